@@ -1,0 +1,1 @@
+//! Files, watching and processes.

@@ -1,0 +1,1 @@
+//! Rules, commands and history in, a verdict out. No I/O.

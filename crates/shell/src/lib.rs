@@ -1,0 +1,1 @@
+//! Bash text in, the commands it may run out. No I/O.

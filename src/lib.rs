@@ -1,0 +1,9 @@
+//! The N-API layer: conversions between JavaScript and the crates, and no decisions.
+
+use napi_derive::napi;
+
+/// The version that this binary was built as.
+#[napi]
+pub fn version() -> &'static str {
+    env!("CARGO_PKG_VERSION")
+}

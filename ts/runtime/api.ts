@@ -1,0 +1,93 @@
+/** What the extension, the CLI, the testing kit and the durable adapter hand to the runtime, and what they get back. */
+
+export type Action = "block" | "ask" | "warn";
+
+/** The part of pi's `ExtensionAPI` that users' callbacks reach. */
+export interface Host {
+  exec(
+    command: string,
+    args: string[],
+    options?: { cwd?: string; timeout?: number },
+  ): Promise<{ stdout: string; stderr: string; code: number; killed: boolean }>;
+  appendEntry(customType: string, data?: unknown): void;
+}
+
+export interface StoredEntry {
+  type: string;
+  id?: string;
+  parentId?: string | null;
+  timestamp?: string;
+  customType?: string;
+  data?: unknown;
+}
+
+/** With `getLeafId` and `getEntry`, only the current branch counts. The history index is kept per log object. */
+export interface SessionLog {
+  getEntries(): readonly StoredEntry[];
+  getLeafId?(): string | null;
+  getEntry?(id: string): StoredEntry | undefined;
+}
+
+/** The part of pi's `ExtensionContext` that the runtime reads. */
+export interface Session {
+  cwd: string;
+  sessionManager: SessionLog;
+}
+
+export interface ToolCall {
+  toolName: string;
+  input: unknown;
+}
+
+/** A finished call as pi reports it. The exit code comes from `structuredContent`, then `details`, then `isError`. */
+export interface ToolResult extends ToolCall {
+  content?: unknown;
+  details?: unknown;
+  structuredContent?: unknown;
+  isError?: boolean;
+}
+
+/** A rule that fired. The engine's own refusal is rule `engine` from source `internal`. */
+export interface Finding {
+  rule: string;
+  source: string;
+  action: Action;
+  /** The whole text for the model: tag, reason and override hint. */
+  message: string;
+  /** The offending command's text, or the offending path or field value. */
+  subject: string;
+  /** For bash, where the offending command stands in the input, in UTF-16 offsets. */
+  span?: { start: number; end: number };
+}
+
+export interface Decision {
+  /** Set when the call must not run. Its action is `ask` when a question was refused or could not be put. */
+  block?: Finding;
+  /** Empty when the call is blocked. */
+  warnings: Finding[];
+  /** The runtime has already stored their audit entries. */
+  overrides: { rule: string; reason: string }[];
+}
+
+export interface CallOptions {
+  /** The current agent loop. */
+  loop: number;
+  /** pi's `shellCommandPrefix`, walked first for its state. */
+  prefix?: string | undefined;
+}
+
+export interface JudgeOptions extends CallOptions {
+  /** Puts an `ask` rule to the user, once no rule blocks. True lets the call go on. Without it, an ask blocks. */
+  ask?: ((finding: Finding) => boolean | Promise<boolean>) | undefined;
+  /** Other calls that may run at the same time. Only read when a rule looks at history. */
+  pending?: (() => readonly ToolCall[]) | undefined;
+  /** Judge by the rule of this name alone. */
+  only?: string | undefined;
+}
+
+export interface Runtime {
+  /** Never throws or rejects: a failure is a block. Synchronous `undefined` when no rule comes near the call. */
+  judge(call: ToolCall, session: Session, options: JudgeOptions): undefined | Promise<Decision>;
+  /** Runs the observers that a finished call proves. Never rejects. */
+  observe(result: ToolResult, session: Session, options: CallOptions): Promise<void>;
+}
