@@ -1,0 +1,46 @@
+/** Describing a command by its program and arguments, and teaching the guard a program's options. */
+
+import type { Pattern } from "./context.js";
+
+/** One name, or a list of which any will do. */
+export type Names = string | readonly string[];
+
+/** The tests on a command's arguments that are also `when` keys. */
+export interface ArgumentLeaves {
+  /** `"push"`, or a path of subcommands such as `"stash drop"`. */
+  subcommand?: Names;
+  /** `"-f"` or `"--force"`. Bundles, abbreviations, `--no-x` and `--` are understood. */
+  flag?: Names;
+  /** Matches an argument that is not an option, an option's value or a subcommand. */
+  operand?: Pattern | readonly Pattern[];
+}
+
+/** Every test that is given must hold. */
+export interface ArgumentTests extends ArgumentLeaves {
+  /** A program that the command runs under, such as `"timeout"`. */
+  wrapper?: Names;
+}
+
+export interface CommandForm extends ArgumentTests {
+  program: Names;
+  /** Further tests that must hold too, such as a second flag. */
+  and?: ArgumentTests;
+  /** The form does not match when any of these holds. */
+  except?: readonly ArgumentTests[];
+}
+
+/** How a program reads its arguments. */
+export interface CliDescriptor {
+  /**
+   * Each option's spellings, joined by `|`. A final `=` means that it takes a value, and `=?` that it takes only an
+   * attached one: `"-f|--force"`, `"-o|--push-option="`.
+   */
+  options?: readonly string[];
+  /** Long options may be shortened. */
+  abbreviations?: boolean;
+  /** `-name` is one option, not a bundle of letters. */
+  singleDash?: boolean;
+  /** The operands are files that the program reads or writes, which file rules then cover. */
+  operands?: "read" | "write";
+  subcommands?: Record<string, CliDescriptor>;
+}

@@ -1,0 +1,80 @@
+/** Configs and plugins, and what loading them can report. */
+
+import type { CliDescriptor } from "./commands.js";
+import type { AnyPredicateHandler } from "./context.js";
+import type { Observer } from "./observers.js";
+import type { Rule } from "./rules.js";
+import type { Modifier, Tracker } from "./trackers.js";
+import type { ExemptionWhenClause } from "./when.js";
+
+/** Narrows a rule from outside it. */
+export interface Exemption<Writes extends string = string, RuleName extends string = string> {
+  rule: RuleName;
+  /** The rule does not fire on a command for which this is known to hold. */
+  when: ExemptionWhenClause<Writes>;
+}
+
+/** Declare one with `as const satisfies Plugin`, so that `defineConfig` can check the names in it. */
+export interface Plugin {
+  name: string;
+  /** New `when` keys. */
+  predicates?: Record<string, AnyPredicateHandler>;
+  rules?: readonly Rule[];
+  observers?: readonly Observer[];
+  exemptions?: readonly Exemption[];
+  /** New keys of `ctx.walkerState`. */
+  trackers?: Record<string, Tracker<unknown>>;
+  /** More modifiers for `cwd`, `env` or another plugin's tracker, by tracker and then by program. */
+  trackerExtensions?: Record<string, Record<string, Modifier<unknown> | readonly Modifier<unknown>[]>>;
+  /** Options and subcommands by program, merged into the built-in table. */
+  cliDescriptors?: Record<string, CliDescriptor>;
+}
+
+export interface SteeringConfig {
+  rules?: readonly Rule[];
+  observers?: readonly Observer[];
+  plugins?: readonly Plugin[];
+  exemptions?: readonly Exemption[];
+  /** Names of rules to turn off, wherever they come from. */
+  disabledRules?: readonly string[];
+  /** Names of plugins to turn off. */
+  disabledPlugins?: readonly string[];
+  /** `noOverride` for the rules that do not set it. Default: true. */
+  defaultNoOverride?: boolean;
+  /** Leaves out the default rules. Default: false. */
+  disableDefaults?: boolean;
+  /** Whether a warning makes the config count as broken. Default: true. */
+  failOnWarnings?: boolean;
+  /** What to do with a call that runs text which cannot be read, such as `curl … | sh`. Default: `allow`. */
+  onOpaque?: "allow" | "ask" | "block";
+}
+
+export type SteeringDiagnosticKind =
+  | "layer-form-coexistence"
+  | "layer-import-failed"
+  | "layer-stray-file"
+  | "layer-project-untrusted"
+  | "layer-foreign-owner"
+  | "plugin-name-collision"
+  | "rule-name-collision"
+  | "observer-name-collision"
+  | "rule-collision"
+  | "observer-collision"
+  | "predicate-collision"
+  | "tracker-name-collision"
+  | "extension-orphan"
+  | "exemption-orphan"
+  | "reserved-tracker-name"
+  | "reserved-predicate-key"
+  | "invalid-name"
+  | "invalid-field"
+  | "rule-locked";
+
+export interface SteeringDiagnostic {
+  /** An error makes the config broken, and so does a warning unless `failOnWarnings` is false. */
+  type: "info" | "warning" | "error";
+  kind: SteeringDiagnosticKind;
+  message: string;
+  /** The file concerned, where one is known. */
+  path?: string;
+}

@@ -1,0 +1,29 @@
+/** Every authoring type. */
+
+export type { ArgumentTests, CliDescriptor, CommandForm } from "./commands.js";
+export type { Exemption, Plugin, SteeringConfig, SteeringDiagnostic, SteeringDiagnosticKind } from "./config.js";
+export type * from "./context.js";
+export type * from "./events.js";
+export type * from "./observers.js";
+export type { BaseRule, BashRule, EditRule, FileRule, Rule, ToolRule, WriteRule } from "./rules.js";
+export type { OtherToolName } from "./tool-names.js";
+export type * from "./trackers.js";
+export type {
+  BuiltInWhenLeaves,
+  BuiltInWhenLeavesInner,
+  BuiltInWhenLeavesOuter,
+  DefaultSpreadBase,
+  ExemptionWhenClause,
+  InnerValue,
+  MissingEvent,
+  OperatorField,
+  OuterValue,
+  PluginPredicateKey,
+  PredicateModifiers,
+  PredicateShape,
+  ReservedPredicateKey,
+  TopLevelWhenClause,
+  TopLevelWhenClauseNoRecurse,
+  WhenClause,
+} from "./when.js";
+export type * from "./words.js";

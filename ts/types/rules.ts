@@ -1,0 +1,103 @@
+/** Rules: what to look for in a tool call, and what to do about it. */
+
+import type { CommandForm } from "./commands.js";
+import type { Pattern, PredicateContext, PredicateFn, ReasonFn } from "./context.js";
+import type { Example } from "./events.js";
+import type { Observer } from "./observers.js";
+import type { OtherToolName } from "./tool-names.js";
+import type { TopLevelWhenClause } from "./when.js";
+
+/** The fields of every kind of rule. */
+export interface RuleFields<ObserverName extends string = string, Writes extends string = string> {
+  /** Letters, digits, `_` and `-`. Used to disable, replace, exempt and override the rule, and in its tag. */
+  name: string;
+  /** Must also hold for the rule to fire. */
+  requires?: Pattern | PredicateFn;
+  /** The rule does not fire when this holds. */
+  unless?: Pattern | PredicateFn;
+  /** Further conditions, all of which must hold. */
+  when?: TopLevelWhenClause<Writes>;
+  /** What the agent is told. Say what to do instead. */
+  reason: string | ReasonFn;
+  /** `ask` puts the call to the user, and `warn` lets it run with the reason added. Default: `block`. */
+  action?: "block" | "ask" | "warn";
+  /** `false` lets the agent pass with a `steering-override:` comment. Default: the config's `defaultNoOverride`. */
+  noOverride?: boolean;
+  /** In the global config: no project can disable, replace, exempt or loosen this rule. */
+  locked?: boolean;
+  /** Calls on which the rule must and must not fire. `pi-steering test` runs them. */
+  examples?: { block?: readonly Example[]; allow?: readonly Example[] };
+  /** The observer that this rule relies on. Only the type checker reads this: list the observer in `observers` too. */
+  observer?: Observer | ObserverName;
+  /** The entry types that `onFire` appends, so that `missing` can name them. */
+  writes?: readonly string[];
+  /** Runs when the rule fires, just before its reason is built. */
+  onFire?: (ctx: PredicateContext) => void | Promise<void>;
+}
+
+/** A rule that fires on a pattern. */
+export interface BaseRule<ObserverName extends string = string, Writes extends string = string>
+  extends RuleFields<ObserverName, Writes> {
+  /** Searched for in the text that `field` names. */
+  pattern: Pattern;
+}
+
+type CommandForms = string | CommandForm | readonly (string | CommandForm)[];
+
+interface BashPatternRule<ObserverName extends string, Writes extends string> extends BaseRule<ObserverName, Writes> {
+  tool: "bash";
+  field: "command";
+  command?: CommandForms;
+}
+
+interface BashCommandRule<ObserverName extends string, Writes extends string> extends RuleFields<ObserverName, Writes> {
+  tool: "bash";
+  /** A program's name, or a program with tests on its arguments. In a list, any one will do. */
+  command: CommandForms;
+  field?: "command";
+  pattern?: Pattern;
+}
+
+/** Tried on each command that a bash call would run. It needs a `command`, or a `field` and a `pattern`. */
+export type BashRule<ObserverName extends string = string, Writes extends string = string> =
+  BashPatternRule<ObserverName, Writes> | BashCommandRule<ObserverName, Writes>;
+
+export interface WriteRule<ObserverName extends string = string, Writes extends string = string>
+  extends BaseRule<ObserverName, Writes> {
+  tool: "write";
+  field: "path" | "content";
+}
+
+export interface EditRule<ObserverName extends string = string, Writes extends string = string>
+  extends BaseRule<ObserverName, Writes> {
+  tool: "edit";
+  /** `content` is every `newText`, joined by newlines. */
+  field: "path" | "content";
+}
+
+/** Protects files from pi's file tools and from the shell alike. */
+export interface FileRule<ObserverName extends string = string, Writes extends string = string>
+  extends RuleFields<ObserverName, Writes> {
+  tool: "file";
+  access: "read" | "write" | "any";
+  /** Globs as in `.gitignore`, but `./` anchors at the project, `/` is absolute and `~/` is the home directory. */
+  paths: readonly string[];
+  field?: never;
+  pattern?: never;
+}
+
+/** A rule for any other tool, MCP tools included. With no `pattern`, it matches every call. */
+export interface ToolRule<ObserverName extends string = string, Writes extends string = string>
+  extends RuleFields<ObserverName, Writes> {
+  tool: OtherToolName;
+  /** A dotted path into the tool's input. Default: the whole input as JSON. */
+  field?: string;
+  pattern?: Pattern;
+}
+
+export type Rule<ObserverName extends string = string, Writes extends string = string> =
+  | BashRule<ObserverName, Writes>
+  | WriteRule<ObserverName, Writes>
+  | EditRule<ObserverName, Writes>
+  | FileRule<ObserverName, Writes>
+  | ToolRule<ObserverName, Writes>;
