@@ -55,6 +55,7 @@ export type SteeringDiagnosticKind =
   | "layer-stray-file"
   | "layer-project-untrusted"
   | "layer-foreign-owner"
+  | "layer-shadowed"
   | "plugin-name-collision"
   | "rule-name-collision"
   | "observer-name-collision"
@@ -68,7 +69,8 @@ export type SteeringDiagnosticKind =
   | "reserved-predicate-key"
   | "invalid-name"
   | "invalid-field"
-  | "rule-locked";
+  | "rule-locked"
+  | "observer-unused";
 
 export interface SteeringDiagnostic {
   /** An error makes the config broken, and so does a warning unless `failOnWarnings` is false. */

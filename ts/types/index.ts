@@ -3,6 +3,7 @@
 export type { ArgumentTests, CliDescriptor, CommandForm } from "./commands.js";
 export type { Exemption, Plugin, SteeringConfig, SteeringDiagnostic, SteeringDiagnosticKind } from "./config.js";
 export type * from "./context.js";
+export type { DefineConfigInput } from "./define.js";
 export type * from "./events.js";
 export type * from "./observers.js";
 export type { BaseRule, BashRule, EditRule, FileRule, Rule, ToolRule, WriteRule } from "./rules.js";

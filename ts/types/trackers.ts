@@ -5,7 +5,7 @@ import type { Word } from "./words.js";
 /** The shell variables whose values are known. */
 export type EnvState = ReadonlyMap<string, string>;
 
-/** Whether a change made in `( … )` is seen after it. A directory is `isolated`, a git branch `global`. */
+/** Whether a change made in `( … )` is seen after it (`global`) or not (`isolated`). */
 export type SubshellSemantics = "isolated" | "global";
 
 /** What one program does to a tracker's value. */

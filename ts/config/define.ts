@@ -1,0 +1,27 @@
+/** The functions that configs and plugins are written with. They exist for the type checker. */
+
+import type { CheckedExemptions, CheckedRules, DefineConfigInput } from "../types/define.js";
+import type { Observer, Plugin, PredicateHandler, SteeringConfig } from "../types/index.js";
+import { LISTS, SETTINGS, UNKNOWN_FIELDS } from "./layer.js";
+
+const KNOWN_FIELDS: readonly string[] = [...LISTS, ...SETTINGS];
+
+/** Checks, at compile time, that every rule, plugin, observer and event that a config names is declared in it. */
+export function defineConfig<
+  const P extends readonly Plugin[] = [],
+  const O extends readonly Observer[] = [],
+  const R extends CheckedRules<P, O, R> = [],
+>(config: DefineConfigInput<P, O, R> & CheckedExemptions<P, R>): SteeringConfig {
+  const copy: Record<string, unknown> = {};
+  const unknown: Record<string, unknown> = {};
+  for (const [field, value] of Object.entries(config)) {
+    if (value === undefined) continue;
+    (KNOWN_FIELDS.includes(field) ? copy : unknown)[field] = Array.isArray(value) ? [...value] : value;
+  }
+  return Object.defineProperty(copy, UNKNOWN_FIELDS, { value: unknown });
+}
+
+/** Gives a predicate's handler its types: `definePredicate<RegExp>((pattern, ctx) => …)`. */
+export function definePredicate<Args>(handler: PredicateHandler<Args>): PredicateHandler<Args> {
+  return handler;
+}

@@ -1,0 +1,113 @@
+/** Runs a config file afresh, with this package standing in for both of its names whether or not one is installed. */
+
+import Module, { createRequire } from "node:module";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import type { Jiti, JitiOptions } from "jiti";
+
+const require = createRequire(import.meta.url);
+
+const PACKAGE_NAMES = ["pi-steering-native", "@cad0p/pi-steering"];
+
+/** What configs commonly import. jiti is handed these ready loaded, so that it compiles none of our code. */
+const AUTHORING_PATHS = [".", "./testing", "./plugins/git"];
+
+const PACKAGE_ROOT = new URL("../../", import.meta.url);
+const OUR_CODE = new URL("../", import.meta.url).href;
+
+/** A config that awaits something which never comes must not keep pi from starting. */
+const TIME_LIMIT_SECONDS = 60;
+
+interface Entry {
+  specifier: string;
+  url: string;
+  authoring: boolean;
+}
+
+function ourEntries(): Entry[] {
+  const manifest: { exports: Record<string, string | { default: string }> } = require("../../package.json");
+  return Object.entries(manifest.exports).flatMap(([path, target]) =>
+    PACKAGE_NAMES.map((name) => ({
+      specifier: name + path.slice(1),
+      url: new URL(typeof target === "string" ? target : target.default, PACKAGE_ROOT).href,
+      authoring: AUTHORING_PATHS.includes(path),
+    })),
+  );
+}
+
+/** Compiled code is run, so it is kept where only this user can write, and not in jiti's shared temporary folder. */
+function cacheDir(): string {
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pi-steering-native", "jiti");
+}
+
+async function newJiti(file: string, entries: readonly Entry[]): Promise<Jiti> {
+  const loaded = entries
+    .filter(({ authoring }) => authoring)
+    .map(async ({ specifier, url }): Promise<[string, unknown]> => [specifier, await import(url)]);
+  const aliased = entries.filter(({ authoring }) => !authoring);
+  const options: JitiOptions = {
+    virtualModules: Object.fromEntries(await Promise.all(loaded)),
+    alias: Object.fromEntries(aliased.map(({ specifier, url }) => [specifier, fileURLToPath(url)])),
+    fsCache: cacheDir(),
+    moduleCache: false,
+    tryNative: false,
+  };
+  // Requiring jiti, rather than importing it, spares Node a scan of its whole bundle for export names.
+  const { createJiti }: typeof import("jiti") = require("jiti");
+  return createJiti(file, options);
+}
+
+function isUsersOwn(url: string): boolean {
+  return url.startsWith("file:") && !url.includes("/node_modules/") && !url.startsWith(OUR_CODE);
+}
+
+/**
+ * jiti leaves JavaScript modules to the runtime, which knows nothing of our names and never forgets a module.
+ * Where there are resolution hooks (Node 22.15 and later), one mends both for as long as the config is loading.
+ */
+function hookNativeImports(entries: readonly Entry[]): { deregister(): void } | undefined {
+  const mark = `?steering-load=${process.hrtime.bigint()}`;
+  return Module.registerHooks?.({
+    resolve(specifier, context, next) {
+      const ours = entries.find((entry) => entry.specifier === specifier);
+      if (ours) return { url: ours.url, shortCircuit: true };
+      const found = next(specifier, context);
+      const parent = context.parentURL ?? "";
+      const fromConfig = parent.includes("/jiti/lib/") || (parent.endsWith(mark) && specifier.startsWith("."));
+      return fromConfig && isUsersOwn(found.url) && /\.m?js$/.test(found.url)
+        ? { ...found, url: found.url + mark }
+        : found;
+    },
+  });
+}
+
+/** JSON and CommonJS files go through `require`, whose cache would hide an edit from the next load. */
+function forgetRequiredSince(before: ReadonlySet<string>): void {
+  for (const file of Object.keys(require.cache)) {
+    if (!before.has(file) && /\.(json|c?js)$/.test(file) && isUsersOwn(pathToFileURL(file).href)) {
+      delete require.cache[file];
+    }
+  }
+}
+
+/** The file's exports. */
+export async function importConfig(file: string): Promise<Record<string, unknown>> {
+  const entries = ourEntries();
+  const jiti = await newJiti(file, entries);
+  const required = new Set(Object.keys(require.cache));
+  const hooks = hookNativeImports(entries);
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_, reject) => {
+    const giveUp = () => reject(new Error(`still loading after ${TIME_LIMIT_SECONDS} seconds`));
+    timer = setTimeout(giveUp, TIME_LIMIT_SECONDS * 1000);
+  });
+  try {
+    // The copy leaves jiti's proxy behind, which would pass off a module with no default export as its own default.
+    return { ...(await Promise.race([jiti.import<Record<string, unknown>>(file), late])) };
+  } finally {
+    clearTimeout(timer);
+    hooks?.deregister();
+    forgetRequiredSince(required);
+  }
+}

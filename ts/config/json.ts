@@ -1,0 +1,91 @@
+/** Converts the old JSON config format, which has no functions, plugins or observers. */
+
+import type { Rule, SteeringConfig } from "../types/index.js";
+import * as is from "./checks.js";
+import { isRecord, suggestion } from "./values.js";
+
+export class FromJSONError extends Error {
+  /** Where the fault is, such as `<root>.rules[1].pattern`. */
+  readonly path: string;
+
+  constructor(message: string, path: string) {
+    super(`${path}: ${message}`);
+    this.name = "FromJSONError";
+    this.path = path;
+  }
+}
+
+const needsTypeScript: is.Check = (_, field) =>
+  is.fault(field, "cannot be written in JSON: convert the rest, then add it to the TypeScript config");
+
+function refusing(...keys: string[]): Record<string, is.Check> {
+  return Object.fromEntries(keys.map((key) => [key, needsTypeScript]));
+}
+
+/** Annotations that editors and people put in JSON, which has no comments. */
+const NOTE = /^(\$schema|\$comment|_?comments?|description|\/\/.*|_.*)$/;
+
+/** Dropping an unknown key could change what a rule does, so one is refused. */
+function only(known: Record<string, is.Check>, required?: string[]): is.Check {
+  return (value, field) => {
+    const unknown = Object.keys(isRecord(value) ? value : {}).find(
+      (key) => !Object.hasOwn(known, key) && !NOTE.test(key),
+    );
+    if (unknown === undefined)
+      return is
+        .fields(known, required)(value, field)
+        .filter((one) => one.severity === "unusable");
+    return is.fault(`${field}.${unknown}`, `is not part of the JSON format${suggestion(unknown, Object.keys(known))}`);
+  };
+}
+
+const source: is.Check = (value, field) => (typeof value === "string" ? is.pattern : is.text)(value, field);
+
+const rule: is.Check = (value, field) => {
+  const known = {
+    name: is.word,
+    tool: is.choice("bash", "write", "edit"),
+    field: isRecord(value) && value.tool === "bash" ? is.choice("command") : is.choice("path", "content"),
+    pattern: source,
+    requires: source,
+    unless: source,
+    when: only({ cwd: source }),
+    reason: is.text,
+    noOverride: is.boolean,
+    ...refusing("observer", "writes", "onFire"),
+  };
+  return only(known, ["name", "tool", "field", "pattern", "reason"])(value, field);
+};
+
+const CONFIG = only({
+  disable: is.list(is.text),
+  defaultNoOverride: is.boolean,
+  rules: is.list(rule),
+  ...refusing("plugins", "observers", "exemptions", "disabledPlugins", "disableDefaults"),
+});
+
+interface JsonConfig {
+  disable?: string[];
+  defaultNoOverride?: boolean;
+  rules?: Record<string, unknown>[];
+}
+
+function withoutNotes(object: Record<string, unknown>): Record<string, unknown> {
+  const kept = Object.entries(object)
+    .filter(([key]) => !NOTE.test(key))
+    .map(([key, value]): [string, unknown] => [key, isRecord(value) ? withoutNotes(value) : value]);
+  // An empty `when` means nothing in JSON, but is an error in a config.
+  return Object.fromEntries(kept.filter(([, value]) => !isRecord(value) || Object.keys(value).length > 0));
+}
+
+/** Takes parsed JSON. Throws a `FromJSONError` for anything that it cannot carry over. */
+export function fromJSON(json: unknown): SteeringConfig {
+  const [fault] = CONFIG(json, "<root>");
+  if (fault) throw new FromJSONError(`it ${fault.text}`, fault.field);
+  const { disable, defaultNoOverride, rules } = json as JsonConfig;
+  return {
+    ...(defaultNoOverride === undefined ? {} : { defaultNoOverride }),
+    ...(disable === undefined ? {} : { disabledRules: [...disable] }),
+    ...(rules === undefined ? {} : { rules: rules.map((one) => withoutNotes(one) as unknown as Rule) }),
+  };
+}

@@ -1,0 +1,152 @@
+/** Keeps the global layer's locked rules whole, by taking out of the project layers whatever would weaken them. */
+
+import type { Observer, Plugin, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
+import { eventsReadBy, leavesOf } from "./clauses.js";
+import { diagnostic } from "./diagnostics.js";
+import type { Layer } from "./layer.js";
+import { enabledPlugins, merge } from "./merge.js";
+import { BUILT_IN_TRACKERS, contributionsOf } from "./plugins.js";
+import { isRecord, listOf } from "./values.js";
+
+type Part = "rule" | "plugin" | "predicate" | "observer" | "event" | "tracker" | "extension" | "program";
+
+/** One locked rule, and the names of all that its verdict rests on. */
+interface Lock {
+  rule: Rule;
+  needs: Record<Part, ReadonlySet<string>>;
+}
+
+const keysOf = (table: object | undefined): string[] => Object.keys(table ?? {});
+
+function programsOf(rule: Rule): string[] {
+  const forms: readonly unknown[] = rule.tool === "bash" ? listOf(rule.command) : [];
+  return forms.flatMap((form) => listOf(isRecord(form) ? form.program : form)).map(String);
+}
+
+function locksOf(global: Layer): Lock[] {
+  // The merge of all layers reports this layer's own faults.
+  const merged = merge([global], []);
+  const shipped = contributionsOf(merged);
+  const plugins = enabledPlugins(merged).map(({ item }) => item);
+  const observers = [...merged.observers, ...shipped.observers].map(({ item }) => item);
+  const exemptions = [...merged.exemptions, ...shipped.exemptions].map(({ item }) => item);
+
+  function lockOf(rule: Rule): Lock {
+    const clauses = [rule.when, ...exemptions.filter((one) => one.rule === rule.name).map((one) => one.when)];
+    const keys = new Set(leavesOf(clauses).map(([key]) => key));
+    const events = eventsReadBy(clauses);
+    const programs = new Set(programsOf(rule));
+    // A function can read any tracker and any entry, so a rule that has one needs them all.
+    const opaque = keys.has("condition") || [rule.requires, rule.unless].some((test) => typeof test === "function");
+    const feeds = (observer: Observer) => opaque || listOf(observer.writes).some((event) => events.has(event));
+    const needed = plugins.filter(
+      (plugin) =>
+        plugin.rules?.some((one) => one === rule || listOf(one.writes).some((event) => events.has(event))) ||
+        plugin.observers?.some(feeds) ||
+        keysOf(plugin.predicates).some((key) => keys.has(key)) ||
+        keysOf(plugin.cliDescriptors).some((program) => rule.tool === "file" || programs.has(program)) ||
+        keysOf({ ...plugin.trackers, ...plugin.trackerExtensions }).some(
+          (tracker) => opaque || (tracker === "cwd" && keys.has("cwd")),
+        ),
+    );
+    const trackers = needed.flatMap((plugin) => keysOf(plugin.trackers));
+    const needs = {
+      rule: new Set([rule.name]),
+      plugin: new Set(needed.map(({ name }) => name)),
+      predicate: keys,
+      observer: new Set(observers.filter(feeds).map(({ name }) => name)),
+      event: events,
+      // A project may add to the built-in trackers, as the git plugin does, but not swap them for its own.
+      tracker: new Set([...BUILT_IN_TRACKERS, ...trackers]),
+      extension: new Set(trackers),
+      program: programs,
+    };
+    return { rule, needs };
+  }
+
+  return [...merged.rules, ...shipped.rules]
+    .map(({ item }) => item)
+    .filter((rule) => rule.locked && !merged.disabledRules.has(rule.name))
+    .map(lockOf);
+}
+
+class Stripper {
+  readonly #locks: readonly Lock[];
+  readonly #report: (message: string) => void;
+
+  constructor(locks: readonly Lock[], report: (message: string) => void) {
+    this.#locks = locks;
+    this.#report = report;
+  }
+
+  config(config: SteeringConfig): SteeringConfig {
+    return {
+      ...config,
+      ...this.#lists(config, ""),
+      disabledRules: config.disabledRules?.filter((name) => this.#allows("rule", name, `disabling rule "${name}"`)),
+      disabledPlugins: config.disabledPlugins?.filter((name) =>
+        this.#allows("plugin", name, `disabling plugin "${name}"`),
+      ),
+      plugins: config.plugins
+        ?.filter(({ name }) => this.#allows("plugin", name, `this layer's plugin "${name}"`))
+        .map((plugin) => this.#plugin(plugin)),
+    };
+  }
+
+  #plugin(plugin: Plugin): Plugin {
+    const of = ` of plugin "${plugin.name}"`;
+    const table = <Item>(part: Part, what: string, items: Record<string, Item> = {}) =>
+      Object.fromEntries(Object.entries(items).filter(([key]) => this.#allows(part, key, `${what} "${key}"${of}`)));
+    return {
+      name: plugin.name,
+      ...this.#lists(plugin, of),
+      predicates: table("predicate", "predicate", plugin.predicates),
+      trackers: table("tracker", "tracker", plugin.trackers),
+      trackerExtensions: table("extension", "the extension of tracker", plugin.trackerExtensions),
+      cliDescriptors: table("program", "the descriptor for", plugin.cliDescriptors),
+    };
+  }
+
+  #lists({ rules = [], observers = [], exemptions = [] }: SteeringConfig | Plugin, of: string) {
+    const harmless = (part: "rule" | "observer", { name, writes }: Rule | Observer): boolean =>
+      this.#allows(part, name, `${part} "${name}"${of}`) &&
+      listOf(writes).every((event) => this.#allows("event", event, `${part} "${name}"${of}, which writes "${event}",`));
+    return {
+      rules: rules.filter((rule) => harmless("rule", rule)),
+      observers: observers.filter((observer) => harmless("observer", observer)),
+      exemptions: exemptions.filter(({ rule }) => this.#allows("rule", rule, `an exemption${of}`)),
+    };
+  }
+
+  #allows(part: Part, name: string, what: string): boolean {
+    const lock = this.#locks.find(({ needs }) => needs[part].has(name));
+    if (lock) this.#report(`${what} is ignored, because the global config locks rule "${lock.rule.name}"`);
+    return lock === undefined;
+  }
+}
+
+export interface LockedLayers {
+  layers: readonly Layer[];
+  /** Whether each locked rule can be overridden, which the global layer alone decides. */
+  overridable: ReadonlyMap<Rule, boolean>;
+}
+
+export function enforceLocks(layers: readonly Layer[], diagnostics: SteeringDiagnostic[]): LockedLayers {
+  const global = layers.find((layer) => layer.global);
+  const locks = global ? locksOf(global) : [];
+  if (!global || locks.length === 0) return { layers, overridable: new Map() };
+  const strip = (layer: Layer): Layer => {
+    // Only information: a project that tries must not be able to make the config count as broken.
+    const report = (message: string) => diagnostics.push(diagnostic("info", "rule-locked", message, layer.path));
+    return { ...layer, config: new Stripper(locks, report).config(layer.config) };
+  };
+  const nearer = layers.indexOf(global);
+  return {
+    layers: layers.map((layer, index) => (index < nearer ? strip(layer) : layer)),
+    overridable: new Map(locks.map(({ rule }) => [rule, isOverridable(rule, global.config)])),
+  };
+}
+
+export function isOverridable(rule: Rule, { defaultNoOverride }: SteeringConfig): boolean {
+  return (rule.noOverride ?? defaultNoOverride) === false;
+}

@@ -1,0 +1,79 @@
+/** Where configs are looked for, and which file each place holds. */
+
+import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import type { SteeringDiagnostic } from "../types/index.js";
+import { diagnostic } from "./diagnostics.js";
+
+/** Folders that may hold `steering.ts` or `steering/`. */
+export interface Places {
+  /** Nearest first. */
+  project: string[];
+  /** In order of preference. Only one of them is loaded. */
+  global: [agent: string, home: string];
+}
+
+export function agentDir(): string {
+  const given = process.env.PI_CODING_AGENT_DIR;
+  if (!given) return join(homedir(), ".pi", "agent");
+  return resolve(given.replace(/^~(?=$|[\\/])/, () => homedir()));
+}
+
+/** The path without symbolic links, as far as it exists. */
+export function canonical(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+/** The folder and each one above it. */
+export function ancestorsOf(folder: string): string[] {
+  const parent = dirname(folder);
+  return parent === folder ? [folder] : [folder, ...ancestorsOf(parent)];
+}
+
+export function placesFor(cwd: string): Places {
+  const folders = ancestorsOf(resolve(cwd));
+  const home = canonical(homedir());
+  const homeIndex = folders.findIndex((folder) => canonical(folder) === home);
+  // The home directory's `.pi` is a global place, and a project's only for a session that starts there.
+  const project = homeIndex === -1 ? folders : folders.slice(0, Math.max(homeIndex, 1));
+  return { project: project.map((folder) => join(folder, ".pi")), global: [agentDir(), join(homedir(), ".pi")] };
+}
+
+/** The entry files that exist in a place, the one to load first. */
+export function entryFiles(place: string): string[] {
+  return [join(place, "steering", "index.ts"), join(place, "steering.ts")].filter((file) => existsSync(file));
+}
+
+export function coexistence(place: string): SteeringDiagnostic {
+  const prefix = basename(place) === ".pi" ? ".pi/" : "";
+  const message = `both ${prefix}steering.ts and ${prefix}steering/index.ts exist, and only the second is loaded`;
+  return diagnostic("warning", "layer-form-coexistence", message, prefix ? dirname(place) : place);
+}
+
+/** For a place with no entry file: files that someone may have meant as a config. */
+export function strayFiles(place: string): SteeringDiagnostic[] {
+  const folder = join(place, "steering");
+  const shown = basename(place) === ".pi" ? ".pi/steering/" : "steering/";
+  const message = `ignoring non-.ts file under ${shown}: the config must be index.ts`;
+  try {
+    if (!existsSync(folder) || foreignOwned(folder) !== undefined) return [];
+    return readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => !entry.isDirectory() && !entry.name.startsWith(".") && !entry.name.endsWith(".ts"))
+      .map((entry) => diagnostic("warning", "layer-stray-file", message, join(folder, entry.name)));
+  } catch {
+    // What is not a readable folder holds no config.
+    return [];
+  }
+}
+
+/** The first of the paths that belongs to neither the user nor root, as a link or as what the link leads to. */
+export function foreignOwned(...paths: string[]): string | undefined {
+  const user = process.getuid?.();
+  if (user === undefined) return undefined;
+  return paths.find((path) => [lstatSync(path), statSync(path)].some(({ uid }) => uid !== user && uid !== 0));
+}
