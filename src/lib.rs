@@ -1,5 +1,7 @@
 //! The N-API layer: conversions between JavaScript and the crates, and no decisions.
 
+mod env;
+
 use napi_derive::napi;
 
 /// The version that this binary was built as.
