@@ -1,0 +1,70 @@
+//! A `when` clause: leaves in the order written.
+
+use crate::arguments::{OneOrMany, Tests};
+use crate::config::Function;
+use crate::history::Missing;
+use crate::pattern::Pattern;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+#[derive(Default, Deserialize)]
+#[serde(try_from = "Map<String, Value>")]
+pub(crate) struct Clause {
+    pub leaves: Vec<Leaf>,
+}
+
+pub(crate) struct Leaf {
+    pub test: Test,
+    /// Unknown counts as false here, where it would otherwise count as true.
+    pub allows_unknown: bool,
+}
+
+pub(crate) enum Test {
+    Cwd(Vec<Pattern>),
+    Missing(Missing),
+    Arguments(Tests),
+    Function(Function),
+    Not(Clause),
+}
+
+impl TryFrom<Map<String, Value>> for Clause {
+    type Error = String;
+
+    fn try_from(map: Map<String, Value>) -> Result<Self, String> {
+        let leaves = map.iter().filter(|(key, _)| *key != "onUnknown").map(|(key, value)| {
+            let test = Test::read(key, value).map_err(|error| format!("when.{key}: {error}"))?;
+            Ok(Leaf { test, allows_unknown: value["onUnknown"] == "allow" })
+        });
+        Ok(Self { leaves: leaves.collect::<Result<_, String>>()? })
+    }
+}
+
+impl Test {
+    fn read(key: &str, value: &Value) -> Result<Self, serde_json::Error> {
+        Ok(match key {
+            _ if value.get("$call").is_some() => Self::Function(Function::deserialize(value)?),
+            // A malformed list is false, as an empty one is.
+            "cwd" => Self::Cwd(OneOrMany::deserialize(value.get("pattern").unwrap_or(value)).map_or(Vec::new(), |list| list.0)),
+            "missing" | "happened" => Self::Missing(Missing::deserialize(value)?),
+            "subcommand" | "flag" | "operand" => Self::Arguments(Tests::deserialize(json!({ key: value }))?),
+            "not" => Self::Not(Clause::deserialize(value)?),
+            _ => return Err(serde::de::Error::custom("there is no such test")),
+        })
+    }
+}
+
+impl Clause {
+    /// Every history test in it, those under `not` included.
+    pub fn history_tests(&self) -> Vec<&Missing> {
+        let tests = self.leaves.iter().map(|leaf| match &leaf.test {
+            Test::Missing(missing) => vec![missing],
+            Test::Not(inner) => inner.history_tests(),
+            _ => Vec::new(),
+        });
+        tests.flatten().collect()
+    }
+
+    pub fn argument_tests(&self) -> impl Iterator<Item = &Tests> {
+        self.leaves.iter().filter_map(|leaf| if let Test::Arguments(tests) = &leaf.test { Some(tests) } else { None })
+    }
+}

@@ -1,0 +1,294 @@
+//! The resumable part of a verdict.
+//!
+//! A task runs until it lacks an answer, and is run again from its start once it has it. So nothing is borrowed while
+//! the embedder calls the user's code, and evaluations can overlap.
+
+use crate::clause::{Clause, Leaf, Test};
+use crate::config::{Action, Check, Function, Reason, Rule};
+use crate::history::{History, Missing, Scope};
+use crate::message::{FAILED_REASON, message, override_reason};
+use crate::proof::{BEFORE, Mark, marks};
+use crate::{Call, Candidate, Host, Policy};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+use std::ops::Range;
+use steering_shell::{Arguments, Command};
+
+pub enum Need {
+    /// Call one of the user's functions on a candidate.
+    Call { function: u32, candidate: usize },
+    /// Resume with the session's history, up to date.
+    History,
+    /// Store an audit entry.
+    Override { rule: usize, reason: String },
+    /// Answer true to let the call go on.
+    Ask(Finding),
+}
+
+#[derive(Clone)]
+pub enum Answer {
+    /// Also what a function that threw has answered.
+    Unknown,
+    Bool(bool),
+    Text(String),
+}
+
+#[derive(Clone)]
+pub struct Finding {
+    pub rule: usize,
+    pub message: String,
+    pub subject: String,
+    /// Bytes of the bash source.
+    pub span: Option<Range<usize>>,
+}
+
+#[derive(Default)]
+pub struct Verdict {
+    pub block: Option<Finding>,
+    pub warnings: Vec<Finding>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Question {
+    Function(u32),
+    /// A history test, by its address.
+    Missing(usize),
+    Override,
+    Ask,
+}
+
+/// In the order that they are done: no one is asked until every rule has had its chance to block.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Task {
+    Block(usize),
+    Judge(usize),
+    Ask(usize),
+    Warn(usize),
+}
+
+#[derive(Default)]
+pub struct Evaluation {
+    pub candidates: Vec<Candidate>,
+    /// The events that calls running beside this one may lead to.
+    pub pending_events: Vec<String>,
+    agent_loop: i64,
+    tasks: BTreeSet<Task>,
+    /// The last rule that fired or was overridden. Its other candidates are passed over.
+    settled_rule: Option<usize>,
+    asked: Option<Question>,
+    answers: FxHashMap<Question, Answer>,
+    /// By event, invalidating event, whether the call's own commands count, and what held before it.
+    proofs: FxHashMap<(String, Option<String>, bool, bool), Vec<Mark>>,
+    verdict: Verdict,
+}
+
+impl Evaluation {
+    pub fn new(candidates: Vec<Candidate>, agent_loop: i64) -> Self {
+        Self { tasks: (0..candidates.len()).map(Task::Judge).collect(), candidates, agent_loop, ..Self::default() }
+    }
+
+    /// Goes on with the answer to the last need. `history` is read only if that need was for it.
+    pub fn resume(&mut self, policy: &Policy, call: &Call, host: &dyn Host, answer: Answer, history: Option<&History>) -> Result<Verdict, Need> {
+        if let Some(question) = self.asked.take() {
+            self.answers.insert(question, answer);
+        }
+        while let Some(&task) = self.tasks.first() {
+            let (Task::Block(index) | Task::Judge(index) | Task::Ask(index) | Task::Warn(index)) = task;
+            let rule = &policy.rules[self.candidates[index].rule];
+            let command = call.walk.zip(self.candidates[index].command).map(|(walk, at)| &walk.commands[at]);
+            Run { evaluation: self, policy, call, host, history, index, rule, command }.perform(task)?;
+            self.tasks.remove(&task);
+            self.answers.clear();
+        }
+        Ok(std::mem::take(&mut self.verdict))
+    }
+
+    fn marks(&mut self, policy: &Policy, call: &Call, host: &dyn Host, key: (String, Option<String>, bool, bool)) -> &[Mark] {
+        self.proofs.entry(key).or_insert_with_key(|(event, since, speculates, fresh)| {
+            let proving = speculates.then(|| policy.producers(event, true, call, host));
+            let spoiling = since.as_ref().map(|since| policy.producers(since, false, call, host));
+            let has = |commands: &Option<Vec<bool>>, at: usize| commands.as_ref().is_some_and(|commands| commands[at]);
+            let marked = |walk| marks(walk, fresh.then_some(BEFORE), |at, ok| ok && has(&proving, at), |at, _| has(&spoiling, at));
+            call.walk.map(marked).unwrap_or_default()
+        })
+    }
+
+    /// The events that earlier commands of the call are sure to have led to, each with such a command.
+    pub fn speculated_events(&mut self, policy: &Policy, call: &Call, host: &dyn Host, command: &Command) -> Vec<(String, i64)> {
+        let proven = policy.written_events().into_iter().filter_map(|event| {
+            let marks = self.marks(policy, call, host, (event.to_owned(), None, true, false));
+            Some((event.to_owned(), marks[command.after as usize].proof?))
+        });
+        proven.collect()
+    }
+}
+
+/// One task on one candidate.
+struct Run<'r, 'a> {
+    evaluation: &'r mut Evaluation,
+    policy: &'r Policy,
+    call: &'r Call<'r, 'a>,
+    host: &'r dyn Host,
+    history: Option<&'r History>,
+    index: usize,
+    rule: &'r Rule,
+    command: Option<&'r Command<'a>>,
+}
+
+impl<'r> Run<'r, '_> {
+    fn perform(&mut self, task: Task) -> Result<(), Need> {
+        match task {
+            Task::Judge(_) => return self.judge(),
+            Task::Warn(_) => {
+                let warning = self.finding()?;
+                self.evaluation.verdict.warnings.push(warning);
+                return Ok(());
+            }
+            Task::Ask(_) => {
+                let finding = self.finding()?;
+                if matches!(self.answer(Question::Ask, || Need::Ask(finding))?, Answer::Bool(true)) {
+                    return Ok(());
+                }
+            }
+            Task::Block(_) => {}
+        }
+        if let Some(on_fire) = self.rule.on_fire {
+            self.function(on_fire)?;
+        }
+        self.evaluation.verdict.block = Some(self.finding()?);
+        self.evaluation.tasks.clear();
+        Ok(())
+    }
+
+    fn answer(&mut self, question: Question, need: impl FnOnce() -> Need) -> Result<Answer, Need> {
+        self.evaluation.answers.get(&question).cloned().ok_or_else(|| {
+            self.evaluation.asked = Some(question);
+            need()
+        })
+    }
+
+    fn function(&mut self, function: Function) -> Result<Answer, Need> {
+        let candidate = self.index;
+        self.answer(Question::Function(function.id), || Need::Call { function: function.id, candidate })
+    }
+
+    fn predicate(&mut self, function: Function) -> Result<Option<bool>, Need> {
+        Ok(if let Answer::Bool(holds) = self.function(function)? { Some(holds) } else { None })
+    }
+
+    fn judge(&mut self) -> Result<(), Need> {
+        let (rule, index) = (self.evaluation.candidates[self.index].rule, self.index);
+        if self.evaluation.settled_rule == Some(rule) || !self.fires()? {
+            return Ok(());
+        }
+        let texts = self.override_texts().map(|(texts, _)| texts).unwrap_or_default();
+        match texts.into_iter().find_map(|text| override_reason(text, &self.rule.name)) {
+            Some(reason) => drop(self.answer(Question::Override, || Need::Override { rule, reason: reason.to_owned() })?),
+            None => {
+                self.evaluation.tasks.insert(match self.rule.action {
+                    Action::Block => Task::Block(index),
+                    Action::Ask => Task::Ask(index),
+                    Action::Warn => Task::Warn(index),
+                });
+            }
+        }
+        self.evaluation.settled_rule = Some(rule);
+        Ok(())
+    }
+
+    fn fires(&mut self) -> Result<bool, Need> {
+        for (check, wanted) in [(&self.rule.requires, true), (&self.rule.unless, false)] {
+            if let Some(Check::Function(function)) = check
+                && self.predicate(*function)? != Some(wanted)
+            {
+                return Ok(false);
+            }
+        }
+        if !self.holds(&self.rule.when, |leaf| !leaf.allows_unknown)? {
+            return Ok(false);
+        }
+        for exemption in &self.rule.exemptions {
+            if self.holds(exemption, |_| false)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn holds(&mut self, clause: &'r Clause, if_unknown: fn(&Leaf) -> bool) -> Result<bool, Need> {
+        for leaf in &clause.leaves {
+            if !self.test(&leaf.test, clause)?.unwrap_or(if_unknown(leaf)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// `None` is unknown.
+    fn test(&mut self, test: &'r Test, clause: &'r Clause) -> Result<Option<bool>, Need> {
+        Ok(match test {
+            Test::Function(function) => self.predicate(*function)?,
+            Test::Missing(missing) => Some(self.is_missing(missing)?),
+            Test::Cwd(patterns) if patterns.is_empty() => Some(false),
+            Test::Cwd(patterns) => {
+                let cwd = self.command.map_or(Some(self.call.cwd), |command| command.cwd);
+                cwd.map(|cwd| patterns.iter().any(|pattern| pattern.is_match(cwd, self.host)))
+            }
+            Test::Arguments(tests) => Some(self.command.is_some_and(|command| {
+                let arguments = Arguments::new(self.policy.programs.get(command.program), command.arguments());
+                let neighbours = clause.argument_tests().chain(self.rule.when.argument_tests());
+                let matched = neighbours.filter_map(|tests| tests.subcommand_length(&arguments)).max();
+                tests.pass(command, &arguments, matched.unwrap_or(0), self.host)
+            })),
+            Test::Not(inner) => {
+                let verdicts = inner.leaves.iter().map(|leaf| self.test(&leaf.test, inner)).collect::<Result<Vec<_>, _>>()?;
+                if verdicts.contains(&Some(false)) { Some(true) } else { (!verdicts.contains(&None)).then_some(false) }
+            }
+        })
+    }
+
+    fn is_missing(&mut self, missing: &'r Missing) -> Result<bool, Need> {
+        let question = Question::Missing(std::ptr::from_ref(missing).addr());
+        if let Some(Answer::Bool(is_missing)) = self.evaluation.answers.get(&question) {
+            return Ok(*is_missing);
+        }
+        let mut fresh = self.history.ok_or(Need::History)?.is_fresh(missing, self.evaluation.agent_loop);
+        // A scope that leaves out this loop leaves out what this call and its neighbours do.
+        if missing.not_in != Some(Scope::AgentLoop) {
+            if let Some(command) = self.command {
+                let key = (missing.event.clone(), missing.since.clone(), missing.not_in.is_none(), fresh);
+                fresh = self.evaluation.marks(self.policy, self.call, self.host, key)[command.after as usize].proof.is_some();
+            }
+            fresh &= !missing.since.as_ref().is_some_and(|since| self.evaluation.pending_events.contains(since));
+        }
+        self.evaluation.answers.insert(question, Answer::Bool(!fresh));
+        Ok(!fresh)
+    }
+
+    /// Where an override of this rule could stand, and how a comment starts there.
+    fn override_texts(&self) -> Option<(Vec<&'r str>, &'static str)> {
+        self.rule.is_overridable().then_some(())?;
+        match (self.call.walk, self.call.tool) {
+            (Some(walk), _) => Some((walk.comments.clone(), "#")),
+            (None, "write" | "edit") => Some((self.call.field("content").into_iter().collect(), "//")),
+            (None, _) => Some((vec![self.call.field(self.rule.field.as_deref().filter(|field| *field != "path")?)?], "#")),
+        }
+    }
+
+    fn finding(&mut self) -> Result<Finding, Need> {
+        let body = match &self.rule.reason {
+            Reason::Text(text) => text.clone(),
+            Reason::Function(function) => match self.function(*function)? {
+                Answer::Text(text) => text,
+                _ => FAILED_REASON.to_owned(),
+            },
+        };
+        let candidate = &self.evaluation.candidates[self.index];
+        Ok(Finding {
+            rule: candidate.rule,
+            message: message(self.rule, &body, self.override_texts().map(|(_, leader)| leader)),
+            subject: candidate.text.clone(),
+            span: self.call.walk.zip(self.command).map(|(walk, command)| walk.span(command)),
+        })
+    }
+}

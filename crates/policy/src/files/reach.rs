@@ -1,0 +1,157 @@
+//! Whether one use of a file reaches a protected path: through links, globs, a recursion or a copy.
+
+use super::globs::{Glob, Paths};
+use super::tool_path::{below, expand_home};
+use crate::Host;
+use globset::GlobBuilder;
+use std::cell::{Cell, OnceCell};
+use steering_shell::{Arg, FileUse, Filter, Reach, resolve_path};
+
+/// Directory entries that one rule may look at for one call. Past that, what was not seen counts as protected.
+const MAX_ENTRIES: usize = 200_000;
+
+/// One rule's globs, placed in the file system.
+pub(super) struct Search<'s> {
+    paths: &'s Paths,
+    root: &'s str,
+    home: Option<&'s str>,
+    host: &'s dyn Host,
+    /// Each glob with its base, as written and again with links resolved.
+    placed: OnceCell<Vec<(&'s Glob, String)>>,
+    entries_left: Cell<usize>,
+}
+
+fn normalised(path: &str) -> String {
+    resolve_path(Some("/"), path).unwrap_or_default()
+}
+
+impl<'s> Search<'s> {
+    pub fn new(paths: &'s Paths, root: &'s str, home: Option<&'s str>, host: &'s dyn Host) -> Self {
+        Self { paths, root, home, host, placed: OnceCell::new(), entries_left: Cell::new(MAX_ENTRIES) }
+    }
+
+    fn placed(&self) -> &[(&'s Glob, String)] {
+        self.placed.get_or_init(|| {
+            let place = |glob: &'s Glob| {
+                let base = resolve_path(Some(self.root), &expand_home(&glob.base, self.home)).unwrap_or_default();
+                let real = Some(self.host.real_path(&base)).filter(|real| *real != base);
+                [Some(base), real].into_iter().flatten().map(move |base| (glob, base))
+            };
+            self.paths.0.iter().flat_map(place).collect()
+        })
+    }
+
+    /// The last glob that covers a path decides.
+    fn protects(&self, path: &str, is_directory: impl Fn() -> bool) -> bool {
+        let covers = |(glob, base): &&(&Glob, String)| below(base, path).is_some_and(|rest| glob.covers(rest, is_directory()));
+        self.placed().iter().rev().find(covers).is_some_and(|(glob, _)| !glob.negated)
+    }
+
+    fn descendants(&self, directory: &str, filter: &Filter, depth: Option<usize>) -> impl Iterator<Item = (String, bool)> {
+        let has_budget = |_: &(String, bool)| self.entries_left.replace(self.entries_left.get().saturating_sub(1)) > 0;
+        self.host.descendants(directory, filter, depth).take_while(has_budget)
+    }
+
+    /// The protected path that `used` reaches, if any.
+    pub fn reached_by(&self, used: &FileUse, cwd: Option<&str>) -> Option<String> {
+        let targets = self.expand(&used.path, cwd);
+        let reached = targets.iter().find_map(|target| match &used.reach {
+            Reach::Path => self.at(target, false),
+            Reach::Tree(filter) => self.at(target, true).filter(|_| filter.include.is_empty() || self.host.is_directory(target) != Some(true)).or_else(|| self.within(target, filter)),
+            Reach::Destination { source, recursive } => {
+                self.expand(source, cwd).iter().find_map(|source| self.landing(source, target, *recursive))
+            }
+        });
+        reached.or_else(|| targets.first().filter(|_| self.entries_left.get() == 0).map(|target| normalised(target)))
+    }
+
+    /// The absolute paths that an argument stands for, `..` left in. In an unknown directory it is taken to be in the
+    /// project, where a glob on its name can still match.
+    fn expand(&self, arg: &Arg, cwd: Option<&str>) -> Vec<String> {
+        let text = arg.masked().replace('\0', "…");
+        if text.is_empty() || text.len() > 4096 || text == "-" {
+            return Vec::new();
+        }
+        let start = if resolve_path(None, &text).is_some() { "" } else { cwd.unwrap_or(self.root) };
+        let literal = if start.is_empty() { text.clone() } else { format!("{start}/{text}") };
+        let mut matches = vec![start.to_owned()];
+        for component in text.split('/').filter(|component| arg.glob && !component.is_empty()) {
+            let glob = component.contains(['*', '?', '[']).then(|| GlobBuilder::new(component).build().ok()).flatten();
+            let Some(glob) = glob.map(|glob| glob.compile_matcher()) else {
+                matches.iter_mut().for_each(|path| path.extend(["/", component]));
+                continue;
+            };
+            let filter = Filter { skip_hidden: !component.starts_with('.'), ..Filter::default() };
+            let children = matches.iter().flat_map(|parent| self.descendants(&format!("{parent}/"), &filter, Some(1)).collect::<Vec<_>>());
+            matches = children.map(|(path, _)| path).filter(|path| path.rsplit('/').next().is_some_and(|name| glob.is_match(name))).collect();
+        }
+        matches.retain(|path| arg.glob && self.host.is_directory(path).is_some());
+        if matches.is_empty() { vec![literal] } else { matches }
+    }
+
+    fn spellings(&self, path: &str) -> impl Iterator<Item = String> {
+        let (written, real) = (normalised(path), self.host.real_path(path));
+        [Some(written.clone()), Some(real).filter(|real| *real != written)].into_iter().flatten()
+    }
+
+    /// `may_be_directory` is assumed of a path that does not exist yet.
+    fn at(&self, path: &str, may_be_directory: bool) -> Option<String> {
+        let is_directory = OnceCell::new();
+        let is_directory = || *is_directory.get_or_init(|| self.host.is_directory(path).unwrap_or(may_be_directory));
+        self.spellings(path).find(|path| self.protects(path, is_directory))
+    }
+
+    /// The folders in or at `directory` that could hold a protected path, and how deep to look in each.
+    fn areas(&self, directory: &str) -> Vec<(String, Option<usize>)> {
+        let mut areas = Vec::new();
+        for (glob, base) in self.placed().iter().filter(|(glob, _)| !glob.negated) {
+            let area = match below(base, directory) {
+                Some(rest) => {
+                    let used = rest.split('/').filter(|component| !component.is_empty()).count();
+                    (directory.to_owned(), glob.depth().filter(|_| !glob.covers(rest, true)).map(|depth| depth.saturating_sub(used)))
+                }
+                None if below(directory, base).is_some() => (base.clone(), glob.depth()),
+                None => continue,
+            };
+            if area.1 != Some(0) && !areas.contains(&area) {
+                areas.push(area);
+            }
+        }
+        areas
+    }
+
+    fn within(&self, directory: &str, filter: &Filter) -> Option<String> {
+        let narrows = filter.skip_hidden || filter.skip_ignored || !filter.exclude.is_empty();
+        let mut areas = self.spellings(directory).flat_map(|directory| match self.areas(&directory) {
+            // Only a walk from the top shows whether the filter lets the program into an area.
+            areas if narrows && !areas.is_empty() => vec![(directory, None)],
+            areas => areas,
+        });
+        areas.find_map(|(area, depth)| {
+            // A protected folder counts by itself only if no filter could spare its files.
+            let counts = |(path, is_directory): &(String, bool)| (!is_directory || filter.include.is_empty()) && self.protects(path, || *is_directory);
+            self.descendants(&area, filter, depth.filter(|_| filter.include.is_empty())).find(counts).map(|(path, _)| path)
+        })
+    }
+
+    fn landing(&self, source: &str, destination: &str, recursive: bool) -> Option<String> {
+        let inside = format!("{destination}/{}", source.trim_end_matches('/').rsplit('/').next().unwrap_or_default());
+        let landings = match self.host.is_directory(destination) {
+            Some(true) => vec![inside],
+            Some(false) => vec![destination.to_owned()],
+            // An earlier command of the same call may make it a directory.
+            None => vec![destination.to_owned(), inside],
+        };
+        let source = normalised(source);
+        landings.iter().find_map(|landing| {
+            let is_tree = recursive && self.host.is_directory(&source) != Some(false);
+            self.at(landing, is_tree).or_else(|| {
+                self.spellings(landing).filter(|landing| is_tree && !self.areas(landing).is_empty()).find_map(|landing| {
+                    self.descendants(&source, &Filter::default(), None).find_map(|(path, is_directory)| {
+                        Some(format!("{landing}/{}", below(&source, &path)?)).filter(|copy| self.protects(copy, || is_directory))
+                    })
+                })
+            })
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! An index of the session's events, with a lookup that takes the same time however many there are.
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+/// Orders entries by time, and then by their place in the session.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Stamp {
+    milliseconds: i64,
+    position: u64,
+}
+
+#[derive(Default)]
+struct Occurrences {
+    newest_by_loop: FxHashMap<Option<i64>, Stamp>,
+    /// The newest of all, and the newest from any other loop than that one's.
+    leaders: [Option<(Stamp, Option<i64>)>; 2],
+}
+
+#[derive(Default)]
+pub struct History {
+    events: FxHashMap<String, Occurrences>,
+    length: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Scope {
+    ToolCall,
+    AgentLoop,
+    Session,
+}
+
+/// True when `event` has not happened in the scope, or not since `since` did.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Missing {
+    pub event: String,
+    pub since: Option<String>,
+    #[serde(rename = "in")]
+    pub scope: Scope,
+    pub not_in: Option<Scope>,
+}
+
+impl History {
+    pub fn push(&mut self, event: String, milliseconds: i64, agent_loop: Option<i64>) {
+        self.length += 1;
+        let stamp = Stamp { milliseconds, position: self.length };
+        let Occurrences { newest_by_loop, leaders } = self.events.entry(event).or_default();
+        let newest = newest_by_loop.entry(agent_loop).or_insert(stamp);
+        *newest = stamp.max(*newest);
+        let rival = leaders.iter().flatten().copied().find(|(_, own)| *own != agent_loop);
+        let own = Some((*newest, agent_loop));
+        let others = leaders.map(|leader| leader.filter(|(_, own)| *own != agent_loop));
+        *leaders = if own > rival { [own, rival] } else { [rival, own.max(others[1].filter(|_| others[0].is_some()))] };
+    }
+
+    fn newest(&self, event: &str, missing: &Missing, agent_loop: i64) -> Option<Stamp> {
+        let occurrences = self.events.get(event)?;
+        let mut leaders = occurrences.leaders.iter().flatten();
+        match (missing.scope, missing.not_in) {
+            (Scope::ToolCall, _) => None,
+            (Scope::AgentLoop, _) => occurrences.newest_by_loop.get(&Some(agent_loop)).copied(),
+            (Scope::Session, Some(Scope::AgentLoop)) => leaders.find(|(_, own)| *own != Some(agent_loop)).map(|leader| leader.0),
+            (Scope::Session, _) => leaders.next().map(|leader| leader.0),
+        }
+    }
+
+    /// Whether the stored entries alone have the event, newer than what invalidates it.
+    pub(crate) fn is_fresh(&self, missing: &Missing, agent_loop: i64) -> bool {
+        let invalidated = missing.since.as_ref().and_then(|since| self.newest(since, missing, agent_loop));
+        self.newest(&missing.event, missing, agent_loop) > invalidated
+    }
+}

@@ -1,0 +1,162 @@
+//! Observers' watches: which commands they are about, and what a finished call proves to them.
+
+use crate::pattern::Pattern;
+use crate::proof::{Mark, marks};
+use crate::{Call, Host, Policy};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use steering_shell::Walk;
+
+#[derive(Deserialize)]
+pub(crate) struct Observer {
+    #[serde(default)]
+    pub watch: Watch,
+    #[serde(default)]
+    pub writes: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Watch {
+    tool_name: Option<String>,
+    input_matches: BTreeMap<String, Pattern>,
+    exit_code: ExitCode,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum ExitCode {
+    #[default]
+    Any,
+    Success,
+    Failure,
+    #[serde(untagged)]
+    Exactly(i64),
+}
+
+impl ExitCode {
+    fn accepts(self, code: Option<i64>) -> bool {
+        match self {
+            Self::Exactly(wanted) => code == Some(wanted),
+            _ => self == Self::Any || code.is_some_and(|code| self.accepts_outcome(code == 0, None)),
+        }
+    }
+
+    /// For one command of a call that ended with `code`. Its own code is known only if it is zero or the call's.
+    fn accepts_outcome(self, succeeded: bool, code: Option<i64>) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Success | Self::Exactly(0) => succeeded,
+            Self::Failure => !succeeded,
+            Self::Exactly(wanted) => !succeeded && code == Some(wanted),
+        }
+    }
+}
+
+/// How a call's input fits a watch.
+enum Fit {
+    None,
+    Whole,
+    /// For each command, whether it is one that the watch is about.
+    Commands(Vec<bool>),
+}
+
+impl Watch {
+    fn fit(&self, call: &Call, host: &dyn Host) -> Fit {
+        let by_command = call.walk.zip(self.input_matches.get("command"));
+        let fits = |(name, pattern): (&String, &Pattern)| {
+            (by_command.is_some() && name == "command") || call.field(name).is_some_and(|text| pattern.is_match(text, host))
+        };
+        if self.tool_name.as_ref().is_some_and(|name| name != call.tool) || !self.input_matches.iter().all(fits) {
+            return Fit::None;
+        }
+        by_command.map_or(Fit::Whole, |(walk, pattern)| fit_commands(walk, pattern, host))
+    }
+
+    /// Where in the call the watched thing happened, or `None` if it is not shown to have. With `in_doubt`, it is
+    /// enough that it may have.
+    pub fn position(&self, call: &Call, code: Option<i64>, in_doubt: bool, host: &dyn Host) -> Option<i64> {
+        let whole = self.exit_code.accepts(code).then_some(i64::MAX);
+        let (walk, watched) = match (self.fit(call, host), call.walk) {
+            (Fit::None, _) => return None,
+            (Fit::Commands(watched), Some(walk)) => (walk, watched),
+            _ => return whole,
+        };
+        if code.is_none() && !in_doubt && self.exit_code != ExitCode::Any {
+            return None;
+        }
+        let happened = |at: usize, succeeded| watched[at] && self.exit_code.accepts_outcome(succeeded, code);
+        let marks = marks(walk, None, |at, ok| !in_doubt && happened(at, ok), |at, ok| in_doubt && happened(at, ok));
+        let ends = [walk.success.filter(|_| code.is_none_or(|code| code == 0)), walk.failure.filter(|_| code != Some(0))];
+        match ends.into_iter().flatten().map(|end| marks[end as usize]).reduce(Mark::join) {
+            Some(Mark { detached: true, .. }) => Some(i64::MAX),
+            Some(mark) => mark.proof.or(mark.spoiler.map(i64::from)),
+            // The call ended in a way that the script does not explain, so only a lone command is sure to be the cause.
+            None if in_doubt => Some(i64::MAX),
+            None => whole.filter(|_| watched.len() == 1),
+        }
+    }
+}
+
+fn fit_commands(walk: &Walk, pattern: &Pattern, host: &dyn Host) -> Fit {
+    let is_match = |text: &str| !text.is_empty() && pattern.is_match(text, host);
+    let mut watched: Vec<_> = (walk.commands.iter())
+        .map(|command| is_match(&command.text(&walk.holes)) || command.written_text(&walk.holes).is_some_and(|text| is_match(&text)))
+        .collect();
+    // The text of `sh -c 'a; b'` holds that of `a`, but its status is not a's. Nor does `true || a` say anything of `a`.
+    let names_unreached = walk.unreached().iter().any(|text| is_match(text));
+    let mut next_watched = usize::MAX;
+    for (at, command) in walk.commands.iter().enumerate().rev().filter(|(at, _)| watched[*at]).collect::<Vec<_>>() {
+        let inner = at + 1..command.inner_end as usize;
+        watched[at] = !(inner.contains(&next_watched) || (names_unreached && !inner.is_empty()));
+        next_watched = at;
+    }
+    match next_watched {
+        usize::MAX if !names_unreached && pattern.is_match(walk.source, host) => Fit::Whole,
+        usize::MAX => Fit::None,
+        _ => Fit::Commands(watched),
+    }
+}
+
+impl Policy {
+    fn writers<'p>(&'p self, event: &'p str) -> impl Iterator<Item = &'p Watch> {
+        self.observers.iter().filter(move |observer| observer.writes.iter().any(|own| own == event)).map(|observer| &observer.watch)
+    }
+
+    /// For each command, whether it leads to `event`. With `on_success`, only if it does so by succeeding.
+    pub(crate) fn producers(&self, event: &str, on_success: bool, call: &Call, host: &dyn Host) -> Vec<bool> {
+        let mut producers = vec![false; call.walk.map_or(0, |walk| walk.commands.len())];
+        for watch in self.writers(event).filter(|watch| !on_success || watch.exit_code.accepts(Some(0))) {
+            if let Fit::Commands(watched) = watch.fit(call, host) {
+                producers.iter_mut().zip(watched).for_each(|(produces, watched)| *produces |= watched);
+            }
+        }
+        producers
+    }
+
+    /// The events that `call` may lead to, however it ends.
+    pub fn possible_events(&self, call: &Call, host: &dyn Host) -> Vec<String> {
+        let fitting = self.observers.iter().filter(|observer| !matches!(observer.watch.fit(call, host), Fit::None));
+        fitting.flat_map(|observer| observer.writes.clone()).collect()
+    }
+
+    /// The observers to run for a finished call, in the order of the commands that they watch.
+    pub fn observers_to_run(&self, call: &Call, code: Option<i64>, host: &dyn Host) -> Vec<usize> {
+        let mut due = Vec::new();
+        for (index, observer) in self.observers.iter().enumerate() {
+            let writes_any = |events: &[String]| observer.writes.iter().any(|event| events.contains(event));
+            // Doubt resolves towards blocking: an event that only invalidates needs no proof.
+            let in_doubt = writes_any(&self.invalidating_events) && !writes_any(&self.satisfying_events);
+            due.extend(observer.watch.position(call, code, in_doubt, host).map(|position| (position, index)));
+        }
+        due.sort_unstable();
+        due.into_iter().map(|(_, index)| index).collect()
+    }
+
+    pub(crate) fn written_events(&self) -> Vec<&str> {
+        let mut events: Vec<_> = self.observers.iter().flat_map(|observer| &observer.writes).map(String::as_str).collect();
+        events.sort_unstable();
+        events.dedup();
+        events
+    }
+}

@@ -1,0 +1,87 @@
+//! JavaScript regular expressions, matched in linear time with JavaScript's meaning.
+//!
+//! Each is translated to a byte regex that matches at least what it does. Where it may match more, the host confirms.
+
+mod alphabet;
+mod translate;
+
+use crate::Host;
+use alphabet::encode;
+use regex::bytes::{Regex, RegexSet};
+use serde::Deserialize;
+use std::cell::OnceCell;
+use translate::{Exactness, Translation, translate};
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a string or a RegExp")]
+enum Written {
+    Source(String),
+    RegExp { source: String, flags: String },
+}
+
+#[derive(Deserialize)]
+#[serde(from = "Written")]
+pub struct Pattern {
+    pub source: String,
+    /// Without `g`, which only adds state.
+    pub flags: String,
+    /// Built at first use, since most patterns are never reached. `None` if it is too large.
+    compiled: OnceCell<Option<(Regex, Exactness)>>,
+}
+
+impl From<Written> for Pattern {
+    fn from(written: Written) -> Self {
+        let (source, flags) = match written {
+            Written::Source(source) => (source, String::new()),
+            Written::RegExp { source, flags } => (source, flags.replace('g', "")),
+        };
+        Self { source, flags, compiled: OnceCell::new() }
+    }
+}
+
+impl Pattern {
+    pub fn is_match(&self, text: &str, host: &dyn Host) -> bool {
+        let compiled = self.compiled.get_or_init(|| {
+            let Translation { regex, exactness } = translate(&self.source, &self.flags);
+            Some((Regex::new(&regex).ok()?, exactness))
+        });
+        match compiled {
+            Some((regex, _)) if !regex.is_match(&encode(text)) => false,
+            Some((_, exactness)) if exactness.holds_for(text) => true,
+            _ => host.confirm(self, text),
+        }
+    }
+}
+
+/// Many patterns, each under a key, matched in one pass.
+pub(crate) struct PatternSet {
+    members: Vec<(usize, Exactness)>,
+    /// `None` if together they are too large.
+    set: Option<RegexSet>,
+}
+
+impl PatternSet {
+    pub fn new(patterns: Vec<(usize, &Pattern)>) -> Self {
+        let translations: Vec<_> = patterns.iter().map(|(_, pattern)| translate(&pattern.source, &pattern.flags)).collect();
+        let members = patterns.iter().zip(&translations).map(|((key, _), translation)| (*key, translation.exactness)).collect();
+        let set = (!patterns.is_empty()).then(|| RegexSet::new(translations.iter().map(|translation| &translation.regex)).ok());
+        Self { members, set: set.flatten() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
+    /// The keys of the patterns that match. `confirm` decides those that only may.
+    pub fn matches(&self, text: &str, confirm: impl Fn(usize) -> bool) -> Vec<usize> {
+        let Some(set) = &self.set else {
+            return self.members.iter().map(|(key, _)| *key).filter(|key| confirm(*key)).collect();
+        };
+        let encoded = encode(text);
+        if !set.is_match(&encoded) {
+            return Vec::new();
+        }
+        let members = set.matches(&encoded).into_iter().map(|at| self.members[at]);
+        members.filter(|(key, exactness)| exactness.holds_for(text) || confirm(*key)).map(|(key, _)| key).collect()
+    }
+}

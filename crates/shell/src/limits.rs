@@ -1,0 +1,86 @@
+//! The bounds that keep a walk's time, memory and stack small, and the budget that enforces them.
+
+use std::cell::Cell;
+use std::fmt;
+
+pub(crate) const MAX_BYTES: usize = 16 << 20;
+pub(crate) const MAX_DEPTH: usize = 100;
+/// Words from the braces of one word.
+pub(crate) const MAX_EXPANSION: usize = 16_384;
+/// A unit is about one word, or [`BYTES_PER_UNIT`] of text.
+const MAX_WORK: usize = 2_000_000;
+const BYTES_PER_UNIT: usize = 48;
+/// Past this much work, loops are summarised instead of unrolled.
+const UNROLL_WORK: usize = 200_000;
+
+/// Why a script was refused instead of walked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    Size,
+    Nesting,
+    Expansion,
+    Work,
+    Nul,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Size => write!(f, "it is past the size limit of {} MiB", MAX_BYTES >> 20),
+            Self::Nesting => write!(f, "it is past the nesting limit of {MAX_DEPTH} levels"),
+            Self::Expansion => write!(f, "it is past the expansion limit of {MAX_EXPANSION} words from braces"),
+            Self::Work => write!(f, "it is past the work limit of {MAX_WORK} steps"),
+            Self::Nul => write!(f, "it holds a NUL byte, which shells read in different ways"),
+        }
+    }
+}
+
+impl std::error::Error for Limit {}
+
+/// Once a limit is hit every later request fails too, so callers unwind without threading a `Result`.
+#[derive(Default)]
+pub(crate) struct Budget {
+    spent: Cell<usize>,
+    depth: Cell<usize>,
+    refusal: Cell<Option<Limit>>,
+}
+
+impl Budget {
+    pub fn spend(&self, units: usize) -> bool {
+        self.spent.set(self.spent.get().saturating_add(units));
+        if self.spent.get() > MAX_WORK {
+            self.refuse(Limit::Work);
+        }
+        self.refusal.get().is_none()
+    }
+
+    pub fn spend_bytes(&self, bytes: usize) -> bool {
+        self.spend(bytes / BYTES_PER_UNIT)
+    }
+
+    /// Goes one level down. Call [`Self::ascend`] afterwards if this returned true.
+    pub fn descend(&self) -> bool {
+        if self.depth.get() >= MAX_DEPTH {
+            self.refuse(Limit::Nesting);
+        }
+        let allowed = self.spend(1);
+        self.depth.set(self.depth.get() + usize::from(allowed));
+        allowed
+    }
+
+    pub fn ascend(&self) {
+        self.depth.set(self.depth.get() - 1);
+    }
+
+    pub fn refuse(&self, limit: Limit) {
+        self.refusal.set(self.refusal.get().or(Some(limit)));
+    }
+
+    pub fn refusal(&self) -> Option<Limit> {
+        self.refusal.get()
+    }
+
+    pub fn can_unroll(&self) -> bool {
+        self.spent.get() < UNROLL_WORK
+    }
+}

@@ -1,0 +1,15 @@
+//! Bash text to a tree. Nodes live in an arena and borrow the text, so a `raw` slice is also a span.
+
+mod compound;
+mod escapes;
+mod parameter;
+mod parser;
+mod posix;
+mod simple;
+mod tree;
+mod word;
+
+pub(crate) use escapes::{Escapes, PRINTED_NUL, unescape};
+pub(crate) use parser::{is_name, parse};
+pub(crate) use posix::posix_reading;
+pub use tree::*;

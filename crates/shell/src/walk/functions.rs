@@ -1,0 +1,104 @@
+//! Functions and aliases.
+
+use super::printing::quoted;
+use super::reading::Reading;
+use super::simple::Site;
+use super::state::{Binding, Flow, FlowPool, Namespace, Options, Slot, State};
+use super::value::{Array, Value};
+use super::{Arg, Walker};
+use crate::syntax::Function;
+
+/// How often a function is followed into itself, each time with other arguments.
+const MAX_RECURSION: usize = 4;
+
+pub(super) struct Call<'a> {
+    function: &'a Function<'a>,
+    args: &'a [Arg<'a>],
+    /// Each local variable, with the state in which it was declared.
+    locals: rustc_hash::FxHashMap<Slot, State<'a>>,
+}
+
+impl<'a> Walker<'a, '_> {
+    pub(super) fn define(&mut self, function: &'a Function<'a>, mut state: State<'a>) -> Flow<'a> {
+        let slot = self.names.intern(Namespace::Function, function.name);
+        self.store_one(&mut state, slot, Value::Function(function));
+        Flow::ok(state)
+    }
+
+    pub(super) fn alias(&mut self, args: &[Arg<'a>], mut state: State<'a>) -> Flow<'a> {
+        for (name, text) in args.iter().filter_map(|arg| arg.text.split_once('=')) {
+            let slot = self.names.intern(Namespace::Alias, name);
+            // An alias takes effect only from the next line on, so the name keeps its old meaning as well.
+            self.store(&mut state, slot, self.arena.alloc([Value::Text(text), Value::Unset]));
+        }
+        Flow::ok(state)
+    }
+
+    /// Runs the alias or function that `args` names in this reading, if there is one.
+    pub(super) fn run_definition(&mut self, reading: &mut Reading<'a>, site: Site<'a>, args: &'a [Arg<'a>]) -> Option<Flow<'a>> {
+        let (Arg { text: name, .. }, args) = args.split_first()?;
+        let expands_aliases = self.place.posix || !reading.state.options.has(Options::NO_ALIASES);
+        if let Some(slot) = self.names.find(Namespace::Alias, name).filter(|_| expands_aliases)
+            && let Value::Text(text) = self.pick_value(reading, slot)
+        {
+            let line = args.iter().fold(text.to_owned(), |line, arg| line + " " + &quoted(self.stored(arg)));
+            let (before, mut state) = (reading.state, reading.state);
+            self.rebind(&mut state, slot, None);
+            let place = self.through(name, site.simple.raw);
+            let flow = self.at(place, |walker| walker.run_text(walker.arena.alloc_str(&line), state));
+            return Some(flow.map(|mut state| {
+                self.restore(&mut state, slot, before);
+                state
+            }));
+        }
+        let Value::Function(function) = self.pick_value(reading, self.names.find(Namespace::Function, name)?) else { return None };
+        Some(self.at(self.through(name, site.simple.raw), |walker| walker.call(function, args, reading.state)))
+    }
+
+    fn call(&mut self, function: &'a Function<'a>, args: &'a [Arg<'a>], before: State<'a>) -> Flow<'a> {
+        let active = || self.calls.iter().filter(|call| std::ptr::eq(call.function, function));
+        let same_args = |call: &Call| call.args.iter().map(|arg| arg.text).eq(args.iter().map(|arg| arg.text));
+        let mut state = before;
+        if active().count() >= MAX_RECURSION || active().filter(|call| same_args(call)).count() > 1 {
+            state.options.set(Options::CERTAIN, false);
+            return Flow::either(state);
+        }
+        // A test that ends the recursion would hide what the calls that are not followed go on to do.
+        if active().next().is_some() {
+            state.options.set(Options::CERTAIN, false);
+        }
+        self.set_parameters(&mut state, args);
+        self.calls.push(Call { function, args, locals: Default::default() });
+        let loops = std::mem::take(&mut self.jumps.loops);
+        let flow = self.returning(|walker| walker.node(&function.body, state));
+        self.jumps.loops = loops;
+        let locals = self.calls.pop().map(|call| call.locals).unwrap_or_default();
+        flow.map(|mut state| {
+            self.restore(&mut state, Slot::PARAMETERS, before);
+            locals.iter().for_each(|(slot, declared)| self.restore(&mut state, *slot, *declared));
+            state
+        })
+    }
+
+    /// Walks a function's body or sourced text, which `return` leaves.
+    pub(super) fn returning(&mut self, walk: impl FnOnce(&mut Self) -> Flow<'a>) -> Flow<'a> {
+        self.jumps.returns.push(FlowPool::default());
+        let flow = self.deeper(walk);
+        let mut ends = self.jumps.returns.pop().unwrap_or_default();
+        ends.add(self, flow);
+        ends.take(self)
+    }
+
+    pub(super) fn set_parameters(&self, state: &mut State<'a>, args: &[Arg<'a>]) {
+        self.budget.spend(args.len());
+        let values = self.arena.alloc([Array::list(self.arena, args.iter().map(|arg| self.stored(arg)))]);
+        self.rebind(state, Slot::PARAMETERS, Some(Binding { values, exported: false, readonly: false, level: state.level }));
+    }
+
+    /// Makes a variable local to the current function. False outside one, or if it is local already.
+    pub(super) fn localise(&mut self, slot: Slot, state: State<'a>) -> bool {
+        let Some(call) = self.calls.last_mut().filter(|call| !call.locals.contains_key(&slot)) else { return false };
+        call.locals.insert(slot, state);
+        true
+    }
+}

@@ -1,0 +1,188 @@
+//! The abstract interpreter: runs the tree over sets of possible values and notes each command that may run.
+
+mod arithmetic;
+mod braces;
+mod builtins;
+mod conditions;
+mod declarations;
+mod directories;
+mod expand;
+mod flow;
+mod functions;
+mod glob;
+mod holes;
+mod loops;
+mod map;
+mod output;
+mod parameter;
+mod printing;
+mod read;
+mod reading;
+mod shells;
+mod simple;
+mod state;
+mod subshells;
+mod trace;
+mod trackers;
+mod traps;
+mod value;
+mod variables;
+mod wrappers;
+mod xargs;
+
+pub use directories::resolve_path;
+pub(crate) use holes::HOLE;
+pub use holes::Holes;
+pub use output::{Arg, Command, Redirection, Walk};
+pub use trace::{Step, StepId};
+pub use trackers::{Tracked, Trackers, Update};
+
+use crate::limits::{Budget, Limit, MAX_BYTES};
+use crate::programs::Programs;
+use crate::syntax::{Simple, parse};
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
+use output::Via;
+use rustc_hash::FxHashMap;
+use state::{Flow, FlowPool, Names, Options, Slot, State};
+use value::{Value, Values};
+
+/// Where a script starts.
+pub struct Setting<'s> {
+    pub cwd: &'s str,
+    /// The variables that are known. Any other may hold anything.
+    pub env: &'s [(String, String)],
+    /// Shell text that runs first. It is walked for its state, and its commands are not reported.
+    pub prefix: Option<&'s str>,
+    pub programs: &'s Programs,
+}
+
+struct Walker<'a, 'h> {
+    arena: &'a Bump,
+    budget: &'h Budget,
+    source: &'a str,
+    setting: &'h Setting<'h>,
+    trackers: Option<&'h mut dyn Trackers>,
+    commands: Vec<Command<'a>>,
+    steps: ArenaVec<'a, Step>,
+    holes: Holes<'a>,
+    names: Names<'a>,
+    position: u32,
+    place: Place<'a>,
+    jumps: Jumps<'a>,
+    calls: Vec<functions::Call<'a>>,
+    parsed: ArenaVec<'a, &'a Simple<'a>>,
+    /// What each `<(…)` prints, by the hole that stands for its path.
+    pipes: FxHashMap<&'a str, Values<'a>>,
+}
+
+/// What the nodes around a node tell it. Unlike the state, it is restored when they end.
+#[derive(Clone, Copy, Default)]
+struct Place<'a> {
+    via: Option<&'a Via<'a>>,
+    /// `None` is a terminal, a file or nothing.
+    stdin: Option<Values<'a>>,
+    /// Standard output goes to a pipe or a substitution.
+    capturing: bool,
+    /// The status is being tested, so `set -e` does not apply.
+    tested: bool,
+    /// The shell may be dash.
+    posix: bool,
+    /// How many enclosing sequences are being walked once for each status.
+    splits: u8,
+}
+
+/// Where `exit`, `return`, `break` and `continue` lead, within one shell process.
+#[derive(Default)]
+struct Jumps<'a> {
+    exits: FlowPool<'a>,
+    returns: Vec<FlowPool<'a>>,
+    loops: Vec<loops::Exits<'a>>,
+    /// The state when this shell last set a trap.
+    trapped: Option<State<'a>>,
+}
+
+/// Walks `source`, or names the limit that it is past.
+pub fn walk<'a>(
+    arena: &'a Bump,
+    source: &'a str,
+    setting: &Setting,
+    trackers: Option<&mut dyn Trackers>,
+) -> Result<Walk<'a>, Limit> {
+    if source.len() > MAX_BYTES {
+        return Err(Limit::Size);
+    }
+    if [source, setting.cwd, setting.prefix.unwrap_or_default()].iter().any(|text| memchr::memchr(0, text.as_bytes()).is_some()) {
+        return Err(Limit::Nul);
+    }
+    let budget = Budget::default();
+    let script = parse(arena, &budget, source);
+    let mut walker = Walker {
+        arena,
+        budget: &budget,
+        source,
+        setting,
+        trackers: trackers.map(|trackers| trackers as &mut dyn Trackers),
+        commands: Vec::new(),
+        steps: ArenaVec::with_capacity_in(24, arena),
+        holes: Holes::default(),
+        names: Names::default(),
+        position: 0,
+        place: Place::default(),
+        jumps: Jumps::default(),
+        calls: Vec::new(),
+        parsed: script.simples,
+        pipes: FxHashMap::default(),
+    };
+    let start = walker.start();
+    let flow = walker.node(script.body, start);
+    let end = walker.finish_shell(flow);
+    let Walker { commands, steps, holes, names, parsed, .. } = walker;
+    let (success, failure) = (end.ok.map(|state| state.step), end.failed.map(|state| state.step));
+    let (errors, comments, steps) = (script.errors, script.comments, steps.into_bump_slice());
+    let parsed = parsed.into_bump_slice();
+    budget.refusal().map_or(Ok(Walk { source, commands, errors, comments, steps, success, failure, holes, names, parsed }), Err)
+}
+
+impl<'a> Walker<'a, '_> {
+    fn start(&mut self) -> State<'a> {
+        let step = self.step(Step::Start);
+        let mut state = State { slots: map::Map::EMPTY, step, options: Options::INITIAL, succeeded: None, level: 0 };
+        self.store_one(&mut state, Slot::CWD, Value::Text(self.arena.alloc_str(self.setting.cwd)));
+        if self.trackers.is_some() {
+            self.store_one(&mut state, Slot::TRACKERS, Value::Tracked(0));
+        }
+        let Some(prefix) = self.setting.prefix else { return state };
+        let script = parse(self.arena, self.budget, self.arena.alloc_str(prefix));
+        let flow = self.node(script.body, state);
+        let after = self.regardless(flow).unwrap_or(state);
+        self.commands.clear();
+        self.steps.truncate(1);
+        self.jumps = Jumps { trapped: self.jumps.trapped.map(|state| State { step, ..state }), ..Jumps::default() };
+        State { step, ..after }
+    }
+
+    fn at<T>(&mut self, place: Place<'a>, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.place, place);
+        let result = walk(self);
+        self.place = outer;
+        result
+    }
+
+    /// One level down. Past a limit nothing is walked, and no path goes on.
+    fn deeper(&mut self, walk: impl FnOnce(&mut Self) -> Flow<'a>) -> Flow<'a> {
+        if !self.budget.descend() {
+            return Flow::default();
+        }
+        let flow = walk(self);
+        self.budget.ascend();
+        flow
+    }
+
+    /// The place of what `name` runs. `raw` is the command that names it.
+    fn through(&self, name: &'a str, raw: &'a str) -> Place<'a> {
+        let outer = self.place.via;
+        let origin = outer.filter(|_| output::offset_in(self.source, raw).is_none()).map_or(raw, |via| via.origin);
+        Place { via: Some(self.arena.alloc(Via { name, outer, origin })), ..self.place }
+    }
+}

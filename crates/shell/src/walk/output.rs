@@ -1,0 +1,208 @@
+//! What a walk finds.
+
+use super::holes::{HOLE, Holes};
+use super::state::{Names, State};
+use super::trace::{Step, StepId};
+use crate::syntax::{Assignment, Simple, SyntaxError, Word};
+use rustc_hash::FxHashSet;
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub struct Walk<'a> {
+    pub source: &'a str,
+    /// In the order they would run. A command with several readings appears once for each.
+    pub commands: Vec<Command<'a>>,
+    pub errors: Vec<SyntaxError<'a>>,
+    /// The comments of the source itself, and not of text inside it.
+    pub comments: Vec<&'a str>,
+    pub steps: &'a [Step],
+    /// The ends of the paths on which the script exits with zero, and with anything else.
+    pub success: Option<StepId>,
+    pub failure: Option<StepId>,
+    pub holes: Holes<'a>,
+    pub names: Names<'a>,
+    pub(super) parsed: &'a [&'a Simple<'a>],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Arg<'a> {
+    /// With a hole for each piece that is not known. [`Holes::show`] makes it readable.
+    pub text: &'a str,
+    /// The word that it came from.
+    pub word: Option<&'a Word<'a>>,
+    /// The shell would match it against file names.
+    pub glob: bool,
+    /// It is unquoted and wholly unknown, so it may be no argument at all.
+    pub may_vanish: bool,
+}
+
+impl<'a> Arg<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, word: None, glob: false, may_vanish: false }
+    }
+
+    pub fn is_known(&self) -> bool {
+        !self.text.contains(HOLE)
+    }
+
+    /// The text with one NUL for each hole, so that a pattern sees nothing of what is inside `$(…)`.
+    pub fn masked(&self) -> Cow<'a, str> {
+        if self.is_known() {
+            return Cow::Borrowed(self.text);
+        }
+        Cow::Owned(self.text.split(HOLE).step_by(2).collect::<Vec<_>>().join("\0"))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Redirection<'a> {
+    pub descriptor: &'a str,
+    pub operator: &'static str,
+    /// The text itself for a heredoc or a here-string.
+    pub target: Arg<'a>,
+    /// The shell's directory, which `git -C` and its kin do not change.
+    pub cwd: Option<&'a str>,
+}
+
+impl Redirection<'_> {
+    pub fn reads_file(&self) -> bool {
+        matches!(self.operator, "<" | "<>")
+    }
+
+    pub fn writes_file(&self) -> bool {
+        let names_descriptor = self.target.text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+        matches!(self.operator, ">" | ">>" | ">|" | "<>" | "&>" | "&>>") || (self.operator == ">&" && !names_descriptor)
+    }
+}
+
+/// One link in the chain of wrappers, shells and functions that led to a command.
+#[derive(Debug)]
+pub(super) struct Via<'a> {
+    pub name: &'a str,
+    pub outer: Option<&'a Via<'a>>,
+    /// The command that stands in for the span of text which is not in the source.
+    pub origin: &'a str,
+}
+
+#[derive(Clone, Copy)]
+pub struct Command<'a> {
+    /// The base name of `args[0]`. Empty for bare assignments and redirections.
+    pub program: &'a str,
+    pub args: &'a [Arg<'a>],
+    pub redirections: &'a [Redirection<'a>],
+    pub cwd: Option<&'a str>,
+    /// It runs text that could not be read.
+    pub opaque: bool,
+    /// The place of its first word among all commands, which is before its own substitutions.
+    pub position: u32,
+    /// The index after the last command that it runs itself, as a wrapper or a shell does.
+    pub inner_end: u32,
+    /// The last step before it starts.
+    pub after: StepId,
+    /// Which of the host's tracker states it sees. `None` is unknown.
+    pub trackers: Option<u32>,
+    pub(super) simple: &'a Simple<'a>,
+    /// It is `simple` itself, and not a command among the arguments of `simple`.
+    pub(super) direct: bool,
+    pub(super) via: Option<&'a Via<'a>>,
+    /// The shell's state before the command's own assignments.
+    pub(super) outer: State<'a>,
+}
+
+impl<'a> Command<'a> {
+    pub fn arguments(&self) -> &'a [Arg<'a>] {
+        self.args.get(1..).unwrap_or_default()
+    }
+
+    pub fn assignments(&self) -> &'a [Assignment<'a>] {
+        if self.direct { self.simple.assignments } else { &[] }
+    }
+
+    /// Innermost first.
+    pub fn wrappers(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        std::iter::successors(self.via, |via| via.outer).map(|via| via.name)
+    }
+
+    /// The words that the arguments came from, the program's included.
+    pub fn words(&self) -> Vec<Word<'a>> {
+        if self.direct {
+            return self.simple.words.to_vec();
+        }
+        let from_one_word = |a: &Arg<'a>, b: &Arg<'a>| a.word.zip(b.word).is_some_and(|(a, b)| std::ptr::eq(a, b));
+        self.args.chunk_by(from_one_word).map(|args| args[0].word.copied().unwrap_or(Word::plain(args[0].text))).collect()
+    }
+
+    /// Appends what patterns see: the program's base name and the arguments, or the name that is assigned.
+    pub fn write_text(&self, holes: &Holes, out: &mut String) {
+        let assigned = self.assignments().first().filter(|_| self.args.is_empty());
+        holes.write(assigned.map_or(self.program, |assignment| assignment.name), out);
+        for arg in self.arguments() {
+            out.push(' ');
+            holes.write(arg.text, out);
+        }
+        out.truncate(out.trim_end().len());
+    }
+
+    pub fn text(&self, holes: &Holes) -> String {
+        let mut out = String::new();
+        self.write_text(holes, &mut out);
+        out
+    }
+
+    /// The same before expansion, if any word has something to expand.
+    pub fn written_text(&self, holes: &Holes) -> Option<String> {
+        let expands = |word: &Word| !word.parts.is_empty() && word.raw.contains(['$', '`', '~', '{']);
+        self.simple.words.iter().any(expands).then_some(())?;
+        written_text(&self.words(), holes)
+    }
+}
+
+fn written_text(words: &[Word], holes: &Holes) -> Option<String> {
+    let mut out = base_name(&words.first()?.unquoted()).to_owned();
+    for word in &words[1..] {
+        out.push(' ');
+        word.write_unquoted(&mut out);
+    }
+    Some(holes.show(out.trim_end()).into_owned())
+}
+
+pub(super) fn base_name(path: &str) -> &str {
+    path.bytes().rposition(|byte| byte == b'/').map_or(path, |slash| &path[slash + 1..])
+}
+
+/// Where `inner` lies in `outer`, if it is a slice of it.
+pub(super) fn offset_in(outer: &str, inner: &str) -> Option<Range<usize>> {
+    let start = inner.as_ptr().addr().checked_sub(outer.as_ptr().addr())?;
+    (start + inner.len() <= outer.len()).then_some(start..start + inner.len())
+}
+
+impl Walk<'_> {
+    /// The text of each command that stands in the script but cannot run.
+    pub fn unreached(&self) -> Vec<String> {
+        let reached: FxHashSet<_> = self.commands.iter().map(|command| std::ptr::from_ref(command.simple)).collect();
+        let unreached = self.parsed.iter().filter(|simple| !reached.contains(&std::ptr::from_ref(simple)));
+        unreached.filter_map(|simple| written_text(simple.words, &self.holes)).collect()
+    }
+
+    /// The bytes of the source that `raw` is a slice of.
+    pub fn locate(&self, raw: &str) -> Option<Range<usize>> {
+        offset_in(self.source, raw)
+    }
+
+    /// The bytes of the source that best show `command`.
+    pub fn span(&self, command: &Command) -> Range<usize> {
+        let mut raw = command.simple.raw;
+        if !command.direct {
+            let mut words = command.args.iter().filter_map(|arg| offset_in(raw, arg.word?.raw));
+            if let Some(first) = words.next() {
+                raw = &raw[words.fold(first, |span, word| span.start.min(word.start)..span.end.max(word.end))];
+            }
+        }
+        self.locate(raw).unwrap_or_else(|| {
+            // Text that was built by expansion often still stands, unchanged, in the command that built it.
+            let origin = command.via.and_then(|via| self.locate(via.origin)).unwrap_or(0..self.source.len());
+            let found = (origin.len() < 4096).then(|| self.source[origin.clone()].find(raw)).flatten();
+            found.map_or(origin.clone(), |at| origin.start + at..origin.start + at + raw.len())
+        })
+    }
+}

@@ -1,0 +1,120 @@
+//! A command whose words may expand in several ways is walked once for each way.
+
+use super::Walker;
+use super::state::{Binding, Flow, FlowPool, Slot, State};
+use super::trace::StepId;
+use super::value::{Value, Values};
+use crate::syntax::Node;
+use rustc_hash::FxHashMap;
+
+/// Past this many combinations, further sets advance together: each value is still tried, but not each combination.
+const MAX_COMBINATIONS: usize = 256;
+
+pub(super) struct Reading<'a> {
+    pub state: State<'a>,
+    /// A variable keeps the value that was picked for it, so that a test can rule the others out.
+    pub narrows: bool,
+    /// The paths on which the latest command substitution succeeded and failed.
+    pub substituted: Option<[Option<StepId>; 2]>,
+    /// Some combination of values was left untried.
+    pub sampled: bool,
+    choices: Vec<Choice>,
+    /// A substitution is walked once, and not once for each reading.
+    substitutions: FxHashMap<*const Node<'a>, Substitution<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Substitution<'a> {
+    pub printed: Values<'a>,
+    pub ends: [Option<StepId>; 2],
+    pub after: StepId,
+}
+
+struct Choice {
+    key: usize,
+    taken: usize,
+    count: usize,
+}
+
+const SHARED: usize = 0;
+
+impl<'a> Reading<'a> {
+    /// One of `count` possibilities. Within a reading, the same key gives the same answer.
+    pub fn choose(&mut self, key: usize, count: usize) -> usize {
+        if count <= 1 {
+            return 0;
+        }
+        if let Some(choice) = self.choices.iter().find(|choice| choice.key == key) {
+            return choice.taken % count;
+        }
+        let combinations: usize = self.choices.iter().map(|choice| choice.count).product();
+        match self.choices.iter_mut().find(|choice| choice.key == SHARED) {
+            Some(shared) => {
+                self.sampled = true;
+                shared.count = shared.count.max(count);
+                shared.taken % count
+            }
+            None => {
+                let key = if combinations * count > MAX_COMBINATIONS { SHARED } else { key };
+                self.choices.push(Choice { key, taken: 0, count });
+                0
+            }
+        }
+    }
+
+    pub fn pick<T: Copy>(&mut self, set: &[T]) -> T {
+        set[self.choose(set.as_ptr().addr(), set.len())]
+    }
+
+    fn advance(&mut self) -> bool {
+        while let Some(last) = self.choices.last_mut() {
+            last.taken += 1;
+            if last.taken < last.count {
+                return true;
+            }
+            self.choices.pop();
+        }
+        false
+    }
+
+    pub fn recall(&self, node: &'a Node<'a>) -> Option<Substitution<'a>> {
+        self.substitutions.get(&std::ptr::from_ref(node)).copied()
+    }
+
+    pub fn remember(&mut self, node: &'a Node<'a>, substitution: Substitution<'a>) {
+        self.substitutions.insert(node, substitution);
+    }
+}
+
+impl<'a> Walker<'a, '_> {
+    pub(super) fn each_reading(&mut self, state: State<'a>, mut walk: impl FnMut(&mut Self, &mut Reading<'a>) -> Flow<'a>) -> Flow<'a> {
+        let substitutions = FxHashMap::default();
+        let mut reading = Reading { state, narrows: false, substituted: None, sampled: false, choices: Vec::new(), substitutions };
+        let first = walk(self, &mut reading);
+        if reading.choices.is_empty() {
+            return first;
+        }
+        let mut ends = FlowPool::default();
+        ends.add(self, first);
+        while reading.advance() && self.budget.spend(2) {
+            (reading.state, reading.substituted) = (state, None);
+            let flow = walk(self, &mut reading);
+            ends.add(self, flow);
+        }
+        ends.take(self)
+    }
+
+    pub(super) fn pick_value(&self, reading: &mut Reading<'a>, slot: Slot) -> Value<'a> {
+        if reading.narrows { self.narrow(reading, slot) } else { reading.pick(reading.state.values(slot)) }
+    }
+
+    /// Picks a value and leaves it as the slot's only one.
+    pub(super) fn narrow(&self, reading: &mut Reading<'a>, slot: Slot) -> Value<'a> {
+        let Some(binding) = reading.state.binding(slot) else { return Value::Unknown };
+        let at = reading.choose(binding.values.as_ptr().addr(), binding.values.len());
+        if binding.values.len() > 1 {
+            self.rebind(&mut reading.state, slot, Some(Binding { values: &binding.values[at..=at], ..*binding }));
+        }
+        binding.values[at]
+    }
+}

@@ -1,0 +1,148 @@
+//! Programs that build a command from their input or from what they find: `xargs`, `find` and `fd`.
+
+use super::holes::{ANYTHING, known};
+use super::reading::Reading;
+use super::simple::Running;
+use super::state::{Flow, State};
+use super::{Arg, Place, Walker};
+use crate::programs::{Program, Role, Scanner, Token};
+use crate::syntax::PRINTED_NUL;
+
+impl<'a> Walker<'a, '_> {
+    pub(super) fn xargs(&mut self, reading: &mut Reading<'a>, running: Running<'a>, program: &Program) -> Flow<'a> {
+        let mut scanner = Scanner::new(program, running.args);
+        let (mut marker, mut count, mut delimiter, mut by_line) = (None, usize::MAX, None, false);
+        let mut input = self.input(reading).unwrap_or(ANYTHING);
+        let mut command: &[Arg] = self.arena.alloc([Arg::new("echo")]);
+        while let Some(token) = scanner.next() {
+            let Token::Flag(flag) = token else {
+                command = scanner.remaining_with_last();
+                break;
+            };
+            let value = flag.value.map(|value| value.text);
+            match flag.role() {
+                Role::Inert => return self.plain(reading, running),
+                Role::Replace => marker = Some(value.unwrap_or("{}")),
+                Role::Count => count = value.and_then(|count| count.parse().ok()).unwrap_or(1).max(1),
+                Role::Lines => by_line = true,
+                Role::Delimiter => delimiter = Some(value.map_or(PRINTED_NUL, |text| if text == "\\n" { "\n" } else { text })),
+                Role::ReadsFile => input = ANYTHING,
+                _ => {}
+            }
+        }
+        let lines = if by_line { input.lines().collect() } else { vec![input] };
+        let mut commands = Vec::new();
+        for text in lines {
+            let items = self.items(text, delimiter, marker.is_some());
+            let batches = items.chunks(if marker.is_some() { 1 } else { count });
+            for batch in batches.chain(items.is_empty().then_some(&[][..])).take_while(|_| self.budget.spend(command.len())) {
+                commands.extend(match (marker, batch) {
+                    (Some(marker), _) => batch.first().map(|item| self.replaced(command, &[marker], self.stored(item))),
+                    (None, _) => Some(&*self.arena.alloc_slice_copy(&[command, batch].concat())),
+                });
+            }
+        }
+        // With input in plain sight and one command to run, its status is xargs's own.
+        if let [only] = commands[..] && known(input).is_some_and(|input| !input.trim().is_empty()) {
+            return self.at(Place { stdin: None, ..self.place }, |walker| walker.run_inner(reading, running, only));
+        }
+        self.run_each(reading, running, commands.into_iter().map(|command| (command, false)).collect())
+    }
+
+    fn items(&self, input: &'a str, delimiter: Option<&str>, whole_lines: bool) -> Vec<Arg<'a>> {
+        let texts: Box<dyn Iterator<Item = &'a str>> = match delimiter {
+            Some(delimiter) => Box::new(input.split_terminator(delimiter)),
+            None if whole_lines => Box::new(input.lines().map(str::trim_start).filter(|line| !line.is_empty())),
+            None => {
+                let mut quote = None;
+                let separates = move |char: char| {
+                    match quote {
+                        None if matches!(char, '\'' | '"') => quote = Some(char),
+                        Some(opener) if opener == char => quote = None,
+                        _ => {}
+                    }
+                    quote.is_none() && char.is_ascii_whitespace()
+                };
+                Box::new(input.split(separates).filter(|item| !item.is_empty()))
+            }
+        };
+        let unquoted = |text: &'a str| match delimiter {
+            None if text.contains(['\'', '"']) => &*self.arena.alloc_str(&text.replace(['\'', '"'], "")),
+            _ => text,
+        };
+        let item = |text| Arg { may_vanish: !super::holes::surely_not_empty(text) && !text.is_empty(), ..self.restored(unquoted(text)) };
+        texts.take_while(|_| self.budget.spend(2)).map(item).collect()
+    }
+
+    fn replaced(&self, command: &[Arg<'a>], markers: &[&str], item: &str) -> &'a [Arg<'a>] {
+        self.arena.alloc_slice_fill_iter(command.iter().map(|arg| {
+            let replace = |arg: Arg<'a>, marker: &&str| {
+                let count = if marker.is_empty() { 0 } else { arg.text.matches(marker).count() };
+                if count == 0 || !self.budget.spend_bytes(arg.text.len() + count * item.len()) {
+                    return arg;
+                }
+                Arg { word: arg.word, ..self.restored(self.arena.alloc_str(&arg.text.replace(marker, item))) }
+            };
+            markers.iter().fold(*arg, replace)
+        }))
+    }
+
+    /// Runs each command any number of times, in an unknown directory if it is marked so.
+    fn run_each(&mut self, reading: &mut Reading<'a>, running: Running<'a>, commands: Vec<(&'a [Arg<'a>], bool)>) -> Flow<'a> {
+        let mut state = reading.state;
+        for (command, elsewhere) in commands.into_iter().filter(|(command, _)| !command.is_empty()) {
+            let place = Place { stdin: None, ..self.place };
+            let flow = self.at(place, |walker| {
+                walker.subshell(state, |walker, mut inner| {
+                    if elsewhere {
+                        walker.move_to(&mut inner, None);
+                    }
+                    reading.state = inner;
+                    walker.run_inner(reading, running, command)
+                })
+            });
+            if let Some(after) = self.regardless(flow) {
+                state = State { step: self.join_steps(state.step, after.step), ..after };
+            }
+        }
+        Flow::either(state)
+    }
+
+    pub(super) fn find_exec(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Flow<'a> {
+        let (mut rest, mut commands) = (running.args, Vec::new());
+        let found = self.hole("{}");
+        while let Some(action) = rest.split_off_first() {
+            match action.text {
+                "-exec" | "-ok" | "-execdir" | "-okdir" => {
+                    let ends = |at: &usize| rest[*at].text == ";" || (rest[*at].text == "+" && *at > 0 && rest[*at - 1].text == "{}");
+                    let command;
+                    (command, rest) = rest.split_at((0..rest.len()).find(ends).unwrap_or(rest.len()));
+                    commands.push((self.replaced(command, &["{}"], found), action.text.ends_with("dir")));
+                }
+                "-name" | "-iname" | "-path" | "-regex" | "-printf" => _ = rest.split_off_first(),
+                _ => {}
+            }
+        }
+        self.print_unknown(&mut reading.state);
+        self.run_each(reading, running, commands)
+    }
+
+    pub(super) fn fd_exec(&mut self, reading: &mut Reading<'a>, running: Running<'a>, program: &Program) -> Flow<'a> {
+        const MARKERS: [&str; 5] = ["{}", "{/}", "{//}", "{.}", "{/.}"];
+        let (mut scanner, mut commands) = (Scanner::new(program, running.args), Vec::new());
+        let found = self.hole("{}");
+        while let Some(token) = scanner.next() {
+            if matches!(token, Token::Flag(flag) if flag.role() == Role::Direct) {
+                let mut pieces = scanner.remaining().splitn(2, |arg| arg.text == ";");
+                let mut command = pieces.next().unwrap_or_default().to_vec();
+                if !command.is_empty() && !command.iter().any(|arg| MARKERS.iter().any(|marker| arg.text.contains(marker))) {
+                    command.push(Arg::new(found));
+                }
+                commands.push((self.replaced(&command, &MARKERS, found), false));
+                scanner = Scanner::new(program, pieces.next().unwrap_or_default());
+            }
+        }
+        self.print_unknown(&mut reading.state);
+        self.run_each(reading, running, commands)
+    }
+}
