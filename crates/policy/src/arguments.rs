@@ -33,10 +33,11 @@ impl From<String> for SubcommandPath {
 /// Every test that is given must pass, each on any one of its values.
 #[derive(Default, Deserialize)]
 pub(crate) struct Tests {
-    pub subcommand: Option<OneOrMany<SubcommandPath>>,
-    pub flag: Option<OneOrMany<String>>,
-    pub operand: Option<OneOrMany<Pattern>>,
+    subcommand: Option<OneOrMany<SubcommandPath>>,
+    flag: Option<OneOrMany<String>>,
+    operand: Option<OneOrMany<Pattern>>,
     wrapper: Option<OneOrMany<String>>,
+    cwd: Option<OneOrMany<Pattern>>,
 }
 
 #[derive(Deserialize)]
@@ -59,6 +60,10 @@ fn any<T>(values: &Option<OneOrMany<T>>, passes: impl FnMut(&T) -> bool) -> bool
 }
 
 impl Tests {
+    pub fn patterns(&self) -> Vec<&Pattern> {
+        self.operand.iter().chain(&self.cwd).flat_map(|patterns| &patterns.0).collect()
+    }
+
     /// The number of words in the subcommand that matches, and zero if none is asked for.
     pub fn subcommand_length(&self, arguments: &Arguments) -> Option<usize> {
         let Some(paths) = &self.subcommand else { return Some(0) };
@@ -70,6 +75,7 @@ impl Tests {
         self.subcommand_length(arguments).is_some_and(|length| {
             any(&self.flag, |flag| arguments.has_flag(flag))
                 && any(&self.wrapper, |wanted| command.wrappers().any(|wrapper| wrapper == wanted))
+                && any(&self.cwd, |pattern| command.cwd.is_some_and(|cwd| pattern.is_match(cwd, host)))
                 && any(&self.operand, |pattern| {
                     arguments.operands(length.max(matched)).iter().any(|operand| pattern.is_match(&operand.masked(), host))
                 })
@@ -83,6 +89,11 @@ impl Form {
             Self::Program(program) => std::slice::from_ref(program),
             Self::Tested { program, .. } => &program.0,
         }
+    }
+
+    pub fn patterns(&self) -> Vec<&Pattern> {
+        let Self::Tested { tests, and, except, .. } = self else { return Vec::new() };
+        [tests, and].into_iter().chain(except).flat_map(Tests::patterns).collect()
     }
 
     pub fn fits(&self, command: &Command, arguments: &Arguments, host: &dyn Host) -> bool {

@@ -54,14 +54,21 @@ impl Test {
 }
 
 impl Clause {
-    /// Every history test in it, those under `not` included.
-    pub fn history_tests(&self) -> Vec<&Missing> {
-        let tests = self.leaves.iter().map(|leaf| match &leaf.test {
-            Test::Missing(missing) => vec![missing],
-            Test::Not(inner) => inner.history_tests(),
+    /// Those under `not` included.
+    fn all_tests(&self) -> Vec<&Test> {
+        self.leaves.iter().flat_map(|leaf| if let Test::Not(inner) = &leaf.test { inner.all_tests() } else { vec![&leaf.test] }).collect()
+    }
+
+    pub fn history_tests(&self) -> impl Iterator<Item = &Missing> {
+        self.all_tests().into_iter().filter_map(|test| if let Test::Missing(missing) = test { Some(missing) } else { None })
+    }
+
+    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        self.all_tests().into_iter().flat_map(|test| match test {
+            Test::Cwd(patterns) => patterns.iter().collect(),
+            Test::Arguments(tests) => tests.patterns(),
             _ => Vec::new(),
-        });
-        tests.flatten().collect()
+        })
     }
 
     pub fn argument_tests(&self) -> impl Iterator<Item = &Tests> {

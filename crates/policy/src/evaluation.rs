@@ -48,6 +48,14 @@ pub struct Verdict {
     pub warnings: Vec<Finding>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Session<'s> {
+    pub history: &'s History,
+    pub agent_loop: i64,
+    /// The events that calls running beside this one may lead to.
+    pub pending_events: &'s [String],
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Question {
     Function(u32),
@@ -68,10 +76,7 @@ enum Task {
 
 #[derive(Default)]
 pub struct Evaluation {
-    pub candidates: Vec<Candidate>,
-    /// The events that calls running beside this one may lead to.
-    pub pending_events: Vec<String>,
-    agent_loop: i64,
+    candidates: Vec<Candidate>,
     tasks: BTreeSet<Task>,
     /// The last rule that fired or was overridden. Its other candidates are passed over.
     settled_rule: Option<usize>,
@@ -83,12 +88,20 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
-    pub fn new(candidates: Vec<Candidate>, agent_loop: i64) -> Self {
-        Self { tasks: (0..candidates.len()).map(Task::Judge).collect(), candidates, agent_loop, ..Self::default() }
+    pub fn new(candidates: Vec<Candidate>) -> Self {
+        Self { tasks: (0..candidates.len()).map(Task::Judge).collect(), candidates, ..Self::default() }
     }
 
-    /// Goes on with the answer to the last need. `history` is read only if that need was for it.
-    pub fn resume(&mut self, policy: &Policy, call: &Call, host: &dyn Host, answer: Answer, history: Option<&History>) -> Result<Verdict, Need> {
+    pub fn candidates(&self) -> &[Candidate] {
+        &self.candidates
+    }
+
+    pub fn retain(&mut self, wanted: impl Fn(&Candidate) -> bool) {
+        self.tasks.retain(|task| matches!(task, Task::Judge(index) if wanted(&self.candidates[*index])));
+    }
+
+    /// Goes on with the answer to the last need. `session` is given only if that need was for it, so that it is never stale.
+    pub fn resume(&mut self, policy: &Policy, call: &Call, host: &dyn Host, answer: Answer, session: Option<Session>) -> Result<Verdict, Need> {
         if let Some(question) = self.asked.take() {
             self.answers.insert(question, answer);
         }
@@ -96,7 +109,7 @@ impl Evaluation {
             let (Task::Block(index) | Task::Judge(index) | Task::Ask(index) | Task::Warn(index)) = task;
             let rule = &policy.rules[self.candidates[index].rule];
             let command = call.walk.zip(self.candidates[index].command).map(|(walk, at)| &walk.commands[at]);
-            Run { evaluation: self, policy, call, host, history, index, rule, command }.perform(task)?;
+            Run { evaluation: self, policy, call, host, session, index, rule, command }.perform(task)?;
             self.tasks.remove(&task);
             self.answers.clear();
         }
@@ -129,7 +142,7 @@ struct Run<'r, 'a> {
     policy: &'r Policy,
     call: &'r Call<'r, 'a>,
     host: &'r dyn Host,
-    history: Option<&'r History>,
+    session: Option<Session<'r>>,
     index: usize,
     rule: &'r Rule,
     command: Option<&'r Command<'a>>,
@@ -252,14 +265,15 @@ impl<'r> Run<'r, '_> {
         if let Some(Answer::Bool(is_missing)) = self.evaluation.answers.get(&question) {
             return Ok(*is_missing);
         }
-        let mut fresh = self.history.ok_or(Need::History)?.is_fresh(missing, self.evaluation.agent_loop);
+        let Session { history, agent_loop, pending_events } = self.session.ok_or(Need::History)?;
+        let mut fresh = history.is_fresh(missing, agent_loop);
         // A scope that leaves out this loop leaves out what this call and its neighbours do.
         if missing.not_in != Some(Scope::AgentLoop) {
             if let Some(command) = self.command {
                 let key = (missing.event.clone(), missing.since.clone(), missing.not_in.is_none(), fresh);
                 fresh = self.evaluation.marks(self.policy, self.call, self.host, key)[command.after as usize].proof.is_some();
             }
-            fresh &= !missing.since.as_ref().is_some_and(|since| self.evaluation.pending_events.contains(since));
+            fresh &= !missing.since.as_ref().is_some_and(|since| pending_events.contains(since));
         }
         self.evaluation.answers.insert(question, Answer::Bool(!fresh));
         Ok(!fresh)

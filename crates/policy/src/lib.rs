@@ -16,11 +16,10 @@ mod proof;
 mod screen;
 
 pub use config::{Action, Config, Rule};
-pub use evaluation::{Answer, Evaluation, Finding, Need, Verdict};
+pub use evaluation::{Answer, Evaluation, Finding, Need, Session, Verdict};
 pub use files::Disk;
 pub use history::History;
 pub use message::engine_message;
-pub use observers::Watch;
 pub use pattern::Pattern;
 pub use screen::{Candidate, Policy};
 
@@ -28,9 +27,10 @@ use std::collections::HashMap;
 use steering_shell::Walk;
 
 /// What only the embedder can do.
-pub trait Host: Disk {
+pub trait Host {
     /// Runs a pattern that has no exact translation, as JavaScript does.
     fn confirm(&self, pattern: &Pattern, text: &str) -> bool;
+    fn disk(&self) -> &dyn Disk;
 }
 
 /// A tool's input fields, as text.

@@ -17,7 +17,7 @@ pub(crate) struct Observer {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Watch {
+pub(crate) struct Watch {
     tool_name: Option<String>,
     input_matches: BTreeMap<String, Pattern>,
     exit_code: ExitCode,
@@ -74,8 +74,8 @@ impl Watch {
     }
 
     /// Where in the call the watched thing happened, or `None` if it is not shown to have. With `in_doubt`, it is
-    /// enough that it may have.
-    pub fn position(&self, call: &Call, code: Option<i64>, in_doubt: bool, host: &dyn Host) -> Option<i64> {
+    /// enough that it may have. A negative code is a call that was cut off.
+    fn position(&self, call: &Call, code: Option<i64>, in_doubt: bool, host: &dyn Host) -> Option<i64> {
         let whole = self.exit_code.accepts(code).then_some(i64::MAX);
         let (walk, watched) = match (self.fit(call, host), call.walk) {
             (Fit::None, _) => return None,
@@ -87,7 +87,7 @@ impl Watch {
         }
         let happened = |at: usize, succeeded| watched[at] && self.exit_code.accepts_outcome(succeeded, code);
         let marks = marks(walk, None, |at, ok| !in_doubt && happened(at, ok), |at, ok| in_doubt && happened(at, ok));
-        let ends = [walk.success.filter(|_| code.is_none_or(|code| code == 0)), walk.failure.filter(|_| code != Some(0))];
+        let ends = [walk.success.filter(|_| code.is_none_or(|code| code == 0)), walk.failure.filter(|_| code.is_none_or(|code| code > 0))];
         match ends.into_iter().flatten().map(|end| marks[end as usize]).reduce(Mark::join) {
             Some(Mark { detached: true, .. }) => Some(i64::MAX),
             Some(mark) => mark.proof.or(mark.spoiler.map(i64::from)),
@@ -151,6 +151,10 @@ impl Policy {
         }
         due.sort_unstable();
         due.into_iter().map(|(_, index)| index).collect()
+    }
+
+    pub fn watched_fields(&self) -> impl Iterator<Item = &str> {
+        self.observers.iter().flat_map(|observer| observer.watch.input_matches.keys()).map(String::as_str)
     }
 
     pub(crate) fn written_events(&self) -> Vec<&str> {

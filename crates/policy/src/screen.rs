@@ -4,7 +4,7 @@ use crate::arguments::Form;
 use crate::config::{Action, Check, Config, Rule};
 use crate::files::{self, ToolPath};
 use crate::observers::Observer;
-use crate::pattern::PatternSet;
+use crate::pattern::{Pattern, PatternSet};
 use crate::{Call, Host};
 use rustc_hash::FxHashMap;
 use serde_json::json;
@@ -89,6 +89,23 @@ impl Policy {
             || self.opaque_rule.is_some()
     }
 
+    /// The input fields that rules on a tool other than bash look at.
+    pub fn judged_fields(&self, tool: &str) -> Vec<&str> {
+        let mut fields = Vec::new();
+        for rule in &self.rules {
+            match rule.paths {
+                Some(_) if files::tool_access(tool).is_some() => fields.extend(["path", "glob"]),
+                None if rule.tool == tool => fields.push(rule.field.as_deref().unwrap_or_default()),
+                _ => continue,
+            }
+            // An override is written in the content.
+            fields.extend(rule.is_overridable().then_some("content"));
+        }
+        fields.sort_unstable();
+        fields.dedup();
+        fields
+    }
+
     /// The candidates in the order of evaluation: by rule, then by command, with wrapped commands last.
     pub fn screen(&self, call: &Call, host: &dyn Host) -> Vec<Candidate> {
         let mut found = Vec::new();
@@ -171,8 +188,12 @@ impl Policy {
 
 impl Check {
     /// `None` for a function, which is called later.
+    fn pattern(check: &Option<Self>) -> Option<&Pattern> {
+        if let Some(Self::Pattern(pattern)) = check { Some(pattern) } else { None }
+    }
+
     fn on(check: &Option<Self>, text: &str, host: &dyn Host) -> Option<bool> {
-        if let Some(Self::Pattern(pattern)) = check { Some(pattern.is_match(text, host)) } else { None }
+        Self::pattern(check).map(|pattern| pattern.is_match(text, host))
     }
 }
 
@@ -191,6 +212,13 @@ impl Rule {
         seen.any(matches)
             && spellings.iter().any(|text| Check::on(&self.requires, text, host) != Some(false))
             && !spellings.iter().any(|text| !text.contains("../") && Check::on(&self.unless, text, host) == Some(true))
+    }
+
+    /// For the embedder to check, since only it knows JavaScript's syntax in full.
+    pub fn patterns(&self) -> Vec<&Pattern> {
+        let checks = [&self.requires, &self.unless].into_iter().filter_map(Check::pattern);
+        let forms = self.command.iter().flat_map(|forms| &forms.0).flat_map(Form::patterns);
+        self.pattern.iter().chain(checks).chain(forms).chain(self.when.patterns()).collect()
     }
 
     pub(crate) fn is_overridable(&self) -> bool {

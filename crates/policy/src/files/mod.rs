@@ -46,7 +46,7 @@ fn uses_of<'a>(policy: &Policy, command: &Command<'a>) -> Vec<(FileUse<'a>, Opti
 pub(crate) fn reached<'p>(policy: &'p Policy, rules: impl Iterator<Item = (usize, &'p Rule)>, call: &Call, host: &dyn Host) -> Vec<Candidate> {
     let searches: Vec<_> = rules
         .filter_map(|(index, rule)| {
-            let search = Search::new(rule.paths.as_ref()?, rule.root.as_deref().unwrap_or(call.cwd), policy.home(), host);
+            let search = Search::new(rule.paths.as_ref()?, rule.root.as_deref().unwrap_or(call.cwd), policy.home(), host.disk());
             Some((index, rule.access, search))
         })
         .collect();

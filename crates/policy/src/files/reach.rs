@@ -2,7 +2,7 @@
 
 use super::globs::{Glob, Paths};
 use super::tool_path::{below, expand_home};
-use crate::Host;
+use super::Disk;
 use globset::GlobBuilder;
 use std::cell::{Cell, OnceCell};
 use steering_shell::{Arg, FileUse, Filter, Reach, resolve_path};
@@ -15,7 +15,7 @@ pub(super) struct Search<'s> {
     paths: &'s Paths,
     root: &'s str,
     home: Option<&'s str>,
-    host: &'s dyn Host,
+    disk: &'s dyn Disk,
     /// Each glob with its base, as written and again with links resolved.
     placed: OnceCell<Vec<(&'s Glob, String)>>,
     entries_left: Cell<usize>,
@@ -26,15 +26,15 @@ fn normalised(path: &str) -> String {
 }
 
 impl<'s> Search<'s> {
-    pub fn new(paths: &'s Paths, root: &'s str, home: Option<&'s str>, host: &'s dyn Host) -> Self {
-        Self { paths, root, home, host, placed: OnceCell::new(), entries_left: Cell::new(MAX_ENTRIES) }
+    pub fn new(paths: &'s Paths, root: &'s str, home: Option<&'s str>, disk: &'s dyn Disk) -> Self {
+        Self { paths, root, home, disk, placed: OnceCell::new(), entries_left: Cell::new(MAX_ENTRIES) }
     }
 
     fn placed(&self) -> &[(&'s Glob, String)] {
         self.placed.get_or_init(|| {
             let place = |glob: &'s Glob| {
                 let base = resolve_path(Some(self.root), &expand_home(&glob.base, self.home)).unwrap_or_default();
-                let real = Some(self.host.real_path(&base)).filter(|real| *real != base);
+                let real = Some(self.disk.real_path(&base)).filter(|real| *real != base);
                 [Some(base), real].into_iter().flatten().map(move |base| (glob, base))
             };
             self.paths.0.iter().flat_map(place).collect()
@@ -49,7 +49,7 @@ impl<'s> Search<'s> {
 
     fn descendants(&self, directory: &str, filter: &Filter, depth: Option<usize>) -> impl Iterator<Item = (String, bool)> {
         let has_budget = |_: &(String, bool)| self.entries_left.replace(self.entries_left.get().saturating_sub(1)) > 0;
-        self.host.descendants(directory, filter, depth).take_while(has_budget)
+        self.disk.descendants(directory, filter, depth).take_while(has_budget)
     }
 
     /// The protected path that `used` reaches, if any.
@@ -57,7 +57,7 @@ impl<'s> Search<'s> {
         let targets = self.expand(&used.path, cwd);
         let reached = targets.iter().find_map(|target| match &used.reach {
             Reach::Path => self.at(target, false),
-            Reach::Tree(filter) => self.at(target, true).filter(|_| filter.include.is_empty() || self.host.is_directory(target) != Some(true)).or_else(|| self.within(target, filter)),
+            Reach::Tree(filter) => self.at(target, true).filter(|_| filter.include.is_empty() || self.disk.is_directory(target) != Some(true)).or_else(|| self.within(target, filter)),
             Reach::Destination { source, recursive } => {
                 self.expand(source, cwd).iter().find_map(|source| self.landing(source, target, *recursive))
             }
@@ -85,19 +85,19 @@ impl<'s> Search<'s> {
             let children = matches.iter().flat_map(|parent| self.descendants(&format!("{parent}/"), &filter, Some(1)).collect::<Vec<_>>());
             matches = children.map(|(path, _)| path).filter(|path| path.rsplit('/').next().is_some_and(|name| glob.is_match(name))).collect();
         }
-        matches.retain(|path| arg.glob && self.host.is_directory(path).is_some());
+        matches.retain(|path| arg.glob && self.disk.is_directory(path).is_some());
         if matches.is_empty() { vec![literal] } else { matches }
     }
 
     fn spellings(&self, path: &str) -> impl Iterator<Item = String> {
-        let (written, real) = (normalised(path), self.host.real_path(path));
+        let (written, real) = (normalised(path), self.disk.real_path(path));
         [Some(written.clone()), Some(real).filter(|real| *real != written)].into_iter().flatten()
     }
 
     /// `may_be_directory` is assumed of a path that does not exist yet.
     fn at(&self, path: &str, may_be_directory: bool) -> Option<String> {
         let is_directory = OnceCell::new();
-        let is_directory = || *is_directory.get_or_init(|| self.host.is_directory(path).unwrap_or(may_be_directory));
+        let is_directory = || *is_directory.get_or_init(|| self.disk.is_directory(path).unwrap_or(may_be_directory));
         self.spellings(path).find(|path| self.protects(path, is_directory))
     }
 
@@ -136,7 +136,7 @@ impl<'s> Search<'s> {
 
     fn landing(&self, source: &str, destination: &str, recursive: bool) -> Option<String> {
         let inside = format!("{destination}/{}", source.trim_end_matches('/').rsplit('/').next().unwrap_or_default());
-        let landings = match self.host.is_directory(destination) {
+        let landings = match self.disk.is_directory(destination) {
             Some(true) => vec![inside],
             Some(false) => vec![destination.to_owned()],
             // An earlier command of the same call may make it a directory.
@@ -144,7 +144,7 @@ impl<'s> Search<'s> {
         };
         let source = normalised(source);
         landings.iter().find_map(|landing| {
-            let is_tree = recursive && self.host.is_directory(&source) != Some(false);
+            let is_tree = recursive && self.disk.is_directory(&source) != Some(false);
             self.at(landing, is_tree).or_else(|| {
                 self.spellings(landing).filter(|landing| is_tree && !self.areas(landing).is_empty()).find_map(|landing| {
                     self.descendants(&source, &Filter::default(), None).find_map(|(path, is_directory)| {

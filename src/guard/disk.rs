@@ -1,0 +1,67 @@
+//! The real file system, for file rules.
+
+use globset::{Glob, GlobSet};
+use ignore::WalkBuilder;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use steering_policy::Disk;
+use steering_shell::Filter;
+
+/// The kernel's own bound on links in one path.
+const MAX_LINKS: usize = 40;
+
+pub struct RealDisk;
+
+fn text(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.trim_start_matches(r"\\?\").replace('\\', "/") } else { text.into_owned() }
+}
+
+/// Unlike `fs::canonicalize`, this follows a link whose target does not exist yet, as writing through it would.
+fn resolve(mut resolved: PathBuf, path: &Path, links_left: &mut usize) -> PathBuf {
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(resolved.pop()),
+            _ => resolved.push(component),
+        }
+        if matches!(component, Component::Normal(_))
+            && *links_left > 0
+            && let Ok(target) = fs::read_link(&resolved)
+        {
+            *links_left -= 1;
+            resolved.pop();
+            resolved = resolve(resolved, &target, links_left);
+        }
+    }
+    resolved
+}
+
+/// `None` if there are no globs, or one cannot be read.
+fn glob_set(globs: &[&str]) -> Option<GlobSet> {
+    let globs: Option<Vec<_>> = globs.iter().map(|glob| Glob::new(&format!("**/{}", glob.trim_matches('/'))).ok()).collect();
+    GlobSet::new(globs.filter(|globs| !globs.is_empty())?).ok()
+}
+
+impl Disk for RealDisk {
+    fn real_path(&self, path: &str) -> String {
+        text(&resolve(PathBuf::new(), Path::new(path), &mut { MAX_LINKS }))
+    }
+
+    fn is_directory(&self, path: &str) -> Option<bool> {
+        fs::metadata(path).or_else(|_| fs::symlink_metadata(path)).ok().map(|metadata| metadata.is_dir())
+    }
+
+    fn descendants(&self, directory: &str, filter: &Filter, depth: Option<usize>) -> Box<dyn Iterator<Item = (String, bool)>> {
+        let (include, exclude) = (glob_set(&filter.include), glob_set(&filter.exclude));
+        let is_directory = |entry: &ignore::DirEntry| entry.file_type().is_some_and(|kind| kind.is_dir());
+        let mut walk = WalkBuilder::new(directory);
+        // As in ripgrep, a file that a glob asks for is searched even if it is hidden or ignored.
+        walk.standard_filters(filter.skip_ignored && include.is_none()).hidden(filter.skip_hidden && include.is_none());
+        walk.min_depth(Some(1)).max_depth(depth).filter_entry(move |entry| {
+            !exclude.as_ref().is_some_and(|globs| globs.is_match(entry.path()))
+                && (is_directory(entry) || include.as_ref().is_none_or(|globs| globs.is_match(entry.path())))
+        });
+        Box::new(walk.build().flatten().map(move |entry| (text(entry.path()), is_directory(&entry))))
+    }
+}

@@ -1,0 +1,99 @@
+//! A compiled config, and the entry to each verdict.
+
+use super::evaluation::{Evaluation, Input, Subject};
+use super::fields;
+use super::host::JsHost;
+use super::json::{self, invalid};
+use super::trackers::{JsTrackers, TrackerCalls};
+use napi::bindgen_prelude::*;
+use napi_derive::napi;
+use std::collections::HashSet;
+use std::rc::Rc;
+use steering_policy::{Call, Host, Policy};
+use steering_shell::{Trackers, walk};
+
+/// Internal.
+#[napi]
+pub struct Engine {
+    policy: Rc<Policy>,
+    tracked_programs: HashSet<String>,
+}
+
+/// Internal: a tool call that observers look at.
+#[napi(object, object_to_js = false)]
+pub struct WatchedCall<'e> {
+    pub tool: String,
+    pub input: Unknown<'e>,
+    pub cwd: String,
+    pub prefix: Option<String>,
+}
+
+#[napi]
+impl Engine {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(config: Unknown, tracked_programs: Vec<String>) -> Result<Self> {
+        Ok(Self::with(Policy::new(json::read(config)?).map_err(invalid)?, tracked_programs))
+    }
+
+    pub(super) fn with(policy: Policy, tracked_programs: Vec<String>) -> Self {
+        Self { policy: Rc::new(policy), tracked_programs: tracked_programs.into_iter().collect() }
+    }
+
+    /// Null allows. Throws if the command is past a limit.
+    #[napi(catch_unwind)]
+    pub fn judge_bash(&self, env: &Env, command: String, cwd: String, prefix: Option<String>, trackers: Option<TrackerCalls>) -> Result<Option<Evaluation>> {
+        if !self.policy.guards_bash() {
+            return Ok(None);
+        }
+        let subject = Subject::try_new(Input::bash(command, cwd), |input| {
+            let mut trackers = trackers.map(|calls| {
+                JsTrackers { calls, programs: &self.tracked_programs, source: &input.command, offsets: Default::default(), failure: None }
+            });
+            let setting = self.policy.setting(&input.cwd, prefix.as_deref());
+            let walked = walk(&input.arena, &input.command, &setting, trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers));
+            trackers.and_then(|trackers| trackers.failure).map_or(walked.map(Some).map_err(invalid), Err)
+        })?;
+        self.screen(env, subject)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn judge_tool(&self, env: &Env, tool: String, input: Unknown, cwd: String) -> Result<Option<Evaluation>> {
+        let fields = fields::texts(env, &tool, input, self.policy.judged_fields(&tool).into_iter())?;
+        self.screen(env, Subject::new(Input::tool(tool, fields, cwd), |_| None))
+    }
+
+    fn screen(&self, env: &Env, subject: Subject) -> Result<Option<Evaluation>> {
+        let candidates = JsHost::with(env, |host| subject.with_call(|call| self.policy.screen(call, host)))?;
+        Ok((!candidates.is_empty()).then(|| Evaluation::new(self.policy.clone(), subject, candidates)))
+    }
+
+    /// The indexes of the observers that a finished call proves, in order.
+    #[napi(catch_unwind)]
+    pub fn observers_to_run(&self, env: &Env, call: WatchedCall, exit_code: Option<i64>) -> Result<Vec<u32>> {
+        let due = self.watched(env, &call, |call, host| self.policy.observers_to_run(call, exit_code, host))?;
+        Ok(due.into_iter().map(|index| index as u32).collect())
+    }
+
+    /// The events that a call which has not finished may lead to.
+    #[napi(catch_unwind)]
+    pub fn possible_events(&self, env: &Env, call: WatchedCall) -> Result<Vec<String>> {
+        self.watched(env, &call, |call, host| self.policy.possible_events(call, host))
+    }
+
+    fn watched<T: Default>(&self, env: &Env, call: &WatchedCall, ask: impl FnOnce(&Call, &dyn Host) -> T) -> Result<T> {
+        let WatchedCall { tool, input, cwd, prefix } = call;
+        let fields = &fields::strings(*input, self.policy.watched_fields())?;
+        let arena = steering_shell::Arena::new();
+        let command = fields.get("command").filter(|_| tool == "bash");
+        let walked = command.map(|command| walk(&arena, command, &self.policy.setting(cwd, prefix.as_deref()), None));
+        // A command past a limit is blocked, so it leads to nothing.
+        let Ok(walked) = walked.transpose() else { return Ok(T::default()) };
+        JsHost::with(env, |host| ask(&Call { tool, cwd, fields, walk: walked.as_ref() }, host))
+    }
+}
+
+/// Internal: the message of the block for a call that could not be judged.
+#[napi]
+pub fn engine_message(cause: String) -> String {
+    steering_policy::engine_message(&cause)
+}

@@ -1,0 +1,203 @@
+//! A verdict in progress, which JavaScript drives step by step.
+
+use super::host::JsHost;
+use super::json::invalid;
+use super::offsets::Offsets;
+use super::words::Words;
+use napi::bindgen_prelude::*;
+use napi_derive::napi;
+use serde_json::json;
+use std::rc::Rc;
+use steering_policy::{self as policy, Action, Answer, Call, Candidate, Fields, Need, Policy, Verdict};
+use steering_shell::{Arena, Walk};
+
+pub struct Input {
+    pub arena: Arena,
+    pub command: String,
+    pub cwd: String,
+    /// `None` for bash.
+    tool: Option<String>,
+    fields: Fields,
+}
+
+impl Input {
+    pub fn bash(command: String, cwd: String) -> Self {
+        Self { arena: Arena::with_capacity(4000), command, cwd, tool: None, fields: Fields::default() }
+    }
+
+    pub fn tool(tool: String, fields: Fields, cwd: String) -> Self {
+        Self { arena: Arena::new(), command: String::new(), cwd, tool: Some(tool), fields }
+    }
+}
+
+type Walked<'a> = Option<Walk<'a>>;
+
+self_cell::self_cell!(
+    /// A call together with the walk that borrows from it.
+    pub struct Subject {
+        owner: Input,
+        #[not_covariant]
+        dependent: Walked,
+    }
+);
+
+impl Subject {
+    pub fn with_call<T>(&self, work: impl FnOnce(&Call) -> T) -> T {
+        self.with_dependent(|Input { tool, cwd, fields, .. }, walk| {
+            work(&Call { tool: tool.as_deref().unwrap_or("bash"), cwd, fields, walk: walk.as_ref() })
+        })
+    }
+}
+
+/// A stretch of a command, in UTF-16 units.
+#[napi(object, object_from_js = false)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+/// A rule that fired.
+#[napi(object, object_from_js = false)]
+pub struct Finding {
+    pub rule: String,
+    /// `user`, a plugin's name, or `internal` for the engine itself.
+    pub source: String,
+    #[napi(ts_type = "'block' | 'ask' | 'warn'")]
+    pub action: &'static str,
+    /// The tagged reason, for the model.
+    pub message: String,
+    /// The command, path or field value that the rule fired on.
+    pub subject: String,
+    /// For bash, where that command stands.
+    pub span: Option<Span>,
+}
+
+/// Internal: what an evaluation needs next.
+#[napi(discriminant = "kind", object_from_js = false)]
+pub enum Step {
+    Call { id: u32, candidate: u32 },
+    History,
+    Override { rule: String, reason: String },
+    Ask { finding: Finding },
+    Done { block: Option<Finding>, warnings: Vec<Finding> },
+}
+
+/// Internal: the index of a session's events.
+#[napi]
+#[derive(Default)]
+pub struct EventIndex(policy::History);
+
+#[napi]
+impl EventIndex {
+    #[napi(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[napi]
+    pub fn push(&mut self, event: String, timestamp: i64, agent_loop: Option<i64>) {
+        self.0.push(event, timestamp, agent_loop);
+    }
+}
+
+/// Internal.
+#[napi]
+pub struct Evaluation {
+    policy: Rc<Policy>,
+    /// Dropped at the verdict, since the garbage collector cannot see how large it is.
+    subject: Option<Subject>,
+    inner: policy::Evaluation,
+}
+
+fn finished() -> Error {
+    invalid("the evaluation has ended")
+}
+
+#[napi]
+impl Evaluation {
+    pub(super) fn new(policy: Rc<Policy>, subject: Subject, candidates: Vec<Candidate>) -> Self {
+        Self { policy, subject: Some(subject), inner: policy::Evaluation::new(candidates) }
+    }
+
+    /// Leaves only the rule of this name.
+    #[napi]
+    pub fn restrict(&mut self, rule: String) {
+        self.inner.retain(|candidate| self.policy.rules[candidate.rule].name == rule);
+    }
+
+    /// Goes on with the answer to the last step.
+    #[napi(catch_unwind)]
+    pub fn resume(&mut self, env: &Env, answer: Option<Either<bool, String>>) -> Result<Step> {
+        let answer = match answer {
+            None => Answer::Unknown,
+            Some(Either::A(holds)) => Answer::Bool(holds),
+            Some(Either::B(text)) => Answer::Text(text),
+        };
+        self.advance(env, answer, None)
+    }
+
+    /// Goes on after a `History` step.
+    #[napi(catch_unwind)]
+    pub fn resume_with_history(&mut self, env: &Env, index: &EventIndex, agent_loop: i64, pending_events: Vec<String>) -> Result<Step> {
+        self.advance(env, Answer::Unknown, Some(policy::Session { history: &index.0, agent_loop, pending_events: &pending_events }))
+    }
+
+    fn advance(&mut self, env: &Env, answer: Answer, session: Option<policy::Session>) -> Result<Step> {
+        let Self { policy, subject, inner } = self;
+        let step = subject.as_ref().ok_or_else(finished)?.with_call(|call| {
+            let finding = |found| finding(policy, call, found);
+            JsHost::with(env, |host| match inner.resume(policy, call, host, answer, session) {
+                Ok(Verdict { block, warnings }) => Step::Done { block: block.map(finding), warnings: warnings.into_iter().map(finding).collect() },
+                Err(Need::Call { function, candidate }) => Step::Call { id: function, candidate: candidate as u32 },
+                Err(Need::History) => Step::History,
+                Err(Need::Override { rule, reason }) => Step::Override { rule: policy.rules[rule].name.clone(), reason },
+                Err(Need::Ask(found)) => Step::Ask { finding: finding(found) },
+            })
+        })?;
+        subject.take_if(|_| matches!(step, Step::Done { .. }));
+        Ok(step)
+    }
+
+    /// A candidate as JSON, from which the context of a user's function is built.
+    #[napi(catch_unwind)]
+    pub fn describe(&mut self, env: &Env, candidate: u32) -> Result<String> {
+        let Self { policy, subject, inner } = self;
+        let Candidate { text, command, .. } = inner.candidates().get(candidate as usize).ok_or_else(finished)?;
+        let (text, index) = (text.clone(), *command);
+        subject.as_ref().ok_or_else(finished)?.with_call(|call| {
+            let Some((walk, command)) = call.walk.zip(index).map(|(walk, index)| (walk, &walk.commands[index])) else {
+                return Ok(json!({ "text": text }).to_string());
+            };
+            let offsets = Offsets::new(&walk.source[..walk.span(command).end]);
+            let words = Words::new(&walk.holes, &offsets);
+            let command = json!({
+                "program": walk.holes.show(command.program),
+                "text": command.text(&walk.holes),
+                "args": words.arguments(command, false),
+                "assignments": words.assignments(command),
+                "cwd": command.cwd,
+                "variables": command.variables(&walk.names),
+                "trackers": command.trackers,
+                "events": JsHost::with(env, |host| inner.speculated_events(policy, call, host, command))?,
+            });
+            Ok(json!({ "text": text, "command": command }).to_string())
+        })
+    }
+}
+
+fn finding(policy: &Policy, call: &Call, found: policy::Finding) -> Finding {
+    let rule = &policy.rules[found.rule];
+    let span = call.walk.zip(found.span).map(|(walk, span)| Offsets::new(walk.source).of(span));
+    Finding {
+        rule: rule.name.clone(),
+        source: rule.source.clone(),
+        action: match rule.action {
+            Action::Block => "block",
+            Action::Ask => "ask",
+            Action::Warn => "warn",
+        },
+        message: found.message,
+        subject: found.subject,
+        span: span.map(|(start, end)| Span { start, end }),
+    }
+}

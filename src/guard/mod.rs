@@ -1,0 +1,12 @@
+//! The guard's bindings. [`public`] is what `pi-steering-native/native` exports; the rest serves our own runtime.
+
+mod disk;
+mod engine;
+mod evaluation;
+mod fields;
+mod host;
+mod json;
+mod offsets;
+mod public;
+mod trackers;
+mod words;

@@ -1,0 +1,181 @@
+//! The functions that any extension may call: walk a command, or judge a call by rules that are plain data.
+
+use super::engine::Engine;
+use super::evaluation::{EventIndex, Finding, Step};
+use super::host::regexp;
+use super::json::{self, invalid};
+use super::offsets::Offsets;
+use napi::bindgen_prelude::*;
+use napi_derive::napi;
+use serde_json::{Value, json};
+use std::collections::{HashMap, HashSet};
+use steering_policy::{Policy, engine_message};
+use steering_shell::{Arena, Command, Programs, Setting, Walk};
+
+#[napi(object, object_to_js = false)]
+#[derive(Default)]
+pub struct WalkOptions {
+    /// Where the command starts. The default is the process's directory.
+    pub cwd: Option<String>,
+    /// The variables whose values are known. Any other is taken as unknown.
+    pub env: Option<HashMap<String, String>>,
+}
+
+#[napi(object, object_from_js = false)]
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Redirect {
+    /// Such as `>`, `2>>` or `<<`.
+    pub op: String,
+    /// Empty for a heredoc or a here-string.
+    pub target: String,
+}
+
+/// One way in which one command may run. A piece that is not known appears as it was written.
+#[napi(object, object_from_js = false)]
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct WalkedCommand {
+    /// The program's base name. Empty for bare assignments and redirections.
+    pub program: String,
+    pub args: Vec<String>,
+    /// What a rule's pattern is matched against.
+    pub text: String,
+    /// Each directory that it may run in. Null is one that cannot be known.
+    pub cwd: Vec<Option<String>>,
+    /// The wrappers, shells and functions that lead to it, outermost first.
+    pub wrappers: Vec<String>,
+    pub redirects: Vec<Redirect>,
+    /// It runs text that cannot be read beforehand.
+    pub opaque: bool,
+    /// Where it stands in the source, in UTF-16 units.
+    pub start: u32,
+    pub end: u32,
+}
+
+#[napi(object, object_from_js = false, js_name = "ShellSyntaxError")]
+pub struct SyntaxError {
+    pub message: String,
+    pub start: u32,
+    pub end: u32,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Walked {
+    /// In the order that they would run.
+    pub commands: Vec<WalkedCommand>,
+    /// The commands around a syntax error are still reported.
+    pub syntax_errors: Vec<SyntaxError>,
+}
+
+fn directory(given: Option<String>) -> Result<String> {
+    let current = || std::env::current_dir().map(|cwd| cwd.to_string_lossy().into_owned());
+    let given = given.unwrap_or_default();
+    steering_shell::resolve_path(None, &given).map_or_else(|| Ok(steering_shell::resolve_path(Some(&current()?), &given).unwrap_or(given)), Ok)
+}
+
+/// Each command that a bash script may run. Nothing is executed. Throws if the script is past a limit.
+#[napi(catch_unwind)]
+pub fn walk(command: String, options: Option<WalkOptions>) -> Result<Walked> {
+    let WalkOptions { cwd, env } = options.unwrap_or_default();
+    let (arena, env) = (Arena::new(), env.into_iter().flatten().collect::<Vec<_>>());
+    let setting = Setting { cwd: &directory(cwd)?, env: &env, prefix: None, programs: &Programs::default() };
+    let walk = steering_shell::walk(&arena, &command, &setting, None)
+        .map_err(|limit| invalid(format!("The command cannot be walked: {limit}")))?;
+    let offsets = Offsets::new(&command);
+    // Readings that differ only in their directory are one command to a reader.
+    let (mut commands, mut places, mut seen) = (Vec::<WalkedCommand>::new(), HashMap::new(), HashSet::new());
+    for command in &walk.commands {
+        let at = *places.entry(describe(&walk, &offsets, command)).or_insert_with_key(|described| {
+            commands.push(described.clone());
+            commands.len() - 1
+        });
+        if seen.insert((at, command.cwd)) {
+            commands[at].cwd.push(command.cwd.map(str::to_owned));
+        }
+    }
+    let syntax_errors = walk.errors.iter().map(|error| {
+        let (start, end) = offsets.of_slice(error.at);
+        let quote = if error.expected.contains(' ') { "" } else { "`" };
+        SyntaxError { message: format!("expected {quote}{}{quote}", error.expected), start, end }
+    });
+    Ok(Walked { commands, syntax_errors: syntax_errors.collect() })
+}
+
+fn describe(walk: &Walk, offsets: &Offsets, command: &Command) -> WalkedCommand {
+    let show = |text: &str| walk.holes.show(text).into_owned();
+    let (start, end) = offsets.of(walk.span(command));
+    let redirects = command.redirections.iter().map(|redirection| Redirect {
+        op: [redirection.descriptor, redirection.operator].concat(),
+        target: if redirection.operator.starts_with("<<") { String::new() } else { show(redirection.target.text) },
+    });
+    let mut wrappers: Vec<_> = command.wrappers().map(show).collect();
+    wrappers.reverse();
+    WalkedCommand {
+        program: show(command.program),
+        args: command.arguments().iter().map(|arg| show(arg.text)).collect(),
+        text: command.text(&walk.holes),
+        cwd: Vec::new(),
+        wrappers,
+        redirects: redirects.collect(),
+        opaque: command.opaque,
+        start,
+        end,
+    }
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Verdict {
+    /// Set when the call should not run as it is. Its action is `block`, or `ask` if the user could still allow it.
+    pub block: Option<Finding>,
+    /// Empty when `block` is set.
+    pub warnings: Vec<Finding>,
+}
+
+/// Rules compiled once. They have the shape of a config's rules, without functions, and there is no history.
+#[napi]
+pub struct RuleSet {
+    engine: Engine,
+}
+
+#[napi]
+impl RuleSet {
+    /// Throws an error that names the rule if one is malformed.
+    #[napi(constructor, catch_unwind)]
+    pub fn new(env: &Env, #[napi(ts_arg_type = "readonly object[]")] rules: Unknown) -> Result<Self> {
+        let home = std::env::home_dir().map(|home| json!({ "HOME": home.to_string_lossy() }));
+        let config = json!({ "rules": json::read::<Value>(rules)?, "env": home.unwrap_or(json!({})) });
+        let policy = serde_json::from_value(config).and_then(Policy::new).map_err(invalid)?;
+        for rule in &policy.rules {
+            for pattern in rule.patterns() {
+                regexp(env, pattern).map_err(|error| invalid(format!("rule {:?}: {}", rule.name, error.reason)))?;
+            }
+        }
+        Ok(Self { engine: Engine::with(policy, Vec::new()) })
+    }
+
+    /// Judges a tool call. One that cannot be judged is blocked by rule `engine`.
+    #[napi(catch_unwind)]
+    pub fn check(&self, env: &Env, tool: String, #[napi(ts_arg_type = "object")] input: Object, cwd: Option<String>) -> Result<Verdict> {
+        let cwd = directory(cwd)?;
+        Ok(self.judge(env, tool, input, cwd).unwrap_or_else(|error| {
+            let (rule, source, message) = ("engine".to_owned(), "internal".to_owned(), engine_message(&error.reason));
+            Verdict { block: Some(Finding { rule, source, action: "block", message, subject: String::new(), span: None }), warnings: Vec::new() }
+        }))
+    }
+
+    fn judge(&self, env: &Env, tool: String, input: Object, cwd: String) -> Result<Verdict> {
+        let evaluation = if tool == "bash" {
+            self.engine.judge_bash(env, input.get_named_property("command")?, cwd, None, None)?
+        } else {
+            self.engine.judge_tool(env, tool, input.to_unknown(), cwd)?
+        };
+        let Some(mut evaluation) = evaluation else { return Ok(Verdict { block: None, warnings: Vec::new() }) };
+        let mut step = evaluation.resume(env, None)?;
+        loop {
+            step = match step {
+                Step::Done { block, warnings } => return Ok(Verdict { block, warnings }),
+                Step::History => evaluation.resume_with_history(env, &EventIndex::new(), 0, Vec::new())?,
+                Step::Call { .. } | Step::Override { .. } | Step::Ask { .. } => evaluation.resume(env, None)?,
+            };
+        }
+    }
+}

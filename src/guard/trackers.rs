@@ -1,0 +1,70 @@
+//! Plugins' trackers, which are JavaScript functions that the walker calls as it goes.
+
+use super::json::invalid;
+use super::offsets::Offsets;
+use super::words::Words;
+use napi::bindgen_prelude::*;
+use napi_derive::napi;
+use serde::Deserialize;
+use serde_json::json;
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use steering_shell::{Command, Holes, Tracked, Trackers, Update};
+
+/// Internal.
+#[napi(object, object_to_js = false)]
+pub struct TrackerCalls<'e> {
+    /// Takes a command as JSON, and gives what it changes as JSON.
+    pub apply: Function<'e, String, String>,
+    pub leave_subshell: Function<'e, FnArgs<(u32, u32)>, u32>,
+}
+
+pub struct JsTrackers<'t, 'e> {
+    pub calls: TrackerCalls<'e>,
+    pub programs: &'t HashSet<String>,
+    pub source: &'t str,
+    pub offsets: OnceCell<Offsets<'t>>,
+    pub failure: Option<Error>,
+}
+
+#[derive(Deserialize)]
+struct Change {
+    states: Vec<u32>,
+    /// Empty for no change, and `[null]` for an unknown directory.
+    cwd: Vec<Option<String>>,
+    variables: Vec<(String, Option<String>)>,
+}
+
+impl From<Change> for Update {
+    fn from(Change { states, mut cwd, variables }: Change) -> Self {
+        Self { states, cwd: cwd.pop(), variables }
+    }
+}
+
+impl JsTrackers<'_, '_> {
+    fn attempt<T>(&mut self, call: impl FnOnce(&Self) -> Result<T>) -> Option<T> {
+        self.failure.is_none().then_some(())?;
+        call(self).map_err(|error| self.failure = Some(error)).ok()
+    }
+}
+
+impl Trackers for JsTrackers<'_, '_> {
+    fn follows(&self, program: &str) -> bool {
+        self.programs.contains(program)
+    }
+
+    fn apply(&mut self, command: &Command, holes: &Holes, variables: Vec<(&str, Option<&str>)>) -> Tracked {
+        let tracked = self.attempt(|own| {
+            let words = Words::new(holes, own.offsets.get_or_init(|| Offsets::new(own.source)));
+            let args = if command.args.is_empty() { words.assignments(command) } else { words.arguments(command, true) };
+            let seen = json!({ "program": command.program, "args": args, "cwd": command.cwd, "variables": variables, "trackers": command.trackers });
+            let [during, after]: [Change; 2] = serde_json::from_str(&own.calls.apply.call(seen.to_string())?).map_err(invalid)?;
+            Ok(Tracked { during: during.into(), after: after.into() })
+        });
+        tracked.unwrap_or_default()
+    }
+
+    fn leave_subshell(&mut self, outer: u32, inner: u32) -> u32 {
+        self.attempt(|own| own.calls.leave_subshell.call((outer, inner).into())).unwrap_or(outer)
+    }
+}

@@ -1,0 +1,75 @@
+/** The contexts that users' functions receive. */
+
+import type { ExecResult, ObserverContext, PredicateContext, PredicateWord, Word } from "../types/index.js";
+import type { Host, Session, ToolCall } from "./api.js";
+import { readEntry, tagEntry } from "./entries.js";
+import { historyOf } from "./history.js";
+import type { ShellState, Tracking } from "./trackers.js";
+
+/** A candidate as the addon describes it. */
+export interface Described {
+  text: string;
+  command?: ShellState & {
+    program: string;
+    text: string;
+    args: PredicateWord[];
+    assignments: Word[];
+    events: [event: string, command: number][];
+  };
+}
+
+/** Later than any stored entry. */
+const SPECULATIVE_TIME = 2 ** 52 + 1;
+
+/** Shared by all the callbacks of one tool call or result, so that each sees what the ones before it appended. */
+export function observerContext(host: Host, session: Session, loop: number): ObserverContext {
+  const found = new Map<string, { data: unknown; timestamp: number }[]>();
+  return {
+    cwd: session.cwd,
+    agentLoopIndex: loop,
+    appendEntry(customType, data) {
+      host.appendEntry(customType, tagEntry(data, loop));
+      found.delete(customType);
+    },
+    findEntries<T>(customType: string) {
+      const entries = found.get(customType) ?? (historyOf(session.sessionManager).byType.get(customType) ?? []).map(readEntry);
+      found.set(customType, entries);
+      return entries as { data: T; timestamp: number }[];
+    },
+  };
+}
+
+export function memoisedExec(host: Host, session: Session): PredicateContext["exec"] {
+  const results = new Map<string, Promise<ExecResult>>();
+  const run: PredicateContext["exec"] = async (command, args, options) => {
+    const timeout = options?.timeoutMs === undefined ? {} : { timeout: options.timeoutMs };
+    const { stdout, stderr, code } = await host.exec(command, args, { cwd: options?.cwd ?? session.cwd, ...timeout });
+    return { stdout, stderr, exitCode: code };
+  };
+  return (command, args, options) => {
+    const key = JSON.stringify([command, args, options?.cwd ?? session.cwd]);
+    const result = results.get(key) ?? run(command, args, options);
+    results.set(key, result);
+    return result;
+  };
+}
+
+type Subject = Pick<PredicateContext, "tool" | "input" | "walkerState"> & { cwd?: string };
+
+/** The part of a context that differs from one candidate to the next. */
+export function subjectOf(call: ToolCall, described: Described, isFileRule: boolean, tracking: Tracking): Subject {
+  const tool = call.toolName;
+  const { command, text } = described;
+  const protectedPath = isFileRule ? { path: text } : {};
+  if (!command) {
+    const input = call.input as Record<string, unknown>;
+    const own = { write: ["path", "content"], edit: ["path", "edits"] }[tool];
+    const fields = own ? { ...Object.fromEntries(own.map((key) => [key, input[key]])), envAssignments: [] } : input;
+    return { tool, input: { ...fields, tool, ...protectedPath } };
+  }
+  const events = command.events.map(([event, at]) => [event, [{ data: {}, timestamp: SPECULATIVE_TIME + at, speculative: true }]]);
+  const walkerState = { ...tracking.state(command), events: Object.fromEntries(events) };
+  const { program: basename, args, assignments: envAssignments } = command;
+  const input = { tool, command: isFileRule ? command.text : text, basename, args, envAssignments, ...protectedPath };
+  return { tool, input, walkerState, cwd: walkerState.cwd };
+}

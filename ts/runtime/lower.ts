@@ -1,0 +1,61 @@
+/** Turns a policy into data for the addon, and a table of the user's functions that it calls by number. */
+
+import type { ActiveRule, Policy } from "../config/policy.js";
+import type { PredicateContext } from "../types/index.js";
+
+export interface Callback {
+  owner: ActiveRule;
+  /** The field that it stands in, such as `when.branch`. */
+  field: string;
+  /** Undefined is unknown. */
+  run(context: PredicateContext): Promise<boolean | string | undefined>;
+}
+
+type UserFunction = (context: PredicateContext) => unknown;
+type Read = (result: unknown) => boolean | string | undefined;
+
+const ARGUMENT_LEAVES = new Set(["subcommand", "flag", "operand"]);
+const BUILT_IN_LEAVES = new Set(["cwd", "missing", "happened", "onUnknown"]);
+
+const threeValued: Read = (result) => (typeof result === "boolean" ? result : undefined);
+
+export function lower(policy: Policy, env: Record<string, string>): { config: object; callbacks: Callback[] } {
+  const callbacks: Callback[] = [];
+  const rules = policy.rules.map((owner) => {
+    const refer = (field: string, value: unknown, read: Read): unknown => {
+      if (typeof value !== "function") return value;
+      const run = async (context: PredicateContext): ReturnType<Callback["run"]> => read(await (value as UserFunction)(context));
+      return { $call: callbacks.push({ owner, field, run }) - 1 };
+    };
+    const leaf = (at: string, key: string, value: unknown): unknown => {
+      if (key === "not") return clause(at, value as object);
+      if (key === "condition") return refer(at, value, Boolean);
+      const isBuiltIn = BUILT_IN_LEAVES.has(key) || (ARGUMENT_LEAVES.has(key) && "command" in owner.rule);
+      const handler = !isBuiltIn && Object.hasOwn(policy.predicates, key) ? policy.predicates[key] : undefined;
+      if (!handler) return value;
+      const call = refer(at, (context: PredicateContext) => handler(value, context), threeValued) as object;
+      return { ...call, onUnknown: (value as { onUnknown?: unknown } | null)?.onUnknown === "allow" ? "allow" : "block" };
+    };
+    const clause = (at: string, when: object): object => {
+      const leaves = Object.entries(when).filter(([, value]) => value !== undefined);
+      return Object.fromEntries(leaves.map(([key, value]) => [key, leaf(`${at}.${key}`, key, value)]));
+    };
+    const rule: Record<string, unknown> = { ...owner.rule };
+    const data = ["name", "tool", "field", "command", "pattern", "action", "access", "paths"];
+    return {
+      ...Object.fromEntries(data.map((key) => [key, rule[key]])),
+      source: owner.source,
+      root: owner.root,
+      noOverride: !owner.overridable,
+      requires: refer("requires", rule.requires, Boolean),
+      unless: refer("unless", rule.unless, Boolean),
+      when: clause("when", owner.rule.when ?? {}),
+      exemptions: owner.exemptions.map((when) => clause("exemption", when)),
+      onFire: refer("onFire", rule.onFire, () => undefined),
+      reason: refer("reason", rule.reason ?? "", String),
+    };
+  });
+  const observers = policy.observers.map(({ watch, writes }) => ({ watch, writes }));
+  const onOpaque = policy.onOpaque === "allow" ? undefined : policy.onOpaque;
+  return { config: { rules, observers, onOpaque, env, cliDescriptors: policy.cliDescriptors }, callbacks };
+}

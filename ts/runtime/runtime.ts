@@ -1,0 +1,163 @@
+/** Drives the native engine: hands it each call, and runs the user's functions when it asks. It decides nothing. */
+
+import { homedir } from "node:os";
+import type { Engine, Evaluation, Step } from "../../index.js";
+import { addon } from "../addon.js";
+import type { Policy } from "../config/policy.js";
+import type { PredicateContext, ToolResultEvent } from "../types/index.js";
+import type { CallOptions, Decision, Host, JudgeOptions, Runtime, Session, ToolCall, ToolResult } from "./api.js";
+import { type Described, memoisedExec, observerContext, subjectOf } from "./context.js";
+import { historyOf } from "./history.js";
+import { type Callback, lower } from "./lower.js";
+import { Trackers, Tracking } from "./trackers.js";
+import { exitCodeOf, INTERRUPTED } from "./watch.js";
+
+function causeOf(error: unknown): string {
+  try {
+    return error instanceof Error ? error.message : String(error);
+  } catch {
+    return "a value that cannot be shown";
+  }
+}
+
+class NativeRuntime implements Runtime {
+  readonly #policy: Policy;
+  readonly #host: Host;
+  readonly #report: ((problem: string) => void) | undefined;
+  readonly #engine: Engine;
+  readonly #callbacks: Callback[];
+  readonly #trackers: Trackers;
+
+  constructor(policy: Policy, host: Host, report: ((problem: string) => void) | undefined) {
+    const { HOME = homedir(), USER } = process.env;
+    const env = { HOME, ...(USER !== undefined && { USER }) };
+    const { config, callbacks } = lower(policy, env);
+    this.#policy = policy;
+    this.#host = host;
+    this.#report = report;
+    this.#callbacks = callbacks;
+    this.#trackers = new Trackers(policy, env);
+    this.#engine = new (addon().Engine)(config, [...this.#trackers.modifiers.keys()]);
+  }
+
+  judge(call: ToolCall, session: Session, options: JudgeOptions): undefined | Promise<Decision> {
+    try {
+      const tracking = this.#trackers.modifiers.size > 0 ? new Tracking(this.#trackers) : undefined;
+      const evaluation =
+        call.toolName === "bash"
+          ? this.#engine.judgeBash(commandOf(call), session.cwd, options.prefix, tracking?.calls())
+          : this.#engine.judgeTool(call.toolName, call.input, session.cwd);
+      if (evaluation === null) return undefined;
+      return this.#drive(evaluation, call, session, options, tracking).catch((error: unknown) => this.#refuse(error));
+    } catch (error) {
+      return Promise.resolve(this.#refuse(error));
+    }
+  }
+
+  async #drive(
+    evaluation: Evaluation,
+    call: ToolCall,
+    session: Session,
+    options: JudgeOptions,
+    tracking: Tracking | undefined,
+  ): Promise<Decision> {
+    const shared = { ...observerContext(this.#host, session, options.loop), exec: memoisedExec(this.#host, session) };
+    const contexts = new Map<number, PredicateContext>();
+    const overrides: Decision["overrides"] = [];
+    let pendingEvents: string[] | undefined;
+    const contextOf = (candidate: number, callback: Callback): PredicateContext => {
+      let context = contexts.get(candidate);
+      if (!context) {
+        const described = JSON.parse(evaluation.describe(candidate)) as Described;
+        const isFileRule = callback.owner.rule.tool === "file";
+        context = { ...shared, ...subjectOf(call, described, isFileRule, tracking ?? new Tracking(this.#trackers)) };
+        contexts.set(candidate, context);
+      }
+      return context;
+    };
+
+    if (options.only !== undefined) evaluation.restrict(options.only);
+    for (let step: Step = evaluation.resume(); ; ) {
+      switch (step.kind) {
+        case "Done":
+          return { ...(step.block && { block: step.block }), warnings: step.warnings, overrides };
+        case "Call": {
+          const callback = this.#callbacks[step.id] as Callback;
+          step = evaluation.resume(await this.#call(callback, contextOf(step.candidate, callback)));
+          break;
+        }
+        case "History":
+          pendingEvents ??= (options.pending?.() ?? []).flatMap(({ toolName, input }) =>
+            this.#engine.possibleEvents({ tool: toolName, input, cwd: session.cwd, prefix: options.prefix }),
+          );
+          step = evaluation.resumeWithHistory(historyOf(session.sessionManager).index, options.loop, pendingEvents);
+          break;
+        case "Override": {
+          const override = { rule: step.rule, reason: step.reason };
+          const { command, path } = call.input as Record<string, unknown>;
+          const subject = call.toolName === "bash" ? { command } : { path };
+          shared.appendEntry("steering-override", { ...override, ...subject, timestamp: new Date().toISOString() });
+          overrides.push(override);
+          step = evaluation.resume();
+          break;
+        }
+        case "Ask":
+          step = evaluation.resume((await options.ask?.(step.finding)) === true);
+      }
+    }
+  }
+
+  async #call({ owner, field, run }: Callback, context: PredicateContext): ReturnType<Callback["run"]> {
+    try {
+      return await run(context);
+    } catch (error) {
+      this.#warn(`Rule "${owner.rule.name}"@${owner.source}: ${field} threw`, error);
+      return undefined;
+    }
+  }
+
+  async observe(result: ToolResult, session: Session, options: CallOptions): Promise<void> {
+    if (this.#policy.observers.length === 0) return;
+    try {
+      const { toolName, input, content: output } = result;
+      const code = exitCodeOf(result);
+      const due = this.#engine.observersToRun({ tool: toolName, input, cwd: session.cwd, prefix: options.prefix }, code);
+      const exitCode = code === undefined ? {} : { exitCode: code === INTERRUPTED ? 1 : code };
+      const event: ToolResultEvent = { toolName, input, output, ...exitCode };
+      const context = observerContext(this.#host, session, options.loop);
+      for (const observer of due.flatMap((index) => this.#policy.observers[index] ?? [])) {
+        try {
+          await observer.onResult(event, { ...context });
+        } catch (error) {
+          this.#warn(`observer "${observer.name}" threw`, error);
+        }
+      }
+    } catch (error) {
+      this.#warn("observers were skipped, because matching their watches threw", error);
+    }
+  }
+
+  #refuse(error: unknown): Decision {
+    console.error(`[pi-steering] steering engine threw, so the call is blocked: ${causeOf(error)}`);
+    const message = addon().engineMessage(causeOf(error));
+    const block = { rule: "engine", source: "internal", action: "block", message, subject: "" } as const;
+    return { block, warnings: [], overrides: [] };
+  }
+
+  #warn(what: string, error: unknown): void {
+    const problem = `${what}: ${causeOf(error)}`;
+    console.warn(`[pi-steering] ${problem}`);
+    this.#report?.(problem);
+  }
+}
+
+function commandOf({ input }: ToolCall): string {
+  const command = (input as { command?: unknown } | null | undefined)?.command;
+  if (typeof command !== "string") throw new TypeError("its `command` is not a string");
+  return command;
+}
+
+/** Throws if the addon cannot load. `report` is told of each failure in a user's function, after it has been logged. */
+export function createRuntime(policy: Policy, host: Host, report?: (problem: string) => void): Runtime {
+  return new NativeRuntime(policy, host, report);
+}

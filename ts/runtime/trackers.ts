@@ -1,0 +1,122 @@
+/** Runs plugins' tracker modifiers for the walker, which knows each combination of their values only by a number. */
+
+import type { TrackerCalls } from "../../index.js";
+import type { Policy } from "../config/policy.js";
+import type { EnvState, Modifier, Word } from "../types/index.js";
+import { alternativesOf } from "./alternatives.js";
+
+/** The shell's state at a command, as the addon describes it. */
+export interface ShellState {
+  cwd: string | null;
+  variables: [name: string, value: string | null][];
+  trackers: number | null;
+}
+
+interface Change {
+  states: number[];
+  cwd: (string | null)[];
+  variables: ShellState["variables"];
+}
+
+type Values = Record<string, unknown>;
+
+/** The walker follows these two itself. A plugin's modifiers for them run after it. */
+const BUILT_IN: Values = { cwd: "unknown", env: undefined };
+
+/** A policy's trackers, arranged once. */
+export class Trackers {
+  readonly inherited: Record<string, string>;
+  readonly own: [name: string, tracker: Policy["trackers"][string]][];
+  /** By program, then by tracker. */
+  readonly modifiers = new Map<string, Map<string, Modifier<unknown>[]>>();
+
+  constructor(policy: Policy, inherited: Record<string, string>) {
+    this.inherited = inherited;
+    this.own = Object.entries(policy.trackers).filter(([name]) => !Object.hasOwn(BUILT_IN, name));
+    const declared = Object.entries(policy.trackers).map(([name, tracker]) => [name, tracker.modifiers] as const);
+    for (const [name, byProgram] of [...declared, ...Object.entries(policy.trackerExtensions)]) {
+      for (const [program, modifiers] of Object.entries(byProgram ?? {})) {
+        const byTracker = this.modifiers.get(program) ?? new Map<string, Modifier<unknown>[]>();
+        this.modifiers.set(program, byTracker.set(name, (byTracker.get(name) ?? []).concat(modifiers)));
+      }
+    }
+  }
+}
+
+/** The trackers' values during one tool call. */
+export class Tracking {
+  readonly #trackers: Trackers;
+  readonly #states: Values[];
+
+  constructor(trackers: Trackers) {
+    this.#trackers = trackers;
+    this.#states = [Object.fromEntries(trackers.own.map(([name, tracker]) => [name, tracker.initial]))];
+  }
+
+  calls(): TrackerCalls {
+    return { apply: (command) => this.#apply(command), leaveSubshell: (outer, inner) => this.#leave(outer, inner) };
+  }
+
+  /** Every tracker's value, `cwd` and `env` included. */
+  state(shell: ShellState): Values & { cwd: string; env: EnvState } {
+    const env = new Map(Object.entries({ ...this.#trackers.inherited, ...(shell.cwd && { PWD: shell.cwd }) }));
+    for (const [name, value] of shell.variables) {
+      if (value === null) env.delete(name);
+      else env.set(name, value);
+    }
+    return { ...this.#values(shell.trackers), cwd: shell.cwd ?? "unknown", env };
+  }
+
+  #values(id: number | null): Values {
+    const unknown = (): Values => Object.fromEntries(this.#trackers.own.map(([name, own]) => [name, own.unknown]));
+    return this.#states[id ?? -1] ?? unknown();
+  }
+
+  #id(values: Values): number {
+    const known = this.#states.findIndex((state) => this.#trackers.own.every(([name]) => state[name] === values[name]));
+    return known >= 0 ? known : this.#states.push(values) - 1;
+  }
+
+  #leave(outer: number, inner: number): number {
+    const global = this.#trackers.own.filter(([, tracker]) => tracker.subshellSemantics === "global");
+    const kept = global.map(([name]) => [name, this.#values(inner)[name]]);
+    return this.#id({ ...this.#values(outer), ...Object.fromEntries(kept) });
+  }
+
+  #apply(json: string): string {
+    const command = JSON.parse(json) as ShellState & { program: string; args: Word[] };
+    const all = this.state(command);
+    const changes = (["per-command", "sequential"] as const).map((scope): Change => {
+      const change: Change = { states: [], cwd: [], variables: [] };
+      let states = [this.#values(command.trackers)];
+      for (const [name, modifiers] of this.#trackers.modifiers.get(command.program) ?? []) {
+        const values = modified(modifiers.filter((modifier) => modifier.scope === scope), command.args, all, name);
+        if (values.length === 1 && values[0] === all[name]) continue;
+        if (name === "cwd") change.cwd = [typeof values[0] === "string" && values[0] !== "unknown" ? values[0] : null];
+        else if (name === "env") change.variables = difference(all.env, values[0]);
+        else {
+          const unknown = this.#values(null)[name];
+          states = states.flatMap((state) => values.map((value) => ({ ...state, [name]: value === undefined ? unknown : value })));
+          change.states = states.map((state) => this.#id(state));
+        }
+      }
+      return change;
+    });
+    return JSON.stringify(changes, (_, value: unknown) => (typeof value === "string" ? Buffer.from(value).toString() : value));
+  }
+}
+
+/** The values that the modifiers may leave. Undefined is unknown, and ends the chain. */
+function modified(modifiers: Modifier<unknown>[], args: Word[], all: Values, name: string): readonly unknown[] {
+  return modifiers.reduce<readonly unknown[]>(
+    (values, modifier, at) =>
+      values.flatMap((value) => (at > 0 && value === undefined ? [value] : alternativesOf(modifier.apply(args, value, all)))),
+    [all[name]],
+  );
+}
+
+function difference(before: EnvState, value: unknown): ShellState["variables"] {
+  const after: EnvState = value instanceof Map ? value : before;
+  const names = [...new Set([...before.keys(), ...after.keys()])];
+  return names.filter((name) => before.get(name) !== after.get(name)).map((name) => [name, after.get(name) ?? null]);
+}
