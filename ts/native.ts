@@ -3,7 +3,16 @@
 import type * as Addon from "../index.js";
 import { addon } from "./addon.js";
 
-export type { Finding, Redirect, ShellSyntaxError, Span, Verdict, Walked, WalkedCommand, WalkOptions } from "../index.js";
+export type {
+  Finding,
+  Redirect,
+  ShellSyntaxError,
+  Span,
+  Verdict,
+  Walked,
+  WalkedCommand,
+  WalkOptions,
+} from "../index.js";
 
 export const walk: typeof Addon.walk = addon().walk;
 export const RuleSet: typeof Addon.RuleSet = addon().RuleSet;

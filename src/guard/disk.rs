@@ -39,7 +39,8 @@ fn resolve(mut resolved: PathBuf, path: &Path, links_left: &mut usize) -> PathBu
 
 /// `None` if there are no globs, or one cannot be read.
 fn glob_set(globs: &[&str]) -> Option<GlobSet> {
-    let globs: Option<Vec<_>> = globs.iter().map(|glob| Glob::new(&format!("**/{}", glob.trim_matches('/'))).ok()).collect();
+    let globs: Option<Vec<_>> =
+        globs.iter().map(|glob| Glob::new(&format!("**/{}", glob.trim_matches('/'))).ok()).collect();
     GlobSet::new(globs.filter(|globs| !globs.is_empty())?).ok()
 }
 
@@ -52,7 +53,12 @@ impl Disk for RealDisk {
         fs::metadata(path).or_else(|_| fs::symlink_metadata(path)).ok().map(|metadata| metadata.is_dir())
     }
 
-    fn descendants(&self, directory: &str, filter: &Filter, depth: Option<usize>) -> Box<dyn Iterator<Item = (String, bool)>> {
+    fn descendants(
+        &self,
+        directory: &str,
+        filter: &Filter,
+        depth: Option<usize>,
+    ) -> Box<dyn Iterator<Item = (String, bool)>> {
         let (include, exclude) = (glob_set(&filter.include), glob_set(&filter.exclude));
         let is_directory = |entry: &ignore::DirEntry| entry.file_type().is_some_and(|kind| kind.is_dir());
         let mut walk = WalkBuilder::new(directory);

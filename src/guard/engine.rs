@@ -41,16 +41,32 @@ impl Engine {
 
     /// Null allows. Throws if the command is past a limit.
     #[napi(catch_unwind)]
-    pub fn judge_bash(&self, env: &Env, command: String, cwd: String, prefix: Option<String>, trackers: Option<TrackerCalls>) -> Result<Option<Evaluation>> {
+    pub fn judge_bash(
+        &self,
+        env: &Env,
+        command: String,
+        cwd: String,
+        prefix: Option<String>,
+        trackers: Option<TrackerCalls>,
+    ) -> Result<Option<Evaluation>> {
         if !self.policy.guards_bash() {
             return Ok(None);
         }
         let subject = Subject::try_new(Input::bash(command, cwd), |input| {
-            let mut trackers = trackers.map(|calls| {
-                JsTrackers { calls, programs: &self.tracked_programs, source: &input.command, offsets: Default::default(), failure: None }
+            let mut trackers = trackers.map(|calls| JsTrackers {
+                calls,
+                programs: &self.tracked_programs,
+                source: &input.command,
+                offsets: Default::default(),
+                failure: None,
             });
             let setting = self.policy.setting(&input.cwd, prefix.as_deref());
-            let walked = walk(&input.arena, &input.command, &setting, trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers));
+            let walked = walk(
+                &input.arena,
+                &input.command,
+                &setting,
+                trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers),
+            );
             trackers.and_then(|trackers| trackers.failure).map_or(walked.map(Some).map_err(invalid), Err)
         })?;
         self.screen(env, subject)

@@ -138,8 +138,18 @@ impl Evaluation {
 
     /// Goes on after a `History` step.
     #[napi(catch_unwind)]
-    pub fn resume_with_history(&mut self, env: &Env, index: &EventIndex, agent_loop: i64, pending_events: Vec<String>) -> Result<Step> {
-        self.advance(env, Answer::Unknown, Some(policy::Session { history: &index.0, agent_loop, pending_events: &pending_events }))
+    pub fn resume_with_history(
+        &mut self,
+        env: &Env,
+        index: &EventIndex,
+        agent_loop: i64,
+        pending_events: Vec<String>,
+    ) -> Result<Step> {
+        self.advance(
+            env,
+            Answer::Unknown,
+            Some(policy::Session { history: &index.0, agent_loop, pending_events: &pending_events }),
+        )
     }
 
     fn advance(&mut self, env: &Env, answer: Answer, session: Option<policy::Session>) -> Result<Step> {
@@ -147,10 +157,14 @@ impl Evaluation {
         let step = subject.as_ref().ok_or_else(finished)?.with_call(|call| {
             let finding = |found| finding(policy, call, found);
             JsHost::with(env, |host| match inner.resume(policy, call, host, answer, session) {
-                Ok(Verdict { block, warnings }) => Step::Done { block: block.map(finding), warnings: warnings.into_iter().map(finding).collect() },
+                Ok(Verdict { block, warnings }) => {
+                    Step::Done { block: block.map(finding), warnings: warnings.into_iter().map(finding).collect() }
+                }
                 Err(Need::Call { function, candidate }) => Step::Call { id: function, candidate: candidate as u32 },
                 Err(Need::History) => Step::History,
-                Err(Need::Override { rule, reason }) => Step::Override { rule: policy.rules[rule].name.clone(), reason },
+                Err(Need::Override { rule, reason }) => {
+                    Step::Override { rule: policy.rules[rule].name.clone(), reason }
+                }
                 Err(Need::Ask(found)) => Step::Ask { finding: finding(found) },
             })
         })?;

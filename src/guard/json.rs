@@ -27,9 +27,10 @@ fn convert(value: Unknown, depth: usize) -> Result<Value> {
             number if number.fract() == 0.0 => (number as i64).into(),
             number => number.into(),
         },
-        ValueType::Object if value.is_array()? => {
-            Vec::<Unknown>::from_unknown(value)?.into_iter().map(|item| convert(item, depth + 1)).collect::<Result<_>>()?
-        }
+        ValueType::Object if value.is_array()? => Vec::<Unknown>::from_unknown(value)?
+            .into_iter()
+            .map(|item| convert(item, depth + 1))
+            .collect::<Result<_>>()?,
         ValueType::Object => {
             let object = Object::from_unknown(value)?;
             let is_regexp = object.has_named_property("exec")? && object.has_named_property("flags")?;

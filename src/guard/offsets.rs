@@ -24,7 +24,8 @@ impl<'s> Offsets<'s> {
     }
 
     pub fn of(&self, span: Range<usize>) -> (u32, u32) {
-        let at = |byte: usize| (self.checkpoints[byte / STRIDE] + units(&self.bytes[byte - byte % STRIDE..byte])) as u32;
+        let at =
+            |byte: usize| (self.checkpoints[byte / STRIDE] + units(&self.bytes[byte - byte % STRIDE..byte])) as u32;
         (at(span.start), at(span.end))
     }
 

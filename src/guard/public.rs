@@ -69,7 +69,8 @@ pub struct Walked {
 fn directory(given: Option<String>) -> Result<String> {
     let current = || std::env::current_dir().map(|cwd| cwd.to_string_lossy().into_owned());
     let given = given.unwrap_or_default();
-    steering_shell::resolve_path(None, &given).map_or_else(|| Ok(steering_shell::resolve_path(Some(&current()?), &given).unwrap_or(given)), Ok)
+    steering_shell::resolve_path(None, &given)
+        .map_or_else(|| Ok(steering_shell::resolve_path(Some(&current()?), &given).unwrap_or(given)), Ok)
 }
 
 /// Each command that a bash script may run. Nothing is executed. Throws if the script is past a limit.
@@ -154,11 +155,20 @@ impl RuleSet {
 
     /// Judges a tool call. One that cannot be judged is blocked by rule `engine`.
     #[napi(catch_unwind)]
-    pub fn check(&self, env: &Env, tool: String, #[napi(ts_arg_type = "object")] input: Object, cwd: Option<String>) -> Result<Verdict> {
+    pub fn check(
+        &self,
+        env: &Env,
+        tool: String,
+        #[napi(ts_arg_type = "object")] input: Object,
+        cwd: Option<String>,
+    ) -> Result<Verdict> {
         let cwd = directory(cwd)?;
         Ok(self.judge(env, tool, input, cwd).unwrap_or_else(|error| {
             let (rule, source, message) = ("engine".to_owned(), "internal".to_owned(), engine_message(&error.reason));
-            Verdict { block: Some(Finding { rule, source, action: "block", message, subject: String::new(), span: None }), warnings: Vec::new() }
+            Verdict {
+                block: Some(Finding { rule, source, action: "block", message, subject: String::new(), span: None }),
+                warnings: Vec::new(),
+            }
         }))
     }
 

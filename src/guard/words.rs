@@ -58,12 +58,18 @@ impl<'w> Words<'w> {
         let parts = self.parts(word.parts);
         let plain = parts.iter().all(|part| part["type"] == "Literal");
         let (text, value) = (self.holes.show(word.raw), word.unquoted());
-        merged(json!({ "text": text, "value": self.holes.show(&value), "pos": pos, "end": end }), json!({ "parts": (!plain).then_some(parts) }))
+        merged(
+            json!({ "text": text, "value": self.holes.show(&value), "pos": pos, "end": end }),
+            json!({ "parts": (!plain).then_some(parts) }),
+        )
     }
 
     fn operand<'a>(self, parts: &'a [Part<'a>]) -> Value {
         let (raw, value) = (source_of(parts), Word { raw: "", parts }.unquoted());
-        let (pos, end) = parts.first().zip(parts.last()).map_or((0, 0), |(first, last)| (self.offsets.of_slice(first.raw).0, self.offsets.of_slice(last.raw).1));
+        let (pos, end) = parts
+            .first()
+            .zip(parts.last())
+            .map_or((0, 0), |(first, last)| (self.offsets.of_slice(first.raw).0, self.offsets.of_slice(last.raw).1));
         let expands = parts.iter().any(|part| !matches!(part.kind, PartKind::Bare | PartKind::Literal(_)));
         let word = json!({ "text": self.holes.show(&raw), "value": self.holes.show(&value), "pos": pos, "end": end });
         merged(word, json!({ "parts": expands.then(|| self.parts(parts)) }))
@@ -86,14 +92,24 @@ impl<'w> Words<'w> {
 
     fn part(self, part: &Part) -> Value {
         let text = self.holes.show(part.raw);
-        let is_braces = |raw: &str| raw.split_once('{').and_then(|(_, rest)| rest.split_once('}')).is_some_and(|(inside, _)| inside.contains(',') || inside.contains(".."));
-        let extglob = ["?(", "*(", "+(", "@(", "!("].iter().find_map(|opener| Some((&opener[..1], text.strip_prefix(opener)?.strip_suffix(')')?)));
+        let is_braces = |raw: &str| {
+            raw.split_once('{')
+                .and_then(|(_, rest)| rest.split_once('}'))
+                .is_some_and(|(inside, _)| inside.contains(',') || inside.contains(".."))
+        };
+        let extglob = ["?(", "*(", "+(", "@(", "!("]
+            .iter()
+            .find_map(|opener| Some((&opener[..1], text.strip_prefix(opener)?.strip_suffix(')')?)));
         let rest = match (part.kind, part.raw.as_bytes()) {
             // Text from an outer shell that could not be resolved.
-            (PartKind::Bare | PartKind::Literal(_), bytes) if bytes.contains(&0) => json!({ "type": "CommandExpansion" }),
+            (PartKind::Bare | PartKind::Literal(_), bytes) if bytes.contains(&0) => {
+                json!({ "type": "CommandExpansion" })
+            }
             (PartKind::Bare, _) if is_braces(part.raw) => json!({ "type": "BraceExpansion" }),
             (PartKind::Bare | PartKind::Assignment(_), _) => match extglob {
-                Some((operator, pattern)) => json!({ "type": "ExtendedGlob", "operator": operator, "pattern": pattern }),
+                Some((operator, pattern)) => {
+                    json!({ "type": "ExtendedGlob", "operator": operator, "pattern": pattern })
+                }
                 None => json!({ "type": "Literal", "value": text }),
             },
             (PartKind::Literal(value), _) if value == part.raw => json!({ "type": "Literal", "value": value }),
@@ -105,8 +121,13 @@ impl<'w> Words<'w> {
             (PartKind::Parameter(parameter), [_, b'{', ..]) => self.parameter(parameter),
             (PartKind::Parameter(_), _) => json!({ "type": "SimpleExpansion" }),
             (PartKind::Arithmetic(_), _) => json!({ "type": "ArithmeticExpansion" }),
-            (PartKind::Command(body), _) => merged(json!({ "type": "CommandExpansion" }), self.substitution(part.raw, body)),
-            (PartKind::Process(body), _) => merged(json!({ "type": "ProcessSubstitution", "operator": &text[..1] }), self.substitution(part.raw, body)),
+            (PartKind::Command(body), _) => {
+                merged(json!({ "type": "CommandExpansion" }), self.substitution(part.raw, body))
+            }
+            (PartKind::Process(body), _) => merged(
+                json!({ "type": "ProcessSubstitution", "operator": &text[..1] }),
+                self.substitution(part.raw, body),
+            ),
         };
         merged(json!({ "text": text }), rest)
     }
@@ -115,8 +136,12 @@ impl<'w> Words<'w> {
         let Parameter { name, index, length, indirect, operator, operand, second } = *parameter;
         let operands = match operator.as_bytes() {
             [] => json!({}),
-            b":" => json!({ "slice": merged(json!({ "offset": self.operand(operand) }), json!({ "length": second.map(|parts| self.operand(parts)) })) }),
-            [b'/', ..] => json!({ "operator": operator, "replace": { "pattern": self.operand(operand), "replacement": self.operand(second.unwrap_or_default()) } }),
+            b":" => {
+                json!({ "slice": merged(json!({ "offset": self.operand(operand) }), json!({ "length": second.map(|parts| self.operand(parts)) })) })
+            }
+            [b'/', ..] => {
+                json!({ "operator": operator, "replace": { "pattern": self.operand(operand), "replacement": self.operand(second.unwrap_or_default()) } })
+            }
             _ => json!({ "operator": operator, "operand": self.operand(operand) }),
         };
         let flags = json!({ "index": index.map(source_of), "length": length.then_some(true), "indirect": indirect.then_some(true) });
@@ -143,7 +168,8 @@ impl<'w> Words<'w> {
                 json!({ "type": "Pipeline", "commands": members.iter().map(|member| self.node(member, pos, end)).collect::<Vec<_>>(), "operators": vec!["|"; members.len() - 1] })
             }
             Node::AndOr(members) => {
-                let operators = members[1..].iter().map(|(connector, _)| if *connector == Connector::And { "&&" } else { "||" });
+                let operators =
+                    members[1..].iter().map(|(connector, _)| if *connector == Connector::And { "&&" } else { "||" });
                 json!({ "type": "AndOr", "commands": members.iter().map(|(_, member)| self.node(member, pos, end)).collect::<Vec<_>>(), "operators": operators.collect::<Vec<_>>() })
             }
             _ => json!({ "type": "Compound" }),

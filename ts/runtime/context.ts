@@ -32,7 +32,8 @@ export function observerContext(host: Host, session: Session, loop: number): Obs
       found.delete(customType);
     },
     findEntries<T>(customType: string) {
-      const entries = found.get(customType) ?? (historyOf(session.sessionManager).byType.get(customType) ?? []).map(readEntry);
+      const entries =
+        found.get(customType) ?? (historyOf(session.sessionManager).byType.get(customType) ?? []).map(readEntry);
       found.set(customType, entries);
       return entries as { data: T; timestamp: number }[];
     },
@@ -67,7 +68,10 @@ export function subjectOf(call: ToolCall, described: Described, isFileRule: bool
     const fields = own ? { ...Object.fromEntries(own.map((key) => [key, input[key]])), envAssignments: [] } : input;
     return { tool, input: { ...fields, tool, ...protectedPath } };
   }
-  const events = command.events.map(([event, at]) => [event, [{ data: {}, timestamp: SPECULATIVE_TIME + at, speculative: true }]]);
+  const events = command.events.map(([event, at]) => [
+    event,
+    [{ data: {}, timestamp: SPECULATIVE_TIME + at, speculative: true }],
+  ]);
   const walkerState = { ...tracking.state(command), events: Object.fromEntries(events) };
   const { program: basename, args, assignments: envAssignments } = command;
   const input = { tool, command: isFileRule ? command.text : text, basename, args, envAssignments, ...protectedPath };

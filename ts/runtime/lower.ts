@@ -24,7 +24,8 @@ export function lower(policy: Policy, env: Record<string, string>): { config: ob
   const rules = policy.rules.map((owner) => {
     const refer = (field: string, value: unknown, read: Read): unknown => {
       if (typeof value !== "function") return value;
-      const run = async (context: PredicateContext): ReturnType<Callback["run"]> => read(await (value as UserFunction)(context));
+      const run = async (context: PredicateContext): ReturnType<Callback["run"]> =>
+        read(await (value as UserFunction)(context));
       return { $call: callbacks.push({ owner, field, run }) - 1 };
     };
     const leaf = (at: string, key: string, value: unknown): unknown => {
@@ -34,7 +35,10 @@ export function lower(policy: Policy, env: Record<string, string>): { config: ob
       const handler = !isBuiltIn && Object.hasOwn(policy.predicates, key) ? policy.predicates[key] : undefined;
       if (!handler) return value;
       const call = refer(at, (context: PredicateContext) => handler(value, context), threeValued) as object;
-      return { ...call, onUnknown: (value as { onUnknown?: unknown } | null)?.onUnknown === "allow" ? "allow" : "block" };
+      return {
+        ...call,
+        onUnknown: (value as { onUnknown?: unknown } | null)?.onUnknown === "allow" ? "allow" : "block",
+      };
     };
     const clause = (at: string, when: object): object => {
       const leaves = Object.entries(when).filter(([, value]) => value !== undefined);

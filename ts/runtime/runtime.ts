@@ -121,7 +121,10 @@ class NativeRuntime implements Runtime {
     try {
       const { toolName, input, content: output } = result;
       const code = exitCodeOf(result);
-      const due = this.#engine.observersToRun({ tool: toolName, input, cwd: session.cwd, prefix: options.prefix }, code);
+      const due = this.#engine.observersToRun(
+        { tool: toolName, input, cwd: session.cwd, prefix: options.prefix },
+        code,
+      );
       const exitCode = code === undefined ? {} : { exitCode: code === INTERRUPTED ? 1 : code };
       const event: ToolResultEvent = { toolName, input, output, ...exitCode };
       const context = observerContext(this.#host, session, options.loop);

@@ -90,19 +90,28 @@ export class Tracking {
       const change: Change = { states: [], cwd: [], variables: [] };
       let states = [this.#values(command.trackers)];
       for (const [name, modifiers] of this.#trackers.modifiers.get(command.program) ?? []) {
-        const values = modified(modifiers.filter((modifier) => modifier.scope === scope), command.args, all, name);
+        const values = modified(
+          modifiers.filter((modifier) => modifier.scope === scope),
+          command.args,
+          all,
+          name,
+        );
         if (values.length === 1 && values[0] === all[name]) continue;
         if (name === "cwd") change.cwd = [typeof values[0] === "string" && values[0] !== "unknown" ? values[0] : null];
         else if (name === "env") change.variables = difference(all.env, values[0]);
         else {
           const unknown = this.#values(null)[name];
-          states = states.flatMap((state) => values.map((value) => ({ ...state, [name]: value === undefined ? unknown : value })));
+          states = states.flatMap((state) =>
+            values.map((value) => ({ ...state, [name]: value === undefined ? unknown : value })),
+          );
           change.states = states.map((state) => this.#id(state));
         }
       }
       return change;
     });
-    return JSON.stringify(changes, (_, value: unknown) => (typeof value === "string" ? Buffer.from(value).toString() : value));
+    return JSON.stringify(changes, (_, value: unknown) =>
+      typeof value === "string" ? Buffer.from(value).toString() : value,
+    );
   }
 }
 
@@ -110,7 +119,9 @@ export class Tracking {
 function modified(modifiers: Modifier<unknown>[], args: Word[], all: Values, name: string): readonly unknown[] {
   return modifiers.reduce<readonly unknown[]>(
     (values, modifier, at) =>
-      values.flatMap((value) => (at > 0 && value === undefined ? [value] : alternativesOf(modifier.apply(args, value, all)))),
+      values.flatMap((value) =>
+        at > 0 && value === undefined ? [value] : alternativesOf(modifier.apply(args, value, all)),
+      ),
     [all[name]],
   );
 }

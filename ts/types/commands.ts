@@ -19,6 +19,8 @@ export interface ArgumentLeaves {
 export interface ArgumentTests extends ArgumentLeaves {
   /** A program that the command runs under, such as `"timeout"`. */
   wrapper?: Names;
+  /** The directory that it runs in. An unknown one does not match. */
+  cwd?: Pattern | readonly Pattern[];
 }
 
 export interface CommandForm extends ArgumentTests {

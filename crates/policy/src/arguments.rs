@@ -77,7 +77,10 @@ impl Tests {
                 && any(&self.wrapper, |wanted| command.wrappers().any(|wrapper| wrapper == wanted))
                 && any(&self.cwd, |pattern| command.cwd.is_some_and(|cwd| pattern.is_match(cwd, host)))
                 && any(&self.operand, |pattern| {
-                    arguments.operands(length.max(matched)).iter().any(|operand| pattern.is_match(&operand.masked(), host))
+                    arguments
+                        .operands(length.max(matched))
+                        .iter()
+                        .any(|operand| pattern.is_match(&operand.masked(), host))
                 })
         })
     }

@@ -44,7 +44,9 @@ impl Test {
         Ok(match key {
             _ if value.get("$call").is_some() => Self::Function(Function::deserialize(value)?),
             // A malformed list is false, as an empty one is.
-            "cwd" => Self::Cwd(OneOrMany::deserialize(value.get("pattern").unwrap_or(value)).map_or(Vec::new(), |list| list.0)),
+            "cwd" => Self::Cwd(
+                OneOrMany::deserialize(value.get("pattern").unwrap_or(value)).map_or(Vec::new(), |list| list.0),
+            ),
             "missing" | "happened" => Self::Missing(Missing::deserialize(value)?),
             "subcommand" | "flag" | "operand" => Self::Arguments(Tests::deserialize(json!({ key: value }))?),
             "not" => Self::Not(Clause::deserialize(value)?),
@@ -56,11 +58,16 @@ impl Test {
 impl Clause {
     /// Those under `not` included.
     fn all_tests(&self) -> Vec<&Test> {
-        self.leaves.iter().flat_map(|leaf| if let Test::Not(inner) = &leaf.test { inner.all_tests() } else { vec![&leaf.test] }).collect()
+        self.leaves
+            .iter()
+            .flat_map(|leaf| if let Test::Not(inner) = &leaf.test { inner.all_tests() } else { vec![&leaf.test] })
+            .collect()
     }
 
     pub fn history_tests(&self) -> impl Iterator<Item = &Missing> {
-        self.all_tests().into_iter().filter_map(|test| if let Test::Missing(missing) = test { Some(missing) } else { None })
+        self.all_tests()
+            .into_iter()
+            .filter_map(|test| if let Test::Missing(missing) = test { Some(missing) } else { None })
     }
 
     pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {

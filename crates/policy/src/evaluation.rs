@@ -101,7 +101,14 @@ impl Evaluation {
     }
 
     /// Goes on with the answer to the last need. `session` is given only if that need was for it, so that it is never stale.
-    pub fn resume(&mut self, policy: &Policy, call: &Call, host: &dyn Host, answer: Answer, session: Option<Session>) -> Result<Verdict, Need> {
+    pub fn resume(
+        &mut self,
+        policy: &Policy,
+        call: &Call,
+        host: &dyn Host,
+        answer: Answer,
+        session: Option<Session>,
+    ) -> Result<Verdict, Need> {
         if let Some(question) = self.asked.take() {
             self.answers.insert(question, answer);
         }
@@ -116,18 +123,32 @@ impl Evaluation {
         Ok(std::mem::take(&mut self.verdict))
     }
 
-    fn marks(&mut self, policy: &Policy, call: &Call, host: &dyn Host, key: (String, Option<String>, bool, bool)) -> &[Mark] {
+    fn marks(
+        &mut self,
+        policy: &Policy,
+        call: &Call,
+        host: &dyn Host,
+        key: (String, Option<String>, bool, bool),
+    ) -> &[Mark] {
         self.proofs.entry(key).or_insert_with_key(|(event, since, speculates, fresh)| {
             let proving = speculates.then(|| policy.producers(event, true, call, host));
             let spoiling = since.as_ref().map(|since| policy.producers(since, false, call, host));
             let has = |commands: &Option<Vec<bool>>, at: usize| commands.as_ref().is_some_and(|commands| commands[at]);
-            let marked = |walk| marks(walk, fresh.then_some(BEFORE), |at, ok| ok && has(&proving, at), |at, _| has(&spoiling, at));
+            let marked = |walk| {
+                marks(walk, fresh.then_some(BEFORE), |at, ok| ok && has(&proving, at), |at, _| has(&spoiling, at))
+            };
             call.walk.map(marked).unwrap_or_default()
         })
     }
 
     /// The events that earlier commands of the call are sure to have led to, each with such a command.
-    pub fn speculated_events(&mut self, policy: &Policy, call: &Call, host: &dyn Host, command: &Command) -> Vec<(String, i64)> {
+    pub fn speculated_events(
+        &mut self,
+        policy: &Policy,
+        call: &Call,
+        host: &dyn Host,
+        command: &Command,
+    ) -> Vec<(String, i64)> {
         let proven = policy.written_events().into_iter().filter_map(|event| {
             let marks = self.marks(policy, call, host, (event.to_owned(), None, true, false));
             Some((event.to_owned(), marks[command.after as usize].proof?))
@@ -196,7 +217,9 @@ impl<'r> Run<'r, '_> {
         }
         let texts = self.override_texts().map(|(texts, _)| texts).unwrap_or_default();
         match texts.into_iter().find_map(|text| override_reason(text, &self.rule.name)) {
-            Some(reason) => drop(self.answer(Question::Override, || Need::Override { rule, reason: reason.to_owned() })?),
+            Some(reason) => {
+                drop(self.answer(Question::Override, || Need::Override { rule, reason: reason.to_owned() })?)
+            }
             None => {
                 self.evaluation.tasks.insert(match self.rule.action {
                     Action::Block => Task::Block(index),
@@ -254,7 +277,8 @@ impl<'r> Run<'r, '_> {
                 tests.pass(command, &arguments, matched.unwrap_or(0), self.host)
             })),
             Test::Not(inner) => {
-                let verdicts = inner.leaves.iter().map(|leaf| self.test(&leaf.test, inner)).collect::<Result<Vec<_>, _>>()?;
+                let verdicts =
+                    inner.leaves.iter().map(|leaf| self.test(&leaf.test, inner)).collect::<Result<Vec<_>, _>>()?;
                 if verdicts.contains(&Some(false)) { Some(true) } else { (!verdicts.contains(&None)).then_some(false) }
             }
         })
@@ -271,7 +295,9 @@ impl<'r> Run<'r, '_> {
         if missing.not_in != Some(Scope::AgentLoop) {
             if let Some(command) = self.command {
                 let key = (missing.event.clone(), missing.since.clone(), missing.not_in.is_none(), fresh);
-                fresh = self.evaluation.marks(self.policy, self.call, self.host, key)[command.after as usize].proof.is_some();
+                fresh = self.evaluation.marks(self.policy, self.call, self.host, key)[command.after as usize]
+                    .proof
+                    .is_some();
             }
             fresh &= !missing.since.as_ref().is_some_and(|since| pending_events.contains(since));
         }
@@ -285,7 +311,9 @@ impl<'r> Run<'r, '_> {
         match (self.call.walk, self.call.tool) {
             (Some(walk), _) => Some((walk.comments.clone(), "#")),
             (None, "write" | "edit") => Some((self.call.field("content").into_iter().collect(), "//")),
-            (None, _) => Some((vec![self.call.field(self.rule.field.as_deref().filter(|field| *field != "path")?)?], "#")),
+            (None, _) => {
+                Some((vec![self.call.field(self.rule.field.as_deref().filter(|field| *field != "path")?)?], "#"))
+            }
         }
     }
 

@@ -61,7 +61,9 @@ impl History {
         match (missing.scope, missing.not_in) {
             (Scope::ToolCall, _) => None,
             (Scope::AgentLoop, _) => occurrences.newest_by_loop.get(&Some(agent_loop)).copied(),
-            (Scope::Session, Some(Scope::AgentLoop)) => leaders.find(|(_, own)| *own != Some(agent_loop)).map(|leader| leader.0),
+            (Scope::Session, Some(Scope::AgentLoop)) => {
+                leaders.find(|(_, own)| *own != Some(agent_loop)).map(|leader| leader.0)
+            }
             (Scope::Session, _) => leaders.next().map(|leader| leader.0),
         }
     }

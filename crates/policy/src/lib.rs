@@ -47,6 +47,9 @@ pub struct Call<'c, 'a> {
 
 impl Call<'_, '_> {
     fn field(&self, name: &str) -> Option<&str> {
-        self.walk.filter(|_| name == "command").map(|walk| walk.source).or_else(|| self.fields.get(name).map(String::as_str))
+        self.walk
+            .filter(|_| name == "command")
+            .map(|walk| walk.source)
+            .or_else(|| self.fields.get(name).map(String::as_str))
     }
 }

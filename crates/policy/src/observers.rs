@@ -65,7 +65,8 @@ impl Watch {
     fn fit(&self, call: &Call, host: &dyn Host) -> Fit {
         let by_command = call.walk.zip(self.input_matches.get("command"));
         let fits = |(name, pattern): (&String, &Pattern)| {
-            (by_command.is_some() && name == "command") || call.field(name).is_some_and(|text| pattern.is_match(text, host))
+            (by_command.is_some() && name == "command")
+                || call.field(name).is_some_and(|text| pattern.is_match(text, host))
         };
         if self.tool_name.as_ref().is_some_and(|name| name != call.tool) || !self.input_matches.iter().all(fits) {
             return Fit::None;
@@ -87,7 +88,10 @@ impl Watch {
         }
         let happened = |at: usize, succeeded| watched[at] && self.exit_code.accepts_outcome(succeeded, code);
         let marks = marks(walk, None, |at, ok| !in_doubt && happened(at, ok), |at, ok| in_doubt && happened(at, ok));
-        let ends = [walk.success.filter(|_| code.is_none_or(|code| code == 0)), walk.failure.filter(|_| code.is_none_or(|code| code > 0))];
+        let ends = [
+            walk.success.filter(|_| code.is_none_or(|code| code == 0)),
+            walk.failure.filter(|_| code.is_none_or(|code| code > 0)),
+        ];
         match ends.into_iter().flatten().map(|end| marks[end as usize]).reduce(Mark::join) {
             Some(Mark { detached: true, .. }) => Some(i64::MAX),
             Some(mark) => mark.proof.or(mark.spoiler.map(i64::from)),
@@ -101,7 +105,10 @@ impl Watch {
 fn fit_commands(walk: &Walk, pattern: &Pattern, host: &dyn Host) -> Fit {
     let is_match = |text: &str| !text.is_empty() && pattern.is_match(text, host);
     let mut watched: Vec<_> = (walk.commands.iter())
-        .map(|command| is_match(&command.text(&walk.holes)) || command.written_text(&walk.holes).is_some_and(|text| is_match(&text)))
+        .map(|command| {
+            is_match(&command.text(&walk.holes))
+                || command.written_text(&walk.holes).is_some_and(|text| is_match(&text))
+        })
         .collect();
     // The text of `sh -c 'a; b'` holds that of `a`, but its status is not a's. Nor does `true || a` say anything of `a`.
     let names_unreached = walk.unreached().iter().any(|text| is_match(text));
@@ -120,7 +127,10 @@ fn fit_commands(walk: &Walk, pattern: &Pattern, host: &dyn Host) -> Fit {
 
 impl Policy {
     fn writers<'p>(&'p self, event: &'p str) -> impl Iterator<Item = &'p Watch> {
-        self.observers.iter().filter(move |observer| observer.writes.iter().any(|own| own == event)).map(|observer| &observer.watch)
+        self.observers
+            .iter()
+            .filter(move |observer| observer.writes.iter().any(|own| own == event))
+            .map(|observer| &observer.watch)
     }
 
     /// For each command, whether it leads to `event`. With `on_success`, only if it does so by succeeding.
@@ -158,7 +168,8 @@ impl Policy {
     }
 
     pub(crate) fn written_events(&self) -> Vec<&str> {
-        let mut events: Vec<_> = self.observers.iter().flat_map(|observer| &observer.writes).map(String::as_str).collect();
+        let mut events: Vec<_> =
+            self.observers.iter().flat_map(|observer| &observer.writes).map(String::as_str).collect();
         events.sort_unstable();
         events.dedup();
         events

@@ -36,9 +36,17 @@ impl Mark {
 }
 
 /// `proves` and `spoils` are asked about a command's index and whether it succeeded.
-pub(crate) fn marks(walk: &Walk, start: Option<i64>, proves: impl Fn(usize, bool) -> bool, spoils: impl Fn(usize, bool) -> bool) -> Vec<Mark> {
-    let spoilers: Vec<_> = (0..walk.commands.len()).filter(|at| spoils(*at, true) || spoils(*at, false)).map(|at| at as u32).collect();
-    let last_in = |range: &Range<u32>| spoilers[..spoilers.partition_point(|at| *at < range.end)].last().copied().filter(|at| *at >= range.start);
+pub(crate) fn marks(
+    walk: &Walk,
+    start: Option<i64>,
+    proves: impl Fn(usize, bool) -> bool,
+    spoils: impl Fn(usize, bool) -> bool,
+) -> Vec<Mark> {
+    let spoilers: Vec<_> =
+        (0..walk.commands.len()).filter(|at| spoils(*at, true) || spoils(*at, false)).map(|at| at as u32).collect();
+    let last_in = |range: &Range<u32>| {
+        spoilers[..spoilers.partition_point(|at| *at < range.end)].last().copied().filter(|at| *at >= range.start)
+    };
     let mut marks: Vec<Mark> = Vec::with_capacity(walk.steps.len());
     for (at, step) in walk.steps.iter().enumerate() {
         let mark = |step: &StepId| marks[*step as usize];
@@ -46,7 +54,9 @@ pub(crate) fn marks(walk: &Walk, start: Option<i64>, proves: impl Fn(usize, bool
             Step::Start => Mark { proof: start, ..Mark::default() },
             Step::Ran { after, command, succeeded } => match mark(after) {
                 before if spoils(*command as usize, *succeeded) => before.spoiled(at, Some(*command)),
-                before if proves(*command as usize, *succeeded) && !before.detached => Mark { proof: Some(i64::from(*command)), ..before },
+                before if proves(*command as usize, *succeeded) && !before.detached => {
+                    Mark { proof: Some(i64::from(*command)), ..before }
+                }
                 before => before,
             },
             Step::Join(a, b) => mark(a).join(mark(b)),

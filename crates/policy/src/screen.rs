@@ -39,7 +39,8 @@ pub struct Candidate {
     pub text: String,
 }
 
-const OPAQUE_REASON: &str = "This runs text that cannot be read beforehand, so the rules cannot judge it. Write out the commands themselves.";
+const OPAQUE_REASON: &str =
+    "This runs text that cannot be read beforehand, so the rules cannot judge it. Write out the commands themselves.";
 
 impl Policy {
     pub fn new(config: Config) -> Result<Self, serde_json::Error> {
@@ -49,12 +50,15 @@ impl Policy {
             let rule = json!({ "name": "on-opaque", "source": "internal", "tool": "", "reason": OPAQUE_REASON });
             rules.push(Rule { action, ..serde_json::from_value(rule)? });
         }
-        let (mut by_program, mut patterned, mut unconditional) = (FxHashMap::<_, Vec<_>>::default(), Vec::new(), Vec::new());
+        let (mut by_program, mut patterned, mut unconditional) =
+            (FxHashMap::<_, Vec<_>>::default(), Vec::new(), Vec::new());
         for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.tool == "bash") {
             match (&rule.command, &rule.pattern) {
                 (Some(forms), _) => {
                     for (at, form) in forms.0.iter().enumerate() {
-                        form.programs().iter().for_each(|program| by_program.entry(program.clone()).or_default().push((index, at)));
+                        form.programs()
+                            .iter()
+                            .for_each(|program| by_program.entry(program.clone()).or_default().push((index, at)));
                     }
                 }
                 (None, Some(pattern)) => patterned.push((index, pattern)),
@@ -85,7 +89,10 @@ impl Policy {
 
     /// Without a rule that a shell command could break, there is no need to walk one.
     pub fn guards_bash(&self) -> bool {
-        !(self.by_program.is_empty() && self.patterns.is_empty() && self.unconditional.is_empty() && self.file_rules.is_empty())
+        !(self.by_program.is_empty()
+            && self.patterns.is_empty()
+            && self.unconditional.is_empty()
+            && self.file_rules.is_empty())
             || self.opaque_rule.is_some()
     }
 
@@ -116,7 +123,9 @@ impl Policy {
         if !self.file_rules.is_empty() {
             let rules = self.file_rules.iter().map(|index| (*index, &self.rules[*index]));
             let reached = files::reached(self, rules, call, host);
-            found.extend(reached.into_iter().filter(|candidate| self.rules[candidate.rule].admits(&candidate.text, host)));
+            found.extend(
+                reached.into_iter().filter(|candidate| self.rules[candidate.rule].admits(&candidate.text, host)),
+            );
         }
         found.sort_by_key(|candidate| {
             let command = call.walk.zip(candidate.command).map(|(walk, at)| &walk.commands[at]);
@@ -127,7 +136,8 @@ impl Policy {
 
     fn screen_command(&self, walk: &Walk, at: usize, host: &dyn Host, found: &mut Vec<Candidate>) {
         let command = &walk.commands[at];
-        let mut named = self.by_program.get(command.program).map_or_else(Vec::new, |forms| self.fitting(forms, command, host));
+        let mut named =
+            self.by_program.get(command.program).map_or_else(Vec::new, |forms| self.fitting(forms, command, host));
         named.extend(&self.unconditional);
         let opaque_rule = self.opaque_rule.filter(|_| command.opaque);
         if named.is_empty() && self.patterns.is_empty() && opaque_rule.is_none() {
@@ -139,7 +149,8 @@ impl Policy {
         let written = command.written_text(&walk.holes).filter(|written| *written != resolved);
         let first = found.len();
         for text in [Some(&resolved), written.as_ref()].into_iter().flatten().filter(|text| !text.is_empty()) {
-            let own_pattern_matches = |rule: &usize| self.rules[*rule].pattern.as_ref().is_none_or(|pattern| pattern.is_match(text, host));
+            let own_pattern_matches =
+                |rule: &usize| self.rules[*rule].pattern.as_ref().is_none_or(|pattern| pattern.is_match(text, host));
             let by_pattern = self.patterns.matches(text, |rule| own_pattern_matches(&rule));
             for rule in named.iter().copied().filter(own_pattern_matches).chain(by_pattern).chain(opaque_rule) {
                 if !found[first..].iter().any(|earlier| earlier.rule == rule) && self.rules[rule].admits(text, host) {
@@ -165,7 +176,9 @@ impl Policy {
     }
 
     fn screen_tool(&self, call: &Call, host: &dyn Host, found: &mut Vec<Candidate>) {
-        for (index, rule) in self.rules.iter().enumerate().filter(|(_, rule)| rule.tool == call.tool && rule.paths.is_none()) {
+        for (index, rule) in
+            self.rules.iter().enumerate().filter(|(_, rule)| rule.tool == call.tool && rule.paths.is_none())
+        {
             let field = rule.field.as_deref().unwrap_or_default();
             let text = match (call.field(field), &rule.pattern) {
                 (Some(text), _) => text,

@@ -47,7 +47,10 @@ impl Glob {
         let build = || GitignoreBuilder::new("").case_insensitive(IGNORES_CASE)?.add_line(None, &self.line)?.build();
         let matcher = self.matcher.get_or_init(|| build().unwrap_or_else(|_| Gitignore::empty()));
         let folders = path.match_indices('/').map(|(slash, _)| (&path[..slash], true));
-        !path.is_empty() && folders.chain([(path, is_directory)]).any(|(path, is_directory)| matcher.matched(path, is_directory).is_ignore())
+        !path.is_empty()
+            && folders
+                .chain([(path, is_directory)])
+                .any(|(path, is_directory)| matcher.matched(path, is_directory).is_ignore())
     }
 
     /// How far below the base a match can start.

@@ -20,7 +20,12 @@ pub trait Disk {
     /// `None` if nothing is there.
     fn is_directory(&self, path: &str) -> Option<bool>;
     /// Each path below `directory` and whether it is a directory, without following links.
-    fn descendants(&self, directory: &str, filter: &Filter, depth: Option<usize>) -> Box<dyn Iterator<Item = (String, bool)>>;
+    fn descendants(
+        &self,
+        directory: &str,
+        filter: &Filter,
+        depth: Option<usize>,
+    ) -> Box<dyn Iterator<Item = (String, bool)>>;
 }
 
 /// Whether one of pi's own tools writes the file in its `path`, or only reads it.
@@ -35,18 +40,27 @@ pub(crate) fn tool_access(tool: &str) -> Option<bool> {
 /// Each use of a file by a command, with the directory that it is relative to.
 fn uses_of<'a>(policy: &Policy, command: &Command<'a>) -> Vec<(FileUse<'a>, Option<&'a str>)> {
     let program = policy.programs.get(command.program);
-    let operands = if program.touches_files() { Arguments::new(program, command.arguments()).files() } else { Vec::new() };
+    let operands =
+        if program.touches_files() { Arguments::new(program, command.arguments()).files() } else { Vec::new() };
     let redirected = command.redirections.iter().flat_map(|redirection| {
-        let ways = [(redirection.reads_file(), false), (redirection.writes_file(), true)].into_iter().filter(|(does, _)| *does);
+        let ways = [(redirection.reads_file(), false), (redirection.writes_file(), true)]
+            .into_iter()
+            .filter(|(does, _)| *does);
         ways.map(|(_, write)| (FileUse { path: redirection.target, write, reach: Reach::Path }, redirection.cwd))
     });
     operands.into_iter().map(|used| (used, command.cwd)).chain(redirected).collect()
 }
 
-pub(crate) fn reached<'p>(policy: &'p Policy, rules: impl Iterator<Item = (usize, &'p Rule)>, call: &Call, host: &dyn Host) -> Vec<Candidate> {
+pub(crate) fn reached<'p>(
+    policy: &'p Policy,
+    rules: impl Iterator<Item = (usize, &'p Rule)>,
+    call: &Call,
+    host: &dyn Host,
+) -> Vec<Candidate> {
     let searches: Vec<_> = rules
         .filter_map(|(index, rule)| {
-            let search = Search::new(rule.paths.as_ref()?, rule.root.as_deref().unwrap_or(call.cwd), policy.home(), host.disk());
+            let search =
+                Search::new(rule.paths.as_ref()?, rule.root.as_deref().unwrap_or(call.cwd), policy.home(), host.disk());
             Some((index, rule.access, search))
         })
         .collect();
@@ -70,7 +84,8 @@ pub(crate) fn reached<'p>(policy: &'p Policy, rules: impl Iterator<Item = (usize
         }
     } else if let Some(write) = tool_access(call.tool) {
         let path = ToolPath::new(call.field("path").unwrap_or("."), call.cwd, policy.home());
-        let filter = Filter { include: call.field("glob").into_iter().collect(), skip_ignored: true, ..Filter::default() };
+        let filter =
+            Filter { include: call.field("glob").into_iter().collect(), skip_ignored: true, ..Filter::default() };
         let reach = if call.tool == "grep" { Reach::Tree(filter) } else { Reach::Path };
         check(None, &FileUse { path: Arg::new(&path.absolute), write, reach }, Some(call.cwd));
     }

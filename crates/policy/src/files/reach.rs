@@ -1,8 +1,8 @@
 //! Whether one use of a file reaches a protected path: through links, globs, a recursion or a copy.
 
+use super::Disk;
 use super::globs::{Glob, Paths};
 use super::tool_path::{below, expand_home};
-use super::Disk;
 use globset::GlobBuilder;
 use std::cell::{Cell, OnceCell};
 use steering_shell::{Arg, FileUse, Filter, Reach, resolve_path};
@@ -43,11 +43,17 @@ impl<'s> Search<'s> {
 
     /// The last glob that covers a path decides.
     fn protects(&self, path: &str, is_directory: impl Fn() -> bool) -> bool {
-        let covers = |(glob, base): &&(&Glob, String)| below(base, path).is_some_and(|rest| glob.covers(rest, is_directory()));
+        let covers =
+            |(glob, base): &&(&Glob, String)| below(base, path).is_some_and(|rest| glob.covers(rest, is_directory()));
         self.placed().iter().rev().find(covers).is_some_and(|(glob, _)| !glob.negated)
     }
 
-    fn descendants(&self, directory: &str, filter: &Filter, depth: Option<usize>) -> impl Iterator<Item = (String, bool)> {
+    fn descendants(
+        &self,
+        directory: &str,
+        filter: &Filter,
+        depth: Option<usize>,
+    ) -> impl Iterator<Item = (String, bool)> {
         let has_budget = |_: &(String, bool)| self.entries_left.replace(self.entries_left.get().saturating_sub(1)) > 0;
         self.disk.descendants(directory, filter, depth).take_while(has_budget)
     }
@@ -57,7 +63,10 @@ impl<'s> Search<'s> {
         let targets = self.expand(&used.path, cwd);
         let reached = targets.iter().find_map(|target| match &used.reach {
             Reach::Path => self.at(target, false),
-            Reach::Tree(filter) => self.at(target, true).filter(|_| filter.include.is_empty() || self.disk.is_directory(target) != Some(true)).or_else(|| self.within(target, filter)),
+            Reach::Tree(filter) => self
+                .at(target, true)
+                .filter(|_| filter.include.is_empty() || self.disk.is_directory(target) != Some(true))
+                .or_else(|| self.within(target, filter)),
             Reach::Destination { source, recursive } => {
                 self.expand(source, cwd).iter().find_map(|source| self.landing(source, target, *recursive))
             }
@@ -82,8 +91,13 @@ impl<'s> Search<'s> {
                 continue;
             };
             let filter = Filter { skip_hidden: !component.starts_with('.'), ..Filter::default() };
-            let children = matches.iter().flat_map(|parent| self.descendants(&format!("{parent}/"), &filter, Some(1)).collect::<Vec<_>>());
-            matches = children.map(|(path, _)| path).filter(|path| path.rsplit('/').next().is_some_and(|name| glob.is_match(name))).collect();
+            let children = matches
+                .iter()
+                .flat_map(|parent| self.descendants(&format!("{parent}/"), &filter, Some(1)).collect::<Vec<_>>());
+            matches = children
+                .map(|(path, _)| path)
+                .filter(|path| path.rsplit('/').next().is_some_and(|name| glob.is_match(name)))
+                .collect();
         }
         matches.retain(|path| arg.glob && self.disk.is_directory(path).is_some());
         if matches.is_empty() { vec![literal] } else { matches }
@@ -108,7 +122,10 @@ impl<'s> Search<'s> {
             let area = match below(base, directory) {
                 Some(rest) => {
                     let used = rest.split('/').filter(|component| !component.is_empty()).count();
-                    (directory.to_owned(), glob.depth().filter(|_| !glob.covers(rest, true)).map(|depth| depth.saturating_sub(used)))
+                    (
+                        directory.to_owned(),
+                        glob.depth().filter(|_| !glob.covers(rest, true)).map(|depth| depth.saturating_sub(used)),
+                    )
                 }
                 None if below(directory, base).is_some() => (base.clone(), glob.depth()),
                 None => continue,
@@ -129,8 +146,12 @@ impl<'s> Search<'s> {
         });
         areas.find_map(|(area, depth)| {
             // A protected folder counts by itself only if no filter could spare its files.
-            let counts = |(path, is_directory): &(String, bool)| (!is_directory || filter.include.is_empty()) && self.protects(path, || *is_directory);
-            self.descendants(&area, filter, depth.filter(|_| filter.include.is_empty())).find(counts).map(|(path, _)| path)
+            let counts = |(path, is_directory): &(String, bool)| {
+                (!is_directory || filter.include.is_empty()) && self.protects(path, || *is_directory)
+            };
+            self.descendants(&area, filter, depth.filter(|_| filter.include.is_empty()))
+                .find(counts)
+                .map(|(path, _)| path)
         })
     }
 
@@ -146,11 +167,14 @@ impl<'s> Search<'s> {
         landings.iter().find_map(|landing| {
             let is_tree = recursive && self.disk.is_directory(&source) != Some(false);
             self.at(landing, is_tree).or_else(|| {
-                self.spellings(landing).filter(|landing| is_tree && !self.areas(landing).is_empty()).find_map(|landing| {
-                    self.descendants(&source, &Filter::default(), None).find_map(|(path, is_directory)| {
-                        Some(format!("{landing}/{}", below(&source, &path)?)).filter(|copy| self.protects(copy, || is_directory))
-                    })
-                })
+                self.spellings(landing).filter(|landing| is_tree && !self.areas(landing).is_empty()).find_map(
+                    |landing| {
+                        self.descendants(&source, &Filter::default(), None).find_map(|(path, is_directory)| {
+                            Some(format!("{landing}/{}", below(&source, &path)?))
+                                .filter(|copy| self.protects(copy, || is_directory))
+                        })
+                    },
+                )
             })
         })
     }

@@ -13,7 +13,8 @@ pub(crate) struct ToolPath<'t> {
 pub(super) fn below<'p>(directory: &str, path: &'p str) -> Option<&'p str> {
     let (start, rest) = path.split_at_checked(directory.trim_end_matches('/').len())?;
     let same = if super::globs::IGNORES_CASE { str::eq_ignore_ascii_case } else { <str as PartialEq>::eq };
-    same(start, directory.trim_end_matches('/')).then(|| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') })?
+    same(start, directory.trim_end_matches('/'))
+        .then(|| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') })?
 }
 
 pub(super) fn expand_home(path: &str, home: Option<&str>) -> String {
@@ -37,7 +38,8 @@ fn percent_decoded(text: &str) -> String {
 
 impl<'t> ToolPath<'t> {
     pub fn new(written: &'t str, cwd: &str, home: Option<&str>) -> Self {
-        let is_odd_space = |char| matches!(char, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}');
+        let is_odd_space =
+            |char| matches!(char, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}');
         let path = written.strip_prefix('@').unwrap_or(written).replace(is_odd_space, " ");
         let cleaned = match path.strip_prefix("file://") {
             Some(url) => {

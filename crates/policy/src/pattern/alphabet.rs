@@ -63,11 +63,16 @@ impl Class {
     }
 
     pub fn dot(dot_all: bool) -> Self {
-        if dot_all { Self::default() } else { Self { kinds: 1 << (LINE_BREAK - SPACE), ..Self::ranges(b"\n\n\r\r") } }.negated()
+        if dot_all { Self::default() } else { Self { kinds: 1 << (LINE_BREAK - SPACE), ..Self::ranges(b"\n\n\r\r") } }
+            .negated()
     }
 
     pub fn with(self, other: Self) -> Self {
-        Self { ascii: self.ascii | other.ascii, kinds: self.kinds | other.kinds, partial: self.partial || other.partial }
+        Self {
+            ascii: self.ascii | other.ascii,
+            kinds: self.kinds | other.kinds,
+            partial: self.partial || other.partial,
+        }
     }
 
     pub fn negated(self) -> Self {
@@ -84,9 +89,14 @@ impl Class {
         let kinds = if self.partial { ALL_KINDS } else { self.kinds };
         let pairs = by_code_point && kinds >> (HIGH_SURROGATE - SPACE) != 0;
         let last = if pairs { FOLDS_TO_ASCII } else { LOW_SURROGATE };
-        let has = |letter: &u8| if *letter < SPACE { self.ascii >> letter & 1 == 1 } else { kinds >> (letter - SPACE) & 1 == 1 };
+        let has = |letter: &u8| {
+            if *letter < SPACE { self.ascii >> letter & 1 == 1 } else { kinds >> (letter - SPACE) & 1 == 1 }
+        };
         let letters: Vec<u8> = (0..=last).filter(has).collect();
-        if let [letter] = letters[..] && letter.is_ascii_alphanumeric() && !pairs {
+        if let [letter] = letters[..]
+            && letter.is_ascii_alphanumeric()
+            && !pairs
+        {
             return out.push(char::from(letter));
         }
         // 0xff is no letter, so an empty class stays valid and matches nothing.

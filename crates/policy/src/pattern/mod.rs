@@ -62,9 +62,12 @@ pub(crate) struct PatternSet {
 
 impl PatternSet {
     pub fn new(patterns: Vec<(usize, &Pattern)>) -> Self {
-        let translations: Vec<_> = patterns.iter().map(|(_, pattern)| translate(&pattern.source, &pattern.flags)).collect();
-        let members = patterns.iter().zip(&translations).map(|((key, _), translation)| (*key, translation.exactness)).collect();
-        let set = (!patterns.is_empty()).then(|| RegexSet::new(translations.iter().map(|translation| &translation.regex)).ok());
+        let translations: Vec<_> =
+            patterns.iter().map(|(_, pattern)| translate(&pattern.source, &pattern.flags)).collect();
+        let members =
+            patterns.iter().zip(&translations).map(|((key, _), translation)| (*key, translation.exactness)).collect();
+        let set = (!patterns.is_empty())
+            .then(|| RegexSet::new(translations.iter().map(|translation| &translation.regex)).ok());
         Self { members, set: set.flatten() }
     }
 

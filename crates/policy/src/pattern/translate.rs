@@ -26,7 +26,8 @@ pub(super) struct Translation {
 /// What is not understood translates to a regex that matches everything and is never exact.
 pub(super) fn translate(source: &str, flags: &str) -> Translation {
     let unicode = flags.contains('u');
-    let units: Vec<u32> = if unicode { source.chars().map(u32::from).collect() } else { source.encode_utf16().map(u32::from).collect() };
+    let units: Vec<u32> =
+        if unicode { source.chars().map(u32::from).collect() } else { source.encode_utf16().map(u32::from).collect() };
     let mut translator = Translator { rest: &units, flags, unicode, out: String::new(), exactness: Exactness::Always };
     let understood = !flags.contains('v') && translator.alternatives(0).is_some() && translator.rest.is_empty();
     let anchor = if flags.contains('y') { "^" } else { "" };
@@ -101,7 +102,11 @@ impl Translator<'_> {
             "^" | "$" => self.flags.contains('m'),
             _ => self.unicode && (self.flags.contains('i') || token == "\\B"),
         };
-        if differs { self.loosen("") } else { self.out.push_str(token) }
+        if differs {
+            self.loosen("")
+        } else {
+            self.out.push_str(token)
+        }
         true
     }
 

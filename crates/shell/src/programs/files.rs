@@ -74,7 +74,11 @@ impl<'a> Arguments<'_, 'a> {
                 if kind == Files::Move {
                     add(sources, true);
                 }
-                let lands = |&source| FileUse { path: destination, write: true, reach: Reach::Destination { source, recursive } };
+                let lands = |&source| FileUse {
+                    path: destination,
+                    write: true,
+                    reach: Reach::Destination { source, recursive },
+                };
                 uses.extend(sources.iter().map(lands));
             }
             Files::Dd => {
@@ -104,7 +108,9 @@ impl<'a> Arguments<'_, 'a> {
     /// `find` with `-delete` or `-exec rm`, narrowed by its `-name` tests where they are sure to narrow it.
     fn find_deletions(&self) -> Vec<FileUse<'a>> {
         let has = |words: &[&str]| self.all.iter().any(|arg| words.contains(&arg.text));
-        if !has(&["-delete"]) && !self.all.windows(2).any(|pair| pair[0].text.starts_with("-exec") && pair[1].text == "rm") {
+        if !has(&["-delete"])
+            && !self.all.windows(2).any(|pair| pair[0].text.starts_with("-exec") && pair[1].text == "rm")
+        {
             return Vec::new();
         }
         let names = self.all.windows(2).filter(|pair| pair[0].text == "-name").map(|pair| pair[1].text);

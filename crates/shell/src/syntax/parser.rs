@@ -40,7 +40,13 @@ pub(crate) fn parse<'a>(arena: &'a Bump, budget: &Budget, text: &'a str) -> Scri
         errors: Vec::new(),
     };
     let body = arena.alloc(parser.script());
-    Script { body, simples: parser.simples, comments: parser.comments, errors: parser.errors, bash_only: parser.bash_only }
+    Script {
+        body,
+        simples: parser.simples,
+        comments: parser.comments,
+        errors: parser.errors,
+        bash_only: parser.bash_only,
+    }
 }
 
 pub(super) fn is_delimiter(byte: u8) -> bool {

@@ -10,6 +10,7 @@ use conch_parser::parse::DefaultParser;
 
 /// conch-parser recurses without a bound, so it runs on a stack sized for the deepest nesting the text could hold.
 const STACK_PER_OPENER: usize = 32 << 10;
+const DISGUISE: &str = "function_7f3a9c";
 const MAX_OPENERS: usize = 4096;
 
 /// Bash text that runs what dash would. Like dash, it keeps the commands before a syntax error.
@@ -23,8 +24,10 @@ pub(crate) fn posix_reading(text: &str, budget: &Budget) -> Option<String> {
     budget.spend(cost).then_some(())?;
     let read = || {
         let mut out = Printer(String::new());
+        // conch-parser knows the `function` keyword and dash does not, so the word is disguised on the way through.
+        let text = text.replace("function", DISGUISE);
         DefaultParser::new(Lexer::new(text.chars())).into_iter().map_while(Result::ok).for_each(|c| out.command(&c));
-        out.0
+        out.0.replace(DISGUISE, "function")
     };
     let thread = std::thread::Builder::new().stack_size((openers + 16) * STACK_PER_OPENER);
     let lowered = std::thread::scope(|scope| thread.spawn_scoped(scope, read).ok()?.join().ok());

@@ -17,7 +17,10 @@ pub(super) enum Context {
     /// One of the three expressions of `for ((…))`.
     Clause,
     /// Inside `${…}`, up to `}` or `separator`.
-    Operand { separator: u8, in_double: bool },
+    Operand {
+        separator: u8,
+        in_double: bool,
+    },
 }
 
 impl Context {
@@ -79,7 +82,10 @@ impl<'a> Parser<'a, '_> {
             if self.at > start {
                 let raw = self.since(start);
                 self.bash_only |= context == Context::Word && raw.contains('{') && raw != "{}";
-                parts.push(Part { raw, kind: if context.is_quoted() { PartKind::Literal(raw) } else { PartKind::Bare } });
+                parts.push(Part {
+                    raw,
+                    kind: if context.is_quoted() { PartKind::Literal(raw) } else { PartKind::Bare },
+                });
             }
             let start = self.at;
             let kind = match self.peek() {
@@ -242,7 +248,8 @@ impl<'a> Parser<'a, '_> {
             let mut unescaped = ArenaString::with_capacity_in(text.len(), self.arena);
             let mut chars = text.chars().peekable();
             while let Some(char) = chars.next() {
-                let escapable = |next: &char| matches!(next, '$' | '`' | '\\') || (*next == '"' && context == Context::Double);
+                let escapable =
+                    |next: &char| matches!(next, '$' | '`' | '\\') || (*next == '"' && context == Context::Double);
                 unescaped.push(if char == '\\' { chars.next_if(escapable).unwrap_or(char) } else { char });
             }
             text = unescaped.into_bump_str();

@@ -79,7 +79,8 @@ impl<'a> Evaluator<'_, 'a, '_> {
 
     fn atom(&mut self) -> &'a str {
         let text = self.rest.trim_start();
-        let length = text.find(|char: char| !char.is_ascii_alphanumeric() && !"_#\0".contains(char)).unwrap_or(text.len());
+        let length =
+            text.find(|char: char| !char.is_ascii_alphanumeric() && !"_#\0".contains(char)).unwrap_or(text.len());
         self.rest = &text[length..];
         &text[..length]
     }
@@ -120,7 +121,8 @@ impl<'a> Evaluator<'_, 'a, '_> {
         let start = self.rest.trim_start();
         let mut left = self.nested(Self::unary);
         let mut is_failure_status = start.starts_with(NONZERO);
-        while let Some((token, precedence, apply)) = self.operator().filter(|(_, precedence, _)| *precedence >= lowest) {
+        while let Some((token, precedence, apply)) = self.operator().filter(|(_, precedence, _)| *precedence >= lowest)
+        {
             self.eat(token);
             self.guarded |= precedence <= 2;
             let right = self.binary(precedence + 1);

@@ -119,8 +119,13 @@ fn range<'a>(arena: &'a Bump, text: &str) -> Option<Vec<Part<'a>>> {
     let Range { from, to, step, letters, width } = Range::parse(text)?;
     let last = from.abs_diff(to) / step;
     let member = |at: u64| {
-        let value = if from <= to { from.wrapping_add_unsigned(at * step) } else { from.wrapping_sub_unsigned(at * step) };
+        let value =
+            if from <= to { from.wrapping_add_unsigned(at * step) } else { from.wrapping_sub_unsigned(at * step) };
         bare(arena.alloc_str(&if letters { char::from(value as u8).to_string() } else { format!("{value:0width$}") }))
     };
-    Some(if last < MAX_RANGE { (0..=last).map(member).collect() } else { vec![member(0), bare(ANYTHING), member(last)] })
+    Some(if last < MAX_RANGE {
+        (0..=last).map(member).collect()
+    } else {
+        vec![member(0), bare(ANYTHING), member(last)]
+    })
 }

@@ -16,7 +16,9 @@ impl<'a> Walker<'a, '_> {
         Some(match (name, args) {
             (":" | "true", _) => Flow::ok(state),
             ("false", _) => Flow::decided(state, Some(false)),
-            ("test", _) | ("[", [.., Arg { text: "]", .. }]) => self.test(&args[..args.len() - usize::from(name == "[")], state),
+            ("test", _) | ("[", [.., Arg { text: "]", .. }]) => {
+                self.test(&args[..args.len() - usize::from(name == "[")], state)
+            }
             ("printf", [Arg { text: "-v", .. }, variable, args @ ..]) => {
                 let text = self.printf(args).map_or(ANYTHING, |text| self.arena.alloc_str(&text));
                 self.assign_text(&mut state, variable.text, text);
@@ -32,7 +34,9 @@ impl<'a> Walker<'a, '_> {
             ("unset", _) => self.unset(reading, args),
             ("read" | "mapfile" | "readarray", _) => self.read(reading, args, name != "read"),
             ("getopts", [_, variable, ..]) => {
-                [variable.text, "OPTARG", "OPTIND"].into_iter().for_each(|name| self.assign(&mut state, name, unknown()));
+                [variable.text, "OPTARG", "OPTIND"]
+                    .into_iter()
+                    .for_each(|name| self.assign(&mut state, name, unknown()));
                 Flow::either(state)
             }
             ("let", _) => {
@@ -68,7 +72,9 @@ impl<'a> Walker<'a, '_> {
     }
 
     fn shift(&mut self, reading: &mut Reading<'a>, args: &[Arg<'a>]) -> Flow<'a> {
-        let Value::Array(array) = self.pick_value(reading, Slot::PARAMETERS) else { return Flow::either(reading.state) };
+        let Value::Array(array) = self.pick_value(reading, Slot::PARAMETERS) else {
+            return Flow::either(reading.state);
+        };
         let count = args.first().map_or(Ok(1), |count| count.text.parse());
         let count = count.unwrap_or_else(|_| reading.choose(args.as_ptr().addr(), array.entries.len() + 1));
         let mut state = reading.state;
@@ -77,7 +83,10 @@ impl<'a> Walker<'a, '_> {
             return Flow::decided(state, countable.then_some(false));
         };
         // An unknown parameter may really be several, so more may be left after it.
-        let shifted = match array.entries[..count].last().filter(|last| entries.is_empty() && super::holes::known(last.text).is_none()) {
+        let shifted = match array.entries[..count]
+            .last()
+            .filter(|last| entries.is_empty() && super::holes::known(last.text).is_none())
+        {
             Some(_) => Value::Unknown,
             None => Value::Array(self.arena.alloc(Array { base: None, entries })),
         };

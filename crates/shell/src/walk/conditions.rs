@@ -71,14 +71,20 @@ impl<'a> Walker<'a, '_> {
         let holds = match &words[negations..] {
             [left, Word { raw: operator @ ("=" | "==" | "!="), .. }, right] => {
                 let text = self.expand_text(reading, left);
-                self.matches_any(reading, text, std::slice::from_ref(right)).map(|matches| matches != (*operator == "!="))
+                self.matches_any(reading, text, std::slice::from_ref(right))
+                    .map(|matches| matches != (*operator == "!="))
             }
             words => decide(&words.iter().map(|word| self.expand_text(reading, word)).collect::<Vec<_>>()),
         };
         holds.map(|holds| holds != (negations % 2 == 1))
     }
 
-    pub(super) fn matches_any(&mut self, reading: &mut Reading<'a>, text: &str, patterns: &'a [Word<'a>]) -> Option<bool> {
+    pub(super) fn matches_any(
+        &mut self,
+        reading: &mut Reading<'a>,
+        text: &str,
+        patterns: &'a [Word<'a>],
+    ) -> Option<bool> {
         let matches = patterns.iter().map(|word| {
             let pattern = if word.parts.is_empty() { word.raw } else { self.parts_pattern(reading, word.parts) };
             self.budget.spend(1);

@@ -10,7 +10,9 @@ impl<'a> Walker<'a, '_> {
     /// `declare`, `typeset`, `local`, `export` and `readonly`.
     pub(super) fn declare(&mut self, reading: &mut Reading<'a>, builtin: &str, args: &'a [Arg<'a>]) -> Flow<'a> {
         let (options, operands) = args.split_at(args.iter().take_while(|arg| arg.text.starts_with(['-', '+'])).count());
-        let has = |letters: &[char]| options.iter().any(|option| option.text.starts_with('-') && option.text.contains(letters));
+        let has = |letters: &[char]| {
+            options.iter().any(|option| option.text.starts_with('-') && option.text.contains(letters))
+        };
         if has(&['f', 'F', 'p']) {
             for arg in operands.iter().filter(|_| builtin == "export" || has(&['x'])) {
                 let slot = self.names.intern(Namespace::Function, arg.text);
@@ -43,7 +45,12 @@ impl<'a> Walker<'a, '_> {
                     let referred = self.variable(reading, text);
                     self.assign(&mut reading.state, name, self.arena.alloc([referred]));
                 }
-                (_, Some(text)) => self.set_scalar(reading, name, Value::Text(self.stored(&Arg { text, ..*arg })), target.ends_with('+')),
+                (_, Some(text)) => self.set_scalar(
+                    reading,
+                    name,
+                    Value::Text(self.stored(&Arg { text, ..*arg })),
+                    target.ends_with('+'),
+                ),
                 _ if is_new_local => self.assign(&mut reading.state, name, &[Value::Unset]),
                 _ => {}
             }
@@ -63,7 +70,9 @@ impl<'a> Walker<'a, '_> {
         let has = |option| args.iter().any(|arg| arg.text == option);
         for arg in args.iter().filter(|arg| !arg.text.starts_with('-')) {
             let is_variable = self.names.find(Namespace::Variable, arg.text).is_some();
-            if let Some(slot) = self.names.find(Namespace::Function, arg.text).filter(|_| has("-f") || !(is_variable || has("-v"))) {
+            if let Some(slot) =
+                self.names.find(Namespace::Function, arg.text).filter(|_| has("-f") || !(is_variable || has("-v")))
+            {
                 self.rebind(state, slot, None);
             } else if !is_name(arg.text) {
                 state.options.set(Options::CERTAIN, false);

@@ -82,7 +82,10 @@ impl<'a> Walker<'a, '_> {
     /// `pushd`, and with `pops`, `popd`.
     pub(super) fn shift_directories(&mut self, reading: &mut Reading<'a>, args: &[Arg<'a>], pops: bool) -> Flow<'a> {
         let mut stack = vec![reading.state.cwd().unwrap_or(ANYTHING)];
-        let is_lost = reading.state.binding(Slot::DIRECTORY_STACK).is_some_and(|binding| binding.values.iter().any(|value| matches!(value, Value::Widened)));
+        let is_lost = reading
+            .state
+            .binding(Slot::DIRECTORY_STACK)
+            .is_some_and(|binding| binding.values.iter().any(|value| matches!(value, Value::Widened)));
         match self.pick_value(reading, Slot::DIRECTORY_STACK) {
             Value::Array(array) => stack.extend(array.entries.iter().map(|entry| entry.text)),
             _ if is_lost => stack.push(ANYTHING),

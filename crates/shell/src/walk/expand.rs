@@ -101,7 +101,8 @@ fn unmarked<'a>(arena: &'a Bump, text: &'a str) -> Arg<'a> {
         return Arg::new(text);
     }
     let pieces = text.split(HOLE).enumerate().filter(|piece| !is_mark(piece));
-    let pieces: Vec<_> = pieces.flat_map(|(at, piece)| if at % 2 == 1 { ["\0", piece, "\0"] } else { ["", piece, ""] }).collect();
+    let pieces: Vec<_> =
+        pieces.flat_map(|(at, piece)| if at % 2 == 1 { ["\0", piece, "\0"] } else { ["", piece, ""] }).collect();
     Arg { glob: true, ..Arg::new(concat(arena, &pieces)) }
 }
 
@@ -164,7 +165,12 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// Expands a tilde that starts the word or follows `name=`, and gives the parts that are left.
-    pub(super) fn expand_tilde(&mut self, reading: &mut Reading<'a>, parts: &'a [Part<'a>], fields: &mut Fields<'a>) -> &'a [Part<'a>] {
+    pub(super) fn expand_tilde(
+        &mut self,
+        reading: &mut Reading<'a>,
+        parts: &'a [Part<'a>],
+        fields: &mut Fields<'a>,
+    ) -> &'a [Part<'a>] {
         let [Part { raw, kind: PartKind::Bare }, rest @ ..] = parts else { return parts };
         let Some((before, after)) = raw.split_once('~') else { return parts };
         let user = after.split('/').next().unwrap_or_default();
@@ -180,7 +186,13 @@ impl<'a> Walker<'a, '_> {
         rest
     }
 
-    pub(super) fn expand_part(&mut self, reading: &mut Reading<'a>, part: &'a Part<'a>, quoted: bool, fields: &mut Fields<'a>) {
+    pub(super) fn expand_part(
+        &mut self,
+        reading: &mut Reading<'a>,
+        part: &'a Part<'a>,
+        quoted: bool,
+        fields: &mut Fields<'a>,
+    ) {
         match part.kind {
             PartKind::Bare | PartKind::Literal(_) => {
                 self.budget.spend(1 + part.raw.len() / 48);
@@ -208,7 +220,10 @@ impl<'a> Walker<'a, '_> {
             }
             PartKind::Arithmetic(expression) => {
                 let value = self.arithmetic(reading, expression);
-                fields.push(value.map_or_else(|| self.hole(part.raw), |value| fields.arena.alloc_str(&value.to_string())), quoted);
+                fields.push(
+                    value.map_or_else(|| self.hole(part.raw), |value| fields.arena.alloc_str(&value.to_string())),
+                    quoted,
+                );
             }
             PartKind::Assignment(assignment) => match &assignment.value {
                 Assigned::Scalar(word) if assignment.index.is_none() => {
@@ -222,7 +237,13 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// Adds the result of an expansion, split into fields unless it is quoted.
-    pub(super) fn push_expansion(&mut self, reading: &mut Reading<'a>, text: &'a str, quoted: bool, fields: &mut Fields<'a>) {
+    pub(super) fn push_expansion(
+        &mut self,
+        reading: &mut Reading<'a>,
+        text: &'a str,
+        quoted: bool,
+        fields: &mut Fields<'a>,
+    ) {
         // A hole is short here and longer when shown.
         if !self.budget.spend_bytes(text.len()) || !self.budget.spend(memchr::memchr_iter(0, text.as_bytes()).count()) {
             return;

@@ -42,7 +42,9 @@ impl<'a> Walker<'a, '_> {
             Node::Case(case) => self.deeper(|walker| walker.case(case, state)),
             Node::Function(function) => self.define(function, state),
             Node::Redirected(redirected) => self.redirected(redirected, state),
-            Node::Simple(_) | Node::Pipeline(_) | Node::Subshell(_) | Node::Test(_) | Node::Arithmetic(_) => self.node(node, state),
+            Node::Simple(_) | Node::Pipeline(_) | Node::Subshell(_) | Node::Test(_) | Node::Arithmetic(_) => {
+                self.node(node, state)
+            }
         }
     }
 
@@ -68,7 +70,8 @@ impl<'a> Walker<'a, '_> {
         let Some((first, mut rest)) = items.split_first() else { return Flow::ok(state) };
         let mut flow = self.node(first, state);
         while let Some(item) = rest.first() {
-            let splits = matches!(item, Node::ReadsStatus(_)) && self.place.splits < MAX_SPLITS && self.budget.can_unroll();
+            let splits =
+                matches!(item, Node::ReadsStatus(_)) && self.place.splits < MAX_SPLITS && self.budget.can_unroll();
             if splits && flow.ok.is_some() && flow.failed.is_some() {
                 let window;
                 (window, rest) = rest.split_at(rest.len().min(SPLIT_LENGTH));
@@ -110,7 +113,8 @@ impl<'a> Walker<'a, '_> {
         for (condition, body) in arms {
             let Some(state) = untaken else { break };
             let is_else = matches!(condition, Node::Sequence([]));
-            let outcome = if is_else { Flow { ok: Some(state), ..Flow::default() } } else { self.tested(condition, state) };
+            let outcome =
+                if is_else { Flow { ok: Some(state), ..Flow::default() } } else { self.tested(condition, state) };
             untaken = self.failure(outcome);
             if let Some(taken) = outcome.ok {
                 let flow = self.node(body, taken);

@@ -35,7 +35,12 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// Runs the alias or function that `args` names in this reading, if there is one.
-    pub(super) fn run_definition(&mut self, reading: &mut Reading<'a>, site: Site<'a>, args: &'a [Arg<'a>]) -> Option<Flow<'a>> {
+    pub(super) fn run_definition(
+        &mut self,
+        reading: &mut Reading<'a>,
+        site: Site<'a>,
+        args: &'a [Arg<'a>],
+    ) -> Option<Flow<'a>> {
         let (Arg { text: name, .. }, args) = args.split_first()?;
         let expands_aliases = self.place.posix || !reading.state.options.has(Options::NO_ALIASES);
         if let Some(slot) = self.names.find(Namespace::Alias, name).filter(|_| expands_aliases)
@@ -51,7 +56,9 @@ impl<'a> Walker<'a, '_> {
                 state
             }));
         }
-        let Value::Function(function) = self.pick_value(reading, self.names.find(Namespace::Function, name)?) else { return None };
+        let Value::Function(function) = self.pick_value(reading, self.names.find(Namespace::Function, name)?) else {
+            return None;
+        };
         Some(self.at(self.through(name, site.simple.raw), |walker| walker.call(function, args, reading.state)))
     }
 
@@ -92,7 +99,11 @@ impl<'a> Walker<'a, '_> {
     pub(super) fn set_parameters(&self, state: &mut State<'a>, args: &[Arg<'a>]) {
         self.budget.spend(args.len());
         let values = self.arena.alloc([Array::list(self.arena, args.iter().map(|arg| self.stored(arg)))]);
-        self.rebind(state, Slot::PARAMETERS, Some(Binding { values, exported: false, readonly: false, level: state.level }));
+        self.rebind(
+            state,
+            Slot::PARAMETERS,
+            Some(Binding { values, exported: false, readonly: false, level: state.level }),
+        );
     }
 
     /// Makes a variable local to the current function. False outside one, or if it is local already.

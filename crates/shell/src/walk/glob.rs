@@ -43,27 +43,28 @@ impl<'b> Glob<'b> {
 
     pub fn matches(&self, text: &str) -> bool {
         let (mut at, mut rest, mut retry, mut steps) = (0, text.chars(), None, 0);
-        let matched = self.budget.spend(0) && loop {
-            steps += 1;
-            match (self.tokens.get(at), rest.clone().next()) {
-                (Some(Token::Star), _) => {
-                    at += 1;
-                    retry = Some((at, rest.clone()));
-                }
-                (None, None) => break true,
-                (Some(token), Some(char)) if token.accepts(char) => {
-                    at += 1;
-                    rest.next();
-                }
-                _ => {
-                    let Some((after_star, skipped)) = &mut retry else { break false };
-                    if skipped.next().is_none() {
-                        break false;
+        let matched = self.budget.spend(0)
+            && loop {
+                steps += 1;
+                match (self.tokens.get(at), rest.clone().next()) {
+                    (Some(Token::Star), _) => {
+                        at += 1;
+                        retry = Some((at, rest.clone()));
                     }
-                    (at, rest) = (*after_star, skipped.clone());
+                    (None, None) => break true,
+                    (Some(token), Some(char)) if token.accepts(char) => {
+                        at += 1;
+                        rest.next();
+                    }
+                    _ => {
+                        let Some((after_star, skipped)) = &mut retry else { break false };
+                        if skipped.next().is_none() {
+                            break false;
+                        }
+                        (at, rest) = (*after_star, skipped.clone());
+                    }
                 }
-            }
-        };
+            };
         self.budget.spend(steps / 32);
         matched
     }
@@ -91,7 +92,9 @@ impl Token {
         match self {
             Self::Char(own) => *own == char,
             Self::Any | Self::Star => true,
-            Self::Class { negated, ranges } => ranges.iter().any(|(low, high)| (*low..=*high).contains(&char)) != *negated,
+            Self::Class { negated, ranges } => {
+                ranges.iter().any(|(low, high)| (*low..=*high).contains(&char)) != *negated
+            }
         }
     }
 }

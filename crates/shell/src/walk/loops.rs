@@ -56,7 +56,8 @@ impl<'a> Walker<'a, '_> {
         while !words.is_empty() {
             let Some(mut state) = self.regardless(flow) else { break };
             let together;
-            (together, words) = words.split_at(if self.budget.can_unroll() && !looped.select { 1 } else { words.len() });
+            (together, words) =
+                words.split_at(if self.budget.can_unroll() && !looped.select { 1 } else { words.len() });
             let values = set_of(self.arena, self.budget, together.iter().map(|word| self.stored(word)));
             flow = if matches!(together, [word] if !word.glob && !word.may_vanish) && !looped.select {
                 self.assign(&mut state, looped.name, values);
@@ -84,7 +85,8 @@ impl<'a> Walker<'a, '_> {
 
     fn loop_body(&mut self, body: &'a Node<'a>, state: State<'a>) -> Flow<'a> {
         let flow = self.node(body, state);
-        let mut continues = self.jumps.loops.last_mut().map(|exits| std::mem::take(&mut exits.continues)).unwrap_or_default();
+        let mut continues =
+            self.jumps.loops.last_mut().map(|exits| std::mem::take(&mut exits.continues)).unwrap_or_default();
         let continued = continues.take(self);
         Flow { ok: self.join(flow.ok, continued), ..flow }
     }
@@ -100,7 +102,11 @@ impl<'a> Walker<'a, '_> {
             ends.add(self, Flow::new(declined, declined.filter(|_| may_fail)));
             let Some(end) = self.regardless(body) else { break };
             last_body = body;
-            if declined.is_none() && count < MAX_UNROLLED_ROUNDS && !end.slots.is(head.slots) && self.budget.can_unroll() {
+            if declined.is_none()
+                && count < MAX_UNROLLED_ROUNDS
+                && !end.slots.is(head.slots)
+                && self.budget.can_unroll()
+            {
                 head = end;
                 continue;
             }
@@ -135,7 +141,9 @@ impl<'a> Walker<'a, '_> {
 
     fn all_parameters(&mut self, reading: &mut super::reading::Reading<'a>) -> &'a [Arg<'a>] {
         match self.pick_value(reading, super::state::Slot::PARAMETERS) {
-            Value::Array(array) => self.arena.alloc_slice_fill_iter(array.entries.iter().map(|entry| self.restored(entry.text))),
+            Value::Array(array) => {
+                self.arena.alloc_slice_fill_iter(array.entries.iter().map(|entry| self.restored(entry.text)))
+            }
             _ => self.arena.alloc([Arg { may_vanish: true, ..Arg::new(self.hole("$@")) }]),
         }
     }

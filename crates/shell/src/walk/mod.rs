@@ -112,7 +112,10 @@ pub fn walk<'a>(
     if source.len() > MAX_BYTES {
         return Err(Limit::Size);
     }
-    if [source, setting.cwd, setting.prefix.unwrap_or_default()].iter().any(|text| memchr::memchr(0, text.as_bytes()).is_some()) {
+    if [source, setting.cwd, setting.prefix.unwrap_or_default()]
+        .iter()
+        .any(|text| memchr::memchr(0, text.as_bytes()).is_some())
+    {
         return Err(Limit::Nul);
     }
     let budget = Budget::default();
@@ -141,7 +144,9 @@ pub fn walk<'a>(
     let (success, failure) = (end.ok.map(|state| state.step), end.failed.map(|state| state.step));
     let (errors, comments, steps) = (script.errors, script.comments, steps.into_bump_slice());
     let parsed = parsed.into_bump_slice();
-    budget.refusal().map_or(Ok(Walk { source, commands, errors, comments, steps, success, failure, holes, names, parsed }), Err)
+    budget
+        .refusal()
+        .map_or(Ok(Walk { source, commands, errors, comments, steps, success, failure, holes, names, parsed }), Err)
 }
 
 impl<'a> Walker<'a, '_> {

@@ -129,7 +129,10 @@ impl<'a> Command<'a> {
             return self.simple.words.to_vec();
         }
         let from_one_word = |a: &Arg<'a>, b: &Arg<'a>| a.word.zip(b.word).is_some_and(|(a, b)| std::ptr::eq(a, b));
-        self.args.chunk_by(from_one_word).map(|args| args[0].word.copied().unwrap_or(Word::plain(args[0].text))).collect()
+        self.args
+            .chunk_by(from_one_word)
+            .map(|args| args[0].word.copied().unwrap_or(Word::plain(args[0].text)))
+            .collect()
     }
 
     /// Appends what patterns see: the program's base name and the arguments, or the name that is assigned.

@@ -14,14 +14,19 @@ enum Found<'a> {
     Unset,
     One(&'a str),
     /// `$@` or `${a[@]}`, or with `joined`, `$*`.
-    Many { texts: Vec<&'a str>, joined: bool },
+    Many {
+        texts: Vec<&'a str>,
+        joined: bool,
+    },
 }
 
 impl<'a> Found<'a> {
     fn try_map(self, mut change: impl FnMut(&'a str) -> Option<&'a str>) -> Option<Self> {
         Some(match self {
             Self::One(text) => Self::One(change(text)?),
-            Self::Many { texts, joined } => Self::Many { texts: texts.into_iter().map(change).collect::<Option<_>>()?, joined },
+            Self::Many { texts, joined } => {
+                Self::Many { texts: texts.into_iter().map(change).collect::<Option<_>>()?, joined }
+            }
             other => other,
         })
     }
@@ -45,7 +50,9 @@ impl<'a> Walker<'a, '_> {
                 None => (reading.choose(self.hole(parameter.name).as_ptr().addr(), 2) == 0) != alternative,
             };
             match parameter.operator.as_bytes() {
-                [.., b'-' | b'+'] if uses_operand => return self.expand_operand(reading, parameter.operand, quoted, fields),
+                [.., b'-' | b'+'] if uses_operand => {
+                    return self.expand_operand(reading, parameter.operand, quoted, fields);
+                }
                 [.., b'+'] => found = Found::Unset,
                 [.., b'='] if uses_operand => {
                     let text = self.parts_text(reading, parameter.operand);
@@ -73,7 +80,13 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn expand_operand(&mut self, reading: &mut Reading<'a>, operand: &'a [Part<'a>], quoted: bool, fields: &mut Fields<'a>) {
+    fn expand_operand(
+        &mut self,
+        reading: &mut Reading<'a>,
+        operand: &'a [Part<'a>],
+        quoted: bool,
+        fields: &mut Fields<'a>,
+    ) {
         self.push_expansion(reading, "", quoted, fields);
         for part in self.expand_tilde(reading, operand, fields) {
             match part.kind {
@@ -83,7 +96,14 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn push_many(&mut self, reading: &mut Reading<'a>, texts: &[&'a str], joined: bool, quoted: bool, fields: &mut Fields<'a>) {
+    fn push_many(
+        &mut self,
+        reading: &mut Reading<'a>,
+        texts: &[&'a str],
+        joined: bool,
+        quoted: bool,
+        fields: &mut Fields<'a>,
+    ) {
         let separate = fields.splits() && !(joined && quoted);
         let separators = if joined { self.separators(reading) } else { " " };
         let glue = &separators[..separators.ceil_char_boundary(1)];
@@ -139,7 +159,9 @@ impl<'a> Walker<'a, '_> {
 
     fn find_name(&mut self, reading: &mut Reading<'a>, name: &'a str) -> Found<'a> {
         let value = match name.as_bytes() {
-            b"?" => return reading.state.succeeded.map_or(Found::Unknown, |ok| Found::One(if ok { "0" } else { NONZERO })),
+            b"?" => {
+                return reading.state.succeeded.map_or(Found::Unknown, |ok| Found::One(if ok { "0" } else { NONZERO }));
+            }
             b"0" => self.pick_value(reading, Slot::SCRIPT_NAME),
             [b'@' | b'*' | b'#' | b'0'..=b'9', ..] => {
                 let Value::Array(array) = self.pick_value(reading, Slot::PARAMETERS) else { return Found::Unknown };
@@ -149,7 +171,10 @@ impl<'a> Walker<'a, '_> {
                 return match name.parse::<usize>().map(|position| array.entries.get(position.wrapping_sub(1))) {
                     Ok(Some(entry)) => Found::One(entry.text),
                     Ok(None) if countable() => Found::Unset,
-                    Err(_) if name != "#" => Found::Many { texts: array.entries.iter().map(|entry| entry.text).collect(), joined: name == "*" },
+                    Err(_) if name != "#" => Found::Many {
+                        texts: array.entries.iter().map(|entry| entry.text).collect(),
+                        joined: name == "*",
+                    },
                     Err(_) if countable() => Found::One(self.number(array.entries.len())),
                     _ => Found::Unknown,
                 };
@@ -163,13 +188,20 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// Applies `${#x}` or an operator that edits the value. `None` is unknown.
-    fn transform(&mut self, reading: &mut Reading<'a>, parameter: &'a Parameter<'a>, found: Found<'a>) -> Option<Found<'a>> {
+    fn transform(
+        &mut self,
+        reading: &mut Reading<'a>,
+        parameter: &'a Parameter<'a>,
+        found: Found<'a>,
+    ) -> Option<Found<'a>> {
         match (parameter.operator, &found) {
             ("", _) if !parameter.length => Some(found),
             ("", Found::Unknown) => None,
             ("", Found::Unset) => Some(Found::One("0")),
             ("", Found::One(text)) => Some(Found::One(self.number(known(text)?.chars().count()))),
-            ("", Found::Many { texts, .. }) => texts.iter().all(|text| known(text).is_some()).then(|| Found::One(self.number(texts.len()))),
+            ("", Found::Many { texts, .. }) => {
+                texts.iter().all(|text| known(text).is_some()).then(|| Found::One(self.number(texts.len())))
+            }
             (":", _) => self.slice(reading, parameter, found),
             (operator, _) => {
                 let pattern = self.parts_pattern(reading, parameter.operand);
@@ -179,7 +211,12 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn slice(&mut self, reading: &mut Reading<'a>, parameter: &'a Parameter<'a>, found: Found<'a>) -> Option<Found<'a>> {
+    fn slice(
+        &mut self,
+        reading: &mut Reading<'a>,
+        parameter: &'a Parameter<'a>,
+        found: Found<'a>,
+    ) -> Option<Found<'a>> {
         let offset = self.arithmetic(reading, parameter.operand);
         let length = parameter.second.map_or(Some(i64::MAX), |parts| self.arithmetic(reading, parts));
         let range = |offset: i64, length: i64, size: usize| {
@@ -206,7 +243,9 @@ impl<'a> Walker<'a, '_> {
 
     fn edit(&self, text: &'a str, operator: &str, pattern: &str, replacement: &str) -> Option<&'a str> {
         let glob = Glob::new(pattern, text, self.budget).filter(|_| !replacement.contains('&'))?;
-        let built = |pieces: &[&str]| self.budget.spend_bytes(pieces.iter().map(|piece| piece.len()).sum()).then(|| concat(self.arena, pieces));
+        let built = |pieces: &[&str]| {
+            self.budget.spend_bytes(pieces.iter().map(|piece| piece.len()).sum()).then(|| concat(self.arena, pieces))
+        };
         let (first, rest) = text.split_at(text.ceil_char_boundary(1));
         match (operator, pattern) {
             ("#" | "##", _) => Some(&text[glob.prefix(text, operator == "##").unwrap_or(0)..]),
@@ -255,7 +294,9 @@ fn is_missing(found: &Found, or_empty: bool) -> Option<bool> {
 /// Where the key, or a key that was written, is unknown, any element may be the one.
 fn element<'a>(reading: &mut Reading<'a>, elements: &[Entry<'a>], key: Key<'a>, parameter: &Parameter) -> Found<'a> {
     let key = match (key, elements.last()) {
-        (Key::Index(back @ ..0), Some(Entry { key: Key::Index(last), .. })) => Key::Index(last.saturating_add(back + 1)),
+        (Key::Index(back @ ..0), Some(Entry { key: Key::Index(last), .. })) => {
+            Key::Index(last.saturating_add(back + 1))
+        }
         _ => key,
     };
     let certain = key != Key::Unknown && elements.iter().all(|entry| entry.key != Key::Unknown);

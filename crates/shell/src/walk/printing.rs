@@ -47,7 +47,9 @@ impl<'a> Walker<'a, '_> {
             ("echo", _) => Some(echo(&texts().collect::<Vec<_>>(), self.place.posix)),
             ("printf", _) => self.printf(args),
             ("pwd", _) => reading.state.cwd().map(line),
-            ("basename", [path]) => known(path.text).filter(|_| !path.glob).map(|path| line(base_name(path.trim_end_matches('/')))),
+            ("basename", [path]) => {
+                known(path.text).filter(|_| !path.glob).map(|path| line(base_name(path.trim_end_matches('/'))))
+            }
             ("dirname", [path]) => known(path.text).filter(|path| !path.ends_with('/')).map(|path| {
                 line(path.rsplit_once('/').map_or(".", |(parent, _)| if parent.is_empty() { "/" } else { parent }))
             }),
@@ -64,7 +66,9 @@ impl<'a> Walker<'a, '_> {
     }
 
     fn pass_on(&mut self, reading: &mut Reading<'a>, files: &[Arg<'a>]) {
-        for file in if files.is_empty() { &[Arg { text: "-", word: None, glob: false, may_vanish: false }] } else { files } {
+        for file in
+            if files.is_empty() { &[Arg { text: "-", word: None, glob: false, may_vanish: false }] } else { files }
+        {
             match reading.pick(self.contents(file).unwrap_or(unknown())) {
                 text @ (Value::Text(_) | Value::Rope(_)) => self.print(&mut reading.state, text),
                 _ => self.print_unknown(&mut reading.state),
@@ -86,7 +90,11 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(super) fn pick_text(&self, reading: &mut Reading<'a>, values: Values<'a>) -> &'a str {
-        reading.pick(values).text(self.arena, self.budget).filter(|text| self.budget.spend_bytes(text.len())).unwrap_or(ANYTHING)
+        reading
+            .pick(values)
+            .text(self.arena, self.budget)
+            .filter(|text| self.budget.spend_bytes(text.len()))
+            .unwrap_or(ANYTHING)
     }
 
     pub(super) fn printf(&self, args: &[Arg<'a>]) -> Option<String> {

@@ -19,7 +19,9 @@ impl<'a> Walker<'a, '_> {
             array |= letters.contains('a');
             raw |= letters.contains('r');
             plain &= !letters.contains(['d', 'n', 'N', 'u', 'O']);
-            if letters.ends_with(['d', 'n', 'N', 'u', 'p', 'i', 'O', 'C', 'c']) || letters.ends_with(if whole_lines { 's' } else { 't' }) {
+            if letters.ends_with(['d', 'n', 'N', 'u', 'p', 'i', 'O', 'C', 'c'])
+                || letters.ends_with(if whole_lines { 's' } else { 't' })
+            {
                 rest.next();
             }
         }
@@ -35,13 +37,18 @@ impl<'a> Walker<'a, '_> {
                 true if whole_lines => self.arena.alloc([Array::list(self.arena, lines.iter().copied())]),
                 true => {
                     let line = lines.get(reading.choose(args.as_ptr().addr(), lines.len().min(64))).unwrap_or(&"");
-                    let fields: Vec<_> = line.split(|char| separators.contains(char)).filter(|field| !field.is_empty()).collect();
+                    let fields: Vec<_> =
+                        line.split(|char| separators.contains(char)).filter(|field| !field.is_empty()).collect();
                     self.arena.alloc([Array::list(self.arena, fields.into_iter())])
                 }
                 false if lines.is_empty() => &[Value::Text("")][..],
                 false => {
                     self.budget.spend_bytes(input.len());
-                    set_of(self.arena, self.budget, lines.iter().map(|line| field(line, separators, at, at + 1 == names.len())))
+                    set_of(
+                        self.arena,
+                        self.budget,
+                        lines.iter().map(|line| field(line, separators, at, at + 1 == names.len())),
+                    )
                 }
             };
             self.assign(&mut reading.state, name, values);

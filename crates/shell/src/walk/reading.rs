@@ -87,9 +87,14 @@ impl<'a> Reading<'a> {
 }
 
 impl<'a> Walker<'a, '_> {
-    pub(super) fn each_reading(&mut self, state: State<'a>, mut walk: impl FnMut(&mut Self, &mut Reading<'a>) -> Flow<'a>) -> Flow<'a> {
+    pub(super) fn each_reading(
+        &mut self,
+        state: State<'a>,
+        mut walk: impl FnMut(&mut Self, &mut Reading<'a>) -> Flow<'a>,
+    ) -> Flow<'a> {
         let substitutions = FxHashMap::default();
-        let mut reading = Reading { state, narrows: false, substituted: None, sampled: false, choices: Vec::new(), substitutions };
+        let mut reading =
+            Reading { state, narrows: false, substituted: None, sampled: false, choices: Vec::new(), substitutions };
         let first = walk(self, &mut reading);
         if reading.choices.is_empty() {
             return first;

@@ -108,7 +108,13 @@ impl<'a> Walker<'a, '_> {
         self.at(place, |walker| walker.run_text_of(running, walker.join_args(args), state))
     }
 
-    pub(super) fn source(&mut self, reading: &mut Reading<'a>, running: Running<'a>, file: &Arg<'a>, parameters: &[Arg<'a>]) -> Flow<'a> {
+    pub(super) fn source(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        file: &Arg<'a>,
+        parameters: &[Arg<'a>],
+    ) -> Flow<'a> {
         let (before, mut state) = (reading.state, reading.state);
         let Some(contents) = self.contents(file) else {
             state.options.set(Options::CERTAIN, false);
@@ -135,13 +141,21 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// A shell program, given `args`.
-    pub(super) fn shell(&mut self, reading: &mut Reading<'a>, running: Running<'a>, args: &'a [Arg<'a>], posix: bool) -> Flow<'a> {
+    pub(super) fn shell(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        args: &'a [Arg<'a>],
+        posix: bool,
+    ) -> Flow<'a> {
         let mut state = reading.state;
         state.options = Options(Options::INITIAL.0 & (state.options.0 | !Options::CERTAIN));
         let parsed = ShellOptions::parse(args, &mut state.options);
         let standard_input = Arg::new("-");
         let (script, name, parameters) = match parsed.operands {
-            [script, rest @ ..] if parsed.has_script_operand => (script, rest.first(), rest.get(1..).unwrap_or_default()),
+            [script, rest @ ..] if parsed.has_script_operand => {
+                (script, rest.first(), rest.get(1..).unwrap_or_default())
+            }
             [file, rest @ ..] if !parsed.reads_stdin => (file, Some(file), rest),
             rest => (&standard_input, None, rest),
         };
@@ -155,9 +169,14 @@ impl<'a> Walker<'a, '_> {
         let calls = std::mem::take(&mut self.calls);
         let flow = self.at(place, |walker| {
             walker.subshell(reading.state, |walker, inner| {
-                let mut inner = State { level: inner.level + 1, options: state.options, succeeded: Some(true), ..inner };
+                let mut inner =
+                    State { level: inner.level + 1, options: state.options, succeeded: Some(true), ..inner };
                 walker.set_parameters(&mut inner, parameters);
-                walker.store_one(&mut inner, Slot::SCRIPT_NAME, name.map_or(Value::Unknown, |name| Value::Text(walker.stored(name))));
+                walker.store_one(
+                    &mut inner,
+                    Slot::SCRIPT_NAME,
+                    name.map_or(Value::Unknown, |name| Value::Text(walker.stored(name))),
+                );
                 walker.run_text_of(running, text, inner)
             })
         });

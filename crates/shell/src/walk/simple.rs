@@ -64,10 +64,17 @@ impl<'a> Walker<'a, '_> {
         self.each_reading(state, |walker, reading| {
             let position = walker.begin(reading);
             let (redirections, place) = walker.redirections(reading, &node.tail);
-            let command = walker.describe(reading, Site { simple: &node.tail, redirections, position, direct: true, outer: None }, &[]);
+            let command = walker.describe(
+                reading,
+                Site { simple: &node.tail, redirections, position, direct: true, outer: None },
+                &[],
+            );
             walker.commands.push(command);
             let flow = walker.at(place, |walker| walker.node(&node.body, reading.state));
-            Flow { slipped: walker.join(flow.slipped, Flow::new(None, flow.ok.and(Some(reading.state))).failed), ..flow }
+            Flow {
+                slipped: walker.join(flow.slipped, Flow::new(None, flow.ok.and(Some(reading.state))).failed),
+                ..flow
+            }
         })
     }
 
@@ -81,18 +88,25 @@ impl<'a> Walker<'a, '_> {
         self.position
     }
 
-    fn redirections(&mut self, reading: &mut Reading<'a>, simple: &'a Simple<'a>) -> (&'a [Redirection<'a>], Place<'a>) {
+    fn redirections(
+        &mut self,
+        reading: &mut Reading<'a>,
+        simple: &'a Simple<'a>,
+    ) -> (&'a [Redirection<'a>], Place<'a>) {
         let mut place = self.place;
         if simple.redirects.is_empty() {
             return (&[], place);
         }
         let mut redirections = bumpalo::collections::Vec::with_capacity_in(simple.redirects.len(), self.arena);
         for redirect in simple.redirects {
-            let (descriptor, operator, word) = (redirect.descriptor, redirect.operator, &*self.arena.alloc(redirect.target.get()));
+            let (descriptor, operator, word) =
+                (redirect.descriptor, redirect.operator, &*self.arena.alloc(redirect.target.get()));
             let is_text = operator.starts_with("<<");
             let target = match is_text {
                 true => Arg::new(self.expand_text(reading, word)),
-                false => self.expand_words(reading, std::slice::from_ref(word)).first().copied().unwrap_or(Arg::new("")),
+                false => {
+                    self.expand_words(reading, std::slice::from_ref(word)).first().copied().unwrap_or(Arg::new(""))
+                }
             };
             match (operator.as_bytes()[0], descriptor) {
                 (b'<', "" | "0") if is_text => {
@@ -100,7 +114,9 @@ impl<'a> Walker<'a, '_> {
                     place.stdin = Some(self.arena.alloc([Value::Text(target.text).concat(self.arena, newline)]));
                 }
                 (b'<', "" | "0") => place.stdin = self.contents(&target),
-                (b'>' | b'&', "" | "1") => place.capturing &= matches!((operator, target.text), (">&", "1") | (_, "/dev/stdout")),
+                (b'>' | b'&', "" | "1") => {
+                    place.capturing &= matches!((operator, target.text), (">&", "1") | (_, "/dev/stdout"))
+                }
                 _ => {}
             }
             self.budget.spend(2);
@@ -141,7 +157,9 @@ impl<'a> Walker<'a, '_> {
         if (1..args.len()).contains(&vanishing) && reading.choose(std::ptr::from_ref(site.simple).addr(), 2) == 1 {
             return self.run(reading, Site { direct: false, ..site }, &args[vanishing..]);
         }
-        if site.direct && let Some(flow) = self.run_definition(reading, site, args) {
+        if site.direct
+            && let Some(flow) = self.run_definition(reading, site, args)
+        {
             return flow;
         }
         let mut command = self.describe(reading, site, args);
@@ -166,7 +184,10 @@ impl<'a> Walker<'a, '_> {
             None => flow,
         };
         let mut ran = |state: Option<State<'a>>, succeeded| {
-            state.map(|state| State { step: self.step(Step::Ran { after: state.step, command: running.index as u32, succeeded }), ..state })
+            state.map(|state| State {
+                step: self.step(Step::Ran { after: state.step, command: running.index as u32, succeeded }),
+                ..state
+            })
         };
         Flow { ok: ran(flow.ok, true), failed: ran(flow.failed, false), slipped: ran(flow.slipped, false) }
     }

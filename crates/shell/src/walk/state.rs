@@ -272,7 +272,9 @@ impl<'a> Walker<'a, '_> {
     /// Puts `slot` back as it is in `from`.
     pub(super) fn restore(&self, state: &mut State<'a>, slot: Slot, from: State<'a>) {
         let (now, then) = (state.slots.get(slot.0), from.slots.get(slot.0));
-        if now.map(|binding| std::ptr::from_ref(binding.values)) != then.map(|binding| std::ptr::from_ref(binding.values)) {
+        if now.map(|binding| std::ptr::from_ref(binding.values))
+            != then.map(|binding| std::ptr::from_ref(binding.values))
+        {
             self.rebind(state, slot, then.copied());
         }
     }
@@ -283,7 +285,8 @@ impl<'a> Walker<'a, '_> {
         let all_export = slot.0 >= Slot::FIRST_NAMED && !state.options.has(Options::NO_ALLEXPORT);
         let exported = passes_on || all_export || old.is_some_and(|old| old.exported);
         let readonly = old.filter(|old| old.readonly);
-        let values = readonly.map_or(values, |old| union(self.arena, self.budget, old.values, values, false).unwrap_or(old.values));
+        let values = readonly
+            .map_or(values, |old| union(self.arena, self.budget, old.values, values, false).unwrap_or(old.values));
         self.rebind(state, slot, Some(Binding { values, exported, readonly: readonly.is_some(), level: state.level }));
     }
 

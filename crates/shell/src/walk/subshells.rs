@@ -8,7 +8,11 @@ use crate::syntax::Node;
 
 impl<'a> Walker<'a, '_> {
     /// Of all that the subshell does, only its path, status and output reach `outer`.
-    pub(super) fn subshell(&mut self, outer: State<'a>, walk: impl FnOnce(&mut Self, State<'a>) -> Flow<'a>) -> Flow<'a> {
+    pub(super) fn subshell(
+        &mut self,
+        outer: State<'a>,
+        walk: impl FnOnce(&mut Self, State<'a>) -> Flow<'a>,
+    ) -> Flow<'a> {
         let jumps = std::mem::take(&mut self.jumps);
         let mut inner = outer;
         if jumps.trapped.is_some() {

@@ -10,15 +10,27 @@ pub type StepId = u32;
 #[derive(Clone, Debug)]
 pub enum Step {
     Start,
-    Ran { after: StepId, command: u32, succeeded: bool },
+    Ran {
+        after: StepId,
+        command: u32,
+        succeeded: bool,
+    },
     /// Either path.
     Join(StepId, StepId),
     /// Both paths, as the members of a pipeline take under `pipefail`. The first is the older.
     Both(StepId, StepId),
     /// An earlier round of a loop may have run these commands.
-    Repeated { after: StepId, commands: Range<u32> },
+    Repeated {
+        after: StepId,
+        commands: Range<u32>,
+    },
     /// These commands may run at any time from here on.
-    Detached { after: StepId, commands: Range<u32> },
+    Detached {
+        after: StepId,
+        commands: Range<u32>,
+    },
     /// Background jobs have ended.
-    Waited { after: StepId },
+    Waited {
+        after: StepId,
+    },
 }

@@ -37,7 +37,9 @@ impl<'a> Command<'a> {
     /// The variables that the script has set by this point. One that is unset, or not sure to have one value, is `None`.
     pub fn variables(&self, names: &Names<'a>) -> Vec<(&'a str, Option<&'a str>)> {
         let sure = |values: &[Value<'a>]| if let [Value::Text(text)] = values { known(text) } else { None };
-        let bound = names.all(Namespace::Variable).filter_map(|(name, slot)| Some((name, sure(self.outer.binding(slot)?.values))));
+        let bound = names
+            .all(Namespace::Variable)
+            .filter_map(|(name, slot)| Some((name, sure(self.outer.binding(slot)?.values))));
         let mut variables: Vec<_> = bound.collect();
         variables.sort_unstable();
         variables
@@ -53,7 +55,8 @@ impl<'a> Walker<'a, '_> {
         self.budget.spend(40 + command.args.len() * 4 + variables.len()).then_some(())?;
         let Tracked { during, after } = trackers.apply(command, &self.holes, variables);
         if !during.states.is_empty() {
-            command.trackers = Some(during.states[reading.choose(std::ptr::from_ref(command.simple).addr() + 1, during.states.len())]);
+            command.trackers =
+                Some(during.states[reading.choose(std::ptr::from_ref(command.simple).addr() + 1, during.states.len())]);
         }
         if let Some(cwd) = &during.cwd {
             command.cwd = cwd.as_deref().map(|cwd| &*self.arena.alloc_str(cwd));
@@ -64,13 +67,18 @@ impl<'a> Walker<'a, '_> {
 
     fn updated(&mut self, mut state: State<'a>, update: &Update) -> State<'a> {
         if !update.states.is_empty() {
-            self.store(&mut state, Slot::TRACKERS, self.arena.alloc_slice_fill_iter(update.states.iter().copied().map(Value::Tracked)));
+            self.store(
+                &mut state,
+                Slot::TRACKERS,
+                self.arena.alloc_slice_fill_iter(update.states.iter().copied().map(Value::Tracked)),
+            );
         }
         if let Some(cwd) = &update.cwd {
             self.move_to(&mut state, cwd.as_deref().map(|cwd| &*self.arena.alloc_str(cwd)));
         }
         for (name, text) in &update.variables {
-            let value = text.as_deref().and_then(known).map_or(Value::Unset, |text| Value::Text(self.arena.alloc_str(text)));
+            let value =
+                text.as_deref().and_then(known).map_or(Value::Unset, |text| Value::Text(self.arena.alloc_str(text)));
             self.assign(&mut state, self.arena.alloc_str(name), self.arena.alloc([value]));
         }
         state
@@ -92,7 +100,9 @@ impl<'a> Walker<'a, '_> {
         let mut carried: &[Value] = &[];
         for pair in before.iter().flat_map(|before| after.iter().map(move |after| (*before, *after))) {
             let value = match pair {
-                (Value::Tracked(before), Value::Tracked(after)) if self.budget.spend(10) => Value::Tracked(trackers.leave_subshell(before, after)),
+                (Value::Tracked(before), Value::Tracked(after)) if self.budget.spend(10) => {
+                    Value::Tracked(trackers.leave_subshell(before, after))
+                }
                 _ => Value::Unknown,
             };
             carried = union(self.arena, self.budget, carried, &[value], false).unwrap_or(carried);

@@ -26,7 +26,11 @@ impl<'a> Walker<'a, '_> {
         if on_signal {
             // A signal may come at any time: the handler is walked here, and again when the shell ends.
             let earlier = state.values(Slot::SIGNAL_TRAP);
-            self.store(&mut state, Slot::SIGNAL_TRAP, union(self.arena, self.budget, earlier, values, false).unwrap_or(earlier));
+            self.store(
+                &mut state,
+                Slot::SIGNAL_TRAP,
+                union(self.arena, self.budget, earlier, values, false).unwrap_or(earlier),
+            );
             state.options.set(Options::CERTAIN, false);
             let place = self.through("trap", running.site.simple.raw);
             return self.at(place, |walker| walker.detach(state, |walker, state| walker.run_text(handler, state)));

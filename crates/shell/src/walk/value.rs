@@ -171,7 +171,13 @@ pub(super) fn concat<'a>(arena: &'a Bump, pieces: &[&str]) -> &'a str {
 }
 
 /// The values of both sets, or `None` if `a` has them all. With `widen`, a set grows at most once more.
-pub(super) fn union<'a>(arena: &'a Bump, budget: &Budget, a: Values<'a>, b: &[Value<'a>], widen: bool) -> Option<Values<'a>> {
+pub(super) fn union<'a>(
+    arena: &'a Bump,
+    budget: &Budget,
+    a: Values<'a>,
+    b: &[Value<'a>],
+    widen: bool,
+) -> Option<Values<'a>> {
     if std::ptr::eq(a, b) || (widen && a.iter().any(|value| matches!(value, Value::Widened))) {
         return None;
     }
@@ -197,7 +203,9 @@ pub(super) fn set_of<'a>(arena: &'a Bump, budget: &Budget, texts: impl Iterator<
 fn settle<'a>(arena: &'a Bump, budget: &Budget, values: Vec<Value<'a>>) -> Values<'a> {
     budget.spend(values.len() / 2);
     let single_words = || values.iter().all(|value| !matches!(value, Value::Array(_) | Value::Rope(_)));
-    if values.len() <= SMALL_SET || (single_words() && values.iter().all(|value| is_option_sized(*value)) && values.len() <= 512) {
+    if values.len() <= SMALL_SET
+        || (single_words() && values.iter().all(|value| is_option_sized(*value)) && values.len() <= 512)
+    {
         return arena.alloc_slice_copy(&values);
     }
     let mut by_words: Vec<_> = values.into_iter().map(|value| (value, value.words(arena, budget))).collect();

@@ -1,10 +1,10 @@
 //! Reading and writing variables and arrays.
 
+use super::Walker;
 use super::holes::{ANYTHING, known};
 use super::reading::Reading;
 use super::state::{Binding, Namespace, Slot, State, unknown};
 use super::value::{Array, Entry, Key, ROPE_LENGTH, Value, Values};
-use super::Walker;
 use crate::syntax::{Assigned, Assignment, Parameter, Part, PartKind, Word};
 
 impl<'a> Walker<'a, '_> {
@@ -94,14 +94,21 @@ impl<'a> Walker<'a, '_> {
                 let entries = self.entries(reading, name, elements);
                 match append {
                     true => self.extended(reading, name, &entries),
-                    false => Value::Array(self.arena.alloc(Array { base: None, entries: self.arena.alloc_slice_copy(&entries) })),
+                    false => Value::Array(
+                        self.arena.alloc(Array { base: None, entries: self.arena.alloc_slice_copy(&entries) }),
+                    ),
                 }
             }
         };
         self.assign(&mut reading.state, name, self.arena.alloc([value]));
     }
 
-    fn entries(&mut self, reading: &mut Reading<'a>, name: &'a str, elements: &'a [(Option<&'a [Part<'a>]>, Word<'a>)]) -> Vec<Entry<'a>> {
+    fn entries(
+        &mut self,
+        reading: &mut Reading<'a>,
+        name: &'a str,
+        elements: &'a [(Option<&'a [Part<'a>]>, Word<'a>)],
+    ) -> Vec<Entry<'a>> {
         let mut entries = Vec::new();
         for (subscript, word) in elements {
             if let Some(subscript) = subscript {
@@ -116,14 +123,19 @@ impl<'a> Walker<'a, '_> {
 
     /// The array `name` with `entries` written to it. An inherited variable is no array, so it is taken as empty.
     fn extended(&mut self, reading: &mut Reading<'a>, name: &'a str, entries: &[Entry<'a>]) -> Value<'a> {
-        let bound = self.names.find(Namespace::Variable, name).is_some_and(|slot| reading.state.binding(slot).is_some());
+        let bound =
+            self.names.find(Namespace::Variable, name).is_some_and(|slot| reading.state.binding(slot).is_some());
         let base = match self.variable(reading, name) {
             Value::Array(array) => Some(array),
             Value::Unset => None,
             _ if !bound => None,
             value => {
                 let text = value.text(self.arena, self.budget).unwrap_or(ANYTHING);
-                Some(&*self.arena.alloc(Array { base: None, entries: self.arena.alloc([Entry { key: Key::Next, text }]) }))
+                Some(
+                    &*self
+                        .arena
+                        .alloc(Array { base: None, entries: self.arena.alloc([Entry { key: Key::Next, text }]) }),
+                )
             }
         };
         Value::Array(self.arena.alloc(Array { base, entries: self.arena.alloc_slice_copy(entries) }))
@@ -146,7 +158,10 @@ impl<'a> Walker<'a, '_> {
         let parts = if let [Part { kind: PartKind::Double(inner), .. }] = word.parts { inner } else { word.parts };
         let (mut value, mut start) = (Value::Text(if word.parts.is_empty() { word.raw } else { "" }), 0);
         for (at, part) in parts.iter().enumerate() {
-            let PartKind::Parameter(&Parameter { name, index: None, length: false, indirect: false, operator: "", .. }) = part.kind else {
+            let PartKind::Parameter(&Parameter {
+                name, index: None, length: false, indirect: false, operator: "", ..
+            }) = part.kind
+            else {
                 continue;
             };
             let is_long = |slot| reading.state.values(slot).iter().any(|value| value.length() >= ROPE_LENGTH);

@@ -27,7 +27,9 @@ impl<'a> Walker<'a, '_> {
         let mut cwd = cwd;
         while let Some(token) = scanner.next() {
             match token {
-                Token::Flag(flag) if flag.role() == Role::Chdir => cwd = flag.value.and_then(|target| self.resolve(cwd, &target)),
+                Token::Flag(flag) if flag.role() == Role::Chdir => {
+                    cwd = flag.value.and_then(|target| self.resolve(cwd, &target))
+                }
                 Token::Subcommand(_) if !program.shares_options() => break,
                 Token::Operand(_) if matches!(scanner.program.runs, Runs::Command(_)) => break,
                 _ => {}
@@ -38,7 +40,8 @@ impl<'a> Walker<'a, '_> {
 
     pub(super) fn external(&mut self, reading: &mut Reading<'a>, running: Running<'a>, program: &Program) -> Flow<'a> {
         let first = self.commands[running.index].args[0];
-        let is_users_shell = first.word.is_some_and(|word| matches!(word.raw.trim_matches(['"', '$', '{', '}']), "SHELL" | "BASH"));
+        let is_users_shell =
+            first.word.is_some_and(|word| matches!(word.raw.trim_matches(['"', '$', '{', '}']), "SHELL" | "BASH"));
         let runs = if is_users_shell && !first.is_known() { Runs::Shell { posix: false } } else { program.runs };
         if runs == Runs::Nothing || (runs == Runs::Subcommand && !program.runs_command(running.args)) {
             return self.plain(reading, running);
@@ -46,7 +49,9 @@ impl<'a> Walker<'a, '_> {
         let name = if is_users_shell { "$SHELL" } else { running.program };
         let flow = self.at(self.through(name, running.site.simple.raw), |walker| match (runs, first.text) {
             (Runs::Shell { posix }, _) => walker.shell(reading, running, running.args, posix),
-            (_, "command" | "builtin") => walker.deeper(|walker| walker.wrapper(reading, running, program, running.args)),
+            (_, "command" | "builtin") => {
+                walker.deeper(|walker| walker.wrapper(reading, running, program, running.args))
+            }
             _ => walker.subshell(reading.state, |walker, mut state| {
                 walker.move_to(&mut state, walker.commands[running.index].cwd);
                 reading.state = state;
@@ -65,7 +70,13 @@ impl<'a> Walker<'a, '_> {
         flow
     }
 
-    fn wrapper(&mut self, reading: &mut Reading<'a>, running: Running<'a>, program: &Program, args: &'a [Arg<'a>]) -> Flow<'a> {
+    fn wrapper(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        program: &Program,
+        args: &'a [Arg<'a>],
+    ) -> Flow<'a> {
         let mut scanner = Scanner::new(program, args);
         let (mut wrapped, mut skipped, mut joins) = (Wrapped::default(), 0, None);
         let before = reading.state;
@@ -93,7 +104,9 @@ impl<'a> Walker<'a, '_> {
                     (role, _) => self.note_role(reading, role, &mut wrapped),
                 },
                 Token::Operand(Arg { text: "-", .. }) if row.assignments => self.clear_environment(&mut reading.state),
-                Token::Operand(Arg { text: "-", .. }) if row.skip > 1 => self.note_role(reading, Role::Login, &mut wrapped),
+                Token::Operand(Arg { text: "-", .. }) if row.skip > 1 => {
+                    self.note_role(reading, Role::Login, &mut wrapped)
+                }
                 Token::Operand(arg) if row.assignments && arg.text.contains('=') => {
                     let (name, text) = arg.text.split_once('=').unwrap_or_default();
                     self.export(&mut reading.state, name);
@@ -133,7 +146,13 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn run_wrapped(&mut self, reading: &mut Reading<'a>, running: Running<'a>, wrapped: &Wrapped<'a>, row: Wrapper) -> Flow<'a> {
+    fn run_wrapped(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        wrapped: &Wrapped<'a>,
+        row: Wrapper,
+    ) -> Flow<'a> {
         match (wrapped.script, wrapped.command) {
             (Some(text), _) => self.system(reading, running, text),
             (None, []) if wrapped.shell => self.shell(reading, running, &[], false),
@@ -150,7 +169,12 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    pub(super) fn run_inner(&mut self, reading: &mut Reading<'a>, running: Running<'a>, command: &'a [Arg<'a>]) -> Flow<'a> {
+    pub(super) fn run_inner(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        command: &'a [Arg<'a>],
+    ) -> Flow<'a> {
         self.run(reading, Site { direct: false, redirections: &[], outer: None, ..running.site }, command)
     }
 

@@ -25,7 +25,9 @@ impl<'a> Walker<'a, '_> {
                 Role::Replace => marker = Some(value.unwrap_or("{}")),
                 Role::Count => count = value.and_then(|count| count.parse().ok()).unwrap_or(1).max(1),
                 Role::Lines => by_line = true,
-                Role::Delimiter => delimiter = Some(value.map_or(PRINTED_NUL, |text| if text == "\\n" { "\n" } else { text })),
+                Role::Delimiter => {
+                    delimiter = Some(value.map_or(PRINTED_NUL, |text| if text == "\\n" { "\n" } else { text }))
+                }
                 Role::ReadsFile => input = ANYTHING,
                 _ => {}
             }
@@ -35,7 +37,9 @@ impl<'a> Walker<'a, '_> {
         for text in lines {
             let items = self.items(text, delimiter, marker.is_some());
             let batches = items.chunks(if marker.is_some() { 1 } else { count });
-            for batch in batches.chain(items.is_empty().then_some(&[][..])).take_while(|_| self.budget.spend(command.len())) {
+            for batch in
+                batches.chain(items.is_empty().then_some(&[][..])).take_while(|_| self.budget.spend(command.len()))
+            {
                 commands.extend(match (marker, batch) {
                     (Some(marker), _) => batch.first().map(|item| self.replaced(command, &[marker], self.stored(item))),
                     (None, _) => Some(&*self.arena.alloc_slice_copy(&[command, batch].concat())),
@@ -43,7 +47,9 @@ impl<'a> Walker<'a, '_> {
             }
         }
         // With input in plain sight and one command to run, its status is xargs's own.
-        if let [only] = commands[..] && known(input).is_some_and(|input| !input.trim().is_empty()) {
+        if let [only] = commands[..]
+            && known(input).is_some_and(|input| !input.trim().is_empty())
+        {
             return self.at(Place { stdin: None, ..self.place }, |walker| walker.run_inner(reading, running, only));
         }
         self.run_each(reading, running, commands.into_iter().map(|command| (command, false)).collect())
@@ -70,7 +76,10 @@ impl<'a> Walker<'a, '_> {
             None if text.contains(['\'', '"']) => &*self.arena.alloc_str(&text.replace(['\'', '"'], "")),
             _ => text,
         };
-        let item = |text| Arg { may_vanish: !super::holes::surely_not_empty(text) && !text.is_empty(), ..self.restored(unquoted(text)) };
+        let item = |text| Arg {
+            may_vanish: !super::holes::surely_not_empty(text) && !text.is_empty(),
+            ..self.restored(unquoted(text))
+        };
         texts.take_while(|_| self.budget.spend(2)).map(item).collect()
     }
 
@@ -88,7 +97,12 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// Runs each command any number of times, in an unknown directory if it is marked so.
-    fn run_each(&mut self, reading: &mut Reading<'a>, running: Running<'a>, commands: Vec<(&'a [Arg<'a>], bool)>) -> Flow<'a> {
+    fn run_each(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        commands: Vec<(&'a [Arg<'a>], bool)>,
+    ) -> Flow<'a> {
         let mut state = reading.state;
         for (command, elsewhere) in commands.into_iter().filter(|(command, _)| !command.is_empty()) {
             let place = Place { stdin: None, ..self.place };
@@ -114,7 +128,9 @@ impl<'a> Walker<'a, '_> {
         while let Some(action) = rest.split_off_first() {
             match action.text {
                 "-exec" | "-ok" | "-execdir" | "-okdir" => {
-                    let ends = |at: &usize| rest[*at].text == ";" || (rest[*at].text == "+" && *at > 0 && rest[*at - 1].text == "{}");
+                    let ends = |at: &usize| {
+                        rest[*at].text == ";" || (rest[*at].text == "+" && *at > 0 && rest[*at - 1].text == "{}")
+                    };
                     let command;
                     (command, rest) = rest.split_at((0..rest.len()).find(ends).unwrap_or(rest.len()));
                     commands.push((self.replaced(command, &["{}"], found), action.text.ends_with("dir")));
@@ -135,7 +151,9 @@ impl<'a> Walker<'a, '_> {
             if matches!(token, Token::Flag(flag) if flag.role() == Role::Direct) {
                 let mut pieces = scanner.remaining().splitn(2, |arg| arg.text == ";");
                 let mut command = pieces.next().unwrap_or_default().to_vec();
-                if !command.is_empty() && !command.iter().any(|arg| MARKERS.iter().any(|marker| arg.text.contains(marker))) {
+                if !command.is_empty()
+                    && !command.iter().any(|arg| MARKERS.iter().any(|marker| arg.text.contains(marker)))
+                {
                     command.push(Arg::new(found));
                 }
                 commands.push((self.replaced(&command, &MARKERS, found), false));
