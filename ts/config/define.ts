@@ -1,6 +1,6 @@
 /** The functions that configs and plugins are written with. They exist for the type checker. */
 
-import type { CheckedExemptions, CheckedRules, DefineConfigInput } from "../types/define.js";
+import type { AnyRules, CheckedExemptions, CheckedRules, DefineConfigInput } from "../types/define.js";
 import type { Observer, Plugin, PredicateHandler, SteeringConfig } from "../types/index.js";
 import { LISTS, SETTINGS, UNKNOWN_FIELDS } from "./layer.js";
 
@@ -8,10 +8,13 @@ const KNOWN_FIELDS: readonly string[] = [...LISTS, ...SETTINGS];
 
 /** Checks, at compile time, that every rule, plugin, observer and event that a config names is declared in it. */
 export function defineConfig<
-  const P extends readonly Plugin[] = [],
-  const O extends readonly Observer[] = [],
-  const R extends CheckedRules<P, O, R> = [],
->(config: DefineConfigInput<P, O, R> & CheckedExemptions<P, R>): SteeringConfig {
+  const P extends readonly Plugin[] = readonly Plugin[],
+  const O extends readonly Observer[] = readonly Observer[],
+  const R extends CheckedRules<P, O, R, Keys> = AnyRules,
+  Keys extends keyof SteeringConfig = keyof SteeringConfig,
+>(
+  config: DefineConfigInput<P, O, R, Keys> & CheckedExemptions<P, R, Keys> & { [_ in Keys]?: unknown },
+): SteeringConfig {
   const copy: Record<string, unknown> = {};
   const unknown: Record<string, unknown> = {};
   for (const [field, value] of Object.entries(config)) {

@@ -75,7 +75,7 @@ function hookNativeImports(entries: readonly Entry[]): { deregister(): void } | 
       const found = next(specifier, context);
       const parent = context.parentURL ?? "";
       const fromConfig = parent.includes("/jiti/lib/") || (parent.endsWith(mark) && specifier.startsWith("."));
-      return fromConfig && isUsersOwn(found.url) && /\.m?js$/.test(found.url)
+      return fromConfig && isUsersOwn(found.url) && /\.[cm]?js$/.test(found.url)
         ? { ...found, url: found.url + mark }
         : found;
     },
@@ -91,8 +91,8 @@ function forgetRequiredSince(before: ReadonlySet<string>): void {
   }
 }
 
-/** The file's exports. */
-export async function importConfig(file: string): Promise<Record<string, unknown>> {
+/** The file's default export. */
+export async function importConfig(file: string): Promise<unknown> {
   const entries = ourEntries();
   const jiti = await newJiti(file, entries);
   const required = new Set(Object.keys(require.cache));
@@ -103,8 +103,10 @@ export async function importConfig(file: string): Promise<Record<string, unknown
     timer = setTimeout(giveUp, TIME_LIMIT_SECONDS * 1000);
   });
   try {
-    // The copy leaves jiti's proxy behind, which would pass off a module with no default export as its own default.
-    return { ...(await Promise.race([jiti.import<Record<string, unknown>>(file), late])) };
+    const exports = await Promise.race([jiti.import(file), late]);
+    // Reading the property would go through jiti's proxy, which passes off a module with no default as its own default.
+    const found = Object.getOwnPropertyDescriptor(exports, "default");
+    return found?.get ? found.get() : found?.value;
   } finally {
     clearTimeout(timer);
     hooks?.deregister();

@@ -22,8 +22,8 @@ export interface ReadLayers {
 }
 
 async function importLayer(path: string): Promise<Layer> {
-  const { default: config } = await importConfig(path);
-  if (config === undefined) throw new Error("it must have a default export, such as defineConfig({ … })");
+  const config = await importConfig(path);
+  if (config === undefined) throw new Error("config file must have a default export, such as defineConfig({ … })");
   if (!isRecord(config) || config instanceof Promise) {
     throw new Error(`its default export must be a config object, not ${describe(config)}`);
   }

@@ -1,0 +1,16 @@
+/** The package's root: the pi extension, and all that configs and plugins are written with. */
+
+import type { Plugin } from "./types/index.js";
+
+export { defineConfig, definePredicate } from "./config/define.js";
+export { FromJSONError, fromJSON } from "./config/json.js";
+export { buildConfig, loadConfigs, loadSteeringConfig } from "./config/load.js";
+export { walkerUnknownCwdReason } from "./config/reasons.js";
+export { DEFAULT_RULES } from "./rules/defaults.js";
+export { AGENT_LOOP_INDEX_KEY } from "./runtime/entries.js";
+export { isStaticallyResolvable, resolveWord } from "./runtime/words.js";
+export * from "./testing/index.js";
+export type * from "./types/index.js";
+
+/** No plugin is loaded unless a config lists it. */
+export const DEFAULT_PLUGINS = [] as const satisfies readonly Plugin[];
