@@ -6,6 +6,7 @@ export { defineConfig, definePredicate } from "./config/define.js";
 export { FromJSONError, fromJSON } from "./config/json.js";
 export { buildConfig, loadConfigs, loadSteeringConfig } from "./config/load.js";
 export { walkerUnknownCwdReason } from "./config/reasons.js";
+export { default } from "./extension/index.js";
 export { DEFAULT_RULES } from "./rules/defaults.js";
 export { AGENT_LOOP_INDEX_KEY } from "./runtime/entries.js";
 export { isStaticallyResolvable, resolveWord } from "./runtime/words.js";
