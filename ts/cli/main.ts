@@ -1,0 +1,57 @@
+#!/usr/bin/env node
+/** The `pi-steering` program. Each subcommand is loaded only when it is asked for. */
+
+import { createRequire } from "node:module";
+
+interface Subcommand {
+  summary: string;
+  load(): Promise<{ run(args: string[]): Promise<number> }>;
+}
+
+const SUBCOMMANDS = new Map<string, Subcommand>([
+  ["check", { summary: "Give the verdict on a command, without running it", load: () => import("./check.js") }],
+  ["explain", { summary: "Show what a command would run, and which rule fires", load: () => import("./explain.js") }],
+  ["replay", { summary: "Try today's rules on past pi sessions", load: () => import("./replay.js") }],
+]);
+
+const USAGE = `Usage: pi-steering <subcommand> [options]
+
+Subcommands:
+${[...SUBCOMMANDS].map(([name, { summary }]) => `  ${name.padEnd(13)}${summary}`).join("\n")}
+
+Options:
+  -h, --help     Show this, or after a subcommand its own options
+  -V, --version  Show the version`;
+
+async function main([name = "--help", ...args]: string[]): Promise<number> {
+  if (name === "--help" || name === "-h") {
+    console.log(USAGE);
+    return 0;
+  }
+  if (name === "--version" || name === "-V") {
+    console.log(createRequire(import.meta.url)("../../package.json").version);
+    return 0;
+  }
+  const subcommand = SUBCOMMANDS.get(name);
+  if (subcommand) return (await subcommand.load()).run(args);
+  console.error(
+    `pi-steering: unknown ${name.startsWith("-") ? "flag" : "subcommand"} ${JSON.stringify(name)}\n\n${USAGE}`,
+  );
+  return 1;
+}
+
+// A reader that leaves early, such as `head`, must not turn the verdict's exit code into a crash.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+try {
+  process.exitCode = await main(process.argv.slice(2));
+} catch (error) {
+  const { messageOf } = await import("../config/values.js");
+  const { printableLines } = await import("../terminal/text.js");
+  console.error(`pi-steering: ${printableLines(messageOf(error))}`);
+  process.exitCode = 2;
+}
+// A config may have left a timer or a socket open, so the program ends itself once its output is written.
+process.stderr.write("", () => process.stdout.write("", () => process.exit()));
