@@ -1,0 +1,80 @@
+/** The guard as a pi-durable extension. */
+
+import { resolve } from "node:path";
+import type { Context } from "@earendil-works/chord/context";
+import type { AgentDoc, HookApi, ToolHooks } from "@earendil-works/pi-durable";
+import { loadPolicy, policyOf } from "../config/session-policy.js";
+import { Conversation, type Moment, type Rules } from "./conversation.js";
+import type { SteeringExtensionOptions } from "./options.js";
+
+export type { SteeringAnswer, SteeringExtensionOptions, SteeringQuestion } from "./options.js";
+
+/** Assignable to pi-durable's `Extension`. */
+export interface SteeringExtension {
+  readonly name: string;
+  readonly hooks: readonly { readonly task: string; readonly handlers: object }[];
+}
+
+/** pi-durable's `AgentDoc`, as far as reading it needs: this package does not import pi-durable at run time. */
+const AGENT_DOC = {
+  definition: { kind: "pi.agent", version: 1, scope: "conversation", history: "rewindable", fork: "asOf" },
+} as typeof AgentDoc;
+/** An idle conversation beyond these is dropped from memory, and read again from its transcript when it is next used. */
+const MAX_CACHED_CONVERSATIONS = 256;
+
+/** Makes the extension, for `registry.install`. A config is loaded when a directory's first tool call is judged. */
+export function createSteeringExtension(options: SteeringExtensionOptions = {}): SteeringExtension {
+  const given = options.config && policyOf(options.config, { includeDefaults: true });
+  if (given?.problem !== undefined) throw new Error(given.problem);
+  const rulesByDirectory = new Map<string, Promise<Rules>>();
+  const conversations = new Map<number, Conversation>();
+
+  async function rulesIn(cwd: string): Promise<Rules> {
+    const loading = rulesByDirectory.get(cwd) ?? loadPolicy(cwd, { trust: options.trust });
+    rulesByDirectory.set(cwd, loading);
+    let isGood = false;
+    try {
+      const { policy, problem } = await loading;
+      isGood = problem === undefined;
+      return { policy, problem };
+    } finally {
+      // A broken config is tried again on the next call, so that mending it needs no restart.
+      if (!isGood) rulesByDirectory.delete(cwd);
+    }
+  }
+
+  function cached(id: number): Conversation {
+    const conversation = conversations.get(id) ?? new Conversation(id, options);
+    conversations.delete(id);
+    for (const [oldest, { history }] of conversations) {
+      if (conversations.size < MAX_CACHED_CONVERSATIONS) break;
+      if (history.isIdle) conversations.delete(oldest);
+    }
+    conversations.set(id, conversation);
+    return conversation;
+  }
+
+  async function enter(api: HookApi, context: Context): Promise<[Conversation, Moment]> {
+    const id = api.conversationId;
+    const known = cached(id);
+    if (!(await known.history.belongsTo(api, context)) && conversations.get(id) === known) conversations.delete(id);
+    const conversation = cached(id);
+    await conversation.history.catchUp(api, context);
+    const agent = await api.snapshot(AGENT_DOC, id, context);
+    const cwd = resolve(agent?.cwd ?? options.cwd ?? ".");
+    const rules = given ? { policy: given.policy } : await rulesIn(cwd);
+    return [conversation, { cwd, rules, now: () => api.now() }];
+  }
+
+  const handlers: ToolHooks = {
+    async beforeTool(call, api, context) {
+      const [conversation, moment] = await enter(api, context);
+      return conversation.beforeTool(call, moment, context);
+    },
+    async afterTool(call, result, api, context) {
+      const [conversation, moment] = await enter(api, context);
+      return conversation.afterTool(call, result, moment);
+    },
+  };
+  return { name: "steering", hooks: [{ task: "pi.tool", handlers }] };
+}
