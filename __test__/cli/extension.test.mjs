@@ -1,0 +1,45 @@
+// The extension under a host that offers only the least of pi's API, as users' own test doubles do.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import steering from "pi-steering-native";
+import { Workspace, workflowConfig } from "../pi/support/workspace.mjs";
+
+function minimalHost(t) {
+  const workspace = new Workspace({ ".pi/steering.ts": workflowConfig("agent_loop") });
+  Object.assign(process.env, workspace.env);
+  t.after(() => workspace.remove());
+  const handlers = {};
+  const entries = [];
+  steering({
+    on: (name, handler) => Object.assign(handlers, { [name]: handler }),
+    appendEntry: (customType, data) =>
+      entries.push({ type: "custom", customType, data, timestamp: new Date().toISOString() }),
+  });
+  const ctx = { cwd: workspace.project, sessionManager: { getEntries: () => entries } };
+  const emit = (name, event = {}) => handlers[name](event, ctx);
+  const bash = (command) => ({
+    toolName: "bash",
+    toolCallId: "1",
+    input: { command },
+    content: [],
+    details: { exitCode: 0 },
+  });
+  return { emit, bash, entries };
+}
+
+test("with only agent_start, each one begins a loop", async (t) => {
+  const { emit, bash, entries } = minimalHost(t);
+  await emit("session_start", { reason: "startup" });
+  emit("agent_start");
+  await emit("tool_result", bash("npm test"));
+  assert.deepEqual(entries[0].data, { _agentLoopIndex: 1 });
+  assert.equal(await emit("tool_call", bash("git push")), undefined);
+  emit("agent_start");
+  assert.match((await emit("tool_call", bash("git push"))).reason, /test-first/);
+});
+
+test("without session_start, the first call loads the rules", async (t) => {
+  const { emit, bash } = minimalHost(t);
+  assert.match((await emit("tool_call", bash("git push"))).reason, /test-first/);
+});

@@ -1,0 +1,178 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { BACKGROUND_CONTEXT as context } from "@earendil-works/chord/context";
+import { fauxAssistantMessage, fauxProvider, fauxToolCall } from "@earendil-works/pi-ai";
+import { createModels } from "@earendil-works/pi-ai/models";
+import { createRegistry, defineTool, Harness } from "@earendil-works/pi-durable";
+import { openNodeJsonlStorage } from "@earendil-works/pi-durable/storage/jsonl/node";
+import { CodingTools } from "@earendil-works/pi-durable/tools";
+import { createSteeringExtension } from "pi-steering-native/durable";
+import { NativeExecutionEnv } from "pi-steering-native/env";
+import { banning, configOf, outcomeOf, Workspace, workflowConfig } from "./support/workspace.mjs";
+
+const BLOCKED = "test-first";
+
+const runNested = defineTool({
+  name: "run_nested",
+  description: "Runs a command as a nested call",
+  parameters: { type: "object" },
+  execute: async ({ command }, api, callContext) => {
+    const { isError } = await api.executeTool("bash", { command }, callContext);
+    return { isError, output: [] };
+  },
+});
+
+function workspaceFor(t, files) {
+  const workspace = new Workspace(files);
+  Object.assign(process.env, workspace.env);
+  t.after(() => workspace.remove());
+  return workspace;
+}
+
+/** Opens a real Harness on the workspace's storage, hands `use` a way to prompt it, and closes it. */
+async function withHarness(workspace, steering, use, storageName = "storage") {
+  const faux = fauxProvider({ provider: "scripted", models: [{ id: "m", contextWindow: 10_000_000 }] });
+  const models = createModels();
+  models.setProvider(faux.provider);
+  const registry = createRegistry();
+  for (const extension of [CodingTools, { name: "nested", tools: [runNested] }, steering]) registry.install(extension);
+  const storage = await openNodeJsonlStorage(workspace.path(`../${storageName}`), context);
+  const harness = await Harness.open(
+    storage,
+    { models, registry, env: ({ cwd }) => new NativeExecutionEnv({ cwd }) },
+    context,
+  );
+  const agent = { model: { provider: "scripted", modelId: "m" }, cwd: workspace.project };
+
+  const driver = (conversation) => {
+    const prompt = async (...turns) => {
+      const toCall = (call) =>
+        typeof call === "string" ? fauxToolCall("bash", { command: call }) : fauxToolCall(call.tool, call.input);
+      const rounds = turns.map((turn) => [turn].flat().map(toCall));
+      let seen;
+      faux.setResponses([
+        ...rounds.map((calls) => fauxAssistantMessage(calls, { stopReason: "toolUse" })),
+        ({ messages }) => {
+          seen = messages;
+          return fauxAssistantMessage("done");
+        },
+      ]);
+      const settled = await (await conversation.submit({ type: "input", content: "go" }, context)).wait(context);
+      assert.equal(settled.status, "done");
+      self.lastEntry = settled.answer;
+      const results = rounds.flat().map(({ id }) => seen.find(({ toolCallId }) => toolCallId === id));
+      return results.map((result) => ({ ...result, text: result.content.map(({ text }) => text).join("") }));
+    };
+    const self = {
+      prompt,
+      outcomes: async (...turns) => (await prompt(...turns)).map(outcomeOf),
+      fork: async (entry) => driver(await conversation.fork(entry, { ownership: { kind: "ownerless" } }, context)),
+    };
+    return self;
+  };
+  try {
+    await use(driver(await harness.root(context, { agent })));
+  } finally {
+    await harness.close(context);
+  }
+}
+
+test("blocks a push, runs the tests, restarts, and allows the push", async (t) => {
+  const workspace = workspaceFor(t, { ".pi/steering.ts": workflowConfig("session") });
+  const afterRestart = (use) => withHarness(workspace, createSteeringExtension(), use);
+
+  await afterRestart(async (root) => assert.deepEqual(await root.outcomes("git push", "npm test"), [BLOCKED, "ran"]));
+  await afterRestart(async (root) => assert.deepEqual(await root.outcomes("git push", "git pull"), ["ran", "ran"]));
+  assert.deepEqual(workspace.takeStubCalls(), ["npm test", "git push", "git pull"]);
+
+  await afterRestart(async (root) => {
+    assert.deepEqual(await root.outcomes("git push"), [BLOCKED]);
+    assert.deepEqual(
+      await root.outcomes("npm test; git push -f", "git push"),
+      [BLOCKED, BLOCKED],
+      "a blocked test is no pass",
+    );
+    assert.deepEqual(await root.outcomes("touch FAIL", "npm test", "git push", "mv FAIL mended"), [
+      "ran",
+      "failed",
+      BLOCKED,
+      "ran",
+    ]);
+    assert.deepEqual(await root.outcomes("npm test", ["git push", "git pull"]), ["ran", BLOCKED, "ran"]);
+    await root.prompt({ tool: "run_nested", input: { command: "npm test" } });
+  });
+  await afterRestart(async (root) => {
+    assert.deepEqual(await root.outcomes("git push"), ["ran"], "a nested call's entries are kept");
+    const beforePull = root.lastEntry;
+    await root.prompt("git pull");
+    assert.deepEqual(await (await root.fork(beforePull)).outcomes("git push"), ["ran"]);
+    assert.deepEqual(await root.outcomes("git push"), [BLOCKED]);
+  });
+});
+
+test("one extension keeps two storages apart", async (t) => {
+  const workspace = workspaceFor(t, { ".pi/steering.ts": workflowConfig("session") });
+  const steering = createSteeringExtension();
+  const pushIn = (name, expected) =>
+    withHarness(
+      workspace,
+      steering,
+      async (root) => assert.deepEqual(await root.outcomes("git push"), [expected]),
+      name,
+    );
+  await withHarness(workspace, steering, (root) => root.prompt("npm test"), "first");
+  await pushIn("second", BLOCKED);
+  await pushIn("first", "ran");
+});
+
+test("an earlier prompt's test does not count in an agent loop, after a restart either", async (t) => {
+  const workspace = workspaceFor(t, { ".pi/steering.ts": workflowConfig("agent_loop") });
+  for (const _ of ["first run", "restart"]) {
+    await withHarness(workspace, createSteeringExtension(), async (root) => {
+      assert.deepEqual(await root.outcomes("git push", "npm test", "git push"), [BLOCKED, "ran", "ran"]);
+    });
+  }
+});
+
+test("ask, warn, file rules and a command prefix, from a config given in code", async (t) => {
+  const workspace = workspaceFor(t);
+  const rules = [
+    { name: "publish", tool: "bash", pattern: /^npm publish/, action: "ask", reason: "This is public." },
+    { name: "slow", tool: "bash", pattern: /^npm install/, action: "warn", reason: "Prefer npm ci." },
+    { name: "env", tool: "file", access: "write", paths: [".env"], reason: "Hands off." },
+  ];
+  const publish = Array(4).fill("npm publish");
+  await withHarness(workspace, createSteeringExtension({ config: { rules }, commandPrefix: "F=-f" }), async (root) => {
+    const write = { tool: "write", input: { path: ".env", content: "x" } };
+    assert.deepEqual(await root.outcomes("npm publish", write, "git push $F"), ["publish", "env", "no-force-push"]);
+    const [warned] = await root.prompt("npm install && echo installed");
+    assert.match(warned.text, /^installed.*\[warn\] \[steering:slow@user\] Prefer npm ci\./s);
+  });
+
+  const answers = ["refuse", "once", "conversation"];
+  const questions = [];
+  const ask = ({ rule, input, reason }) => {
+    questions.push([rule, input.command, reason]);
+    return answers.shift();
+  };
+  for (const expected of [["publish", "ran", "ran", "ran"], Array(4).fill("ran")]) {
+    await withHarness(workspace, createSteeringExtension({ config: { rules }, ask }), async (root) => {
+      assert.deepEqual(await root.outcomes(...publish), expected);
+    });
+  }
+  assert.deepEqual(questions, Array(3).fill(["publish", "npm publish", "[steering:publish@user] This is public."]));
+});
+
+test("a broken config blocks until it is mended, and an untrusted one is not run", async (t) => {
+  const workspace = workspaceFor(t, { ".pi/steering.ts": "throw new Error('half written')" });
+  await withHarness(workspace, createSteeringExtension({ trust: () => false }), async (root) => {
+    assert.deepEqual(await root.outcomes("git status", "git push -f"), ["ran", "no-force-push"]);
+  });
+  await withHarness(workspace, createSteeringExtension(), async (root) => {
+    const [result] = await root.prompt("git status");
+    assert.match(result.text, /\[steering:config@internal\].*half written/s);
+    workspace.write({ ".pi/steering.ts": configOf(banning("alpha")) });
+    assert.deepEqual(await root.outcomes("git status", "git alpha"), ["ran", "no-alpha"]);
+  });
+  assert.throws(() => createSteeringExtension({ config: { rules: [{ name: "bad name" }] } }), /config issue/);
+});
