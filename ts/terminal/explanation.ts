@@ -1,11 +1,11 @@
 /** Renders a verdict, and the walk behind it, for `check`, `explain` and `/steering explain`. */
 
-import type { Walked, WalkedCommand } from "../../index.js";
+import type { ShellSyntaxError, Span, Walked, WalkedCommand } from "../../index.js";
 import type { Verdict } from "../host/dry-run.js";
 import type { Finding } from "../runtime/api.js";
 import { snippet } from "./snippet.js";
 import { lineWidth, type Style, type Tone } from "./style.js";
-import { count, head, printable, tail, wrap } from "./text.js";
+import { count, head, tail, wrap } from "./text.js";
 
 export const TONES: Record<Verdict["verdict"], Tone> = {
   block: "error",
@@ -14,7 +14,6 @@ export const TONES: Record<Verdict["verdict"], Tone> = {
   allow: "success",
 };
 const MAX_LISTED_COMMANDS = 40;
-const MAX_SYNTAX_ERRORS = 3;
 
 export function renderVerdict({ findings, overrides }: Verdict, style: Style): string {
   const lines = findings.flatMap((finding) => findingLines(finding, style));
@@ -23,16 +22,15 @@ export function renderVerdict({ findings, overrides }: Verdict, style: Style): s
 
 export function renderExplanation(source: string, verdict: Verdict, walk: Walked | undefined, style: Style): string {
   const { findings, overrides } = verdict;
+  const { commands = [], syntaxErrors = [] } = walk ?? {};
+  const culprits = new Map(findings.map((finding) => [finding, culprit(commands, finding)]));
   const sections = [
-    ...(findings.length > 0 ? findings.map((finding) => explainFinding(source, finding, style)) : [[allowed(style)]]),
+    ...(findings.length === 0 ? [[allowed(style)]] : []),
+    ...findings.map((finding) => explainFinding(source, finding, culprits.get(finding), style)),
     overrideLines(overrides, style),
-    ...(walk?.syntaxErrors ?? [])
-      .slice(0, MAX_SYNTAX_ERRORS)
-      .map((error) => [
-        ...headline("syntax error", "warning", error.message, style),
-        ...snippet(source, { ...error, tone: "warning" }, style),
-      ]),
-    walk ? commandList(walk.commands, findings, style) : [],
+    // The parser resumes after an error, so those that follow it are mostly echoes.
+    ...syntaxErrors.slice(0, 1).map((error) => explainSyntaxError(source, error, style)),
+    walk ? commandList(source, commands, culprits, style) : [],
   ];
   return sections
     .filter((lines) => lines.length > 0)
@@ -60,12 +58,31 @@ function overrideLines(overrides: Verdict["overrides"], style: Style): string[] 
   return overrides.flatMap(({ rule, reason }) => headline("overridden", "warning", `${rule}: ${reason}`, style));
 }
 
-function explainFinding(source: string, finding: Finding, style: Style): string[] {
-  const { span, subject, action } = finding;
-  if (!span) return findingLines(finding, style);
+function explainSyntaxError(source: string, error: ShellSyntaxError, style: Style): string[] {
+  const lines = headline("syntax error", "warning", error.message, style);
+  return [...lines, ...snippet(source, { ...error, tone: "warning" }, style)];
+}
+
+function explainFinding(source: string, finding: Finding, command: WalkedCommand | undefined, style: Style): string[] {
+  const { subject, action } = finding;
+  if (!finding.span) return findingLines(finding, style);
+  const span = command ? narrowed(source, command) : finding.span;
   const isAsWritten = subject === "" || source.slice(span.start, span.end) === subject;
-  const mark = { ...span, tone: TONES[action], label: isAsWritten ? undefined : `seen as: ${subject}` };
-  return [...findingLines(finding, style), ...snippet(source, mark, style)];
+  const label = isAsWritten ? undefined : `${subject === command?.text ? "runs as" : "matched"}: ${subject}`;
+  return [...findingLines(finding, style), ...snippet(source, { ...span, tone: TONES[action], label }, style)];
+}
+
+/**
+ * A script that is put together at run time, as in `sh -c "a && git push $flag"`, has no offsets of its own, so its
+ * commands have the wrapper's span. Where a command's first words stand there just once, that is the place to point at.
+ */
+function narrowed(source: string, { start, end, text, wrappers }: WalkedCommand): Span {
+  const written = source.slice(start, end);
+  const opening = text.split(" ", 2).join(" ");
+  const at = written.indexOf(opening);
+  if (wrappers.length === 0 || at <= 0 || at !== written.lastIndexOf(opening)) return { start, end };
+  const [own = ""] = written.slice(at).split(/[;&|\n]|["']$/, 1);
+  return { start: start + at, end: start + at + own.length };
 }
 
 /** A wrapper and its inner command can share a span, and so can a loop's rounds, so the text decides where it can. */
@@ -74,24 +91,28 @@ function culprit(commands: WalkedCommand[], { span, subject }: Finding): WalkedC
   return there.find(({ text }) => text === subject) ?? there.at(-1);
 }
 
-function commandList(commands: WalkedCommand[], findings: Finding[], style: Style): string[] {
+function commandList(
+  source: string,
+  commands: WalkedCommand[],
+  culprits: Map<Finding, WalkedCommand | undefined>,
+  style: Style,
+): string[] {
   const { paint } = style;
   if (commands.length === 0) return ["It runs no command."];
-  const culprits = findings.map((finding) => culprit(commands, finding));
   const digits = String(commands.length).length;
   const indent = " ".repeat(digits + 4);
   const room = lineWidth(style) - indent.length;
   const lines = [`It may run ${count(commands.length, "command")}:`];
   let listed = 0;
   for (const [index, command] of commands.entries()) {
-    const fired = findings.filter((_, at) => culprits[at] === command);
+    const fired = [...culprits.keys()].filter((finding) => culprits.get(finding) === command);
     if (index >= MAX_LISTED_COMMANDS && fired.length === 0) continue;
     listed++;
     lines.push(
-      `  ${paint("accent", String(index + 1).padStart(digits))}  ${paint("text", head(commandLine(command), room))}`,
+      `  ${paint("accent", String(index + 1).padStart(digits))}  ${paint("text", head(commandLine(source, command), room))}`,
       ...facts(command, room).map((fact) => indent + paint("muted", fact)),
       ...fired.map(
-        ({ action, rule, source }) => indent + paint(TONES[action], `${action}: ${printable(`${rule}@${source}`)}`),
+        (finding) => indent + paint(TONES[finding.action], `${finding.action}: ${finding.rule}@${finding.source}`),
       ),
     );
   }
@@ -99,11 +120,15 @@ function commandList(commands: WalkedCommand[], findings: Finding[], style: Styl
   return lines;
 }
 
-/** Words with spaces are quoted, so that their ends can be seen. */
-function commandLine({ program, args, redirects, text }: WalkedCommand): string {
-  const quoted = (word: string): string => (word === "" || /^[^$`]*\s/.test(word) ? `'${word}'` : word);
-  const words = program === "" ? [text] : [program, ...args].map(quoted);
-  return [...words, ...redirects.map(({ op, target }) => `${op} ${quoted(target)}`)].join(" ").trim();
+/** Words with spaces are quoted, so that their ends can be seen. Assignments have no words, and show as written. */
+function commandLine(source: string, { program, args, redirects, start, end }: WalkedCommand): string {
+  if (program === "") return source.slice(start, end);
+  const quoted = (word: string): string => {
+    if (/^\S+$/.test(word)) return word;
+    return /[$`']/.test(word) ? `"${word}"` : `'${word}'`;
+  };
+  const targets = redirects.map(({ op, target }) => op + (target === "" ? "…" : quoted(target)));
+  return [...[program, ...args].map(quoted), ...targets].join(" ");
 }
 
 function facts({ cwd, wrappers, opaque }: WalkedCommand, room: number): string[] {
