@@ -1,0 +1,144 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { appendFileSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import git, { GIT_COMMIT_PATTERN, predicates } from "pi-steering-native/plugins/git";
+import { createRecordingHost, loadHarness, mockExtensionContext, testPredicate } from "pi-steering-native/testing";
+import { withBranchFromFiles } from "../../dist/plugins/git/fast-exec.js";
+import { scratchHome } from "./support.mjs";
+
+async function ruleFor(command, { branch, origin = "", cwd = "/repo" }) {
+  const answers = { "branch --show-current": branch, "config --get remote.origin.url": origin };
+  const exec = (_, args) => ({ stdout: answers[args.join(" ")], stderr: "", code: 0, killed: false });
+  const { judge } = loadHarness({ config: { plugins: [git] }, host: createRecordingHost({ exec }) });
+  return (await judge({ toolName: "bash", input: { command } }, mockExtensionContext(cwd), 0))[0]?.rule;
+}
+
+// Each row: what comes before the commit, and whether that is blocked when the call starts on main, and on a topic.
+const CHECKOUTS = [
+  ["true", true, false],
+  ["git checkout topic", false, false],
+  ["git checkout -q main", true, true],
+  ["git -c a=b switch master", true, true],
+  ["git checkout -B fix origin/main", false, false],
+  ["git switch --create=fix", false, false],
+  ["git checkout release/1.2", false, false],
+  ["git checkout --track origin/main", true, true],
+  ["b=fix; git switch $b", false, false],
+  ["git checkout notes.txt", true, false],
+  ["git checkout Makefile", true, false],
+  ["git checkout .", true, false],
+  ["git checkout -- main", true, false],
+  ["git checkout topic src", true, false],
+  ["git checkout -p topic", true, false],
+  ['git checkout "$NEXT"', true, true],
+  ["git checkout -", true, true],
+  ["if test -e x; then git switch main; fi", true, true],
+];
+for (const [before, fromMain, fromTopic] of CHECKOUTS) {
+  test(`${before} && git commit`, async () => {
+    const blocked = async (branch) => (await ruleFor(`${before} && git commit -m x`, { branch })) === "no-main-commit";
+    assert.deepEqual([await blocked("main"), await blocked("topic")], [fromMain, fromTopic]);
+  });
+}
+
+test("a checkout of a name that exists on disk leaves the old branch possible", async (t) => {
+  const { project } = scratchHome(t, { "project/src/a": "" });
+  assert.equal(await ruleFor("git checkout src && git commit", { branch: "main", cwd: project }), "no-main-commit");
+});
+
+test("a GitHub origin selects the GitHub rule", async () => {
+  const origin = "git@github.com:shop/api.git";
+  assert.equal(await ruleFor("git commit", { branch: "trunk", origin }), "no-main-commit-github");
+  assert.equal(await ruleFor("git commit", { branch: "topic", origin }), undefined);
+});
+
+test("git is asked in the directory that the command names", async () => {
+  const host = createRecordingHost();
+  const { evaluate } = loadHarness({ config: { plugins: [git] }, host });
+  const command = "cd a && git -C b --work-tree=c commit";
+  await evaluate({ toolName: "bash", input: { command } }, mockExtensionContext("/repo"), 0);
+  assert.deepEqual(host.execCalls[0], { cmd: "git", args: ["branch", "--show-current"], cwd: "/repo/a/b/c" });
+});
+
+test("the commit pattern reads options in one way only", () => {
+  const pattern = new RegExp(GIT_COMMIT_PATTERN);
+  const commits = ["git commit", "git -C x --no-pager commit -m y", "git -c user.name=A B -c x=y commit"];
+  // A pattern that backtracks over the options would not finish the last of these.
+  const others = ["git log commit", "git -C x log commit", `git${" -c user.name=a -p".repeat(200)} status`];
+  assert.deepEqual(
+    [...commits, ...others].filter((text) => pattern.test(text)),
+    commits,
+  );
+});
+
+const QUERIES = [
+  ["upstream", [/x/, /^origin\//g], "rev-parse --abbrev-ref @{upstream}", "origin/a\n", 0, true],
+  ["upstream", /x/, "rev-parse --abbrev-ref @{upstream}", "", 128, true],
+  ["remote", { pattern: "x", onUnknown: "allow" }, "config --get remote.origin.url", "", 1, false],
+  ["commitsAhead", 2, "rev-list --count @{upstream}..HEAD", "2\n", 0, true],
+  ["commitsAhead", { gt: 0, lt: 2, wrt: "main" }, "rev-list --count main..HEAD", "2\n", 0, false],
+  ["isClean", { value: false }, "status --porcelain", "?? a\n", 0, true],
+  ["isClean", false, "status --porcelain", "", 128, false],
+  ["hasStagedChanges", true, "diff --cached --quiet", "", 1, true],
+];
+for (const [key, value, query, stdout, exitCode, expected] of QUERIES) {
+  test(`${key} when git ${query} exits with ${exitCode}`, async (t) => {
+    const exec = t.mock.fn(() => ({ stdout, stderr: "", exitCode }));
+    for (let round = 0; round < 2; round++)
+      assert.equal(await testPredicate(predicates[key], value, { exec }), expected);
+    assert.deepEqual(exec.mock.calls[0].arguments, ["git", query.split(" "), { cwd: "/tmp/test" }]);
+    assert.equal(await testPredicate(predicates[key], value, { walkerState: { cwd: "unknown" } }), "unknown");
+    assert.equal(await testPredicate(predicates[key], [], { exec }), false);
+  });
+}
+
+test("answers read from a repository's files are git's own", async (t) => {
+  const { home, project } = scratchHome(t);
+  const realGit = (args, cwd) => spawnSync("git", args, { cwd, encoding: "utf8" });
+  const setUp = (line, cwd = project) => {
+    const settings = ["user.name=t", "user.email=t@example.com", "protocol.file.allow=always"];
+    const { status, stderr } = realGit([...settings.flatMap((one) => ["-c", one]), ...line.split(" ")], cwd);
+    assert.equal(status, 0, stderr);
+  };
+  /** Compares both answers with git's, and gives the number of questions that were passed on to it. */
+  async function spawnsIn(cwd) {
+    let spawns = 0;
+    for (const args of [
+      ["branch", "--show-current"],
+      ["config", "--get", "remote.origin.url"],
+    ]) {
+      const { stdout, status } = realGit(args, cwd);
+      const exec = withBranchFromFiles(async () => {
+        spawns++;
+        return { stdout, code: status };
+      });
+      const answer = await exec("git", args, { cwd });
+      assert.deepEqual([answer.stdout, answer.code], [stdout, status], `${args} in ${cwd}`);
+    }
+    return spawns;
+  }
+  const fromFiles = async (cwd) => assert.equal(await spawnsIn(cwd), 0, cwd);
+
+  setUp("init -b naïve/start");
+  assert.ok((await spawnsIn(project)) < 2, "an unborn branch, and no origin");
+  setUp("remote add origin git@example.com:shop/api.git");
+  setUp("remote add Origin elsewhere");
+  setUp("commit --allow-empty -m first");
+  mkdirSync(join(project, "deep/er"), { recursive: true });
+  symlinkSync(join(project, "deep"), join(home, "link"));
+  setUp("worktree add -b side ../side");
+  setUp("worktree add --detach ../loose");
+  setUp("clone -b side project library", home);
+  setUp(`submodule add ${home}/library vendor`);
+  for (const cwd of ["project/deep/er", "link", "side", "loose", "project/vendor"]) await fromFiles(join(home, cwd));
+
+  setUp("clone --bare . inner.git");
+  for (const cwd of ["project/inner.git", "project/.git/refs"]) assert.equal(await spawnsIn(join(home, cwd)), 2);
+  setUp("symbolic-ref refs/heads/alias refs/heads/side");
+  setUp("symbolic-ref HEAD refs/heads/alias");
+  appendFileSync(join(project, ".git/config"), "[include]\n\tpath = more\n");
+  appendFileSync(join(project, ".git/more"), '[remote "origin"]\n\turl = included\n');
+  assert.equal(await spawnsIn(project), 2);
+});
