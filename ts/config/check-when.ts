@@ -17,7 +17,8 @@ export interface ClauseSetting {
 const SCOPES = ["tool_call", "agent_loop", "session"];
 
 const scope = is.choice(...SCOPES);
-const onUnknown = is.choice("allow", "block");
+/** Anything but "allow" blocks, so a slip here leaves the rule at its strictest. */
+const onUnknown = is.withSeverity("suspect", is.choice("allow", "block"));
 const names = is.oneOrMore(is.word);
 const flag = is.expect(
   'an option such as "-f" or "--force"',

@@ -67,15 +67,17 @@ const CONFIG = only({
 interface JsonConfig {
   disable?: string[];
   defaultNoOverride?: boolean;
-  rules?: Record<string, unknown>[];
+  rules?: Rule[];
 }
 
-function withoutNotes(object: Record<string, unknown>): Record<string, unknown> {
-  const kept = Object.entries(object)
-    .filter(([key]) => !NOTE.test(key))
-    .map(([key, value]): [string, unknown] => [key, isRecord(value) ? withoutNotes(value) : value]);
+function ruleOf({ name, tool, field, pattern, requires, unless, when, reason, noOverride }: Rule): Rule {
   // An empty `when` means nothing in JSON, but is an error in a config.
-  return Object.fromEntries(kept.filter(([, value]) => !isRecord(value) || Object.keys(value).length > 0));
+  const clause = when?.cwd === undefined ? undefined : { cwd: when.cwd };
+  return withoutUndefined({ name, tool, field, pattern, requires, unless, when: clause, reason, noOverride }) as Rule;
+}
+
+function withoutUndefined(object: object): object {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
 }
 
 /** Takes parsed JSON. Throws a `FromJSONError` for anything that it cannot carry over. */
@@ -83,9 +85,5 @@ export function fromJSON(json: unknown): SteeringConfig {
   const [fault] = CONFIG(json, "<root>");
   if (fault) throw new FromJSONError(`it ${fault.text}`, fault.field);
   const { disable, defaultNoOverride, rules } = json as JsonConfig;
-  return {
-    ...(defaultNoOverride === undefined ? {} : { defaultNoOverride }),
-    ...(disable === undefined ? {} : { disabledRules: [...disable] }),
-    ...(rules === undefined ? {} : { rules: rules.map((one) => withoutNotes(one) as unknown as Rule) }),
-  };
+  return withoutUndefined({ defaultNoOverride, disabledRules: disable?.slice(), rules: rules?.map(ruleOf) });
 }

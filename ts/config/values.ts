@@ -18,8 +18,13 @@ export function describe(value: unknown): string {
   return isRecord(value) ? "an object" : String(value);
 }
 
+/** Users' code can throw anything, even a value that throws again when it is turned into text. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : describe(error);
+  try {
+    return error instanceof Error ? error.message : String(error);
+  } catch {
+    return "a value that cannot be shown";
+  }
 }
 
 /** Edits that turn one text into the other, where swapping two neighbours is one edit. */

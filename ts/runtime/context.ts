@@ -2,6 +2,7 @@
 
 import type { ExecResult, ObserverContext, PredicateContext, PredicateWord, Word } from "../types/index.js";
 import type { Host, Session, ToolCall } from "./api.js";
+import { callbackWords } from "./callback-words.js";
 import { readEntry, tagEntry } from "./entries.js";
 import { historyOf } from "./history.js";
 import type { ShellState, Tracking } from "./trackers.js";
@@ -73,7 +74,8 @@ export function subjectOf(call: ToolCall, described: Described, isFileRule: bool
     [{ data: {}, timestamp: SPECULATIVE_TIME + at, speculative: true }],
   ]);
   const walkerState = { ...tracking.state(command), events: Object.fromEntries(events) };
-  const { program: basename, args, assignments: envAssignments } = command;
+  const { program: basename, assignments: envAssignments } = command;
+  const args = command.args.flatMap((word) => callbackWords(word, walkerState.env));
   const input = { tool, command: isFileRule ? command.text : text, basename, args, envAssignments, ...protectedPath };
   return { tool, input, walkerState, cwd: walkerState.cwd };
 }

@@ -1,6 +1,8 @@
 /** Turns a policy into data for the addon, and a table of the user's functions that it calls by number. */
 
+import { subjectOf } from "../config/check-rule.js";
 import type { ActiveRule, Policy } from "../config/policy.js";
+import { describe } from "../config/values.js";
 import type { PredicateContext } from "../types/index.js";
 
 export interface Callback {
@@ -17,7 +19,11 @@ type Read = (result: unknown) => boolean | string | undefined;
 const ARGUMENT_LEAVES = new Set(["subcommand", "flag", "operand"]);
 const BUILT_IN_LEAVES = new Set(["cwd", "missing", "happened", "onUnknown"]);
 
-const threeValued: Read = (result) => (typeof result === "boolean" ? result : undefined);
+const threeValued: Read = (result) => {
+  if (typeof result === "boolean") return result;
+  if (result === "unknown") return undefined;
+  throw new TypeError(`it returned ${describe(result)}, where true, false or "unknown" is expected`);
+};
 
 export function lower(policy: Policy, env: Record<string, string>): { config: object; callbacks: Callback[] } {
   const callbacks: Callback[] = [];
@@ -31,7 +37,7 @@ export function lower(policy: Policy, env: Record<string, string>): { config: ob
     const leaf = (at: string, key: string, value: unknown): unknown => {
       if (key === "not") return clause(at, value as object);
       if (key === "condition") return refer(at, value, Boolean);
-      const isBuiltIn = BUILT_IN_LEAVES.has(key) || (ARGUMENT_LEAVES.has(key) && "command" in owner.rule);
+      const isBuiltIn = BUILT_IN_LEAVES.has(key) || (ARGUMENT_LEAVES.has(key) && subjectOf(owner.rule) === "command");
       const handler = !isBuiltIn && Object.hasOwn(policy.predicates, key) ? policy.predicates[key] : undefined;
       if (!handler) return value;
       const call = refer(at, (context: PredicateContext) => handler(value, context), threeValued) as object;

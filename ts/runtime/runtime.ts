@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import type { Engine, Evaluation, Step } from "../../index.js";
 import { addon } from "../addon.js";
 import type { Policy } from "../config/policy.js";
+import { messageOf } from "../config/values.js";
 import type { PredicateContext, ToolResultEvent } from "../types/index.js";
 import type { CallOptions, Decision, Host, JudgeOptions, Runtime, Session, ToolCall, ToolResult } from "./api.js";
 import { type Described, memoisedExec, observerContext, subjectOf } from "./context.js";
@@ -12,12 +13,12 @@ import { type Callback, lower } from "./lower.js";
 import { Trackers, Tracking } from "./trackers.js";
 import { exitCodeOf, INTERRUPTED } from "./watch.js";
 
-function causeOf(error: unknown): string {
-  try {
-    return error instanceof Error ? error.message : String(error);
-  } catch {
-    return "a value that cannot be shown";
-  }
+/** The variables that are known at the start of each call. A plugin's own `env` tracker can add to them. */
+function inheritedBy({ trackers }: Policy): Record<string, string> {
+  const { HOME = homedir(), USER } = process.env;
+  const added: [string, string][] = trackers.env?.initial instanceof Map ? [...trackers.env.initial] : [];
+  const known = added.filter(([name]) => name !== "PWD");
+  return { HOME, ...(USER !== undefined && { USER }), ...Object.fromEntries(known) };
 }
 
 class NativeRuntime implements Runtime {
@@ -29,8 +30,7 @@ class NativeRuntime implements Runtime {
   readonly #trackers: Trackers;
 
   constructor(policy: Policy, host: Host, report: ((problem: string) => void) | undefined) {
-    const { HOME = homedir(), USER } = process.env;
-    const env = { HOME, ...(USER !== undefined && { USER }) };
+    const env = inheritedBy(policy);
     const { config, callbacks } = lower(policy, env);
     this.#policy = policy;
     this.#host = host;
@@ -141,14 +141,14 @@ class NativeRuntime implements Runtime {
   }
 
   #refuse(error: unknown): Decision {
-    console.error(`[pi-steering] steering engine threw, so the call is blocked: ${causeOf(error)}`);
-    const message = addon().engineMessage(causeOf(error));
+    console.error(`[pi-steering] steering engine threw, so the call is blocked: ${messageOf(error)}`);
+    const message = addon().engineMessage(messageOf(error));
     const block = { rule: "engine", source: "internal", action: "block", message, subject: "" } as const;
     return { block, warnings: [], overrides: [] };
   }
 
   #warn(what: string, error: unknown): void {
-    const problem = `${what}: ${causeOf(error)}`;
+    const problem = `${what}: ${messageOf(error)}`;
     console.warn(`[pi-steering] ${problem}`);
     this.#report?.(problem);
   }

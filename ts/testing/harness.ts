@@ -2,7 +2,7 @@
 
 import { formatDiagnostic } from "../config/diagnostics.js";
 import { configOf } from "../config/merge.js";
-import { type Contributions, joinModifiers } from "../config/plugins.js";
+import { type Contributions, contributionsOf, joinModifiers } from "../config/plugins.js";
 import { policyOf } from "../config/session-policy.js";
 import type { Action, Decision, Host, Runtime, Session } from "../runtime/api.js";
 import { createRuntime } from "../runtime/runtime.js";
@@ -110,7 +110,8 @@ export function loadHarness({ config, includeDefaults = false, host = STOCK_HOST
   for (const fault of faults) console.warn(`[pi-steering] ${formatDiagnostic(fault)}`);
   for (const { message } of dropped) console.info(`[pi-steering] ${message}`);
 
-  const runtime = diagnostics.some(({ type }) => type === "error") ? NO_RULES : createRuntime(policy, host);
+  const hasError = diagnostics.some(({ type }) => type === "error");
+  const runtime = hasError ? NO_RULES : createRuntime(policy, host);
   const rules = merged.rules.filter(({ item }) => !merged.disabledRules.has(item.name));
   return {
     evaluate: (event, ctx, loop) => runtime.judge(event, ctx, { loop })?.then(blockOf) ?? ALLOWED,
@@ -120,7 +121,7 @@ export function loadHarness({ config, includeDefaults = false, host = STOCK_HOST
     },
     dispatch: (event, ctx, loop) => runtime.observe(event, ctx, { loop }),
     config: configOf({ ...merged, rules }),
-    resolved: resolvedOf(contributions),
+    resolved: resolvedOf(hasError ? { ...contributionsOf({ ...merged, plugins: [] }), diagnostics } : contributions),
     diagnostics,
   };
 }
