@@ -11,7 +11,10 @@ interface Subcommand {
 const SUBCOMMANDS = new Map<string, Subcommand>([
   ["check", { summary: "Give the verdict on a command, without running it", load: () => import("./check.js") }],
   ["explain", { summary: "Show what a command would run, and which rule fires", load: () => import("./explain.js") }],
+  ["list", { summary: "Show the merged config", load: () => import("./list.js") }],
+  ["test", { summary: "Run the examples that the rules carry", load: () => import("./test.js") }],
   ["replay", { summary: "Try today's rules on past pi sessions", load: () => import("./replay.js") }],
+  ["import-json", { summary: "Convert a JSON config to TypeScript", load: () => import("./import-json.js") }],
 ]);
 
 const USAGE = `Usage: pi-steering <subcommand> [options]
