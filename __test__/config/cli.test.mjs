@@ -45,6 +45,18 @@ test("list exits with 1 for an error or a usage fault, and with 0 for a warning"
   assert.equal(cli(["list"]).status, 1);
 });
 
+test("list does not run a config that pi would not trust", (t) => {
+  const { cli, write, project } = scratchHome(t, { [CONFIG]: configFile({ rules: [banning("a")] }) });
+  const listed = () => {
+    const { projectLayerTrusted, userRules } = JSON.parse(cli(["list", "--json"]).stdout);
+    return [projectLayerTrusted, userRules.length];
+  };
+  write({ ".pi/agent/settings.json": '{ "defaultProjectTrust": "never" }' });
+  assert.deepEqual(listed(), [false, 0]);
+  write({ ".pi/agent/trust.json": JSON.stringify({ [project]: true }) });
+  assert.deepEqual(listed(), [true, 1]);
+});
+
 test("test names each example that does not hold", (t) => {
   const examples = { block: ["a", "echo a"], allow: ["b", { command: "sudo a" }] };
   const { cli, write } = scratchHome(t, {

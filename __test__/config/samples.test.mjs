@@ -8,7 +8,7 @@ import { test } from "node:test";
 import { assertTypeChecks, install, packageRoot, scratchHome } from "./support.mjs";
 
 const pages = [
-  "README.md",
+  ...readdirSync(packageRoot).filter((page) => page.endsWith(".md")),
   "skills/steering-authoring/SKILL.md",
   ...readdirSync(join(packageRoot, "docs")).map((page) => `docs/${page}`),
 ];
