@@ -1,6 +1,15 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -43,11 +52,18 @@ export function scratchHome(t, files = {}) {
 
 /** Makes this package, and what its samples import, resolvable from anywhere under `folder`. */
 export function install(folder) {
-  mkdirSync(join(folder, "node_modules/@cad0p"), { recursive: true });
+  for (const scope of ["@cad0p", "@earendil-works"])
+    mkdirSync(join(folder, "node_modules", scope), { recursive: true });
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
   const link = (target, name) => symlinkSync(target, join(folder, "node_modules", name), "junction");
   for (const name of ["pi-steering-native", "@cad0p/pi-steering"]) link(packageRoot, name);
-  for (const name of ["@types", "@earendil-works"]) link(join(packageRoot, "node_modules", name), name);
+  link(join(packageRoot, "node_modules/@types"), "@types");
+  // pi-durable pins its own pi-ai, and a sample that uses both must get that one, as its users do.
+  const pinned = join(packageRoot, "node_modules/@earendil-works/pi-durable/node_modules");
+  for (const name of readdirSync(join(packageRoot, "node_modules/@earendil-works"))) {
+    const scoped = `@earendil-works/${name}`;
+    link(join(existsSync(join(pinned, scoped)) ? pinned : join(packageRoot, "node_modules"), scoped), scoped);
+  }
 }
 
 /** Set TSC to another compiler's `bin/tsc` to check the types under that version. */

@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { FromJSONError, fromJSON } from "../config/json.js";
-import { policyOf } from "../config/session-policy.js";
+import { policyOf } from "../config/resolve.js";
 import { messageOf } from "../config/values.js";
 import { printable } from "../terminal/text.js";
 import type { SteeringConfig } from "../types/index.js";

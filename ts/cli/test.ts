@@ -56,7 +56,7 @@ async function tryExamples(runtime: Runtime, { rule, root = "." }: ActiveRule): 
       const decision = await runtime.judge(event, session, { loop: 0, only: rule.name });
       const finding = decision?.block ?? decision?.warnings[0];
       let failure: string | undefined;
-      if (finding?.source === "internal") failure = `could not judge (${finding.message})`;
+      if (finding?.source === "internal") failure = "the engine could not judge";
       else if (finding && expect === "allow") failure = "fired on";
       else if (!finding && expect === "block") failure = "did not fire on";
       outcomes.push({ rule: rule.name, expect, example, failure });

@@ -1,11 +1,11 @@
 /** The one path from layers to a policy, which pi, the CLI and the testing kit all take. */
 
 import { DEFAULT_RULES } from "../rules/defaults.js";
-import type { Exemption, Rule, SteeringDiagnostic } from "../types/index.js";
+import type { Exemption, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
 import { checkRule, type KnownKeys, subjectOf } from "./check-rule.js";
 import { clause } from "./check-when.js";
 import * as is from "./checks.js";
-import { diagnostic } from "./diagnostics.js";
+import { diagnostic, problemOf } from "./diagnostics.js";
 import { reportFaults } from "./faults.js";
 import type { Layer } from "./layer.js";
 import { enforceLocks, isOverridable } from "./locks.js";
@@ -21,6 +21,8 @@ export interface Resolution {
   merged: Merged;
   contributions: Contributions;
   diagnostics: SteeringDiagnostic[];
+  /** Set when the config is broken: every issue, as one text. `policy` is then what did load. */
+  problem: string | undefined;
   /** A notice for each observer that nothing needs. */
   dropped: SteeringDiagnostic[];
 }
@@ -88,5 +90,11 @@ export function resolveLayers(given: readonly Layer[], builtIn?: (defaults: read
   const { predicates, trackers, trackerExtensions, cliDescriptors } = contributions;
   const onOpaque = merged.settings.onOpaque ?? "allow";
   const policy = { rules, observers, predicates, trackers, trackerExtensions, cliDescriptors, onOpaque };
-  return { policy, merged, contributions, diagnostics, dropped };
+  const problem = problemOf(diagnostics, merged.settings.failOnWarnings);
+  return { policy, merged, contributions, diagnostics, problem, dropped };
+}
+
+/** The policy of one config that is already in memory. */
+export function policyOf(config: SteeringConfig, { includeDefaults }: { includeDefaults: boolean }): Resolution {
+  return resolveLayers([{ config }], includeDefaults ? (rules) => ({ config: { rules } }) : undefined);
 }

@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import type { Context } from "@earendil-works/chord/context";
 import type { AgentDoc, HookApi, ToolHooks } from "@earendil-works/pi-durable";
-import { loadPolicy, policyOf } from "../config/session-policy.js";
+import { loadPolicy, policyOf } from "../config/resolve.js";
 import { Conversation, type Moment, type Rules } from "./conversation.js";
 import type { SteeringExtensionOptions } from "./options.js";
 

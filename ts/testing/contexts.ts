@@ -1,6 +1,6 @@
 /** Contexts for testing one predicate or one observer, with no rules around it. */
 
-import { policyOf } from "../config/session-policy.js";
+import { policyOf } from "../config/resolve.js";
 import { readEntry, tagEntry } from "../runtime/entries.js";
 import { createRuntime } from "../runtime/runtime.js";
 import type {

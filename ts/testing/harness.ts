@@ -3,7 +3,7 @@
 import { formatDiagnostic } from "../config/diagnostics.js";
 import { configOf } from "../config/merge.js";
 import { type Contributions, contributionsOf, joinModifiers } from "../config/plugins.js";
-import { policyOf } from "../config/session-policy.js";
+import { policyOf } from "../config/resolve.js";
 import type { Action, Decision, Host, Runtime, Session } from "../runtime/api.js";
 import { createRuntime } from "../runtime/runtime.js";
 import type {

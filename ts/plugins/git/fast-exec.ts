@@ -2,7 +2,9 @@
 
 import type { Host } from "../../runtime/api.js";
 import { readBranch, readOrigin } from "./head.js";
-import { BRANCH_QUERY, ORIGIN_QUERY } from "./queries.js";
+
+export const BRANCH_QUERY = ["branch", "--show-current"];
+export const ORIGIN_QUERY = ["config", "--get", "remote.origin.url"];
 
 /** A reader gives the line that git would print, null where git would exit with 1, or undefined when unsure. */
 const READERS: [args: string[], read: (cwd: string) => string | null | undefined][] = [

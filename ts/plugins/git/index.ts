@@ -57,12 +57,5 @@ export default gitPlugin;
 export { branchTracker, NO_CHECKOUT_IN_CHAIN } from "./branch-tracker.js";
 export { gitCwdExtensions } from "./cwd-extensions.js";
 export * from "./predicates.js";
-export {
-  getBranch,
-  getCommitsAhead,
-  getRemoteUrl,
-  getStagedChanges,
-  getUpstream,
-  getWorkingTreeClean,
-} from "./queries.js";
+export * from "./queries.js";
 export * from "./rules.js";

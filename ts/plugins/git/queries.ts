@@ -1,9 +1,7 @@
 /** Questions put to git through `ctx.exec`. Each gives `null` when git cannot answer, and asks in `ctx.cwd` by default. */
 
 import type { ExecResult, PredicateContext } from "../../types/index.js";
-
-export const BRANCH_QUERY = ["branch", "--show-current"];
-export const ORIGIN_QUERY = ["config", "--get", "remote.origin.url"];
+import { BRANCH_QUERY, ORIGIN_QUERY } from "./fast-exec.js";
 
 async function git(ctx: PredicateContext, args: string[], cwd = ctx.cwd): Promise<ExecResult | null> {
   try {
