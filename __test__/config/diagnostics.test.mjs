@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { defineConfig } from "pi-steering-native";
-import { loadPolicy, policyOf } from "../../dist/config/resolve.js";
+import { policyOf } from "../../dist/config/resolve.js";
+import { loadPolicy } from "../../dist/config/session-policy.js";
 import { banning, configFile, kindsOf, scratchHome } from "./support.mjs";
 
 const check = (config) => policyOf(config, { includeDefaults: false });

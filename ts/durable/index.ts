@@ -3,7 +3,8 @@
 import { resolve } from "node:path";
 import type { Context } from "@earendil-works/chord/context";
 import type { AgentDoc, HookApi, ToolHooks } from "@earendil-works/pi-durable";
-import { loadPolicy, policyOf } from "../config/resolve.js";
+import { policyOf } from "../config/resolve.js";
+import { loadPolicy } from "../config/session-policy.js";
 import { Conversation, type Moment, type Rules } from "./conversation.js";
 import type { SteeringExtensionOptions } from "./options.js";
 
