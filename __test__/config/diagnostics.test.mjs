@@ -58,6 +58,7 @@ const RULES = [
   ["warning", false, { command: { program: "git", flags: "-f" } }, /command\.flags .*"flag"/],
   ["warning", false, { command: [] }, /command must not be empty/],
   ["warning", false, { action: "deny" }, /action must be "block" or "ask" or "warn", not "deny"/],
+  ["warning", false, { ...fileRule, paths: ["*.{a,b}", "*.{c"] }, /paths\[1\] is not a valid glob/],
   ["warning", false, { ...fileRule, access: "rw" }, /access must be/],
   ["warning", false, { ...fileRule, paths: ".env" }, /paths must be a list/],
   ["warning", false, { ...fileRule, when: { flag: "-f" } }, /needs a bash rule/],

@@ -1,9 +1,10 @@
 /** What each kind of rule may hold. */
 
+import { addon } from "../addon.js";
 import type { Rule } from "../types/index.js";
 import { ARGUMENT_LEAVES, type ClauseSetting, clause } from "./check-when.js";
 import * as is from "./checks.js";
-import { isRecord, nearest } from "./values.js";
+import { isRecord, messageOf, nearest } from "./values.js";
 
 export type KnownKeys = Pick<ClauseSetting, "predicates" | "dormant">;
 
@@ -31,6 +32,19 @@ const example: is.Check = (value, field) => {
   if (!isRecord(value)) return is.text(value, field);
   const isCall = ["command", "write", "edit", "read", "tool"].some((key) => key in value);
   return isCall ? call(value, field) : is.fault(field, "needs one of command, write, edit, read and tool");
+};
+
+/** The engine is the judge of globs. If it cannot load, whoever builds the runtime reports that. */
+const glob: is.Check = (value, field) => {
+  if (typeof value !== "string" || !/[[{}\\]/.test(value)) return is.word(value, field);
+  let loaded: ReturnType<typeof addon> | undefined;
+  try {
+    loaded = addon();
+    new loaded.RuleSet([{ name: "glob", tool: "file", access: "any", paths: [value], reason: "" }]);
+    return [];
+  } catch (error) {
+    return loaded ? is.fault(field, `is not a valid glob (${messageOf(error).replace(/^.*?paths: /, "")})`) : [];
+  }
 };
 
 /** A slip in these leaves the rule working, and at its strictest. */
@@ -68,7 +82,7 @@ const KINDS = new Map<string, Kind>([
   [
     "file",
     {
-      fields: { access: is.choice("read", "write", "any"), paths: is.filledList(is.word) },
+      fields: { access: is.choice("read", "write", "any"), paths: is.filledList(glob) },
       required: ["access", "paths"],
     },
   ],

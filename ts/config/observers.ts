@@ -9,8 +9,8 @@ import type { Owned } from "./plugins.js";
 import type { ActiveRule } from "./policy.js";
 
 const exitCode = is.expect(
-  'a number, "success", "failure" or "any"',
-  (value) => typeof value === "number" || value === "success" || value === "failure" || value === "any",
+  'a whole number, "success", "failure" or "any"',
+  (value) => Number.isInteger(value) || value === "success" || value === "failure" || value === "any",
 );
 
 /** An ignored filter would let a failed command count as a pass, so no unknown key is let through. */

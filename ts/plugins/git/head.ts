@@ -1,6 +1,6 @@
 /** Reads from a repository's files what git would say about it. Whenever git might say otherwise, there is no answer. */
 
-import { lstatSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 
@@ -22,9 +22,10 @@ function textOf(path: string): string | undefined {
 function gitDirOf(cwd: string): string | undefined {
   if (!isAbsolute(cwd) || RELOCATING.some(isSet)) return undefined;
   let folder = realpathSync.native(cwd);
-  const { dev: device } = statSync(folder);
+  let device: number | undefined;
   for (;;) {
     const { dev, uid } = statSync(folder);
+    device ??= dev;
     if (dev !== device) return undefined;
     const dotGit = join(folder, ".git");
     const found = statOf(dotGit);
@@ -51,7 +52,7 @@ function fromRepository<Answer>(
     const gitDir = gitDirOf(cwd);
     if (gitDir === undefined) return undefined;
     const commonDir = resolve(gitDir, textOf(join(gitDir, "commondir"))?.trim() ?? ".");
-    const complete = statOf(join(commonDir, "objects")) && statOf(join(commonDir, "refs"));
+    const complete = existsSync(join(commonDir, "objects")) && existsSync(join(commonDir, "refs"));
     return complete && lstatSync(join(gitDir, "HEAD")).isFile() ? read(gitDir, commonDir) : undefined;
   } catch {
     // git is asked instead, and reports whatever is wrong.
@@ -62,7 +63,7 @@ function fromRepository<Answer>(
 /** The current branch, or `""` on a detached HEAD. */
 export function readBranch(cwd: string): string | undefined {
   return fromRepository(cwd, (gitDir, commonDir) => {
-    const head = textOf(join(gitDir, "HEAD"))?.trimEnd() ?? "";
+    const head = readFileSync(join(gitDir, "HEAD"), "utf8").trimEnd();
     if (/^[0-9a-f]{40,64}$/.test(head)) return "";
     const name = /^ref: refs\/heads\/(\S+)$/.exec(head)?.[1];
     // The reftable format keeps only a placeholder in HEAD.
