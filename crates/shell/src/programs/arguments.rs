@@ -122,7 +122,7 @@ impl<'p, 'a> Scanner<'p, 'a> {
         let (name, rest) = self.bundle.split_at(self.bundle.chars().next().map_or(0, char::len_utf8));
         let spec = self.spelled("-", name);
         let takes = spec.map_or(Takes::Nothing, |spec| spec.takes);
-        self.bundle = if takes == Takes::Nothing && !rest.starts_with([HOLE, '=']) { rest } else { "" };
+        self.bundle = if takes == Takes::Nothing && !rest.starts_with([HOLE, '=', '-']) { rest } else { "" };
         let value = match takes {
             Takes::Value if rest.is_empty() => self.next_value(),
             Takes::Value | Takes::AttachedValue if !rest.is_empty() => Some(Arg { text: rest, ..arg }),

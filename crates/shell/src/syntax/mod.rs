@@ -1,5 +1,7 @@
 //! Bash text to a tree. Nodes live in an arena and borrow the text, so a `raw` slice is also a span.
 
+#[cfg(test)]
+mod agreement;
 mod compound;
 mod escapes;
 mod parameter;

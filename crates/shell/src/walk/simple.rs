@@ -127,8 +127,8 @@ impl<'a> Walker<'a, '_> {
 
     fn describe(&self, reading: &Reading<'a>, site: Site<'a>, args: &'a [Arg<'a>]) -> Command<'a> {
         let (program, state) = (args.first().map_or("", |first| base_name(first.text)), reading.state);
-        self.budget.spend(4 + args.len() / 8);
-        self.budget.spend_bytes(args.iter().map(|arg| arg.text.len()).sum());
+        self.budget.spend(4);
+        self.budget.spend_bytes(args.iter().map(cost).sum());
         let trackers = self.trackers.as_ref().and_then(|_| match state.values(Slot::TRACKERS) {
             [Value::Tracked(id)] => Some(*id),
             _ => None,
@@ -200,6 +200,15 @@ impl<'a> Walker<'a, '_> {
         }
         Flow::either(reading.state)
     }
+}
+
+/// In bytes of text. Each letter of a long bundle becomes an option of its own when rules read it.
+fn cost(arg: &Arg) -> usize {
+    let letters = match arg.text.as_bytes() {
+        [b'-', rest @ ..] if rest.len() > 4 => rest.iter().take_while(|byte| !matches!(byte, b'-' | b'=')).count(),
+        _ => 0,
+    };
+    6 + arg.text.len() + letters * 96
 }
 
 /// Bare assignments end as their last command substitution did.

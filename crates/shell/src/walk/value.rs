@@ -9,7 +9,7 @@ use std::cell::Cell;
 
 /// A larger set is thinned, unless its values are short and each adds a word of its own.
 const SMALL_SET: usize = 16;
-const MAX_SET_BYTES: usize = 8192;
+const MAX_SET_BYTES: usize = 32 << 10;
 /// Shorter text is copied rather than shared.
 pub(super) const ROPE_LENGTH: usize = 256;
 
@@ -210,13 +210,13 @@ fn settle<'a>(arena: &'a Bump, budget: &Budget, values: Vec<Value<'a>>) -> Value
     }
     let mut by_words: Vec<_> = values.into_iter().map(|value| (value, value.words(arena, budget))).collect();
     budget.spend(by_words.iter().map(|(_, words)| words.len()).sum::<usize>() / 16);
-    let has_option = |words: &[&str]| words.iter().any(|word| word.starts_with(['-', '+']));
-    by_words.sort_by_cached_key(|(_, words)| std::cmp::Reverse((has_option(words), words.len())));
+    by_words.sort_by_key(|(_, words)| std::cmp::Reverse(words.len()));
     let (mut kept, mut seen, mut bytes) = (vec![Value::Unknown], FxHashSet::default(), 0);
     for (value, words) in by_words {
-        let new_words = words.iter().filter(|word| seen.insert(**word)).count();
-        let has_room = kept.len() < SMALL_SET / 2 || (has_option(&words) && bytes < MAX_SET_BYTES);
-        if (new_words > 0 && has_room) || matches!(value, Value::Widened | Value::Function(_)) {
+        let new_words: Vec<_> = words.iter().filter(|word| seen.insert(**word)).collect();
+        let adds_option = new_words.iter().any(|word| word.starts_with(['-', '+']));
+        let has_room = kept.len() < SMALL_SET / 2 || (adds_option && bytes < MAX_SET_BYTES);
+        if (!new_words.is_empty() && has_room) || matches!(value, Value::Widened | Value::Function(_)) {
             bytes += words.iter().map(|word| word.len() + 16).sum::<usize>();
             kept.push(value);
         }

@@ -1,0 +1,21 @@
+//! Any text must be walked or refused: no panic, no hang, and a result that can be used.
+
+#![no_main]
+
+use steering_shell::{Arena, Arguments, Programs, Setting, walk};
+
+libfuzzer_sys::fuzz_target!(|source: &str| {
+    let (arena, programs, env) = (Arena::new(), Programs::default(), [("HOME".to_owned(), "/home/me".to_owned())]);
+    let setting = Setting { cwd: "/work", env: &env, prefix: None, programs: &programs };
+    let Ok(walked) = walk(&arena, source, &setting, None) else { return };
+    for command in walked.commands.iter().take(200) {
+        assert!(source.get(walked.span(command)).is_some());
+        assert!((command.after as usize) < walked.steps.len());
+        assert!(!command.text(&walked.holes).contains('\0'));
+        command.written_text(&walked.holes);
+        let arguments = Arguments::new(programs.get(command.program), command.arguments());
+        arguments.has_flag("--force");
+        arguments.files();
+    }
+    walked.unreached();
+});
