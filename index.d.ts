@@ -324,4 +324,5 @@ export interface WatchedCall {
   input: unknown
   cwd: string
   prefix?: string
+  trackers?: TrackerCalls
 }

@@ -8,7 +8,9 @@ import { isDeepStrictEqual } from "node:util";
 import { walk } from "pi-steering-native/native";
 import { quote, random, realBash, rounds, stubbedBash } from "./support.mjs";
 
-const TOOLS = "bash sh env timeout nice ionice nohup setsid stdbuf flock xargs find cat tee dirname basename".split(" ");
+const TOOLS = "bash sh env timeout nice ionice nohup setsid stdbuf flock xargs find cat tee dirname basename".split(
+  " ",
+);
 
 // Each takes a name that no other command of the script has.
 const LEAVES = [
@@ -18,8 +20,10 @@ const LEAVES = [
   (n) => `m ${n} ~ ~/x "~" k=~/y`,
   (n) => `${n}="-a  -b"; m ${n} $${n} "$${n}" x$${n}"y" \${${n}}z`,
   (n) => `${n}=; m ${n} $${n} "$${n}" \${${n}:-d e} "\${${n}-u}" \${${n}:+no} "\${${n}:=set}" $${n}`,
-  (n) => `${n}=dir/sub/f.tar.gz; m ${n} \${${n}##*/} \${${n}%.*} \${${n}%%.*} \${${n}#*/} \${${n}//\\//_} \${#${n}} \${${n}:4:3} \${${n}^^}`,
-  (n) => `${n}=(one "t w o" 3); ${n}+=(four); ${n}[1]=x; m ${n} "\${${n}[@]}" "\${${n}[*]}" \${${n}[-1]} \${#${n}[@]} "\${${n}[@]:1:2}"`,
+  (n) =>
+    `${n}=dir/sub/f.tar.gz; m ${n} \${${n}##*/} \${${n}%.*} \${${n}%%.*} \${${n}#*/} \${${n}//\\//_} \${#${n}} \${${n}:4:3} \${${n}^^}`,
+  (n) =>
+    `${n}=(one "t w o" 3); ${n}+=(four); ${n}[1]=x; m ${n} "\${${n}[@]}" "\${${n}[*]}" \${${n}[-1]} \${#${n}[@]} "\${${n}[@]:1:2}"`,
   (n) => `declare -A ${n}=([k]=v [l]="w x"); m ${n} "\${${n}[l]}" \${${n}[k]}`,
   (n) => `${n}=-; ${n}+=f; m ${n} $${n}; unset ${n}; m ${n} "$${n}" end`,
   (n) => `${n}=old; ${n}=new m ${n} $${n}; m ${n} $${n}`,

@@ -29,7 +29,12 @@ if (isMainThread) {
   });
 
   test("a refusal names its limit", () => {
-    const limits = { size: "64 MB of script", nesting: "100,000 nested $(", expansion: "40 brace pairs", work: "a call doubled 40 times" };
+    const limits = {
+      size: "64 MB of script",
+      nesting: "100,000 nested $(",
+      expansion: "40 brace pairs",
+      work: "a call doubled 40 times",
+    };
     for (const [limit, name] of Object.entries(limits)) {
       assert.match(judge(HOSTILE[name]()[0]).message, new RegExp(`the ${limit} limit`));
     }

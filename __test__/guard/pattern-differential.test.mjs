@@ -7,8 +7,12 @@ import { random, rounds } from "./support.mjs";
 
 const ATOMS = [
   ..."aabbkKsS1_- /.^$é😀{}],",
-  ...String.raw`\d \D \w \W \s \S \b \B \n \t \. \- \/ \x61 \u00e9 \u{1F600} \ud83d \0 \1 \k<n> \cJ \p{L} \12 \e`.split(" "),
-  ...String.raw`[ab] [^ab] [a-z] [^\w] [^\W] [\s\S] [^] [] [\d-a] [a-] [\b] [é-ü] [^é] [😀] [^\s] [A-Z_] []a]`.split(" "),
+  ...String.raw`\d \D \w \W \s \S \b \B \n \t \. \- \/ \x61 \u00e9 \u{1F600} \ud83d \0 \1 \k<n> \cJ \p{L} \12 \e`.split(
+    " ",
+  ),
+  ...String.raw`[ab] [^ab] [a-z] [^\w] [^\W] [\s\S] [^] [] [\d-a] [a-] [\b] [é-ü] [^é] [😀] [^\s] [A-Z_] []a]`.split(
+    " ",
+  ),
 ];
 const GROUPS = ["(", "(?:", "(?<n>", "(?=", "(?!", "(?<=", "(?<!", "(?i:"];
 const QUANTIFIERS = ["", "", "", "", "*", "+", "?", "*?", "+?", "{2}", "{1,}", "{0,2}", "{,2}"];
@@ -34,7 +38,11 @@ test("a pattern matches exactly what it matches in JavaScript", () => {
       const text = many(6, () => pick(LETTERS));
       pattern.lastIndex = 0;
       const expected = pattern.test(text);
-      assert.equal(rules.check("probe", { text }).block?.rule === "r", expected, `${pattern} on ${JSON.stringify(text)}`);
+      assert.equal(
+        rules.check("probe", { text }).block?.rule === "r",
+        expected,
+        `${pattern} on ${JSON.stringify(text)}`,
+      );
       outcomes[expected]++;
     }
   }
@@ -48,6 +56,10 @@ test("many patterns at once fire the same rules as each by itself", () => {
   );
   for (const command of ["tool a", "tool ab", "tool b b", "tool é", "tool ü", "tool 😀", "other"]) {
     const expected = patterns.flatMap((pattern, at) => (pattern.test(command) ? [`r${at}`] : []));
-    assert.deepEqual(rules.check("bash", { command }).warnings.map(({ rule }) => rule), expected, command);
+    assert.deepEqual(
+      rules.check("bash", { command }).warnings.map(({ rule }) => rule),
+      expected,
+      command,
+    );
   }
 });

@@ -8,7 +8,10 @@ import { after } from "node:test";
 
 export function fixture(name) {
   const text = fs.readFileSync(new URL(`../fixtures/${name}.jsonl`, import.meta.url), "utf8");
-  return text.trim().split("\n").map((line) => JSON.parse(line));
+  return text
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
 }
 
 export const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
@@ -32,7 +35,9 @@ export function scratch() {
 }
 
 const locate = (tool) =>
-  process.env.PATH.split(delimiter).map((folder) => join(folder, tool)).find((path) => fs.existsSync(path));
+  process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, tool))
+    .find((path) => fs.existsSync(path));
 
 /** The generated scripts use bash 4 and GNU's wrappers. */
 export const realBash = { skip: process.platform !== "linux" && "needs GNU tools" };
@@ -52,7 +57,11 @@ export function stubbedBash(tools, stubs) {
     const options = { cwd, env: { PATH: bin, HOME: cwd, ...env }, stdio: ["ignore", "pipe", "pipe"], timeout: 60_000 };
     const { status, error } = spawnSync(locate("bash"), ["-c", script], options);
     if (error) throw error;
-    const calls = fs.readFileSync(log, "utf8").split("\x1e").slice(0, -1).map((line) => line.split("\x1f").slice(0, -1));
+    const calls = fs
+      .readFileSync(log, "utf8")
+      .split("\x1e")
+      .slice(0, -1)
+      .map((line) => line.split("\x1f").slice(0, -1));
     return { status, calls: calls.map(([cwd, program, ...args]) => ({ cwd, program, args })) };
   };
   return { bin, cwd, run };

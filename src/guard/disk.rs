@@ -64,10 +64,15 @@ impl Disk for RealDisk {
         let mut walk = WalkBuilder::new(directory);
         // As in ripgrep, a file that a glob asks for is searched even if it is hidden or ignored.
         walk.standard_filters(filter.skip_ignored && include.is_none()).hidden(filter.skip_hidden && include.is_none());
-        walk.min_depth(Some(1)).max_depth(depth).filter_entry(move |entry| {
+        walk.max_depth(depth).filter_entry(move |entry| {
             !exclude.as_ref().is_some_and(|globs| globs.is_match(entry.path()))
                 && (is_directory(entry) || include.as_ref().is_none_or(|globs| globs.is_match(entry.path())))
         });
-        Box::new(walk.build().flatten().map(move |entry| (text(entry.path()), is_directory(&entry))))
+        Box::new(
+            walk.build()
+                .flatten()
+                .filter(|entry| entry.depth() > 0)
+                .map(move |entry| (text(entry.path()), is_directory(&entry))),
+        )
     }
 }

@@ -10,7 +10,7 @@ use napi_derive::napi;
 use std::collections::HashSet;
 use std::rc::Rc;
 use steering_policy::{Call, Host, Policy};
-use steering_shell::{Trackers, walk};
+use steering_shell::{Arena, Limit, Setting, Trackers, Walk, walk};
 
 /// Internal.
 #[napi]
@@ -26,6 +26,7 @@ pub struct WatchedCall<'e> {
     pub input: Unknown<'e>,
     pub cwd: String,
     pub prefix: Option<String>,
+    pub trackers: Option<TrackerCalls<'e>>,
 }
 
 #[napi]
@@ -53,21 +54,8 @@ impl Engine {
             return Ok(None);
         }
         let subject = Subject::try_new(Input::bash(command, cwd), |input| {
-            let mut trackers = trackers.map(|calls| JsTrackers {
-                calls,
-                programs: &self.tracked_programs,
-                source: &input.command,
-                offsets: Default::default(),
-                failure: None,
-            });
             let setting = self.policy.setting(&input.cwd, prefix.as_deref());
-            let walked = walk(
-                &input.arena,
-                &input.command,
-                &setting,
-                trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers),
-            );
-            trackers.and_then(|trackers| trackers.failure).map_or(walked.map(Some).map_err(invalid), Err)
+            self.walk(&input.arena, &input.command, &setting, trackers)?.map(Some).map_err(invalid)
         })?;
         self.screen(env, subject)
     }
@@ -78,6 +66,21 @@ impl Engine {
         self.screen(env, Subject::new(Input::tool(tool, fields, cwd), |_| None))
     }
 
+    /// The outer error is a tracker's.
+    fn walk<'a>(
+        &self,
+        arena: &'a Arena,
+        source: &'a str,
+        setting: &Setting,
+        calls: Option<TrackerCalls>,
+    ) -> Result<std::result::Result<Walk<'a>, Limit>> {
+        let programs = &self.tracked_programs;
+        let mut trackers =
+            calls.map(|calls| JsTrackers { calls, programs, source, offsets: Default::default(), failure: None });
+        let walked = walk(arena, source, setting, trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers));
+        trackers.and_then(|trackers| trackers.failure).map_or(Ok(walked), Err)
+    }
+
     fn screen(&self, env: &Env, subject: Subject) -> Result<Option<Evaluation>> {
         let candidates = JsHost::with(env, |host| subject.with_call(|call| self.policy.screen(call, host)))?;
         Ok((!candidates.is_empty()).then(|| Evaluation::new(self.policy.clone(), subject, candidates)))
@@ -86,25 +89,26 @@ impl Engine {
     /// The indexes of the observers that a finished call proves, in order.
     #[napi(catch_unwind)]
     pub fn observers_to_run(&self, env: &Env, call: WatchedCall, exit_code: Option<i64>) -> Result<Vec<u32>> {
-        let due = self.watched(env, &call, |call, host| self.policy.observers_to_run(call, exit_code, host))?;
+        let due = self.watched(env, call, |call, host| self.policy.observers_to_run(call, exit_code, host))?;
         Ok(due.into_iter().map(|index| index as u32).collect())
     }
 
     /// The events that a call which has not finished may lead to.
     #[napi(catch_unwind)]
     pub fn possible_events(&self, env: &Env, call: WatchedCall) -> Result<Vec<String>> {
-        self.watched(env, &call, |call, host| self.policy.possible_events(call, host))
+        self.watched(env, call, |call, host| self.policy.possible_events(call, host))
     }
 
-    fn watched<T: Default>(&self, env: &Env, call: &WatchedCall, ask: impl FnOnce(&Call, &dyn Host) -> T) -> Result<T> {
-        let WatchedCall { tool, input, cwd, prefix } = call;
-        let fields = &fields::strings(*input, self.policy.watched_fields())?;
-        let arena = steering_shell::Arena::new();
+    fn watched<T: Default>(&self, env: &Env, call: WatchedCall, ask: impl FnOnce(&Call, &dyn Host) -> T) -> Result<T> {
+        let WatchedCall { tool, input, cwd, prefix, trackers } = call;
+        let fields = &fields::strings(input, self.policy.watched_fields())?;
+        let arena = Arena::new();
         let command = fields.get("command").filter(|_| tool == "bash");
-        let walked = command.map(|command| walk(&arena, command, &self.policy.setting(cwd, prefix.as_deref()), None));
+        let setting = self.policy.setting(&cwd, prefix.as_deref());
+        let walked = command.map(|command| self.walk(&arena, command, &setting, trackers)).transpose()?;
         // A command past a limit is blocked, so it leads to nothing.
         let Ok(walked) = walked.transpose() else { return Ok(T::default()) };
-        JsHost::with(env, |host| ask(&Call { tool, cwd, fields, walk: walked.as_ref() }, host))
+        JsHost::with(env, |host| ask(&Call { tool: &tool, cwd: &cwd, fields, walk: walked.as_ref() }, host))
     }
 }
 

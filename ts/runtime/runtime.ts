@@ -1,7 +1,7 @@
 /** Drives the native engine: hands it each call, and runs the user's functions when it asks. It decides nothing. */
 
 import { homedir } from "node:os";
-import type { Engine, Evaluation, Step } from "../../index.js";
+import type { Engine, Evaluation, Step, WatchedCall } from "../../index.js";
 import { addon } from "../addon.js";
 import type { Policy } from "../config/policy.js";
 import { messageOf } from "../config/values.js";
@@ -42,7 +42,7 @@ class NativeRuntime implements Runtime {
 
   judge(call: ToolCall, session: Session, options: JudgeOptions): undefined | Promise<Decision> {
     try {
-      const tracking = this.#trackers.modifiers.size > 0 ? new Tracking(this.#trackers) : undefined;
+      const tracking = this.#tracking();
       const evaluation =
         call.toolName === "bash"
           ? this.#engine.judgeBash(commandOf(call), session.cwd, options.prefix, tracking?.calls())
@@ -87,8 +87,8 @@ class NativeRuntime implements Runtime {
           break;
         }
         case "History":
-          pendingEvents ??= (options.pending?.() ?? []).flatMap(({ toolName, input }) =>
-            this.#engine.possibleEvents({ tool: toolName, input, cwd: session.cwd, prefix: options.prefix }),
+          pendingEvents ??= (options.pending?.() ?? []).flatMap((other) =>
+            this.#engine.possibleEvents(this.#watched(other, session, options)),
           );
           step = evaluation.resumeWithHistory(historyOf(session.sessionManager).index, options.loop, pendingEvents);
           break;
@@ -121,10 +121,7 @@ class NativeRuntime implements Runtime {
     try {
       const { toolName, input, content: output } = result;
       const code = exitCodeOf(result);
-      const due = this.#engine.observersToRun(
-        { tool: toolName, input, cwd: session.cwd, prefix: options.prefix },
-        code,
-      );
+      const due = this.#engine.observersToRun(this.#watched(result, session, options), code);
       const exitCode = code === undefined ? {} : { exitCode: code === INTERRUPTED ? 1 : code };
       const event: ToolResultEvent = { toolName, input, output, ...exitCode };
       const context = observerContext(this.#host, session, options.loop);
@@ -138,6 +135,14 @@ class NativeRuntime implements Runtime {
     } catch (error) {
       this.#warn("observers were skipped, because matching their watches threw", error);
     }
+  }
+
+  #tracking(): Tracking | undefined {
+    return this.#trackers.modifiers.size > 0 ? new Tracking(this.#trackers) : undefined;
+  }
+
+  #watched({ toolName, input }: ToolCall, { cwd }: Session, { prefix }: CallOptions): WatchedCall {
+    return { tool: toolName, input, cwd, prefix, trackers: this.#tracking()?.calls() };
   }
 
   #refuse(error: unknown): Decision {

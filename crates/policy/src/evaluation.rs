@@ -328,7 +328,11 @@ impl<'r> Run<'r, '_> {
         let candidate = &self.evaluation.candidates[self.index];
         Ok(Finding {
             rule: candidate.rule,
-            message: message(self.rule, &body, self.override_texts().map(|(_, leader)| leader)),
+            message: message(
+                self.rule,
+                &body,
+                self.override_texts().map(|(_, leader)| leader).filter(|_| self.rule.action != Action::Warn),
+            ),
             subject: candidate.text.clone(),
             span: self.call.walk.zip(self.command).map(|(walk, command)| walk.span(command)),
         })

@@ -1,7 +1,7 @@
 //! A compiled config, and the first pass over a call: which rules come near it at all.
 
 use crate::arguments::Form;
-use crate::config::{Action, Check, Config, Rule};
+use crate::config::{Check, Config, Rule};
 use crate::files::{self, ToolPath};
 use crate::observers::Observer;
 use crate::pattern::{Pattern, PatternSet};
@@ -235,6 +235,6 @@ impl Rule {
     }
 
     pub(crate) fn is_overridable(&self) -> bool {
-        self.no_override == Some(false) && self.action != Action::Warn
+        self.no_override == Some(false)
     }
 }
