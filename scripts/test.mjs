@@ -1,18 +1,16 @@
 // `npm test`: the Rust suites, then the Node suites. Arguments choose Node test files by a part of their path.
 
-import { dirname, sep } from "node:path";
-import { attempt, fail, filesUnder, withPath } from "./lib/run.mjs";
+import { dirname } from "node:path";
+import { attempt, fail, withPath } from "./lib/run.mjs";
 import { NODE_FOR_PI, nodeForPi } from "./lib/setup.mjs";
+import { testFiles } from "./lib/suites.mjs";
 
 /** These suites load pi or pi-durable. The others run on the caller's Node, to show that the package works there. */
 const HOSTED_SUITES = ["pi", "env"];
 
 const filters = process.argv.slice(2);
-const files = filesUnder("__test__").filter(
-  (file) => file.endsWith(".test.mjs") && (filters.length === 0 || filters.some((part) => file.includes(part))),
-);
-if (files.length === 0) fail(`No test file under __test__ matches: ${filters.join(" ")}`);
-const hosted = files.filter((file) => HOSTED_SUITES.includes(file.split(sep)[1]));
+const files = testFiles(filters);
+const hosted = files.filter((file) => HOSTED_SUITES.includes(file.split("/")[1]));
 const plain = files.filter((file) => !hosted.includes(file));
 
 /** @param {string} node @param {string[]} tests */

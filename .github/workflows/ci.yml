@@ -1,0 +1,112 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "20.17"
+      - uses: mamba-org/setup-micromamba@v2
+      - uses: dtolnay/rust-toolchain@stable
+        with:
+          components: clippy, rustfmt
+      - run: .ci/run
+
+  # Each binary is built on its own platform, then loaded and tested there.
+  binary:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # napi's cross toolchain links against glibc 2.17.
+          - target: x86_64-unknown-linux-gnu
+            runner: ubuntu-24.04
+            flags: --use-napi-cross
+          - target: aarch64-unknown-linux-gnu
+            runner: ubuntu-24.04-arm
+            flags: --use-napi-cross
+          - target: x86_64-unknown-linux-musl
+            runner: ubuntu-24.04
+            flags: --cross-compile
+          - target: aarch64-unknown-linux-musl
+            runner: ubuntu-24.04-arm
+            flags: --cross-compile
+          - target: x86_64-apple-darwin
+            runner: macos-15-intel
+          - target: aarch64-apple-darwin
+            runner: macos-15
+          - target: x86_64-pc-windows-msvc
+            runner: windows-2025
+    runs-on: ${{ matrix.runner }}
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - uses: dtolnay/rust-toolchain@stable
+        with:
+          targets: ${{ matrix.target }}
+      - if: endsWith(matrix.target, 'musl')
+        run: pipx install --include-deps cargo-zigbuild && pip install --user ziglang
+      - run: npm ci --ignore-scripts
+      - run: npx napi build --platform --release --no-js --dts index.d.ts --target "$TARGET" ${{ matrix.flags }}
+      - run: npx tsc
+      - if: ${{ !endsWith(matrix.target, 'musl') }}
+        run: node scripts/test.mjs --portable
+      - if: endsWith(matrix.target, 'musl')
+        run: >-
+          docker run --rm --volume "$PWD:/package" --workdir /package node:24-alpine
+          sh -c 'apk add bash coreutils git && node scripts/test.mjs --portable'
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: "*.node"
+          if-no-files-found: error
+
+  publish:
+    if: startsWith(github.ref, 'refs/tags/v')
+    needs: [check, binary]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      id-token: write
+    env:
+      NPM_CONFIG_PROVENANCE: "true"
+      NPM_CONFIG_ACCESS: public
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - name: Check that the tag is the package's version
+        run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
+      - run: npm ci --ignore-scripts && npx tsc
+      - uses: actions/download-artifact@v4
+        with:
+          path: artifacts
+      - name: Publish the platform packages, then the package with them as optional dependencies
+        env:
+          NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
+        run: |
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken" "$NODE_AUTH_TOKEN"
+          node scripts/stage-release.mjs "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          for platform in npm/*/; do npm publish "./$platform"; done
+          npm publish

@@ -1,0 +1,71 @@
+// Checks, from Linux x64, the platforms and runtimes that CI on one machine cannot. docs/install.md lists what each needs.
+
+import { chmodSync, cpSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { fail, readJson, root, step } from "./lib/run.mjs";
+import { testFiles } from "./lib/suites.mjs";
+
+const USAGE = `Usage: node scripts/platforms.mjs <check> [test file filters]
+  clippy              Run clippy for macOS and Windows
+  arm64 <arm64 node>  Cross-build for Linux arm64, and test under qemu
+  musl <musl node>    Build for Linux x64 with musl, and test
+  bun <bun>           Test on Bun`;
+
+const [check, program, ...filters] = process.argv.slice(2);
+const runtime = () => resolve(program ?? fail(USAGE));
+const tests = () => testFiles(filters.length > 0 ? filters : ["--portable"]);
+const targetDir = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
+
+/**
+ * Builds for a target, and makes a copy of the package that holds that binary and no other.
+ * @param {string} target @param {string} platform @param {string[]} flags @param {NodeJS.ProcessEnv} env
+ */
+function packageFor(target, platform, flags = [], env = {}) {
+  step("cargo", ["zigbuild", "--release", "--locked", "--target", target, ...flags], {
+    env: { ...process.env, ...env },
+  });
+  const copy = join(root, ".cache", platform);
+  rmSync(copy, { recursive: true, force: true });
+  mkdirSync(copy, { recursive: true });
+  for (const part of ["package.json", "index.d.ts", "README.md", "dist", "docs", "examples", "skills", "__test__"]) {
+    cpSync(join(root, part), join(copy, part), { recursive: true });
+  }
+  symlinkSync(join(root, "node_modules"), join(copy, "node_modules"));
+  const library = join(targetDir, target.replace(/\.[\d.]+$/, ""), "release/libpi_steering_native.so");
+  cpSync(library, join(copy, readJson(`npm/${platform}/package.json`).main));
+  return copy;
+}
+
+const CHECKS = {
+  clippy() {
+    for (const target of ["aarch64-apple-darwin", "x86_64-pc-windows-msvc"]) {
+      step("cargo", ["clippy", "--workspace", "--all-targets", "--locked", "--target", target, "--", "-D", "warnings"]);
+    }
+  },
+  arm64() {
+    const node = runtime();
+    const cwd = packageFor("aarch64-unknown-linux-gnu.2.17", "linux-arm64-gnu");
+    // The kernel cannot start an arm64 program by itself, so tests that start Node again are given this launcher.
+    const launcher = join(cwd, "node");
+    const quoted = `'${node.replaceAll("'", "'\\''")}'`;
+    const preload = `--import 'data:text/javascript,process.execPath=process.env.LAUNCHER'`;
+    writeFileSync(
+      launcher,
+      `#!/bin/sh\nLAUNCHER="$0" exec qemu-aarch64 -L /usr/aarch64-linux-gnu ${quoted} ${preload} "$@"\n`,
+    );
+    chmodSync(launcher, 0o755);
+    step(launcher, ["--test", ...tests()], { cwd });
+  },
+  musl() {
+    const node = runtime();
+    const env = { RUSTC_BOOTSTRAP: "1", RUSTFLAGS: "-C target-feature=-crt-static" };
+    const cwd = packageFor("x86_64-unknown-linux-musl", "linux-x64-musl", ["-Zbuild-std=std,panic_unwind"], env);
+    step(node, ["--test", ...tests()], { cwd });
+  },
+  bun() {
+    step(runtime(), ["test", "--isolate", "--timeout=120000", ...tests().map((file) => `./${file}`)]);
+  },
+};
+
+if (!Object.hasOwn(CHECKS, check)) fail(USAGE);
+CHECKS[check]();
