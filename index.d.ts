@@ -32,6 +32,7 @@ export declare class EnvBridge {
   flush(path: string): Promise<undefined>
   rename(from: string, to: string): Promise<undefined>
   info(path: string): Promise<[kind: number, size: number, mtimeMs: number]>
+  cachedInfo(path: string): [kind: number, size: number, mtimeMs: number] | null
   exists(path: string): Promise<boolean>
   canonicalPath(path: string): Promise<string>
   listDir(path: string, cancel?: EnvCancel | undefined | null): Promise<EnvEntries>

@@ -30,7 +30,7 @@ pub enum Hold {
 pub struct Port(Arc<Mutex<Option<Mailbox>>>);
 
 struct Mailbox {
-    bell: Bell,
+    bell: Arc<Bell>,
     replies: Vec<Settle>,
     holds: usize,
 }
@@ -52,7 +52,7 @@ impl EnvBridge {
             receiver.deliver(&call.env);
             Ok(())
         })?;
-        *lock(&port.0) = Some(Mailbox { bell, replies: Vec::new(), holds: 0 });
+        *lock(&port.0) = Some(Mailbox { bell: Arc::new(bell), replies: Vec::new(), holds: 0 });
         // Added after the bell was made, so it runs before Node tears the bell down.
         env.add_env_cleanup_hook(port.clone(), |port| {
             let mailbox = lock(&port.0).take();
@@ -114,11 +114,13 @@ impl Port {
     }
 
     fn post(&self, settle: Settle) {
-        let mut mailbox = lock(&self.0);
-        let Some(mailbox) = mailbox.as_mut() else { return };
-        mailbox.replies.push(settle);
-        if mailbox.replies.len() == 1 {
-            mailbox.bell.call((), ThreadsafeFunctionCallMode::NonBlocking);
+        let bell = lock(&self.0).as_mut().and_then(|mailbox| {
+            mailbox.replies.push(settle);
+            (mailbox.replies.len() == 1).then(|| mailbox.bell.clone())
+        });
+        // Rung outside the lock, which is the first thing that the woken thread wants.
+        if let Some(bell) = bell {
+            bell.call((), ThreadsafeFunctionCallMode::NonBlocking);
         }
     }
 

@@ -111,6 +111,11 @@ impl EnvBridge {
         self.port.blocking(env, move || fs::info(Path::new(&path)).map(|info| pack_info(&info)))
     }
 
+    #[napi(catch_unwind, ts_return_type = "[kind: number, size: number, mtimeMs: number] | null")]
+    pub fn cached_info(&self, path: String) -> Option<[f64; 3]> {
+        fs::cached_info(Path::new(&path)).map(|info| pack_info(&info))
+    }
+
     #[napi(catch_unwind)]
     pub fn exists<'e>(&self, env: &'e Env, path: String) -> Result<PromiseRaw<'e, bool>> {
         self.port.blocking(env, move || fs::exists(Path::new(&path)))

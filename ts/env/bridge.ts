@@ -79,6 +79,6 @@ export function toFileError(thrown: unknown, path?: string): FileError {
 }
 
 export function toExecutionError(thrown: unknown): ExecutionError {
-  if (!isFault(thrown)) return new ExecutionError("spawn_error", toError(thrown).message, toError(thrown));
+  if (!isFault(thrown)) return new ExecutionError("unknown", toError(thrown).message, toError(thrown));
   return new ExecutionError(thrown.code as ExecutionErrorCode, thrown.message, causeOf(thrown));
 }

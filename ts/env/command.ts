@@ -62,7 +62,7 @@ export async function runCommand(run: Run): Promise<Result<ShellExecResult, Exec
     return await consume(command, run);
   } catch (thrown) {
     command?.cancel();
-    return { ok: false, error: toExecutionError(thrown) };
+    return { ok: false, error: Object.assign(toExecutionError(thrown), { code: "spawn_error" as const }) };
   } finally {
     signal?.removeEventListener("abort", onAbort);
     if (command && running.delete(command) && running.size === 0) process.off("exit", killAll);

@@ -2,6 +2,7 @@
 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { attempt, attemptRead, bridge, numeric, optionalNumeric } from "./bridge.js";
 import { killCommands, mergeVariables, runCommand } from "./command.js";
 import { listOptions, unpackEntries, unpackInfo, unpackListing } from "./entries.js";
@@ -65,7 +66,11 @@ export class NativeExecutionEnv {
 
   async fileInfo(path: string, context: Context): FileResult<FileInfo> {
     const file = resolvePath(this.cwd, path);
-    return attempt(file, context, async () => unpackInfo(file, await bridge().info(file)));
+    return attempt(file, context, async () => {
+      const cached = bridge().cachedInfo(file);
+      // Even a cached answer waits for a turn of the event loop, or a caller that polls would starve it.
+      return unpackInfo(file, await (cached ? setImmediate(cached) : bridge().info(file)));
+    });
   }
 
   async exists(path: string, context: Context): FileResult<boolean> {

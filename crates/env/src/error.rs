@@ -90,10 +90,6 @@ impl Error {
         Self { cause: Some(Cause { name, syscall: None }), ..self }
     }
 
-    pub(crate) fn with_code(self, code: Code) -> Self {
-        Self { code, ..self }
-    }
-
     /// Names the path in the message too.
     pub(crate) fn at(self, path: &Path) -> Self {
         let path = path.to_string_lossy();

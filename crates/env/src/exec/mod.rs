@@ -48,8 +48,7 @@ impl Command {
         let control = Arc::new(Control::new(request.delivery));
         match check_timeout(request.timeout_seconds).and_then(|timeout| Ok((timeout, runtime::get()?))) {
             Ok((timeout, runtime)) => drop(runtime.spawn(supervisor::supervise(control.clone(), request, timeout))),
-            Err(error) if error.code == Code::Timeout => control.outbox.close(error.into()),
-            Err(error) => control.outbox.close(error.with_code(Code::SpawnError).into()),
+            Err(error) => control.outbox.close(error.into()),
         }
         Self(control)
     }

@@ -44,10 +44,37 @@ impl Info {
             Ok(after) => after.as_nanos() as i128,
             Err(before) => -(before.duration().as_nanos() as i128),
         };
-        // Node's own arithmetic, so that the two round alike.
         let (seconds, rest) = (nanoseconds.div_euclid(1_000_000_000), nanoseconds.rem_euclid(1_000_000_000));
-        Ok(Self { kind, size: metadata.len(), mtime_ms: seconds as f64 * 1e3 + rest as f64 / 1e6 })
+        Ok(Self { kind, size: metadata.len(), mtime_ms: milliseconds(seconds as i64, rest as u32) })
     }
+}
+
+/// Node's own arithmetic, so that the two round alike.
+fn milliseconds(seconds: i64, nanoseconds: u32) -> f64 {
+    seconds as f64 * 1e3 + f64::from(nanoseconds) / 1e6
+}
+
+/// `info` without blocking, if the kernel has the answer in memory. A visit to another thread costs ten times as much.
+#[cfg(target_os = "linux")]
+pub fn cached_info(path: &Path) -> Option<Info> {
+    use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags, StatxFlags, openat2, statx};
+    let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    let handle = openat2(CWD, path, flags, Mode::empty(), ResolveFlags::CACHED).ok()?;
+    let found = statx(&handle, c"", AtFlags::EMPTY_PATH | AtFlags::STATX_DONT_SYNC, StatxFlags::BASIC_STATS).ok()?;
+    let kind = match FileType::from_raw_mode(found.stx_mode.into()) {
+        FileType::RegularFile => Kind::File,
+        FileType::Directory => Kind::Directory,
+        FileType::Symlink => Kind::Symlink,
+        _ => return None,
+    };
+    // A volume without a block device may be a network one, whose cached answer can be stale.
+    let mtime_ms = milliseconds(found.stx_mtime.tv_sec, found.stx_mtime.tv_nsec);
+    (found.stx_dev_major != 0).then_some(Info { kind, size: found.stx_size, mtime_ms })
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn cached_info(_: &Path) -> Option<Info> {
+    None
 }
 
 pub fn info(path: &Path) -> Result<Info> {

@@ -1,4 +1,4 @@
-//! File calls. Each blocks, and does all of its work in one visit to a thread.
+//! File calls. Each but `cached_info` blocks, and does all of its work in one visit to a thread.
 
 mod dirs;
 mod files;
@@ -10,7 +10,7 @@ mod temp;
 
 pub use dirs::{DirReader, Page, canonical_path, create_dir, list_dir, remove, rename};
 pub use files::{append, flush, read_bytes, read_text, truncate, write};
-pub use info::{Entry, Info, Kind, exists, info};
+pub use info::{Entry, Info, Kind, cached_info, exists, info};
 pub(crate) use open::read_small;
 pub use readers::{BinaryReader, LineReader};
 pub use scan::LineScan;

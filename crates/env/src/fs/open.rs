@@ -22,7 +22,7 @@ pub(super) fn open(path: &Path, options: &mut OpenOptions, links: Links) -> Resu
     let refused_link = || Error::new(Code::Invalid, "Refusing to follow a symbolic link").because("ELOOP");
     set_flags(options, links);
     let file = options.open(path).during_at("open", path).map_err(|error| match fs::metadata(path) {
-        _ if links == Links::Refuse && path.is_symlink() => refused_link(),
+        _ if links == Links::Refuse && error.is("ELOOP") => refused_link(),
         Ok(metadata) if is_fifo(&metadata) => not_regular(),
         // Windows calls this a lack of permission.
         Ok(metadata) if cfg!(windows) && metadata.is_dir() => Error::named("EISDIR", "open").at(path),

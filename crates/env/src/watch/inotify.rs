@@ -3,6 +3,7 @@
 //! The process shares one inotify instance: a user gets only 128 by default, and closing one takes milliseconds.
 
 use std::collections::{HashMap, HashSet};
+use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -10,10 +11,13 @@ use notify::{ErrorKind, Event, INotifyWatcher, PathOp, Watcher};
 
 use super::inbox::{self, Inbox};
 use super::trouble::Trouble;
+use crate::error::During;
 use crate::runtime::lock;
 
-/// notify hands back the rest of a batch at each failure, so large batches of vanished paths cost their square.
-const BATCH: usize = 64;
+/// Each batch is one visit to notify's thread.
+const WATCH_BATCH: usize = 512;
+/// notify copies the rest of a batch at each failure, and unwatching a directory that has gone is one.
+const UNWATCH_BATCH: usize = 32;
 
 type Routes = Mutex<HashMap<PathBuf, Vec<Arc<Inbox>>>>;
 
@@ -31,8 +35,17 @@ fn hub() -> Result<&'static Hub, Trouble> {
     let routes = Arc::<Routes>::default();
     let shared = routes.clone();
     let watcher = INotifyWatcher::new(move |event| route(&shared, event), inbox::config());
-    let watcher = Mutex::new(watcher.map_err(|_| Trouble::CannotWatch)?);
+    let watcher = Mutex::new(watcher.map_err(|_| why_no_hub())?);
     Ok(HUB.get_or_init(|| Hub { watcher, routes }))
+}
+
+/// EMFILE means no more instances for the user, which calls for polling, or no descriptors just now, which does not.
+fn why_no_hub() -> Trouble {
+    const DESCRIPTORS_NEEDED: usize = 3;
+    match (0..DESCRIPTORS_NEEDED).map(|_| File::open("/dev/null").during("watch")).collect::<Result<Vec<_>, _>>() {
+        Err(error) if error.is_shortage() => error.into(),
+        _ => Trouble::CannotWatch,
+    }
 }
 
 fn route(routes: &Routes, event: notify::Result<Event>) {
@@ -64,7 +77,7 @@ impl Subscription {
 
     /// Always asks the kernel, even for a path that another target has: it may be a new directory by now.
     pub fn cover(&mut self, paths: &[PathBuf]) -> Result<(), Trouble> {
-        for batch in paths.chunks(BATCH) {
+        for batch in paths.chunks(WATCH_BATCH) {
             let mut watcher = lock(&self.hub.watcher);
             let mut routes = lock(&self.hub.routes);
             for path in batch.iter().filter(|&path| self.paths.insert(path.clone())) {
@@ -77,7 +90,7 @@ impl Subscription {
     }
 
     pub fn uncover(&mut self, paths: &[PathBuf]) {
-        for batch in paths.chunks(BATCH) {
+        for batch in paths.chunks(UNWATCH_BATCH) {
             let mut watcher = lock(&self.hub.watcher);
             let mut routes = lock(&self.hub.routes);
             let mut unused = Vec::new();

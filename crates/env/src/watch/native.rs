@@ -92,24 +92,35 @@ impl Tree {
 
     /// Covers `top` and the directories below it, watching each before listing it, so that no entry falls between.
     fn explore(&mut self, top: PathBuf) -> Result<(), Trouble> {
-        let target = self.inbox.scope.target.clone();
-        let mut level = Vec::from_iter(fs::symlink_metadata(&top).is_ok_and(|found| found.is_dir()).then_some(top));
+        if !fs::symlink_metadata(&top).is_ok_and(|found| found.is_dir()) {
+            return Ok(());
+        }
+        let is_leaf = volume::leaf_test(&top);
+        let mut level = vec![top];
         while !level.is_empty() {
             check_limit(self.dirs.len() + level.len(), self.setup.max_directories)?;
             self.subscription.cover(&level)?;
             for dir in std::mem::take(&mut level) {
-                match entries(&dir)? {
-                    Some(found) if target.recursive => level.extend(
-                        found
-                            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-                            .filter(|entry| !target.excludes(&entry.file_name()))
-                            .map(|entry| entry.path()),
-                    ),
-                    Some(_) => {}
-                    None => drop(self.unreadable.insert(dir.clone())),
+                if !is_leaf(&dir) {
+                    self.add_subdirectories(&dir, &mut level)?;
                 }
                 self.dirs.insert(dir);
             }
+        }
+        Ok(())
+    }
+
+    fn add_subdirectories(&mut self, dir: &Path, level: &mut Vec<PathBuf>) -> Result<(), Trouble> {
+        let target = &self.inbox.scope.target;
+        match entries(dir)? {
+            Some(found) if target.recursive => level.extend(
+                found
+                    .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                    .filter(|entry| !target.excludes(&entry.file_name()))
+                    .map(|entry| entry.path()),
+            ),
+            Some(_) => {}
+            None => _ = self.unreadable.insert(dir.to_owned()),
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Recognising volumes on which events cannot be relied on, such as those that other machines write to.
+//! What a volume can be relied on for: events, which other machines' writes do not cause, and link counts.
 
 use std::path::Path;
 
@@ -34,4 +34,23 @@ pub(super) fn needs_polling(path: &Path) -> bool {
 #[cfg(windows)]
 pub(super) fn needs_polling(_: &Path) -> bool {
     true
+}
+
+/// A test for readable directories that have no subdirectories, several times cheaper than listing them. On the
+/// file systems that keep to the tradition, such a directory has exactly two links.
+#[cfg(target_os = "linux")]
+pub(super) fn leaf_test(top: &Path) -> impl Fn(&Path) -> bool + use<> {
+    use rustix::fs::{Access, access, lstat, statfs};
+    const EXT4_XFS_TMPFS: [u32; 3] = [0xef53, 0x5846_5342, 0x0102_1994];
+    let counts_links = statfs(top).is_ok_and(|volume| EXT4_XFS_TMPFS.contains(&(volume.f_type as u32)));
+    let device = lstat(top).ok().filter(|_| counts_links).map(|found| found.st_dev);
+    move |dir| {
+        device.is_some_and(|device| lstat(dir).is_ok_and(|found| found.st_dev == device && found.st_nlink == 2))
+            && access(dir, Access::READ_OK).is_ok()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn leaf_test(_: &Path) -> impl Fn(&Path) -> bool + use<> {
+    |_| false
 }

@@ -46,7 +46,8 @@ pub(super) fn spawn(launch: &Launch, outputs: &[OwnedFd; 2]) -> io::Result<Pid> 
 fn locate(launch: &Launch) -> io::Result<PathBuf> {
     let name = &launch.argv[0];
     if name.contains('/') {
-        return Ok(launch.cwd.join(name));
+        // A script sees this as its `$0`. On macOS `posix_spawn` misreports a relative program after a chdir.
+        return Ok(if cfg!(target_os = "macos") { launch.cwd.join(name) } else { name.into() });
     }
     let path = launch.env.iter().find_map(|variable| variable.strip_prefix("PATH=")).unwrap_or(DEFAULT_PATH);
     let mut failure = libc::ENOENT;
