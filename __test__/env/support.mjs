@@ -95,7 +95,7 @@ export function inProcess(main, { cwd = scratch(), data, under = [], flags = [] 
   const file = join(scratch({ "main.mjs": moduleSource(main, cwd, data) }), "main.mjs");
   const [program, ...args] = [...under, process.execPath, ...flags, file];
   return new Promise((resolve, reject) => {
-    execFile(program, args, { timeout: 240_000, killSignal: "SIGKILL" }, (error, stdout) =>
+    execFile(program, args, { timeout: 120_000, killSignal: "SIGKILL" }, (error, stdout) =>
       error ? reject(error) : resolve(stdout ? JSON.parse(stdout) : undefined),
     );
   });
