@@ -72,3 +72,13 @@ test("JSON", (t) => {
   const { cwd, wrappers } = commands.find(({ program }) => program === "git");
   assert.deepEqual({ cwd, wrappers }, { cwd: [workspace.path("日本")], wrappers: ["sudo"] });
 });
+
+test("a config that the user has refused to trust is not run", (t) => {
+  const { cli, workspace } = cliIn(t, { ".pi/steering.ts": "throw new Error('ran')" });
+  workspace.write({
+    "../.pi/agent/steering-trust.json": JSON.stringify({ version: 1, projects: { [workspace.project]: false } }),
+  });
+  const { status, stderr } = cli(["check", "ls"]);
+  assert.match(stderr, /not trusted/);
+  assert.equal(status, 0);
+});

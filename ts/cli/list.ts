@@ -1,15 +1,10 @@
 /** `pi-steering list`: the plugins, rules and observers that the configs add up to. */
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { formatDiagnostic } from "../config/diagnostics.js";
-import { agentDir } from "../config/places.js";
 import { loadPolicy } from "../config/session-policy.js";
-import type { Context } from "../extension/pi.js";
-import { isTrusted } from "../extension/trust.js";
+import { isTrustedOutsidePi } from "../host/trust-store.js";
 import { printable } from "../terminal/text.js";
 import { Refusal, readFlags, reportingRefusals } from "./flags.js";
-import { readJsonFile } from "./json-file.js";
 import { formatListing, listingOf } from "./listing.js";
 
 const USAGE = `Usage: pi-steering list [--format=text|json]
@@ -28,17 +23,6 @@ const OPTIONS = {
   help: { type: "boolean", short: "h" },
 } as const;
 
-function defaultProjectTrust(): string | undefined {
-  const file = join(agentDir(), "settings.json");
-  return existsSync(file) ? Object(readJsonFile(file).value).defaultProjectTrust : undefined;
-}
-
-/** The list should match a session, so a config that the user has refused to trust is not run here either. */
-function wouldBeTrusted(configFile: string): Promise<boolean> {
-  const ctx = { cwd: process.cwd(), hasUI: false } as Context;
-  return isTrusted(configFile, { ctx, fallback: defaultProjectTrust(), onQuestion: () => {} });
-}
-
 export function run(args: string[]): Promise<number> {
   return reportingRefusals("list", async () => {
     const { help, format, json } = readFlags(args, OPTIONS, 0).values;
@@ -49,7 +33,8 @@ export function run(args: string[]): Promise<number> {
     if (format !== "text" && format !== "json") {
       throw new Refusal(`unknown --format value ${JSON.stringify(format)}: use text or json`);
     }
-    const { merged, diagnostics, files } = await loadPolicy(process.cwd(), { trust: wouldBeTrusted });
+    const cwd = process.cwd();
+    const { merged, diagnostics, files } = await loadPolicy(cwd, { trust: (file) => isTrustedOutsidePi(file, cwd) });
     for (const found of diagnostics) console.error(printable(`[pi-steering] ${formatDiagnostic(found)}`));
     const listing = listingOf(merged, !diagnostics.some(({ kind }) => kind === "layer-project-untrusted"));
     if (json || format === "json") console.log(JSON.stringify(listing, null, 2));
