@@ -14,10 +14,15 @@ export interface Places {
   global: [agent: string, home: string];
 }
 
+/** Bun's `homedir` keeps the value from its start, where Node's follows `HOME`. */
+function homeDir(): string {
+  return (process.platform !== "win32" && process.env.HOME) || homedir();
+}
+
 export function agentDir(): string {
   const given = process.env.PI_CODING_AGENT_DIR;
-  if (!given) return join(homedir(), ".pi", "agent");
-  return resolve(given.replace(/^~(?=$|[\\/])/, () => homedir()));
+  if (!given) return join(homeDir(), ".pi", "agent");
+  return resolve(given.replace(/^~(?=$|[\\/])/, homeDir));
 }
 
 /** The path without symbolic links, as far as it exists. */
@@ -37,11 +42,11 @@ export function ancestorsOf(folder: string): string[] {
 
 export function placesFor(cwd: string): Places {
   const folders = ancestorsOf(resolve(cwd));
-  const home = canonical(homedir());
+  const home = canonical(homeDir());
   const homeIndex = folders.findIndex((folder) => canonical(folder) === home);
   // The home directory's `.pi` is a global place, and a project's only for a session that starts there.
   const project = homeIndex === -1 ? folders : folders.slice(0, Math.max(homeIndex, 1));
-  return { project: project.map((folder) => join(folder, ".pi")), global: [agentDir(), join(homedir(), ".pi")] };
+  return { project: project.map((folder) => join(folder, ".pi")), global: [agentDir(), join(homeDir(), ".pi")] };
 }
 
 /** The entry files that exist in a place, the one to load first. */
