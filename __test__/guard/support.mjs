@@ -49,7 +49,7 @@ export function stubbedBash(tools, stubs) {
   for (const folder of [bin, cwd]) fs.mkdirSync(folder);
   for (const tool of tools) fs.symlinkSync(locate(tool) ?? `/missing/${tool}`, join(bin, tool));
   for (const [name, text] of Object.entries(stubs)) {
-    const record = `line=$(printf '%s\\037' "$(pwd -P)" ${name} "$@"); printf '%s\\036' "$line" >> ${quote(log)}`;
+    const record = `log() { IFS='\x1f'; printf '%s\\036' "$*" >> ${quote(log)}; }; log "$PWD" ${name} "$@"`;
     fs.writeFileSync(join(bin, name), `#!/bin/sh\n${record}\n${text}\n`, { mode: 0o755 });
   }
   const run = (script, env = {}) => {
@@ -61,7 +61,7 @@ export function stubbedBash(tools, stubs) {
       .readFileSync(log, "utf8")
       .split("\x1e")
       .slice(0, -1)
-      .map((line) => line.split("\x1f").slice(0, -1));
+      .map((line) => line.split("\x1f"));
     return { status, calls: calls.map(([cwd, program, ...args]) => ({ cwd, program, args })) };
   };
   return { bin, cwd, run };

@@ -1,12 +1,14 @@
 //! A compiled config, and the entry to each verdict.
 
-use super::evaluation::{Evaluation, Input, Subject};
+use super::evaluation::Evaluation;
 use super::fields;
 use super::host::JsHost;
+use super::input::{Input, Subject, read_string};
 use super::json::{self, invalid};
 use super::trackers::{JsTrackers, TrackerCalls};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::rc::Rc;
 use steering_policy::{Call, Host, Policy};
@@ -14,9 +16,13 @@ use steering_shell::{Arena, Limit, Setting, Trackers, Walk, walk};
 
 /// Internal.
 #[napi]
-pub struct Engine {
+pub struct Engine(Rc<Compiled>);
+
+struct Compiled {
     policy: Rc<Policy>,
     tracked_programs: HashSet<String>,
+    /// The buffers of the last bash call that was allowed, for the next one.
+    spare: Cell<Option<Box<Input>>>,
 }
 
 /// Internal: a tool call that observers look at.
@@ -37,24 +43,38 @@ impl Engine {
     }
 
     pub(super) fn with(policy: Policy, tracked_programs: Vec<String>) -> Self {
-        Self { policy: Rc::new(policy), tracked_programs: tracked_programs.into_iter().collect() }
+        let tracked_programs = tracked_programs.into_iter().collect();
+        Self(Rc::new(Compiled { policy: Rc::new(policy), tracked_programs, spare: Cell::new(None) }))
     }
 
-    /// Null allows. Throws if the command is past a limit.
-    #[napi(catch_unwind)]
-    pub fn judge_bash(
+    /// The function that judges a bash call. It gives null to allow, and throws if the command is past a limit.
+    /// It is a closure because a method's checks on `this` would add a tenth to an ordinary verdict.
+    #[napi(ts_return_type = "(command: string, cwd: string, prefix?: string, trackers?: TrackerCalls) => Evaluation | null")]
+    pub fn bash_judge<'e>(&self, env: &'e Env) -> Result<Function<'e, (), Option<Evaluation>>> {
+        let engine = Self(self.0.clone());
+        env.create_function_from_closure("judgeBash", move |call| {
+            let prefix: Option<String> = if call.length() > 2 { call.get(2)? } else { None };
+            let trackers = if call.length() > 3 { call.get(3)? } else { None };
+            engine.judge_bash(call.env, call.get(0)?, |cwd| read_string(call.get(1)?, cwd), prefix.as_deref(), trackers)
+        })
+    }
+
+    pub(super) fn judge_bash(
         &self,
         env: &Env,
-        command: String,
-        cwd: String,
-        prefix: Option<String>,
+        command: Unknown,
+        read_cwd: impl FnOnce(&mut String) -> Result<()>,
+        prefix: Option<&str>,
         trackers: Option<TrackerCalls>,
     ) -> Result<Option<Evaluation>> {
-        if !self.policy.guards_bash() {
+        if !self.0.policy.guards_bash() {
             return Ok(None);
         }
-        let subject = Subject::try_new(Input::bash(command, cwd), |input| {
-            let setting = self.policy.setting(&input.cwd, prefix.as_deref());
+        let mut input = self.0.spare.take().unwrap_or_default();
+        read_string(command, &mut input.command)?;
+        read_cwd(&mut input.cwd)?;
+        let subject = Subject::try_new(input, |input| {
+            let setting = self.0.policy.setting(&input.cwd, prefix);
             self.walk(&input.arena, &input.command, &setting, trackers)?.map(Some).map_err(invalid)
         })?;
         self.screen(env, subject)
@@ -62,8 +82,8 @@ impl Engine {
 
     #[napi(catch_unwind)]
     pub fn judge_tool(&self, env: &Env, tool: String, input: Unknown, cwd: String) -> Result<Option<Evaluation>> {
-        let fields = fields::texts(env, &tool, input, self.policy.judged_fields(&tool).into_iter())?;
-        self.screen(env, Subject::new(Input::tool(tool, fields, cwd), |_| None))
+        let fields = fields::texts(env, &tool, input, self.0.policy.judged_fields(&tool).into_iter())?;
+        self.screen(env, Subject::new(Box::new(Input { tool: Some(tool), fields, cwd, ..Input::default() }), |_| None))
     }
 
     /// The outer error is a tracker's.
@@ -74,7 +94,7 @@ impl Engine {
         setting: &Setting,
         calls: Option<TrackerCalls>,
     ) -> Result<std::result::Result<Walk<'a>, Limit>> {
-        let programs = &self.tracked_programs;
+        let programs = &self.0.tracked_programs;
         let mut trackers =
             calls.map(|calls| JsTrackers { calls, programs, source, offsets: Default::default(), failure: None });
         let walked = walk(arena, source, setting, trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers));
@@ -82,29 +102,33 @@ impl Engine {
     }
 
     fn screen(&self, env: &Env, subject: Subject) -> Result<Option<Evaluation>> {
-        let candidates = JsHost::with(env, |host| subject.with_call(|call| self.policy.screen(call, host)))?;
-        Ok((!candidates.is_empty()).then(|| Evaluation::new(self.policy.clone(), subject, candidates)))
+        let candidates = JsHost::with(env, |host| subject.with_call(|call| self.0.policy.screen(call, host)))?;
+        if candidates.is_empty() {
+            self.0.spare.set(subject.into_owner().recycled());
+            return Ok(None);
+        }
+        Ok(Some(Evaluation::new(self.0.policy.clone(), subject, candidates)))
     }
 
     /// The indexes of the observers that a finished call proves, in order.
     #[napi(catch_unwind)]
     pub fn observers_to_run(&self, env: &Env, call: WatchedCall, exit_code: Option<i64>) -> Result<Vec<u32>> {
-        let due = self.watched(env, call, |call, host| self.policy.observers_to_run(call, exit_code, host))?;
+        let due = self.watched(env, call, |call, host| self.0.policy.observers_to_run(call, exit_code, host))?;
         Ok(due.into_iter().map(|index| index as u32).collect())
     }
 
     /// The events that a call which has not finished may lead to.
     #[napi(catch_unwind)]
     pub fn possible_events(&self, env: &Env, call: WatchedCall) -> Result<Vec<String>> {
-        self.watched(env, call, |call, host| self.policy.possible_events(call, host))
+        self.watched(env, call, |call, host| self.0.policy.possible_events(call, host))
     }
 
     fn watched<T: Default>(&self, env: &Env, call: WatchedCall, ask: impl FnOnce(&Call, &dyn Host) -> T) -> Result<T> {
         let WatchedCall { tool, input, cwd, prefix, trackers } = call;
-        let fields = &fields::strings(input, self.policy.watched_fields())?;
+        let fields = &fields::strings(input, self.0.policy.watched_fields())?;
         let arena = Arena::new();
         let command = fields.get("command").filter(|_| tool == "bash");
-        let setting = self.policy.setting(&cwd, prefix.as_deref());
+        let setting = self.0.policy.setting(&cwd, prefix.as_deref());
         let walked = command.map(|command| self.walk(&arena, command, &setting, trackers)).transpose()?;
         // A command past a limit is blocked, so it leads to nothing.
         let Ok(walked) = walked.transpose() else { return Ok(T::default()) };

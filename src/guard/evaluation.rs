@@ -1,6 +1,7 @@
 //! A verdict in progress, which JavaScript drives step by step.
 
 use super::host::JsHost;
+use super::input::Subject;
 use super::json::invalid;
 use super::offsets::Offsets;
 use super::words::Words;
@@ -8,46 +9,7 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use serde_json::json;
 use std::rc::Rc;
-use steering_policy::{self as policy, Action, Answer, Call, Candidate, Fields, Need, Policy, Verdict};
-use steering_shell::{Arena, Walk};
-
-pub struct Input {
-    pub arena: Arena,
-    pub command: String,
-    pub cwd: String,
-    /// `None` for bash.
-    tool: Option<String>,
-    fields: Fields,
-}
-
-impl Input {
-    pub fn bash(command: String, cwd: String) -> Self {
-        Self { arena: Arena::with_capacity(4000), command, cwd, tool: None, fields: Fields::default() }
-    }
-
-    pub fn tool(tool: String, fields: Fields, cwd: String) -> Self {
-        Self { arena: Arena::new(), command: String::new(), cwd, tool: Some(tool), fields }
-    }
-}
-
-type Walked<'a> = Option<Walk<'a>>;
-
-self_cell::self_cell!(
-    /// A call together with the walk that borrows from it.
-    pub struct Subject {
-        owner: Input,
-        #[not_covariant]
-        dependent: Walked,
-    }
-);
-
-impl Subject {
-    pub fn with_call<T>(&self, work: impl FnOnce(&Call) -> T) -> T {
-        self.with_dependent(|Input { tool, cwd, fields, .. }, walk| {
-            work(&Call { tool: tool.as_deref().unwrap_or("bash"), cwd, fields, walk: walk.as_ref() })
-        })
-    }
-}
+use steering_policy::{self as policy, Action, Answer, Call, Candidate, Need, Policy, Verdict};
 
 /// A stretch of a command, in UTF-16 units.
 #[napi(object, object_from_js = false)]

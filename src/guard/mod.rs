@@ -5,6 +5,7 @@ mod engine;
 mod evaluation;
 mod fields;
 mod host;
+mod input;
 mod json;
 mod offsets;
 mod public;

@@ -7,7 +7,7 @@ use super::json::{self, invalid};
 use super::offsets::Offsets;
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use std::collections::{HashMap, HashSet};
 use steering_policy::{Policy, engine_message};
 use steering_shell::{Arena, Command, Programs, Setting, Walk};
@@ -143,7 +143,12 @@ impl RuleSet {
     #[napi(constructor, catch_unwind)]
     pub fn new(env: &Env, #[napi(ts_arg_type = "readonly object[]")] rules: Unknown) -> Result<Self> {
         let home = std::env::home_dir().map(|home| json!({ "HOME": home.to_string_lossy() }));
-        let config = json!({ "rules": json::read::<Value>(rules)?, "env": home.unwrap_or(json!({})) });
+        let mut rules: Vec<Map<String, Value>> = json::read(rules)?;
+        for rule in &mut rules {
+            // These mean something only to a config's loader and type checker.
+            rule.retain(|key, _| !matches!(key.as_str(), "examples" | "locked" | "observer" | "writes"));
+        }
+        let config = json!({ "rules": rules, "env": home.unwrap_or(json!({})) });
         let policy = serde_json::from_value(config).and_then(Policy::new).map_err(invalid)?;
         for rule in &policy.rules {
             for pattern in rule.patterns() {
@@ -174,7 +179,11 @@ impl RuleSet {
 
     fn judge(&self, env: &Env, tool: String, input: Object, cwd: String) -> Result<Verdict> {
         let evaluation = if tool == "bash" {
-            self.engine.judge_bash(env, input.get_named_property("command")?, cwd, None, None)?
+            let read_cwd = |own: &mut String| {
+own.clone_from(&cwd);
+Ok(())
+};
+self.engine.judge_bash(env, input.get_named_property_unchecked("command")?, read_cwd, None, None)?
         } else {
             self.engine.judge_tool(env, tool, input.to_unknown(), cwd)?
         };

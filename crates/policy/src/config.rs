@@ -61,7 +61,7 @@ pub(crate) enum Reason {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Rule {
     pub name: String,
     #[serde(default = "user")]

@@ -57,10 +57,12 @@ pub(crate) fn reached<'p>(
     call: &Call,
     host: &dyn Host,
 ) -> Vec<Candidate> {
+    let makes_directories = call.walk.is_some_and(|walk| walk.commands.iter().any(|command| command.program == "mkdir"));
     let searches: Vec<_> = rules
         .filter_map(|(index, rule)| {
-            let search =
+            let mut search =
                 Search::new(rule.paths.as_ref()?, rule.root.as_deref().unwrap_or(call.cwd), policy.home(), host.disk());
+            search.makes_directories = makes_directories;
             Some((index, rule.access, search))
         })
         .collect();

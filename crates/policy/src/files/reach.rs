@@ -19,6 +19,8 @@ pub(super) struct Search<'s> {
     /// Each glob with its base, as written and again with links resolved.
     placed: OnceCell<Vec<(&'s Glob, String)>>,
     entries_left: Cell<usize>,
+    /// The call has a `mkdir`, so a path that does not exist yet may be a directory by the time it is used.
+    pub makes_directories: bool,
 }
 
 fn normalised(path: &str) -> String {
@@ -27,7 +29,7 @@ fn normalised(path: &str) -> String {
 
 impl<'s> Search<'s> {
     pub fn new(paths: &'s Paths, root: &'s str, home: Option<&'s str>, disk: &'s dyn Disk) -> Self {
-        Self { paths, root, home, disk, placed: OnceCell::new(), entries_left: Cell::new(MAX_ENTRIES) }
+        Self { paths, root, home, disk, placed: OnceCell::new(), entries_left: Cell::new(MAX_ENTRIES), makes_directories: false }
     }
 
     fn placed(&self) -> &[(&'s Glob, String)] {
@@ -67,6 +69,7 @@ impl<'s> Search<'s> {
                 .at(target, true)
                 .filter(|_| filter.include.is_empty() || self.disk.is_directory(target) != Some(true))
                 .or_else(|| self.within(target, filter)),
+            Reach::Removal { recursive } => self.removed(target, *recursive),
             Reach::Destination { source, recursive } => {
                 self.expand(source, cwd).iter().find_map(|source| self.landing(source, target, *recursive))
             }
@@ -155,13 +158,21 @@ impl<'s> Search<'s> {
         })
     }
 
+    fn removed(&self, path: &str, recursive: bool) -> Option<String> {
+        let (parent, name) = path.rsplit_once('/')?;
+        let entry = normalised(&format!("{}/{name}", self.disk.real_path(&format!("{parent}/"))));
+        if !matches!(name, "" | "." | "..") && entry != self.disk.real_path(path) {
+            return [normalised(path), entry].into_iter().find(|link| self.protects(link, || false));
+        }
+        self.at(path, recursive).or_else(|| recursive.then(|| self.within(path, &Filter::default()))?)
+    }
+
     fn landing(&self, source: &str, destination: &str, recursive: bool) -> Option<String> {
         let inside = format!("{destination}/{}", source.trim_end_matches('/').rsplit('/').next().unwrap_or_default());
         let landings = match self.disk.is_directory(destination) {
             Some(true) => vec![inside],
-            Some(false) => vec![destination.to_owned()],
-            // An earlier command of the same call may make it a directory.
-            None => vec![destination.to_owned(), inside],
+            None if self.makes_directories || destination.ends_with('/') => vec![destination.to_owned(), inside],
+            _ => vec![destination.to_owned()],
         };
         let source = normalised(source);
         landings.iter().find_map(|landing| {

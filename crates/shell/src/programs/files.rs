@@ -16,6 +16,8 @@ pub enum Reach<'a> {
     Path,
     /// The path and what the filter lets through below it.
     Tree(Filter<'a>),
+    /// The path, but not what it points to if it is a link.
+    Removal { recursive: bool },
     /// The path, or the place inside it where `source` lands.
     Destination { source: Arg<'a>, recursive: bool },
 }
@@ -44,12 +46,14 @@ impl<'a> Arguments<'_, 'a> {
             let reach = || if recursive { Reach::Tree(self.filter()) } else { Reach::Path };
             uses.extend(paths.iter().map(|&path| FileUse { path, write, reach: reach() }));
         };
+        let removal = |&path| FileUse { path, write: true, reach: Reach::Removal { recursive } };
         let operands = &self.operands[..];
         let after_first = operands.get(1..).unwrap_or_default();
         match kind {
             Files::None => {}
             Files::Read => add(operands, false),
             Files::Write => add(operands, true),
+            Files::Remove => uses.extend(operands.iter().map(removal)),
             Files::Modify => add(after_first, true),
             Files::Source => add(operands.get(..1).unwrap_or_default(), false),
             Files::Filter | Files::Search => {
@@ -72,7 +76,7 @@ impl<'a> Arguments<'_, 'a> {
                     add(sources, false);
                 }
                 if kind == Files::Move {
-                    add(sources, true);
+                    uses.extend(sources.iter().map(removal));
                 }
                 let lands = |&source| FileUse {
                     path: destination,

@@ -129,6 +129,7 @@ enum Files {
     None,
     Read,
     Write,
+    Remove,
     /// The first operand is a pattern or a script, and the rest are read.
     Filter,
     /// A filter that recurses by default, past neither hidden nor ignored files.

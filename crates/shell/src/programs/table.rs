@@ -167,7 +167,7 @@ fn git() -> Program {
         .sub("restore", command("-s|--source= -S|--staged -W|--worktree -p|--patch"))
         .sub("stash", options("-m|--message= -u|--include-untracked -a|--all"))
         .sub("log", options("-n|--max-count= -S= -G= --grep= --author= --since= --until="))
-        .sub("rm", command("-f|--force").role(Recursive, "-r").role(Inert, "--cached -n|--dry-run").files(Files::Write))
+        .sub("rm", command("-f|--force").role(Recursive, "-r").role(Inert, "--cached -n|--dry-run").files(Files::Remove))
         .sub("mv", command("-f|--force").role(Inert, "-n|--dry-run").files(Files::Move))
         .sub("bisect", options("").sub("run", options("").wraps(Wrapper { own_status: true, ..WRAPS })))
         .sub("submodule", options("").sub("foreach", options("").wraps(Wrapper { joined: true, own_status: true, elsewhere: true, ..WRAPS })));
@@ -222,9 +222,10 @@ fn file_programs() -> Rows {
         ("awk gawk mawk", options("-F= -v=").role(ExpressionFile, "-f|--file=").role(InPlace, "-i=").files(Files::Filter)),
         ("perl", options("-I= -M=? -m=?").role(Expression, "-e= -E=").role(InPlace, "-i=?").files(Files::Filter)),
         ("jq", options("").role(ExpressionFile, "-f|--from-file=").files(Files::Filter)),
-        ("tee unlink rmdir sponge", gnu("-a|--append").files(Files::Write)),
+        ("tee sponge", gnu("-a|--append").files(Files::Write)),
+        ("unlink rmdir", gnu("").files(Files::Remove)),
         ("rm", gnu("-f|--force -d|--dir -v|--verbose --interactive=? --one-file-system --preserve-root=? --no-preserve-root")
-            .role(Recursive, "-r|-R|--recursive").files(Files::Write)),
+            .role(Recursive, "-r|-R|--recursive").files(Files::Remove)),
         ("shred", gnu("-n|--iterations= -s|--size=").files(Files::Write)),
         ("touch", gnu("-d|--date= -r|--reference= -t=").files(Files::Write)),
         ("truncate", gnu("-s|--size= -r|--reference=").files(Files::Write)),

@@ -9,6 +9,7 @@ mod directories;
 mod expand;
 mod flow;
 mod functions;
+mod git_alias;
 mod glob;
 mod holes;
 mod loops;

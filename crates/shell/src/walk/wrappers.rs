@@ -43,6 +43,9 @@ impl<'a> Walker<'a, '_> {
         let is_users_shell =
             first.word.is_some_and(|word| matches!(word.raw.trim_matches(['"', '$', '{', '}']), "SHELL" | "BASH"));
         let runs = if is_users_shell && !first.is_known() { Runs::Shell { posix: false } } else { program.runs };
+        if let Some(flow) = self.git_alias(reading, running, program) {
+            return flow;
+        }
         if runs == Runs::Nothing || (runs == Runs::Subcommand && !program.runs_command(running.args)) {
             return self.plain(reading, running);
         }
@@ -185,7 +188,7 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// The words of `env -S`, whose quoting is near enough the shell's.
-    fn split_string(&mut self, reading: &mut Reading<'a>, text: &'a str) -> &'a [Arg<'a>] {
+    pub(super) fn split_string(&mut self, reading: &mut Reading<'a>, text: &'a str) -> &'a [Arg<'a>] {
         let line = self.arena.alloc_str(&format!("env {}", text.replace("\\_", " ").replace('\n', " ")));
         match *parse(self.arena, self.budget, line).body {
             Node::Simple(simple) => self.expand_words(reading, &simple.words[1..]),
