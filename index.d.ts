@@ -4,8 +4,11 @@
 /** Internal. */
 export declare class Engine {
   constructor(config: unknown, trackedPrograms: Array<string>)
-  /** Null allows. Throws if the command is past a limit. */
-  judgeBash(command: string, cwd: string, prefix?: string | undefined | null, trackers?: TrackerCalls | undefined | null): Evaluation | null
+  /**
+   * The function that judges a bash call. It gives null to allow, and throws if the command is past a limit.
+   * It is a closure because a method's checks on `this` would add a tenth to an ordinary verdict.
+   */
+  bashJudge(): (command: string, cwd: string, prefix?: string, trackers?: TrackerCalls) => Evaluation | null
   judgeTool(tool: string, input: unknown, cwd: string): Evaluation | null
   /** The indexes of the observers that a finished call proves, in order. */
   observersToRun(call: WatchedCall, exitCode?: number | undefined | null): Array<number>

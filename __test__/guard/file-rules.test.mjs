@@ -9,14 +9,29 @@ import { scratch } from "./support.mjs";
 
 const onPosix = { skip: process.platform === "win32" && "needs POSIX paths and links" };
 const project = join(scratch(), "project");
-const FILES = [".env", ".env.example", "sub/a.txt", "deep/er/.env.local", "secrets/key.pem", "secrets/README.md", "template/.env", ".git/HEAD"];
+const FILES = [
+  ".env",
+  ".env.example",
+  "sub/a.txt",
+  "deep/er/.env.local",
+  "secrets/key.pem",
+  "secrets/README.md",
+  "template/.env",
+  ".git/HEAD",
+];
 for (const file of FILES) {
   mkdirSync(dirname(join(project, file)), { recursive: true });
   writeFileSync(join(project, file), "");
 }
 writeFileSync(join(project, ".gitignore"), ".env*\n");
 if (!onPosix.skip) {
-  for (const [link, target] of [["alias", ".env"], ["dangling", ".env.new"], ["vault", "secrets"], ["sub/er", "../deep/er"], ["../linked", "project"]]) {
+  for (const [link, target] of [
+    ["alias", ".env"],
+    ["dangling", ".env.new"],
+    ["vault", "secrets"],
+    ["sub/er", "../deep/er"],
+    ["../linked", "project"],
+  ]) {
     symlinkSync(target, join(project, link));
   }
 }
@@ -24,15 +39,22 @@ if (!onPosix.skip) {
 /** A call is a command, or a tool and its input. */
 function check(access, paths, { blocked, allowed }, cwd = project) {
   const rules = new RuleSet([{ name: "protect", tool: "file", access, paths, reason: "No." }]);
-  const firing = (call) => rules.check(...(typeof call === "string" ? ["bash", { command: call }] : call), cwd).block?.rule;
-  assert.deepEqual(blocked.filter((call) => firing(call) !== "protect"), []);
+  const firing = (call) =>
+    rules.check(...(typeof call === "string" ? ["bash", { command: call }] : call), cwd).block?.rule;
+  assert.deepEqual(
+    blocked.filter((call) => firing(call) !== "protect"),
+    [],
+  );
   assert.deepEqual(allowed.filter(firing), []);
 }
 
 test("write protection", onPosix, () => {
   check("write", [".env*", "!.env.example"], {
     blocked: [
-      ...["@.env", "sub/../.env.local", "alias", "dangling", pathToFileURL(join(project, ".env")).href].map((path) => ["write", { path }]),
+      ...["@.env", "sub/../.env.local", "alias", "dangling", pathToFileURL(join(project, ".env")).href].map((path) => [
+        "write",
+        { path },
+      ]),
       ["edit", { path: "./deep/er/.env.local", edits: [] }],
       "echo x >> .env",
       "cd sub && echo x | tee ../.env",
@@ -127,13 +149,25 @@ test("read protection", onPosix, () => {
 
 test("a glob may be anchored, absolute or under the home folder", onPosix, () => {
   check("any", ["./a.txt", "/etc/shadow", "~/.ssh/", "docs/**/*.lock"], {
-    blocked: ["cat a.txt", "cd /etc; cat shadow", "cat ~/.ssh/id", ["read", { path: "~/.ssh/id" }], `rm ${homedir()}/.ssh/id`, "tee docs/a/b/c.lock"],
+    blocked: [
+      "cat a.txt",
+      "cd /etc; cat shadow",
+      "cat ~/.ssh/id",
+      ["read", { path: "~/.ssh/id" }],
+      `rm ${homedir()}/.ssh/id`,
+      "tee docs/a/b/c.lock",
+    ],
     allowed: ["cat sub/a.txt", "cat etc/shadow", "cat .ssh/id", "tee sub/docs/c.lock"],
   });
 });
 
 test("a project reached through a link is still the project", onPosix, () => {
-  check("write", [".env"], { blocked: ["rm .env", `rm ${project}/.env`], allowed: ["rm x"] }, join(project, "../linked"));
+  check(
+    "write",
+    [".env"],
+    { blocked: ["rm .env", `rm ${project}/.env`], allowed: ["rm x"] },
+    join(project, "../linked"),
+  );
 });
 
 test("a pattern on a path sees it as pi resolves it", onPosix, () => {
@@ -143,6 +177,8 @@ test("a pattern on a path sees it as pi resolves it", onPosix, () => {
   };
   const spellings = [".env", "@.env", "./.env", "a/../.env", "/work/.env", "file:///work/%2Eenv"];
   assert.deepEqual(firing({ pattern: /^\.env/ }, [...spellings, "a/.env"]), spellings);
-  assert.deepEqual(firing({ pattern: /\.md$/, unless: /^docs\// }, ["docs/a.md", "/work/docs/a.md", "docs/../a.md"]), ["docs/../a.md"]);
+  assert.deepEqual(firing({ pattern: /\.md$/, unless: /^docs\// }, ["docs/a.md", "/work/docs/a.md", "docs/../a.md"]), [
+    "docs/../a.md",
+  ]);
   assert.deepEqual(firing({ pattern: /^(?!src\/)/ }, ["src/a", "lib/a", "src/../a"]), ["lib/a", "src/../a"]);
 });

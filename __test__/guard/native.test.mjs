@@ -25,7 +25,10 @@ test("walk gives each command with its wrappers, redirections and UTF-16 span", 
 
 test("walk reports a syntax error and the commands on both sides of it", () => {
   const { commands, syntaxErrors } = walk("a\n)\nb");
-  assert.deepEqual(commands.map(({ program }) => program), ["a", "b"]);
+  assert.deepEqual(
+    commands.map(({ program }) => program),
+    ["a", "b"],
+  );
   assert.deepEqual(syntaxErrors, [{ message: "expected a command", start: 2, end: 3 }]);
 });
 

@@ -15,7 +15,11 @@ export function session(config, cwd = "/work") {
     judge: (call) => harness.judge(event(call), context, own.loop),
     blocks: async (call) => (await harness.evaluate(event(call), context, own.loop)) !== undefined,
     finish: (call, code = 0) =>
-      harness.dispatch({ ...event(call), content: [], isError: code !== 0, structuredContent: { exit_code: code } }, context, own.loop),
+      harness.dispatch(
+        { ...event(call), content: [], isError: code !== 0, structuredContent: { exit_code: code } },
+        context,
+        own.loop,
+      ),
   };
   return own;
 }

@@ -15,7 +15,12 @@ const recorder = (event, command, exitCode = "success") => ({
 const workflow = (missing = {}, tested = /^npm\s+test\b/) =>
   session({
     observers: [recorder("tested", tested), recorder("pulled", /^git\s+pull\b/)],
-    rules: [bashRule("tests-first", { pattern: /^git\s+push\b/, when: { missing: { event: "tested", in: "agent_loop", since: "pulled", ...missing } } })],
+    rules: [
+      bashRule("tests-first", {
+        pattern: /^git\s+push\b/,
+        when: { missing: { event: "tested", in: "agent_loop", since: "pulled", ...missing } },
+      }),
+    ],
   });
 
 /** Each earlier call is a command, or a command and its exit code. */
@@ -113,19 +118,42 @@ const FLOWS = [
   (x) => `${x} && git pull`,
   (x) => `git pull && ${x}`,
 ];
-const ENDINGS = [(x) => `${x} && git push`, (x) => `${x}; git push`, (x) => `${x} || git push`, (x) => `if ${x}; then git push; fi`, (x) => x];
+const ENDINGS = [
+  (x) => `${x} && git push`,
+  (x) => `${x}; git push`,
+  (x) => `${x} || git push`,
+  (x) => `if ${x}; then git push; fi`,
+  (x) => x,
+];
 
 test("in real bash, no untested push is allowed and few tested ones are refused", realBash, async () => {
-  const shell = stubbedBash(["bash", "cat", "timeout"], { ok: "", git: "", npm: 'test "$PASS"', maybe: 'test "$MAYBE"' });
+  const shell = stubbedBash(["bash", "cat", "timeout"], {
+    ok: "",
+    git: "",
+    npm: 'test "$PASS"',
+    maybe: 'test "$MAYBE"',
+  });
   const { pick, below } = random(4);
   const counts = { tested: 0, refused: 0, untested: 0 };
   for (let round = 0; round < rounds(250); round++) {
-    const body = Array.from({ length: 1 + below(3) }).reduce((inner, _, at) => `{ ${pick(FLOWS)(inner, `f${at}`)}; }`, "npm test");
+    const body = Array.from({ length: 1 + below(3) }).reduce(
+      (inner, _, at) => `{ ${pick(FLOWS)(inner, `f${at}`)}; }`,
+      "npm test",
+    );
     const script = pick(ENDINGS)(body);
     // Without a push of its own, the script is one call and the push is the next.
     const sameCall = script !== body;
     const pushes = [];
-    for (const [PASS, MAYBE] of [["1", "1"], ["", "1"], ...(script.includes("maybe") ? [["1", ""], ["", ""]] : [])]) {
+    for (const [PASS, MAYBE] of [
+      ["1", "1"],
+      ["", "1"],
+      ...(script.includes("maybe")
+        ? [
+            ["1", ""],
+            ["", ""],
+          ]
+        : []),
+    ]) {
       const { calls, status } = shell.run(script, { PASS, MAYBE });
       const ran = calls.map(({ program, args }) => `${program} ${args}`);
       const isTested = PASS !== "" && ran.lastIndexOf("npm test") > ran.lastIndexOf("git pull");

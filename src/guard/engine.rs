@@ -49,7 +49,9 @@ impl Engine {
 
     /// The function that judges a bash call. It gives null to allow, and throws if the command is past a limit.
     /// It is a closure because a method's checks on `this` would add a tenth to an ordinary verdict.
-    #[napi(ts_return_type = "(command: string, cwd: string, prefix?: string, trackers?: TrackerCalls) => Evaluation | null")]
+    #[napi(
+        ts_return_type = "(command: string, cwd: string, prefix?: string, trackers?: TrackerCalls) => Evaluation | null"
+    )]
     pub fn bash_judge<'e>(&self, env: &'e Env) -> Result<Function<'e, (), Option<Evaluation>>> {
         let engine = Self(self.0.clone());
         env.create_function_from_closure("judgeBash", move |call| {

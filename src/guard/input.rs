@@ -21,7 +21,9 @@ pub struct Input {
 
 impl Input {
     pub fn recycled(mut self: Box<Self>) -> Option<Box<Self>> {
-        let is_reusable = self.tool.is_none() && self.command.capacity() <= USUAL_BYTES && self.arena.allocated_bytes() <= USUAL_BYTES * 4;
+        let is_reusable = self.tool.is_none()
+            && self.command.capacity() <= USUAL_BYTES
+            && self.arena.allocated_bytes() <= USUAL_BYTES * 4;
         self.arena.reset();
         is_reusable.then_some(self)
     }
@@ -35,11 +37,18 @@ pub fn read_string(value: Unknown, text: &mut String) -> Result<()> {
     let (raw, mut length) = (value.value(), 0);
     // SAFETY: the call writes at most `USUAL_BYTES`, which are reserved, and reports how many hold the string.
     unsafe {
-        check_status!(sys::napi_get_value_string_utf8(raw.env, raw.value, bytes.as_mut_ptr().cast(), USUAL_BYTES, &mut length), "expected a string")?;
+        check_status!(
+            sys::napi_get_value_string_utf8(raw.env, raw.value, bytes.as_mut_ptr().cast(), USUAL_BYTES, &mut length),
+            "expected a string"
+        )?;
         bytes.set_len(length);
     }
     // A string that was cut short ends within one character and a terminator of the end.
-    *text = if length + 5 > USUAL_BYTES { String::from_unknown(value)? } else { String::from_utf8(bytes).map_err(invalid)? };
+    *text = if length + 5 > USUAL_BYTES {
+        String::from_unknown(value)?
+    } else {
+        String::from_utf8(bytes).map_err(invalid)?
+    };
     Ok(())
 }
 

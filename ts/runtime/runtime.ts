@@ -26,6 +26,7 @@ class NativeRuntime implements Runtime {
   readonly #host: Host;
   readonly #report: ((problem: string) => void) | undefined;
   readonly #engine: Engine;
+  readonly #judgeBash: ReturnType<Engine["bashJudge"]>;
   readonly #callbacks: Callback[];
   readonly #trackers: Trackers;
 
@@ -38,6 +39,7 @@ class NativeRuntime implements Runtime {
     this.#callbacks = callbacks;
     this.#trackers = new Trackers(policy, env);
     this.#engine = new (addon().Engine)(config, [...this.#trackers.modifiers.keys()]);
+    this.#judgeBash = this.#engine.bashJudge();
   }
 
   judge(call: ToolCall, session: Session, options: JudgeOptions): undefined | Promise<Decision> {
@@ -45,7 +47,7 @@ class NativeRuntime implements Runtime {
       const tracking = this.#tracking();
       const evaluation =
         call.toolName === "bash"
-          ? this.#engine.judgeBash(commandOf(call), session.cwd, options.prefix, tracking?.calls())
+          ? this.#judgeBash(commandOf(call), session.cwd, options.prefix, tracking?.calls())
           : this.#engine.judgeTool(call.toolName, call.input, session.cwd);
       if (evaluation === null) return undefined;
       return this.#drive(evaluation, call, session, options, tracking).catch((error: unknown) => this.#refuse(error));

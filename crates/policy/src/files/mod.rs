@@ -57,7 +57,8 @@ pub(crate) fn reached<'p>(
     call: &Call,
     host: &dyn Host,
 ) -> Vec<Candidate> {
-    let makes_directories = call.walk.is_some_and(|walk| walk.commands.iter().any(|command| command.program == "mkdir"));
+    let makes_directories =
+        call.walk.is_some_and(|walk| walk.commands.iter().any(|command| command.program == "mkdir"));
     let searches: Vec<_> = rules
         .filter_map(|(index, rule)| {
             let mut search =

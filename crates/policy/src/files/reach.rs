@@ -29,7 +29,15 @@ fn normalised(path: &str) -> String {
 
 impl<'s> Search<'s> {
     pub fn new(paths: &'s Paths, root: &'s str, home: Option<&'s str>, disk: &'s dyn Disk) -> Self {
-        Self { paths, root, home, disk, placed: OnceCell::new(), entries_left: Cell::new(MAX_ENTRIES), makes_directories: false }
+        Self {
+            paths,
+            root,
+            home,
+            disk,
+            placed: OnceCell::new(),
+            entries_left: Cell::new(MAX_ENTRIES),
+            makes_directories: false,
+        }
     }
 
     fn placed(&self) -> &[(&'s Glob, String)] {

@@ -6,6 +6,7 @@ use super::reading::Reading;
 use super::state::{Flow, Options, State, unknown};
 use crate::syntax::Part;
 
+type Prefix = fn(i64) -> i64;
 type Operation = fn(i64, i64) -> Option<i64>;
 
 /// Longest first, with precedence.
@@ -30,6 +31,8 @@ const BINARY: [(&str, u8, Operation); 19] = [
     ("/", 10, i64::checked_div),
     ("%", 10, i64::checked_rem),
 ];
+const PREFIXES: [(&str, Prefix); 4] =
+    [("-", i64::wrapping_neg), ("+", |a| a), ("!", |a| i64::from(a == 0)), ("~", |a| !a)];
 const MAX_DEPTH: usize = 24;
 
 impl<'a> Walker<'a, '_> {
@@ -142,9 +145,7 @@ impl<'a> Evaluator<'_, 'a, '_> {
                 return self.write(name, value);
             }
         }
-        let prefixes: [(&str, fn(i64) -> i64); 4] =
-            [("-", i64::wrapping_neg), ("+", |a| a), ("!", |a| i64::from(a == 0)), ("~", |a| !a)];
-        if let Some((_, apply)) = prefixes.into_iter().find(|(token, _)| self.eat(token)) {
+        if let Some((_, apply)) = PREFIXES.into_iter().find(|(token, _)| self.eat(token)) {
             return self.nested(Self::unary).map(apply);
         }
         if self.eat("(") {

@@ -42,9 +42,9 @@ fn decide(operands: &[&str]) -> Option<bool> {
 
 /// The value of `a || b || …` for `decisive` true, and of `a && b && …` for false.
 fn fold(decisive: bool, members: impl Iterator<Item = Option<bool>>) -> Option<bool> {
-    members.fold(Some(!decisive), |so_far, member| {
-        if so_far == Some(decisive) || member == Some(decisive) { Some(decisive) } else { so_far.and(member) }
-    })
+    // Every member is expanded, since any may hold a substitution.
+    let members: Vec<_> = members.collect();
+    if members.contains(&Some(decisive)) { Some(decisive) } else { (!members.contains(&None)).then_some(!decisive) }
 }
 
 impl<'a> Walker<'a, '_> {

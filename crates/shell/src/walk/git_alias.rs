@@ -7,13 +7,21 @@ use super::{Arg, Walker};
 use crate::programs::{Program, Scanner, Token};
 
 impl<'a> Walker<'a, '_> {
-    pub(super) fn git_alias(&mut self, reading: &mut Reading<'a>, running: Running<'a>, git: &Program) -> Option<Flow<'a>> {
+    pub(super) fn git_alias(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        git: &Program,
+    ) -> Option<Flow<'a>> {
         (running.program == "git" && running.args.iter().any(|arg| arg.text.starts_with("alias."))).then_some(())?;
         let mut scanner = Scanner::new(git, running.args);
         let Token::Operand(name) = scanner.find(|token| !matches!(token, Token::Flag(_)))? else { return None };
         let rest = scanner.remaining();
         let options = &running.args[..running.args.len() - rest.len() - 1];
-        let meaning = options.iter().rev().find_map(|arg| arg.text.strip_prefix("alias.")?.strip_prefix(name.text)?.strip_prefix('='))?;
+        let meaning = options
+            .iter()
+            .rev()
+            .find_map(|arg| arg.text.strip_prefix("alias.")?.strip_prefix(name.text)?.strip_prefix('='))?;
         Some(self.at(self.through("git", running.site.simple.raw), |walker| {
             walker.subshell(reading.state, |walker, state| {
                 reading.state = state;
