@@ -47,9 +47,9 @@ pub(crate) enum Form {
     Tested {
         program: OneOrMany<String>,
         #[serde(flatten)]
-        tests: Tests,
+        tests: Box<Tests>,
         #[serde(default)]
-        and: Tests,
+        and: Box<Tests>,
         #[serde(default)]
         except: Vec<Tests>,
     },
@@ -96,7 +96,7 @@ impl Form {
 
     pub fn patterns(&self) -> Vec<&Pattern> {
         let Self::Tested { tests, and, except, .. } = self else { return Vec::new() };
-        [tests, and].into_iter().chain(except).flat_map(Tests::patterns).collect()
+        [&**tests, and].into_iter().chain(except).flat_map(Tests::patterns).collect()
     }
 
     pub fn fits(&self, command: &Command, arguments: &Arguments, host: &dyn Host) -> bool {
