@@ -1,7 +1,7 @@
 //! The N-API layer: conversions between JavaScript and the crates, and no decisions.
 
 mod env;
-mod guard;
+pub mod guard;
 
 use napi_derive::napi;
 

@@ -129,6 +129,7 @@ const ALLOWED = [
   'd=; if ready; then d=$(mktemp -d); fi; [ -n "$d" ] && rm -rf "$d/"',
   'd=; rm -rf "${d:?}/"',
   "cd /tmp && rm -rf *",
+  'out=$(cd build && pwd); rm -rf "$out"/*',
   "timeout 5 sh -c 'npm run dev'",
   "npm run dev --help",
   "npx tsc --noEmit",

@@ -3,7 +3,7 @@
 use super::host::JsHost;
 use super::input::Subject;
 use super::json::invalid;
-use super::offsets::Offsets;
+use super::offsets::Checkpoints;
 use super::words::Words;
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
@@ -68,6 +68,7 @@ pub struct Evaluation {
     policy: Rc<Policy>,
     /// Dropped at the verdict, since the garbage collector cannot see how large it is.
     subject: Option<Subject>,
+    offsets: Checkpoints,
     inner: policy::Evaluation,
 }
 
@@ -78,7 +79,12 @@ fn finished() -> Error {
 #[napi]
 impl Evaluation {
     pub(super) fn new(policy: Rc<Policy>, subject: Subject, candidates: Vec<Candidate>) -> Self {
-        Self { policy, subject: Some(subject), inner: policy::Evaluation::new(candidates) }
+        Self {
+            policy,
+            subject: Some(subject),
+            offsets: Checkpoints::default(),
+            inner: policy::Evaluation::new(candidates),
+        }
     }
 
     /// Leaves only the rule of this name.
@@ -115,9 +121,9 @@ impl Evaluation {
     }
 
     fn advance(&mut self, env: &Env, answer: Answer, session: Option<policy::Session>) -> Result<Step> {
-        let Self { policy, subject, inner } = self;
+        let Self { policy, subject, offsets, inner } = self;
         let step = subject.as_ref().ok_or_else(finished)?.with_call(|call| {
-            let finding = |found| finding(policy, call, found);
+            let finding = |found| finding(policy, call, offsets, found);
             JsHost::with(env, |host| match inner.resume(policy, call, host, answer, session) {
                 Ok(Verdict { block, warnings }) => {
                     Step::Done { block: block.map(finding), warnings: warnings.into_iter().map(finding).collect() }
@@ -137,15 +143,14 @@ impl Evaluation {
     /// A candidate as JSON, from which the context of a user's function is built.
     #[napi(catch_unwind)]
     pub fn describe(&mut self, env: &Env, candidate: u32) -> Result<String> {
-        let Self { policy, subject, inner } = self;
+        let Self { policy, subject, offsets, inner } = self;
         let Candidate { text, command, .. } = inner.candidates().get(candidate as usize).ok_or_else(finished)?;
         let (text, index) = (text.clone(), *command);
         subject.as_ref().ok_or_else(finished)?.with_call(|call| {
             let Some((walk, command)) = call.walk.zip(index).map(|(walk, index)| (walk, &walk.commands[index])) else {
                 return Ok(json!({ "text": text }).to_string());
             };
-            let offsets = Offsets::new(&walk.source[..walk.span(command).end]);
-            let words = Words::new(&walk.holes, &offsets);
+            let words = Words::new(&walk.holes, offsets.of(walk.source));
             let command = json!({
                 "program": walk.holes.show(command.program),
                 "text": command.text(&walk.holes),
@@ -161,9 +166,9 @@ impl Evaluation {
     }
 }
 
-fn finding(policy: &Policy, call: &Call, found: policy::Finding) -> Finding {
+fn finding(policy: &Policy, call: &Call, offsets: &Checkpoints, found: policy::Finding) -> Finding {
     let rule = &policy.rules[found.rule];
-    let span = call.walk.zip(found.span).map(|(walk, span)| Offsets::new(walk.source).of(span));
+    let span = call.walk.zip(found.span).map(|(walk, span)| offsets.of(walk.source).of(span));
     Finding {
         rule: rule.name.clone(),
         source: rule.source.clone(),

@@ -1,13 +1,13 @@
 //! The guard's bindings. [`public`] is what `pi-steering-native/native` exports; the rest serves our own runtime.
 
 mod disk;
-mod engine;
+pub mod engine;
 mod evaluation;
 mod fields;
 mod host;
 mod input;
 mod json;
 mod offsets;
-mod public;
+pub mod public;
 mod trackers;
 mod words;

@@ -1,28 +1,39 @@
 //! Byte offsets to the UTF-16 offsets that JavaScript counts in.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 const STRIDE: usize = 256;
 
+/// The units before each multiple of `STRIDE` bytes of one source, counted at first use.
+#[derive(Default)]
+pub struct Checkpoints(OnceCell<Vec<usize>>);
+
+#[derive(Clone, Copy)]
 pub struct Offsets<'s> {
     bytes: &'s [u8],
-    /// The units before each multiple of `STRIDE` bytes.
-    checkpoints: Vec<usize>,
+    checkpoints: &'s [usize],
 }
 
 fn units(bytes: &[u8]) -> usize {
     bytes.iter().map(|byte| usize::from(byte & 0xc0 != 0x80) + usize::from(*byte >= 0xf0)).sum()
 }
 
-impl<'s> Offsets<'s> {
-    pub fn new(source: &'s str) -> Self {
-        let mut checkpoints = vec![0];
-        for chunk in source.as_bytes().chunks(STRIDE) {
-            checkpoints.push(checkpoints[checkpoints.len() - 1] + units(chunk));
-        }
-        Self { bytes: source.as_bytes(), checkpoints }
+impl Checkpoints {
+    pub fn of<'s>(&'s self, source: &'s str) -> Offsets<'s> {
+        let checkpoints = self.0.get_or_init(|| {
+            let mut total = 0;
+            let totals = source.as_bytes().chunks(STRIDE).map(|chunk| {
+                total += units(chunk);
+                total
+            });
+            [0].into_iter().chain(totals).collect()
+        });
+        Offsets { bytes: source.as_bytes(), checkpoints }
     }
+}
 
+impl Offsets<'_> {
     pub fn of(&self, span: Range<usize>) -> (u32, u32) {
         let at =
             |byte: usize| (self.checkpoints[byte / STRIDE] + units(&self.bytes[byte - byte % STRIDE..byte])) as u32;

@@ -4,7 +4,7 @@ use super::engine::Engine;
 use super::evaluation::{EventIndex, Finding, Step};
 use super::host::regexp;
 use super::json::{self, invalid};
-use super::offsets::Offsets;
+use super::offsets::{Checkpoints, Offsets};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use serde_json::{Map, Value, json};
@@ -81,11 +81,12 @@ pub fn walk(command: String, options: Option<WalkOptions>) -> Result<Walked> {
     let setting = Setting { cwd: &directory(cwd)?, env: &env, prefix: None, programs: &Programs::default() };
     let walk = steering_shell::walk(&arena, &command, &setting, None)
         .map_err(|limit| invalid(format!("The command cannot be walked: {limit}")))?;
-    let offsets = Offsets::new(&command);
+    let checkpoints = Checkpoints::default();
+    let offsets = checkpoints.of(&command);
     // Readings that differ only in their directory are one command to a reader.
     let (mut commands, mut places, mut seen) = (Vec::<WalkedCommand>::new(), HashMap::new(), HashSet::new());
     for command in &walk.commands {
-        let at = *places.entry(describe(&walk, &offsets, command)).or_insert_with_key(|described| {
+        let at = *places.entry(describe(&walk, offsets, command)).or_insert_with_key(|described| {
             commands.push(described.clone());
             commands.len() - 1
         });
@@ -101,7 +102,7 @@ pub fn walk(command: String, options: Option<WalkOptions>) -> Result<Walked> {
     Ok(Walked { commands, syntax_errors: syntax_errors.collect() })
 }
 
-fn describe(walk: &Walk, offsets: &Offsets, command: &Command) -> WalkedCommand {
+fn describe(walk: &Walk, offsets: Offsets, command: &Command) -> WalkedCommand {
     let show = |text: &str| walk.holes.show(text).into_owned();
     let (start, end) = offsets.of(walk.span(command));
     let redirects = command.redirections.iter().map(|redirection| Redirect {

@@ -1,13 +1,12 @@
 //! Plugins' trackers, which are JavaScript functions that the walker calls as it goes.
 
 use super::json::invalid;
-use super::offsets::Offsets;
+use super::offsets::Checkpoints;
 use super::words::Words;
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use serde::Deserialize;
 use serde_json::json;
-use std::cell::OnceCell;
 use std::collections::HashSet;
 use steering_shell::{Command, Holes, Tracked, Trackers, Update};
 
@@ -23,7 +22,7 @@ pub struct JsTrackers<'t, 'e> {
     pub calls: TrackerCalls<'e>,
     pub programs: &'t HashSet<String>,
     pub source: &'t str,
-    pub offsets: OnceCell<Offsets<'t>>,
+    pub offsets: Checkpoints,
     pub failure: Option<Error>,
 }
 
@@ -55,7 +54,7 @@ impl Trackers for JsTrackers<'_, '_> {
 
     fn apply(&mut self, command: &Command, holes: &Holes, variables: Vec<(&str, Option<&str>)>) -> Tracked {
         let tracked = self.attempt(|own| {
-            let words = Words::new(holes, own.offsets.get_or_init(|| Offsets::new(own.source)));
+            let words = Words::new(holes, own.offsets.of(own.source));
             let args = if command.args.is_empty() { words.assignments(command) } else { words.arguments(command, true) };
             let seen = json!({ "program": command.program, "args": args, "cwd": command.cwd, "variables": variables, "trackers": command.trackers });
             let [during, after]: [Change; 2] = serde_json::from_str(&own.calls.apply.call(seen.to_string())?).map_err(invalid)?;

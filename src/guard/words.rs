@@ -11,7 +11,7 @@ const MAX_DEPTH: usize = 4;
 #[derive(Clone, Copy)]
 pub struct Words<'w> {
     holes: &'w Holes<'w>,
-    offsets: &'w Offsets<'w>,
+    offsets: Offsets<'w>,
     depth: usize,
 }
 
@@ -28,7 +28,7 @@ fn source_of(parts: &[Part]) -> String {
 }
 
 impl<'w> Words<'w> {
-    pub fn new(holes: &'w Holes<'w>, offsets: &'w Offsets<'w>) -> Self {
+    pub fn new(holes: &'w Holes<'w>, offsets: Offsets<'w>) -> Self {
         Self { holes, offsets, depth: 0 }
     }
 

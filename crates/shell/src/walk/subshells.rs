@@ -45,7 +45,9 @@ impl<'a> Walker<'a, '_> {
         let mut exits = std::mem::take(&mut self.jumps.exits);
         exits.ok.add(self, flow.ok);
         exits.failed.add(self, flow.failed);
-        exits.failed.add(self, flow.slipped);
+        // A slip makes the shell fail, but it is not believed to leave `$(cd dir && pwd)` empty.
+        let slipped = flow.slipped.map(|slip| State { slots: flow.ok.or(flow.failed).unwrap_or(slip).slots, ..slip });
+        exits.failed.add(self, slipped);
         exits.take(self)
     }
 
