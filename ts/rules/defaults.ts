@@ -37,6 +37,7 @@ const SERVERS: Record<string, string[]> = {
 const endless: CommandForm[] = [
   { program: "npm", subcommand: ["start", ...SCRIPTS.map((script) => `run ${script}`)] },
   { program: RUNNERS, subcommand: SCRIPTS.flatMap((script) => [script, `run ${script}`]) },
+  { program: ["npm", ...RUNNERS], operand: /^--watch(All)?$/ },
   { program: "deno", subcommand: SCRIPTS.map((script) => `task ${script}`) },
   { program: ["nodemon", "webpack-dev-server"] },
   { program: "vite", except: [{ subcommand: ["build", "optimize"] }] },

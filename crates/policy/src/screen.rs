@@ -9,7 +9,7 @@ use crate::{Call, Host};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 use std::cell::RefCell;
-use steering_shell::{Arguments, Command, Programs, Setting, Walk};
+use steering_shell::{Arguments, Command, Programs, Setting, Walk, without_extension};
 
 pub struct Policy {
     pub rules: Vec<Rule>,
@@ -56,9 +56,9 @@ impl Policy {
             match (&rule.command, &rule.pattern) {
                 (Some(forms), _) => {
                     for (at, form) in forms.0.iter().enumerate() {
-                        form.programs()
-                            .iter()
-                            .for_each(|program| by_program.entry(program.clone()).or_default().push((index, at)));
+                        form.programs().iter().for_each(|program| {
+                            by_program.entry(without_extension(program).to_owned()).or_default().push((index, at))
+                        });
                     }
                 }
                 (None, Some(pattern)) => patterned.push((index, pattern)),
@@ -136,8 +136,10 @@ impl Policy {
 
     fn screen_command(&self, walk: &Walk, at: usize, host: &dyn Host, found: &mut Vec<Candidate>) {
         let command = &walk.commands[at];
-        let mut named =
-            self.by_program.get(command.program).map_or_else(Vec::new, |forms| self.fitting(forms, command, host));
+        let mut named = self
+            .by_program
+            .get(without_extension(command.program))
+            .map_or_else(Vec::new, |forms| self.fitting(forms, command, host));
         named.extend(&self.unconditional);
         let opaque_rule = self.opaque_rule.filter(|_| command.opaque);
         if named.is_empty() && self.patterns.is_empty() && opaque_rule.is_none() {

@@ -10,7 +10,7 @@ mod walk;
 
 pub use bumpalo::Bump as Arena;
 pub use limits::Limit;
-pub use programs::{Arguments, Descriptor, FileUse, Filter, Programs, Reach};
+pub use programs::{Arguments, Descriptor, FileUse, Filter, Programs, Reach, without_extension};
 pub use walk::{
     Arg, Command, Holes, Redirection, Setting, Step, StepId, Tracked, Trackers, Update, Walk, resolve_path, walk,
 };

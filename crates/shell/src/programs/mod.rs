@@ -218,6 +218,11 @@ impl Program {
     }
 }
 
+/// `git.exe` is git.
+pub fn without_extension(program: &str) -> &str {
+    program.strip_suffix(".exe").or_else(|| program.strip_suffix(".cmd")).unwrap_or(program)
+}
+
 static BUILT_IN: LazyLock<FxHashMap<&str, Program>> = LazyLock::new(table::build);
 static UNKNOWN: LazyLock<Program> = LazyLock::new(Program::default);
 
@@ -238,6 +243,7 @@ impl Programs {
     }
 
     pub fn get(&self, name: &str) -> &Program {
+        let name = without_extension(name);
         self.extended.get(name).or_else(|| BUILT_IN.get(name)).unwrap_or_else(|| &UNKNOWN)
     }
 }

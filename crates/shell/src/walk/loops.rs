@@ -59,7 +59,8 @@ impl<'a> Walker<'a, '_> {
             (together, words) =
                 words.split_at(if self.budget.can_unroll() && !looped.select { 1 } else { words.len() });
             let values = set_of(self.arena, self.budget, together.iter().map(|word| self.stored(word)));
-            flow = if matches!(together, [word] if !word.glob && !word.may_vanish) && !looped.select {
+            // A glob or an unknown word may stand for any number of words.
+            flow = if matches!(together, [word] if !word.glob && word.is_known()) && !looped.select {
                 self.assign(&mut state, looped.name, values);
                 self.loop_body(&looped.body, state)
             } else {

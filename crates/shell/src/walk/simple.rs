@@ -172,6 +172,7 @@ impl<'a> Walker<'a, '_> {
         let running = Running { site, index: self.commands.len(), program: command.program, args: command.arguments() };
         self.commands.push(command);
         let flow = match args.first() {
+            None if site.redirections.iter().any(Redirection::reads_file) => self.plain(reading, running),
             None => assignment_status(reading),
             Some(first) => match self.builtin(reading, running, first.text) {
                 Some(flow) => flow,
@@ -194,7 +195,12 @@ impl<'a> Walker<'a, '_> {
 
     /// A program of which nothing is known but what it prints.
     pub(super) fn plain(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Flow<'a> {
+        let before = reading.state;
         self.print_output(reading, running.program, running.args);
+        if matches!(running.program, "which" | "command" | "type") {
+            // A program that is not found has no path to print.
+            return Flow::new(Some(reading.state), Some(before));
+        }
         if known(running.program).is_none() {
             reading.state.options.set(Options::CERTAIN, false);
         }

@@ -11,6 +11,8 @@ impl<'a> Walker<'a, '_> {
     pub(super) fn variable(&mut self, reading: &mut Reading<'a>, name: &'a str) -> Value<'a> {
         let bound = self.names.find(Namespace::Variable, name).filter(|slot| reading.state.binding(*slot).is_some());
         match (bound, name) {
+            // The shell changes these by itself, whatever was assigned.
+            (_, "SECONDS" | "RANDOM" | "LINENO" | "_") => Value::Unknown,
             (Some(slot), _) => self.pick_value(reading, slot),
             (None, "PWD") => self.pick_value(reading, Slot::CWD),
             (None, "OLDPWD") => self.pick_value(reading, Slot::OLD_CWD),
@@ -147,6 +149,8 @@ impl<'a> Walker<'a, '_> {
             value = match old {
                 Value::Text(_) | Value::Rope(_) => old.concat(self.arena, value),
                 Value::Unset => value,
+                // What is appended to an inherited variable may be all there is.
+                Value::Unknown if reading.choose(self.hole(name).as_ptr().addr(), 2) == 0 => value,
                 _ => Value::Text(self.first_text(old).unwrap_or(ANYTHING)).concat(self.arena, value),
             };
         }

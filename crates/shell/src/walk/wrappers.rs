@@ -164,7 +164,14 @@ impl<'a> Walker<'a, '_> {
             (None, command) if wrapped.joined => self.system(reading, running, self.join_args(command)),
             (None, command @ [package, ..]) if row.package => {
                 let at = package.text.rfind('@').filter(|at| *at > 0).unwrap_or(package.text.len());
-                let command = self.arena.alloc_slice_copy(command);
+                let mut command = command.to_vec();
+                // npm, unlike npx, goes on reading its own options after the package's name.
+                if let Some(end) =
+                    command.iter().rposition(|arg| arg.text == "--").filter(|end| *end > 0 && running.program == "npm")
+                {
+                    command.remove(end);
+                }
+                let command = self.arena.alloc_slice_copy(&command);
                 command[0].text = &package.text[..at];
                 self.run_inner(reading, running, command)
             }
