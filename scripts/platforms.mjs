@@ -27,7 +27,7 @@ function packageFor(target, platform, flags = [], env = {}) {
   const copy = join(root, ".cache", platform);
   rmSync(copy, { recursive: true, force: true });
   mkdirSync(copy, { recursive: true });
-  for (const part of ["package.json", "index.d.ts", "README.md", "dist", "docs", "examples", "skills", "__test__"]) {
+  for (const part of ["package.json", "index.d.ts", "dist", "__test__"]) {
     cpSync(join(root, part), join(copy, part), { recursive: true });
   }
   symlinkSync(join(root, "node_modules"), join(copy, "node_modules"));
