@@ -54,7 +54,7 @@ const CHECKS = {
       `#!/bin/sh\nLAUNCHER="$0" exec qemu-aarch64 -L /usr/aarch64-linux-gnu ${quoted} ${preload} "$@"\n`,
     );
     chmodSync(launcher, 0o755);
-    step(launcher, ["--test", ...tests()], { cwd });
+    for (const file of tests()) step(launcher, [file], { cwd });
   },
   musl() {
     const node = runtime();
