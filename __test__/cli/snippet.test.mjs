@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { widthOf } from "../../dist/terminal/columns.js";
 import { snippet } from "../../dist/terminal/snippet.js";
-import { widthOf } from "../../dist/terminal/text.js";
 
 /** Renders the source with the part between « and » marked. */
 function render(marked, label, columns = 40) {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, rmSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -102,4 +103,15 @@ test("a damaged installation blocks calls, and says how to mend it", async (t) =
   rmSync(join(copy, "node_modules"));
   assert.deepEqual(pi.runWithoutUi("git status").outcomes, ["engine"], "with its dependencies gone");
   assert.deepEqual(pi.workspace.takeStubCalls(), []);
+});
+
+test("the git plugin reads the branch from the repository, and starts no git for it", async (t) => {
+  const config = `import git from "pi-steering-native/plugins/git";\n${configOf("", `plugins: [git], disabledRules: ["no-main-commit-github"]`)}`;
+  const pi = piFor(t, { files: { ".pi/steering.ts": config } });
+  execFileSync("git", ["init", "--quiet", "--initial-branch=main"], { cwd: pi.workspace.project });
+  await pi.start();
+  assert.deepEqual(await pi.outcomes("git commit -m a"), ["no-main-commit"]);
+  pi.workspace.write({ ".git/HEAD": "ref: refs/heads/topic\n" });
+  assert.deepEqual(await pi.outcomes("git commit -m b"), ["ran"]);
+  assert.deepEqual(pi.workspace.takeStubCalls(), ["git commit -m b"]);
 });

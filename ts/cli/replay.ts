@@ -6,8 +6,9 @@ import { localExec } from "../host/local-exec.js";
 import { Replayer, type ReplayOptions } from "../replay/replayer.js";
 import { Report } from "../replay/report.js";
 import { readEntries, sessionFiles } from "../replay/session-file.js";
+import { head } from "../terminal/columns.js";
 import { styleOf } from "../terminal/style.js";
-import { count, head, printable } from "../terminal/text.js";
+import { count, printable } from "../terminal/text.js";
 import { openProject } from "./project.js";
 
 const USAGE = `Usage: pi-steering replay [options] <session file or folder>...

@@ -16,7 +16,7 @@ import { count } from "../terminal/text.js";
 import type { LoopCounter } from "./loops.js";
 import type { Context, Pi } from "./pi.js";
 import { loadRules, type RulesInForce } from "./rules-in-force.js";
-import { askAbout, notify, styleIn, userInterface } from "./ui.js";
+import { notify, styleIn, userInterface } from "./ui.js";
 
 interface SessionParts {
   pi: Pi;
@@ -75,7 +75,7 @@ export class GuardedSession {
     const ruling = await this.guard.check(event, ctx, {
       ...this.#callOptions(),
       pending: () => [...unfinished].filter(([id]) => id !== toolCallId).map(([, call]) => call),
-      ask: userInterface(ctx) && ((finding) => askAbout(event, finding, ctx)),
+      ask: userInterface(ctx) && (async (finding) => (await import("./ask.js")).askAbout(event, finding, ctx)),
     });
     if (ruling?.block !== undefined) {
       unfinished.delete(toolCallId);

@@ -1,9 +1,10 @@
 /** Groups replayed calls by the rule that fired, and renders the result. */
 
 import type { Action } from "../runtime/api.js";
+import { head, tail } from "../terminal/columns.js";
 import { TONES } from "../terminal/explanation.js";
 import { lineWidth, type Style } from "../terminal/style.js";
-import { count, head, printable, tail } from "../terminal/text.js";
+import { count, printable } from "../terminal/text.js";
 import type { ReplayedCall } from "./replayer.js";
 
 export interface Place {

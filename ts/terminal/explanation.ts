@@ -3,9 +3,10 @@
 import type { ShellSyntaxError, Span, Walked, WalkedCommand } from "../../index.js";
 import type { Verdict } from "../host/dry-run.js";
 import type { Finding } from "../runtime/api.js";
+import { head, tail, wrap } from "./columns.js";
 import { snippet } from "./snippet.js";
 import { lineWidth, type Style, type Tone } from "./style.js";
-import { count, head, tail, wrap } from "./text.js";
+import { count } from "./text.js";
 
 export const TONES: Record<Verdict["verdict"], Tone> = {
   block: "error",

@@ -1,7 +1,7 @@
 /** Quotes the lines of a script that a span covers, and underlines the span. */
 
+import { head, tail, widthOf } from "./columns.js";
 import { lineWidth, type Style, type Tone } from "./style.js";
-import { head, tail, widthOf } from "./text.js";
 
 export interface Mark {
   start: number;

@@ -1,17 +1,8 @@
-/** Makes anyone's text safe to show in a terminal, and measures, cuts and wraps it in columns. */
-
-import { eastAsianWidth } from "get-east-asian-width";
+/** Makes anyone's text safe to show in a terminal. */
 
 /** Control characters, line separators, text-direction marks and lone surrogates: all that could move or hide text. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-const ZERO_WIDTH = /^[\p{Mark}\p{Default_Ignorable_Code_Point}]+$/u;
-const EMOJI = /\p{Emoji_Presentation}|\p{Emoji}\ufe0f/u;
-const ASCII = /^[ -~]*$/;
 const SHORT_ESCAPES: Record<string, string> = { "\t": "    ", "\n": "\\n", "\r": "\\r" };
-/** More UTF-16 units than any real text needs for one column. It bounds the work on a huge line. */
-const UNITS_PER_COLUMN = 16;
-
-let segmenter: Intl.Segmenter | undefined;
 
 /** One line of visible text. */
 export function printable(text: string): string {
@@ -26,65 +17,6 @@ export function printableLines(text: string): string {
   return text.split(/\r?\n/).map(printable).join("\n");
 }
 
-/** The columns that printable text takes. */
-export function widthOf(text: string): number {
-  return ASCII.test(text) ? text.length : graphemes(text).reduce((sum, each) => sum + graphemeWidth(each), 0);
-}
-
-/** The start of the text, printable, in at most `columns`. */
-export function head(text: string, columns: number): string {
-  const part = text.slice(0, (columns + 1) * UNITS_PER_COLUMN);
-  const shown = printable(part);
-  if (part === text && widthOf(shown) <= columns) return shown;
-  return `${take(graphemes(shown), columns - 1).join("")}…`;
-}
-
-/** The end of the text, printable, in at most `columns`. */
-export function tail(text: string, columns: number): string {
-  const part = text.slice(-(columns + 1) * UNITS_PER_COLUMN);
-  const shown = printable(part);
-  if (part === text && widthOf(shown) <= columns) return shown;
-  const kept = take(graphemes(shown).reverse(), columns - 1);
-  return `…${kept.reverse().join("")}`;
-}
-
-/** Printable lines, broken at spaces. A word that is longer than a line stays whole. */
-export function wrap(text: string, columns: number): string[] {
-  return printableLines(text)
-    .split("\n")
-    .flatMap((paragraph) => {
-      const lines: string[] = [];
-      let room = 0;
-      for (const word of paragraph.split(" ")) {
-        const width = widthOf(word);
-        const fits = width < room;
-        lines.push(fits ? `${lines.pop()} ${word}` : word);
-        room = (fits ? room - 1 : columns) - width;
-      }
-      return lines;
-    });
-}
-
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
-function graphemes(text: string): string[] {
-  if (ASCII.test(text)) return [...text];
-  segmenter ??= new Intl.Segmenter();
-  return Array.from(segmenter.segment(text), ({ segment }) => segment);
-}
-
-function graphemeWidth(grapheme: string): number {
-  if (ZERO_WIDTH.test(grapheme)) return 0;
-  return EMOJI.test(grapheme) ? 2 : eastAsianWidth(grapheme.codePointAt(0) ?? 0);
-}
-
-function take(all: string[], columns: number): string[] {
-  let used = 0;
-  const end = all.findIndex((grapheme) => {
-    used += graphemeWidth(grapheme);
-    return used > columns;
-  });
-  return end < 0 ? all : all.slice(0, end);
 }

@@ -1,0 +1,71 @@
+/** Measures, cuts and wraps text in terminal columns. */
+
+import { eastAsianWidth } from "get-east-asian-width";
+import { printable, printableLines } from "./text.js";
+
+const ZERO_WIDTH = /^[\p{Mark}\p{Default_Ignorable_Code_Point}]+$/u;
+const EMOJI = /\p{Emoji_Presentation}|\p{Emoji}\ufe0f/u;
+const ASCII = /^[ -~]*$/;
+/** More UTF-16 units than any real text needs for one column. It bounds the work on a huge line. */
+const UNITS_PER_COLUMN = 16;
+
+let segmenter: Intl.Segmenter | undefined;
+
+/** The columns that printable text takes. */
+export function widthOf(text: string): number {
+  return ASCII.test(text) ? text.length : graphemes(text).reduce((sum, each) => sum + graphemeWidth(each), 0);
+}
+
+/** The start of the text, printable, in at most `columns`. */
+export function head(text: string, columns: number): string {
+  const part = text.slice(0, (columns + 1) * UNITS_PER_COLUMN);
+  const shown = printable(part);
+  if (part === text && widthOf(shown) <= columns) return shown;
+  return `${take(graphemes(shown), columns - 1).join("")}…`;
+}
+
+/** The end of the text, printable, in at most `columns`. */
+export function tail(text: string, columns: number): string {
+  const part = text.slice(-(columns + 1) * UNITS_PER_COLUMN);
+  const shown = printable(part);
+  if (part === text && widthOf(shown) <= columns) return shown;
+  const kept = take(graphemes(shown).reverse(), columns - 1);
+  return `…${kept.reverse().join("")}`;
+}
+
+/** Printable lines, broken at spaces. A word that is longer than a line stays whole. */
+export function wrap(text: string, columns: number): string[] {
+  return printableLines(text)
+    .split("\n")
+    .flatMap((paragraph) => {
+      const lines: string[] = [];
+      let room = 0;
+      for (const word of paragraph.split(" ")) {
+        const width = widthOf(word);
+        const fits = width < room;
+        lines.push(fits ? `${lines.pop()} ${word}` : word);
+        room = (fits ? room - 1 : columns) - width;
+      }
+      return lines;
+    });
+}
+
+function graphemes(text: string): string[] {
+  if (ASCII.test(text)) return [...text];
+  segmenter ??= new Intl.Segmenter();
+  return Array.from(segmenter.segment(text), ({ segment }) => segment);
+}
+
+function graphemeWidth(grapheme: string): number {
+  if (ZERO_WIDTH.test(grapheme)) return 0;
+  return EMOJI.test(grapheme) ? 2 : eastAsianWidth(grapheme.codePointAt(0) ?? 0);
+}
+
+function take(all: string[], columns: number): string[] {
+  let used = 0;
+  const end = all.findIndex((grapheme) => {
+    used += graphemeWidth(grapheme);
+    return used > columns;
+  });
+  return end < 0 ? all : all.slice(0, end);
+}
