@@ -14,6 +14,13 @@ const TOOLS = "bash sh env timeout nice ionice nohup setsid stdbuf flock xargs f
 
 // Each takes a name that no other command of the script has.
 const LEAVES = [
+  (n) => `read -r -d '' ${n} <<'E'\nm ${n} one\nm ${n} two\nE\neval "$${n}"`,
+  (n) => `IFS=, read -ra ${n} <<< 'x,,y z'; m ${n} "\${${n}[@]}"; mapfile -t ${n} <<< $'a b\\nc'; m ${n} "\${${n}[@]}"`,
+  (n) => `${n}() { m ${n} "$@"; }; bash -c "$(declare -f ${n}); ${n} sent"`,
+  (n) => `add_${n}() { local -n to=$1; to+=(z); }; ${n}=(x y); add_${n} ${n}; unset '${n}[0]'; m ${n} "\${${n}[@]}"`,
+  (n) => `${n}() { "$@"; }; ${n} $nothing m ${n} shifted`,
+  (n) => `cd missing 2>/dev/null; if [ $? -ne 0 ]; then m ${n} stayed; else exit; fi`,
+  (n) => `printf 'a\\nb\\nc\\n' | xargs -L 2 m ${n}; printf 'a\\tb c' | xargs -d '\\t' m ${n}`,
   (n) => `m ${n} plain "two words" 'it''s' a\\ b ""`,
   (n) => `m ${n} $'\\x2d\\055f\\t' "a\\"b\\$c\\d" -\\\n-x`,
   (n) => `m ${n} {a,b{c,d}}e {1..3} x{,y} {q} {08..10} {c..a}`,

@@ -8,7 +8,7 @@ pub(crate) struct Flag<'p, 'a> {
     /// The whole argument, such as `-uf` or `--out=x`.
     word: &'a str,
     /// Without dashes or value.
-    name: &'a str,
+    pub name: &'a str,
     /// The name is one letter of a bundle.
     letter: bool,
     spec: Option<&'p OptionSpec>,

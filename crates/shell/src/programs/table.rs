@@ -180,6 +180,8 @@ fn tools() -> Rows {
     let with_subcommand = |specs, name| options(specs).sub(name, options(""));
     vec![
         ("git", git()),
+        ("read", options("-a= -d= -n= -N= -u= -p= -t= -i=")),
+        ("mapfile readarray", options("-d= -n= -O= -s= -u= -C= -c=")),
         ("make gmake", gnu("-f|--file|--makefile= -I|--include-dir= -o|--old-file= -W|--what-if= -j|--jobs=? -n|--dry-run").role(Chdir, "-C|--directory=")),
         ("gh", with_subcommand("-R|--repo= -t|--title= -b|--body= -F|--body-file= -B|--base= -H|--head= -X|--method=", "help")),
         ("docker podman", with_subcommand("-H|--host= --context= --config= --log-level=", "help")

@@ -218,9 +218,10 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn function_body(&mut self, name: &'a str) -> Node<'a> {
         self.skip_lines();
+        let start = self.at;
         // Only dash takes a simple command here.
         let body = self.compound().unwrap_or_else(|| self.nested(Node::EMPTY, Self::command));
-        Node::Function(self.arena.alloc(Function { name, body }))
+        Node::Function(self.arena.alloc(Function { name, body, raw_body: self.since(start) }))
     }
 
     fn coprocess(&mut self) -> Node<'a> {

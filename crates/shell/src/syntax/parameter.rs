@@ -26,7 +26,9 @@ impl<'a> Parser<'a, '_> {
                 name => Parameter { name, ..Parameter::default() },
             }
         };
-        self.status_reads += usize::from(parameter.name == "?");
+        if parameter.name == "?" {
+            self.note_status_read();
+        }
         self.spend(2);
         PartKind::Parameter(self.arena.alloc(parameter))
     }

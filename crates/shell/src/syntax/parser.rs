@@ -18,8 +18,8 @@ pub(super) struct Parser<'a, 'b> {
     pub heredocs: Vec<PendingHeredoc<'a>>,
     pub in_substitution: bool,
     pub bash_only: bool,
-    /// How often `$?`, or a bare `exit` or `return`, has been seen.
-    pub status_reads: usize,
+    /// For each `$?`, and each bare `exit` or `return`, how many simple commands had ended before it.
+    status_reads: Vec<usize>,
     pub simples: ArenaVec<'a, &'a Simple<'a>>,
     comments: Vec<&'a str>,
     errors: Vec<SyntaxError<'a>>,
@@ -34,7 +34,7 @@ pub(crate) fn parse<'a>(arena: &'a Bump, budget: &Budget, text: &'a str) -> Scri
         heredocs: Vec::new(),
         in_substitution: false,
         bash_only: false,
-        status_reads: 0,
+        status_reads: Vec::new(),
         simples: ArenaVec::new_in(arena),
         comments: Vec::new(),
         errors: Vec::new(),
@@ -122,6 +122,10 @@ impl<'a> Parser<'a, '_> {
             let length = self.text[self.at..].chars().next().map_or(0, char::len_utf8).max(self.keyword().len());
             self.errors.push(SyntaxError { at: &self.text[self.at..self.at + length], expected });
         }
+    }
+
+    pub fn note_status_read(&mut self) {
+        self.status_reads.push(self.simples.len());
     }
 
     /// Past a limit the cursor jumps to the end, which closes every open construct.
@@ -212,7 +216,7 @@ impl<'a> Parser<'a, '_> {
             if self.at_list_end() {
                 return Node::Sequence(items.into_bump_slice());
             }
-            let status_reads = self.status_reads;
+            let (status_reads, simples) = (self.status_reads.len(), self.simples.len());
             let mut item = self.and_or();
             match (self.peek(), self.peek_at(1)) {
                 (None, _) if items.is_empty() => return item,
@@ -225,7 +229,7 @@ impl<'a> Parser<'a, '_> {
                 _ if self.at_list_end() => {}
                 _ => self.error("the end of the command"),
             }
-            if self.status_reads > status_reads && !items.is_empty() {
+            if self.status_reads.get(status_reads) == Some(&simples) && !items.is_empty() {
                 item = Node::ReadsStatus(self.arena.alloc(item));
             }
             items.push(item);

@@ -49,7 +49,9 @@ impl<'a> Parser<'a, '_> {
         {
             return self.function_body(name.raw);
         }
-        self.status_reads += usize::from(matches!(words[..], [Word { raw: "exit" | "return", .. }]));
+        if matches!(words[..], [Word { raw: "exit" | "return", .. }]) {
+            self.note_status_read();
+        }
         if end == start {
             self.error("a command");
             return Node::EMPTY;

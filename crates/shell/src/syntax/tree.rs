@@ -106,6 +106,7 @@ pub enum CaseEnd {
 pub struct Function<'a> {
     pub name: &'a str,
     pub body: Node<'a>,
+    pub raw_body: &'a str,
 }
 
 #[derive(Debug)]

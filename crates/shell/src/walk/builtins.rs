@@ -26,13 +26,14 @@ impl<'a> Walker<'a, '_> {
             }
             ("echo" | "printf" | "pwd", _) => {
                 self.print_output(reading, name, args);
-                Flow::ok(reading.state)
+                if name == "echo" { Flow::ok(reading.state) } else { Flow::assumed(state, reading.state) }
             }
             ("cd", _) => self.cd(reading, args),
             ("pushd" | "popd", _) => self.shift_directories(reading, args, name == "popd"),
             ("declare" | "typeset" | "local" | "export" | "readonly", _) => self.declare(reading, name, args),
-            ("unset", _) => self.unset(reading, args),
-            ("read" | "mapfile" | "readarray", _) => self.read(reading, args, name != "read"),
+            ("unset", _) => Flow::assumed(state, self.unset(reading, args)),
+            ("read", _) => self.read(reading, running),
+            ("mapfile" | "readarray", _) => self.mapfile(reading, running),
             ("getopts", [_, variable, ..]) => {
                 [variable.text, "OPTARG", "OPTIND"]
                     .into_iter()
@@ -43,7 +44,7 @@ impl<'a> Walker<'a, '_> {
                 args.iter().for_each(|arg| _ = self.evaluate(reading, arg.text));
                 Flow::either(reading.state)
             }
-            ("set", _) => self.set(args, state),
+            ("set", _) => Flow::assumed(state, self.set(args, state)),
             ("shopt", _) => {
                 state.options.set(Options::CERTAIN, false);
                 if args.iter().any(|arg| arg.text == "expand_aliases") {
@@ -58,17 +59,19 @@ impl<'a> Walker<'a, '_> {
             ("exit" | "return", _) => self.leave(args, state, name == "return"),
             ("trap", _) => self.trap(running, state),
             ("eval", _) => self.eval(running, state),
-            ("source" | ".", [file, parameters @ ..]) => self.source(reading, running, file, parameters),
+            ("source" | ".", [Arg { text: "--", .. }, file, parameters @ ..] | [file, parameters @ ..]) => {
+                self.source(reading, running, file, parameters)
+            }
             _ => return None,
         })
     }
 
-    fn set(&mut self, args: &'a [Arg<'a>], mut state: State<'a>) -> Flow<'a> {
+    fn set(&mut self, args: &'a [Arg<'a>], mut state: State<'a>) -> State<'a> {
         let parsed = ShellOptions::parse(args, &mut state.options);
         if parsed.ended || !parsed.operands.is_empty() {
             self.set_parameters(&mut state, parsed.operands);
         }
-        Flow::ok(state)
+        state
     }
 
     fn shift(&mut self, reading: &mut Reading<'a>, args: &[Arg<'a>]) -> Flow<'a> {

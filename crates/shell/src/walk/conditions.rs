@@ -50,6 +50,8 @@ fn fold(decisive: bool, members: impl Iterator<Item = Option<bool>>) -> Option<b
 impl<'a> Walker<'a, '_> {
     pub(super) fn test(&self, args: &[Arg], state: State<'a>) -> Flow<'a> {
         let certain = state.options.has(Options::CERTAIN) && args.iter().all(|arg| !arg.glob && !arg.may_vanish);
+        // dash has no `==`.
+        let certain = certain && !(self.place.posix && args.iter().any(|arg| arg.text == "=="));
         let operands: Vec<_> = args.iter().map(|arg| arg.text).collect();
         Flow::decided(state, decide(&operands).filter(|_| certain))
     }

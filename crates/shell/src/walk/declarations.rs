@@ -1,8 +1,8 @@
 //! `declare` and its kin, and `unset`.
 
 use super::reading::Reading;
-use super::state::{Flow, Namespace, Options, unknown};
-use super::value::Value;
+use super::state::{Flow, Namespace, Options, Slot, State, unknown};
+use super::value::{Array, Key, Value, concat};
 use super::{Arg, Walker};
 use crate::syntax::{Assigned, Part, PartKind, is_name};
 
@@ -18,16 +18,24 @@ impl<'a> Walker<'a, '_> {
                 let slot = self.names.intern(Namespace::Function, arg.text);
                 self.amend(&mut reading.state, slot, |binding| binding.exported = true);
             }
-            self.print_unknown(&mut reading.state);
+            if has(&['f']) && builtin != "export" && self.place.capturing {
+                self.print_functions(reading, operands);
+            } else {
+                self.print_unknown(&mut reading.state);
+            }
             return Flow::either(reading.state);
         }
         let sets_attributes = !matches!(builtin, "export" | "readonly");
         for arg in operands {
             let (target, text) = arg.text.split_once('=').map_or((arg.text, None), |(name, text)| (name, Some(text)));
             let name = target.split(['[', '+']).next().unwrap_or_default();
-            // A name reference, or a variable that converts what it is given, changes in ways that are not followed.
-            if !is_name(name) || (sets_attributes && has(&['n', 'i', 'l', 'u'])) {
+            // A variable that converts what it is given changes in ways that are not followed.
+            if !is_name(name) || (sets_attributes && has(&['i', 'l', 'u'])) {
                 reading.state.options.set(Options::CERTAIN, false);
+            }
+            if sets_attributes && has(&['n']) {
+                self.refer(&mut reading.state, name, text);
+                continue;
             }
             let slot = self.names.intern(Namespace::Variable, name);
             let is_new_local = sets_attributes && !has(&['g']) && self.localise(slot, reading.state);
@@ -41,10 +49,6 @@ impl<'a> Walker<'a, '_> {
                 {
                     self.perform(reading, assignment);
                 }
-                (_, Some(text)) if sets_attributes && has(&['n']) && is_name(text) => {
-                    let referred = self.variable(reading, text);
-                    self.assign(&mut reading.state, name, self.arena.alloc([referred]));
-                }
                 (_, Some(text)) => self.set_scalar(
                     reading,
                     name,
@@ -57,7 +61,7 @@ impl<'a> Walker<'a, '_> {
             let (exports, freezes) = (builtin == "export" || has(&['x']), builtin == "readonly" || has(&['r']));
             if freezes || (exports && (reading.state.binding(slot).is_some() || self.inherited(name).is_none())) {
                 self.amend(&mut reading.state, slot, |binding| {
-                    binding.exported |= exports;
+                    binding.exported = (binding.exported || exports) && !has(&['n']);
                     binding.readonly |= freezes;
                 });
             }
@@ -65,21 +69,58 @@ impl<'a> Walker<'a, '_> {
         Flow::ok(reading.state)
     }
 
-    pub(super) fn unset(&mut self, reading: &mut Reading<'a>, args: &[Arg<'a>]) -> Flow<'a> {
-        let state = &mut reading.state;
-        let has = |option| args.iter().any(|arg| arg.text == option);
-        for arg in args.iter().filter(|arg| !arg.text.starts_with('-')) {
-            let is_variable = self.names.find(Namespace::Variable, arg.text).is_some();
-            if let Some(slot) =
-                self.names.find(Namespace::Function, arg.text).filter(|_| has("-f") || !(is_variable || has("-v")))
+    /// `declare -n name=target`.
+    fn refer(&mut self, state: &mut State<'a>, name: &'a str, target: Option<&'a str>) {
+        let slot = self.names.intern(Namespace::Reference, name);
+        self.localise(slot, *state);
+        match target.filter(|target| is_name(target)) {
+            Some(target) => self.store_one(state, slot, Value::Text(target)),
+            // Assigning through it may change any variable.
+            None => state.options.set(Options::CERTAIN, false),
+        }
+    }
+
+    /// `declare -f`, as in `bash -c "$(declare -f name); name"`.
+    fn print_functions(&mut self, reading: &mut Reading<'a>, names: &[Arg<'a>]) {
+        let wanted = |(name, _): &(&str, Slot)| names.is_empty() || names.iter().any(|arg| arg.text == *name);
+        for (name, slot) in self.names.all(Namespace::Function).filter(wanted).collect::<Vec<_>>() {
+            if let Value::Function(function) = self.pick_value(reading, slot)
+                && self.budget.spend(4 + function.raw_body.len() / 48)
             {
-                self.rebind(state, slot, None);
-            } else if !is_name(arg.text) {
-                state.options.set(Options::CERTAIN, false);
-            } else if !has("-f") {
-                self.assign(state, arg.text, &[Value::Unset]);
+                self.print(
+                    &mut reading.state,
+                    Value::Text(concat(self.arena, &[name, "() ", function.raw_body, "\n"])),
+                );
             }
         }
-        Flow::ok(*state)
+    }
+
+    pub(super) fn unset(&mut self, reading: &mut Reading<'a>, args: &[Arg<'a>]) -> State<'a> {
+        let has = |option| args.iter().any(|arg| arg.text == option);
+        let (functions, variables) = (has("-f"), has("-v"));
+        for name in args.iter().map(|arg| arg.text).filter(|name| !name.starts_with('-')) {
+            let means_function = functions || !(variables || self.names.find(Namespace::Variable, name).is_some());
+            let element = name.strip_suffix(']').and_then(|name| name.split_once('['));
+            match (self.names.find(Namespace::Function, name), element) {
+                (Some(slot), _) if means_function => self.rebind(&mut reading.state, slot, None),
+                _ if functions => {}
+                (_, Some((array, subscript))) => self.unset_element(reading, array, subscript),
+                _ if is_name(name) => self.assign(&mut reading.state, name, &[Value::Unset]),
+                _ => reading.state.options.set(Options::CERTAIN, false),
+            }
+        }
+        reading.state
+    }
+
+    fn unset_element(&mut self, reading: &mut Reading<'a>, array: &'a str, subscript: &'a str) {
+        let key = self.key_of(reading, array, subscript);
+        let Some(mut elements) = self.elements(reading, array).filter(|_| key != Key::Unknown) else {
+            return reading.state.options.set(Options::CERTAIN, false);
+        };
+        let key = key.counted_from_start(&elements);
+        elements.retain(|entry| entry.key != key);
+        self.budget.spend(elements.len());
+        let rest = self.arena.alloc(Array { base: None, entries: self.arena.alloc_slice_copy(&elements) });
+        self.assign(&mut reading.state, array, self.arena.alloc([Value::Array(rest)]));
     }
 }

@@ -57,7 +57,7 @@ impl<'a> Walker<'a, '_> {
     fn enter(&mut self, before: State<'a>, mut state: State<'a>, directory: Option<&'a str>) -> Flow<'a> {
         self.store(&mut state, Slot::OLD_CWD, before.values(Slot::CWD));
         self.move_to(&mut state, directory);
-        Flow { slipped: Flow::new(None, Some(before)).failed, ..Flow::ok(state) }
+        Flow::assumed(before, state)
     }
 
     fn destination(&mut self, reading: &mut Reading<'a>, target: Option<&Arg<'a>>) -> Option<&'a str> {

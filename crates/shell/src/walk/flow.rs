@@ -72,11 +72,11 @@ impl<'a> Walker<'a, '_> {
         while let Some(item) = rest.first() {
             let splits =
                 matches!(item, Node::ReadsStatus(_)) && self.place.splits < MAX_SPLITS && self.budget.can_unroll();
-            if splits && flow.ok.is_some() && flow.failed.is_some() {
+            if splits && flow.ok.is_some() && flow.failed.or(flow.slipped).is_some() {
                 let window;
                 (window, rest) = rest.split_at(rest.len().min(SPLIT_LENGTH));
                 let mut ends = FlowPool::default();
-                for state in [self.regardless(Flow { failed: None, ..flow }), flow.failed].into_iter().flatten() {
+                for state in [flow.ok, self.failure(flow)].into_iter().flatten() {
                     let place = Place { splits: self.place.splits + 1, ..self.place };
                     let end = self.at(place, |walker| walker.sequence(window, state));
                     ends.add(self, end);

@@ -59,6 +59,14 @@ impl<'a> Walker<'a, '_> {
         let Value::Function(function) = self.pick_value(reading, self.names.find(Namespace::Function, name)?) else {
             return None;
         };
+        // As in `retry $SUDO git push`, an unknown word that is nothing moves the ones after it.
+        let shifts = args.windows(2).any(|pair| pair[0].may_vanish && pair[1].is_known());
+        let args = match shifts && reading.choose(std::ptr::from_ref(function).addr(), 2) == 1 {
+            true => {
+                self.arena.alloc_slice_copy(&args.iter().filter(|arg| !arg.may_vanish).copied().collect::<Vec<_>>())
+            }
+            false => args,
+        };
         Some(self.at(self.through(name, site.simple.raw), |walker| walker.call(function, args, reading.state)))
     }
 

@@ -5,7 +5,7 @@ use super::expand::Fields;
 use super::glob::Glob;
 use super::holes::{HOLE, NONZERO, known, surely_not_empty};
 use super::reading::Reading;
-use super::state::Slot;
+use super::state::{Flow, Slot};
 use super::value::{Entry, Key, Value, concat};
 use crate::syntax::{Parameter, Part, PartKind, is_name};
 
@@ -62,6 +62,7 @@ impl<'a> Walker<'a, '_> {
                 // The shell stops here, so the command never sees an empty value.
                 [.., b'?'] if uses_operand => {
                     self.parts_text(reading, parameter.operand);
+                    self.jumps.exits.push(Flow::decided(reading.state, Some(false)));
                     found = Found::Unknown;
                 }
                 _ => {}
@@ -137,7 +138,8 @@ impl<'a> Walker<'a, '_> {
         let Some(elements) = self.elements(reading, name) else { return Found::Unknown };
         match all {
             Some(joined) if parameter.indirect => {
-                let texts = elements.iter().map(|entry| self.key_text(entry.key)).collect::<Option<_>>();
+                let texts =
+                    elements.iter().map(|entry| known(entry.text).and(self.key_text(entry.key))).collect::<Option<_>>();
                 texts.map_or(Found::Unknown, |texts| Found::Many { texts, joined })
             }
             Some(joined) => Found::Many { texts: elements.iter().map(|entry| entry.text).collect(), joined },
@@ -291,21 +293,17 @@ fn is_missing(found: &Found, or_empty: bool) -> Option<bool> {
     if !or_empty || surely_not_empty(text) { Some(false) } else { (!text.contains(HOLE)).then_some(true) }
 }
 
-/// Where the key, or a key that was written, is unknown, any element may be the one.
+/// Where a key is unknown, any element may be the one. An unknown element may be several, and shift the rest.
 fn element<'a>(reading: &mut Reading<'a>, elements: &[Entry<'a>], key: Key<'a>, parameter: &Parameter) -> Found<'a> {
-    let key = match (key, elements.last()) {
-        (Key::Index(back @ ..0), Some(Entry { key: Key::Index(last), .. })) => {
-            Key::Index(last.saturating_add(back + 1))
-        }
-        _ => key,
-    };
-    let certain = key != Key::Unknown && elements.iter().all(|entry| entry.key != Key::Unknown);
+    let key = key.counted_from_start(elements);
+    let certain =
+        key != Key::Unknown && elements.iter().all(|entry| entry.key != Key::Unknown && known(entry.text).is_some());
     let possible = |entry: &&Entry| entry.key == key || key == Key::Unknown || entry.key == Key::Unknown;
     let candidates: Vec<_> = elements.iter().filter(possible).collect();
     let at = reading.choose(std::ptr::from_ref(parameter).addr(), candidates.len() + usize::from(!certain));
     match candidates.get(at) {
         Some(entry) => Found::One(entry.text),
-        None if certain && elements.iter().all(|entry| known(entry.text).is_some()) => Found::Unset,
+        None if certain => Found::Unset,
         None => Found::Unknown,
     }
 }

@@ -16,7 +16,7 @@ pub(super) fn quoted(text: &str) -> String {
 }
 
 impl<'a> Walker<'a, '_> {
-    fn print(&self, state: &mut State<'a>, text: Value<'a>) {
+    pub(super) fn print(&self, state: &mut State<'a>, text: Value<'a>) {
         let printed = match state.values(Slot::PRINTED) {
             [Value::Text("")] => &mut self.arena.alloc([text])[..],
             before => self.arena.alloc_slice_fill_iter(before.iter().map(|before| match before {
@@ -43,7 +43,9 @@ impl<'a> Walker<'a, '_> {
         let texts = || args.iter().map(|arg| self.stored(arg));
         let line = |text: &str| format!("{text}\n");
         let text = match (program, args) {
-            ("cat" | "tee", _) => return self.pass_on(reading, if program == "cat" { args } else { &[] }),
+            ("cat" | "tee", _) => {
+                return self.pass_on(reading, if program == "cat" { without_options(args) } else { &[] });
+            }
             ("echo", _) => Some(echo(&texts().collect::<Vec<_>>(), self.place.posix)),
             ("printf", _) => self.printf(args),
             ("pwd", _) => reading.state.cwd().map(line),
@@ -80,6 +82,7 @@ impl<'a> Walker<'a, '_> {
     pub(super) fn contents(&self, path: &Arg<'a>) -> Option<Values<'a>> {
         match path.text {
             "-" | "/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0" => self.place.stdin,
+            text if text.starts_with("/dev/fd/") => Some(unknown()),
             text => self.pipes.get(text).copied(),
         }
     }
@@ -123,6 +126,11 @@ impl<'a> Walker<'a, '_> {
             }
         }
     }
+}
+
+/// The options of `cat` that leave its input as it is.
+fn without_options<'s, 'a>(args: &'s [Arg<'a>]) -> &'s [Arg<'a>] {
+    &args[args.iter().take_while(|arg| matches!(arg.text, "-u" | "-s" | "--")).count()..]
 }
 
 /// dash decodes escapes without being asked.

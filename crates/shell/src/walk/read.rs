@@ -1,72 +1,117 @@
-//! `read` and `mapfile`.
+//! `read` and `mapfile`. Where input is known, any of its records may be the one that `read` gets.
 
+use super::Walker;
 use super::holes::{ANYTHING, known};
 use super::reading::Reading;
+use super::simple::Running;
 use super::state::{Flow, unknown};
-use super::value::{Array, Value, set_of};
-use super::{Arg, Walker};
+use super::value::{Array, Value, Values, set_of};
+use crate::programs::{Scanner, Token};
+use crate::syntax::PRINTED_NUL;
+
+/// Past this many records, `read -a` gives an unknown array.
+const MAX_ARRAYS: usize = 16;
+
+struct Request<'a> {
+    names: Vec<&'a str>,
+    /// `read -a`.
+    array: bool,
+    /// Each with its delimiter, which the last may lack.
+    records: Vec<&'a str>,
+    delimiter: &'a str,
+}
 
 impl<'a> Walker<'a, '_> {
-    /// `read`, and with `whole_lines`, `mapfile`. Any line of known input may be the one that `read` gets.
-    pub(super) fn read(&mut self, reading: &mut Reading<'a>, args: &'a [Arg<'a>], whole_lines: bool) -> Flow<'a> {
-        let (mut names, mut array, mut plain, mut raw) = (Vec::new(), whole_lines, true, whole_lines);
-        let mut rest = args.iter();
-        while let Some(arg) = rest.next() {
-            let Some(letters) = arg.text.strip_prefix('-') else {
-                names.push(arg.text);
-                continue;
-            };
-            array |= letters.contains('a');
-            raw |= letters.contains('r');
-            plain &= !letters.contains(['d', 'n', 'N', 'u', 'O']);
-            if letters.ends_with(['d', 'n', 'N', 'u', 'p', 'i', 'O', 'C', 'c'])
-                || letters.ends_with(if whole_lines { 's' } else { 't' })
-            {
-                rest.next();
+    fn request(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Request<'a> {
+        let (mut names, mut array, mut delimiter) = (Vec::new(), false, "\n");
+        let (mut followed, mut raw) = (true, running.program != "read");
+        for token in Scanner::new(self.setting.programs.get(running.program), running.args) {
+            match token {
+                Token::Flag(flag) => match (flag.name, flag.value.map(|value| value.text)) {
+                    ("a", Some(name)) => (names, array) = (vec![name], true),
+                    ("d", Some(text)) => {
+                        delimiter = if text.is_empty() { PRINTED_NUL } else { &text[..text.ceil_char_boundary(1)] }
+                    }
+                    ("r", _) => raw = true,
+                    ("n" | "N" | "u" | "O", _) | ("s", Some(_)) => followed = false,
+                    _ => {}
+                },
+                Token::Operand(name) => names.push(name.text),
+                Token::Subcommand(_) => {}
             }
         }
+        let input =
+            self.input(reading).filter(|text| followed && known(delimiter).is_some() && (raw || !text.contains('\\')));
+        let records = input.map_or(vec![ANYTHING], |text| {
+            text.split_inclusive(delimiter).take_while(|_| self.budget.spend(1)).collect()
+        });
+        Request { names, array, records, delimiter }
+    }
+
+    pub(super) fn mapfile(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Flow<'a> {
+        let Request { names, records, delimiter, .. } = self.request(reading, running);
+        let lines =
+            Array::list(self.arena, records.iter().map(|record| record.strip_suffix(delimiter).unwrap_or(record)));
+        self.assign(&mut reading.state, names.first().unwrap_or(&"MAPFILE"), self.arena.alloc([lines]));
+        Flow::either(reading.state)
+    }
+
+    pub(super) fn read(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Flow<'a> {
+        let Request { mut names, array, records, delimiter } = self.request(reading, running);
         if names.is_empty() {
-            names.push(if whole_lines { "MAPFILE" } else { "REPLY" });
+            names.push("REPLY");
         }
-        let input = self.input(reading).filter(|text| plain && (raw || !text.contains('\\'))).unwrap_or(ANYTHING);
-        let lines: Vec<_> = input.lines().take_while(|_| self.budget.spend(1)).collect();
+        // At the end of its input `read` fails, with what was left after the last delimiter.
+        let left = records
+            .last()
+            .copied()
+            .filter(|last| !last.ends_with(delimiter) || known(last).is_none())
+            .unwrap_or_default();
+        let records: Vec<_> = records.iter().map(|record| record.strip_suffix(delimiter).unwrap_or(record)).collect();
         let separators = self.separators(reading);
-        let mut ended = reading.state;
-        for (at, name) in names.iter().enumerate() {
-            let values = match array {
-                true if whole_lines => self.arena.alloc([Array::list(self.arena, lines.iter().copied())]),
-                true => {
-                    let line = lines.get(reading.choose(args.as_ptr().addr(), lines.len().min(64))).unwrap_or(&"");
-                    let fields: Vec<_> =
-                        line.split(|char| separators.contains(char)).filter(|field| !field.is_empty()).collect();
-                    self.arena.alloc([Array::list(self.arena, fields.into_iter())])
-                }
-                false if lines.is_empty() => &[Value::Text("")][..],
-                false => {
-                    self.budget.spend_bytes(input.len());
-                    set_of(
-                        self.arena,
-                        self.budget,
-                        lines.iter().map(|line| field(line, separators, at, at + 1 == names.len())),
-                    )
-                }
-            };
-            self.assign(&mut reading.state, name, values);
-            self.assign(&mut ended, name, unknown());
-        }
-        Flow::new(Some(reading.state), (!whole_lines).then_some(ended))
+        let [ok, failed] = [&records[..], &[left]].map(|records| {
+            let mut state = (!records.is_empty()).then_some(reading.state)?;
+            for (at, name) in names.iter().enumerate() {
+                self.budget.spend_bytes(records.iter().map(|record| record.len() + 8).sum()).then_some(())?;
+                let fields = records.iter().map(|record| field(record, separators, at, at + 1 == names.len()));
+                let values =
+                    if array { self.arrays(records, separators) } else { set_of(self.arena, self.budget, fields) };
+                self.assign(&mut state, name, values);
+            }
+            Some(state)
+        });
+        Flow::new(ok, failed)
+    }
+
+    fn arrays(&self, records: &[&'a str], separators: &str) -> Values<'a> {
+        let array = |record: &&'a str| -> Value<'a> {
+            let fields = std::iter::successors(Some(trimmed(record, separators)), |rest| after_field(rest, separators));
+            let fields = fields
+                .take_while(|rest| !rest.is_empty() && self.budget.spend(1))
+                .map(|rest| first_field(rest, separators));
+            Array::list(self.arena, fields.collect::<Vec<_>>().into_iter())
+        };
+        if records.len() > MAX_ARRAYS { unknown() } else { self.arena.alloc_slice_fill_iter(records.iter().map(array)) }
     }
 }
 
-/// The field of a line that `read` gives to its `index`th name. The last name takes the rest.
-fn field<'a>(line: &'a str, separators: &str, index: usize, is_last: bool) -> &'a str {
-    let is_blank = |char: char| separators.contains(char) && char.is_ascii_whitespace();
-    let mut rest = line.trim_matches(is_blank);
-    for _ in 0..index {
-        match rest.split_once(|char| separators.contains(char)) {
-            Some((_, after)) => rest = after.trim_start_matches(is_blank),
-            None => return if known(line).is_some() { "" } else { ANYTHING },
-        }
+fn trimmed<'a>(text: &'a str, separators: &str) -> &'a str {
+    text.trim_matches(|char: char| char.is_ascii_whitespace() && separators.contains(char))
+}
+
+fn first_field<'a>(text: &'a str, separators: &str) -> &'a str {
+    text.split(|char| separators.contains(char)).next().unwrap_or_default()
+}
+
+fn after_field<'a>(text: &'a str, separators: &str) -> Option<&'a str> {
+    text.split_once(|char| separators.contains(char)).map(|(_, after)| trimmed(after, separators))
+}
+
+/// The field of a record that `read` gives to its `index`th name. The last name takes the rest.
+fn field<'a>(record: &'a str, separators: &str, index: usize, is_last: bool) -> &'a str {
+    match (0..index).try_fold(trimmed(record, separators), |rest, _| after_field(rest, separators)) {
+        Some(rest) if is_last => rest,
+        Some(rest) => first_field(rest, separators),
+        None => known(record).map_or(ANYTHING, |_| ""),
     }
-    if is_last { rest } else { rest.split(|char| separators.contains(char)).next().unwrap_or_default() }
 }

@@ -113,6 +113,7 @@ impl<'a> Walker<'a, '_> {
                     let newline = Value::Text(if operator == "<<<" { "\n" } else { "" });
                     place.stdin = Some(self.arena.alloc([Value::Text(target.text).concat(self.arena, newline)]));
                 }
+                (b'<', "" | "0") if operator == "<&" => place.stdin = Some(super::state::unknown()),
                 (b'<', "" | "0") => place.stdin = self.contents(&target),
                 (b'>' | b'&', "" | "1") => {
                     place.capturing &= matches!((operator, target.text), (">&", "1") | (_, "/dev/stdout"))

@@ -78,6 +78,8 @@ pub(super) enum Namespace {
     Alias,
     /// Bound for each variable that was declared with `-A`.
     Associative,
+    /// The variable that each `declare -n` name stands for.
+    Reference,
 }
 
 /// The slot of each name that the script has bound.
@@ -126,6 +128,11 @@ impl<'a> Flow<'a> {
 
     pub fn ok(state: State<'a>) -> Self {
         Self::new(Some(state), None)
+    }
+
+    /// Succeeds in `after`, unless the script handles a failure, which leaves it in `before`.
+    pub fn assumed(before: State<'a>, after: State<'a>) -> Self {
+        Self { slipped: Self::new(None, Some(before)).failed, ..Self::ok(after) }
     }
 
     /// Ends as `succeeds` says, or either way.

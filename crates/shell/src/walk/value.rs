@@ -59,6 +59,18 @@ pub(super) enum Key<'a> {
     Unknown,
 }
 
+impl Key<'_> {
+    /// A negative index counts back from the end of `elements`.
+    pub fn counted_from_start(self, elements: &[Entry]) -> Self {
+        match (self, elements.last()) {
+            (Self::Index(back @ ..0), Some(Entry { key: Key::Index(last), .. })) => {
+                Self::Index(last.saturating_add(back + 1))
+            }
+            _ => self,
+        }
+    }
+}
+
 impl<'a> Array<'a> {
     pub fn list(arena: &'a Bump, texts: impl ExactSizeIterator<Item = &'a str>) -> Value<'a> {
         let entries = arena.alloc_slice_fill_iter(texts.map(|text| Entry { key: Key::Next, text }));

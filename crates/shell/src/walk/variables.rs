@@ -8,7 +8,17 @@ use super::value::{Array, Entry, Key, ROPE_LENGTH, Value, Values};
 use crate::syntax::{Assigned, Assignment, Parameter, Part, PartKind, Word};
 
 impl<'a> Walker<'a, '_> {
+    /// The variable that a name stands for: itself, unless it was declared with `-n`.
+    fn referent(&self, state: State<'a>, name: &'a str) -> &'a str {
+        let target = |name: &&'a str| match state.values(self.names.find(Namespace::Reference, name)?) {
+            [Value::Text(target), ..] => Some(*target),
+            _ => None,
+        };
+        std::iter::successors(Some(name), target).take(8).last().unwrap_or(name)
+    }
+
     pub(super) fn variable(&mut self, reading: &mut Reading<'a>, name: &'a str) -> Value<'a> {
+        let name = self.referent(reading.state, name);
         let bound = self.names.find(Namespace::Variable, name).filter(|slot| reading.state.binding(*slot).is_some());
         match (bound, name) {
             // The shell changes these by itself, whatever was assigned.
@@ -47,7 +57,11 @@ impl<'a> Walker<'a, '_> {
     /// A subscript is a name in an associative array and an expression in any other.
     pub(super) fn key(&mut self, reading: &mut Reading<'a>, name: &'a str, subscript: &'a [Part<'a>]) -> Key<'a> {
         let text = self.parts_text(reading, subscript);
-        let associative = self.names.find(Namespace::Associative, name);
+        self.key_of(reading, name, text)
+    }
+
+    pub(super) fn key_of(&mut self, reading: &mut Reading<'a>, name: &'a str, text: &'a str) -> Key<'a> {
+        let associative = self.names.find(Namespace::Associative, self.referent(reading.state, name));
         if associative.is_some_and(|slot| reading.state.binding(slot).is_some()) {
             return known(text).map_or(Key::Unknown, |text| Key::Name(text.trim_matches('\'')));
         }
@@ -55,6 +69,7 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(super) fn assign(&mut self, state: &mut State<'a>, name: &'a str, values: Values<'a>) {
+        let name = self.referent(*state, name);
         let slot = self.names.intern(Namespace::Variable, name);
         if state.binding(slot).is_none() && self.inherited(name).is_some() {
             self.amend(state, slot, |binding| binding.exported = true);
@@ -125,6 +140,7 @@ impl<'a> Walker<'a, '_> {
 
     /// The array `name` with `entries` written to it. An inherited variable is no array, so it is taken as empty.
     fn extended(&mut self, reading: &mut Reading<'a>, name: &'a str, entries: &[Entry<'a>]) -> Value<'a> {
+        let name = self.referent(reading.state, name);
         let bound =
             self.names.find(Namespace::Variable, name).is_some_and(|slot| reading.state.binding(slot).is_some());
         let base = match self.variable(reading, name) {

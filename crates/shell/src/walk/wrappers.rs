@@ -97,7 +97,7 @@ impl<'a> Walker<'a, '_> {
                     }
                     // A subcommand's directory has been entered already.
                     (Role::Chdir, Some(target)) if program.runs != Runs::Subcommand => {
-                        let directory = self.resolve(reading.state.cwd(), &target);
+                        let directory = self.resolve(before.cwd(), &target);
                         self.move_to(&mut reading.state, directory);
                     }
                     (Role::Script, Some(text)) => wrapped.script = Some(text.text),

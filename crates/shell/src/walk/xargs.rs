@@ -6,12 +6,12 @@ use super::simple::Running;
 use super::state::{Flow, State};
 use super::{Arg, Place, Walker};
 use crate::programs::{Program, Role, Scanner, Token};
-use crate::syntax::PRINTED_NUL;
+use crate::syntax::{Escapes, PRINTED_NUL, unescape};
 
 impl<'a> Walker<'a, '_> {
     pub(super) fn xargs(&mut self, reading: &mut Reading<'a>, running: Running<'a>, program: &Program) -> Flow<'a> {
         let mut scanner = Scanner::new(program, running.args);
-        let (mut marker, mut count, mut delimiter, mut by_line) = (None, usize::MAX, None, false);
+        let (mut marker, mut count, mut delimiter, mut lines_each) = (None, usize::MAX, None, usize::MAX);
         let mut input = self.input(reading).unwrap_or(ANYTHING);
         let mut command: &[Arg] = self.arena.alloc([Arg::new("echo")]);
         while let Some(token) = scanner.next() {
@@ -20,21 +20,25 @@ impl<'a> Walker<'a, '_> {
                 break;
             };
             let value = flag.value.map(|value| value.text);
+            let number = value.and_then(|count| count.parse().ok()).unwrap_or(1).max(1);
             match flag.role() {
                 Role::Inert => return self.plain(reading, running),
                 Role::Replace => marker = Some(value.unwrap_or("{}")),
-                Role::Count => count = value.and_then(|count| count.parse().ok()).unwrap_or(1).max(1),
-                Role::Lines => by_line = true,
+                Role::Count => count = number,
+                Role::Lines => lines_each = number,
                 Role::Delimiter => {
-                    delimiter = Some(value.map_or(PRINTED_NUL, |text| if text == "\\n" { "\n" } else { text }))
+                    delimiter =
+                        Some(value.map_or(PRINTED_NUL, |text| self.arena.alloc_str(&unescape(text, Escapes::Format))))
                 }
                 Role::ReadsFile => input = ANYTHING,
                 _ => {}
             }
         }
-        let lines = if by_line { input.lines().collect() } else { vec![input] };
+        let mut lines = 0..;
+        let groups = input
+            .split_inclusive(|char| char == '\n' && lines.next().is_some_and(|at: usize| (at + 1) % lines_each == 0));
         let mut commands = Vec::new();
-        for text in lines {
+        for text in groups.chain(input.is_empty().then_some("")).collect::<Vec<_>>() {
             let items = self.items(text, delimiter, marker.is_some());
             let batches = items.chunks(if marker.is_some() { 1 } else { count });
             for batch in
