@@ -15,7 +15,8 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
         command.written_text(&walked.holes);
         let arguments = Arguments::new(programs.get(command.program), command.arguments());
         arguments.has_flag("--force");
-        arguments.files();
+        arguments.files(false);
+        arguments.found(true);
     }
     walked.unreached();
 });

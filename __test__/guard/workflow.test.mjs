@@ -41,6 +41,7 @@ test("proof follows every path", async () => {
     ["npm test; if [ $? -eq 0 ]; then git push; fi"],
     ['npm test; status=$?; echo done; [ "$status" -ne 0 ] && exit $status; git push'],
     ["out=$(npm test) && git push"],
+    ["source venv/bin/activate; npm test; rc=$?; if (( rc == 0 )); then git push; fi"],
     ["until npm test; do sleep 1; done; git push"],
     ["git pull & wait; npm test && git push"],
     ["npm test; exit $?", "git push"],
@@ -54,6 +55,7 @@ test("proof follows every path", async () => {
     ["set -e; check() { npm test; true; }; check && git push"],
     ["npm() { :; }; npm test && git push"],
     ["ls | xargs npm test && git push"],
+    ["npm test && ls | xargs -n 1 sh -c 'git push; git pull'"],
     ["trap 'exit 0' EXIT; npm test", "git push"],
     ["npm test && git pull || npm test", "git push"],
     [["npm test", 1], "git push"],
@@ -64,7 +66,12 @@ test("proof follows every path", async () => {
 });
 
 test("an unanchored watch is not satisfied by the text around a test that proves nothing", async () => {
-  for (const command of ["true || npm test", "bash -c 'npm test; true'", "bash -c 'true || npm test'"]) {
+  for (const command of [
+    'echo "$(npm test)"',
+    "true || npm test",
+    "bash -c 'npm test; true'",
+    "bash -c 'true || npm test'",
+  ]) {
     assert.equal(await blocksLast([command, "git push"], workflow({}, /npm test/)), true, command);
   }
   assert.equal(await blocksLast(["a && b", "git push"], workflow({}, /a && b/)), false);

@@ -3,6 +3,7 @@
 use globset::{Glob, GlobSet};
 use ignore::WalkBuilder;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use steering_policy::Disk;
 use steering_shell::Filter;
@@ -19,19 +20,28 @@ fn text(path: &Path) -> String {
 
 /// Unlike `fs::canonicalize`, this follows a link whose target does not exist yet, as writing through it would.
 fn resolve(mut resolved: PathBuf, path: &Path, links_left: &mut usize) -> PathBuf {
+    // Nothing below a path that is missing can be a link.
+    let mut missing_levels = 0_usize;
     for component in path.components() {
         match component {
             Component::CurDir => {}
-            Component::ParentDir => drop(resolved.pop()),
-            _ => resolved.push(component),
-        }
-        if matches!(component, Component::Normal(_))
-            && *links_left > 0
-            && let Ok(target) = fs::read_link(&resolved)
-        {
-            *links_left -= 1;
-            resolved.pop();
-            resolved = resolve(resolved, &target, links_left);
+            Component::ParentDir => {
+                resolved.pop();
+                missing_levels = missing_levels.saturating_sub(1);
+            }
+            Component::Normal(name) => {
+                resolved.push(name);
+                match (missing_levels == 0 && *links_left > 0).then(|| fs::read_link(&resolved)) {
+                    Some(Ok(target)) => {
+                        *links_left -= 1;
+                        resolved.pop();
+                        resolved = resolve(resolved, &target, links_left);
+                    }
+                    Some(Err(error)) if error.kind() != ErrorKind::NotFound => {}
+                    _ => missing_levels += 1,
+                }
+            }
+            Component::Prefix(_) | Component::RootDir => resolved.push(component),
         }
     }
     resolved

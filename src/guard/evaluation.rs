@@ -10,6 +10,7 @@ use napi_derive::napi;
 use serde_json::json;
 use std::rc::Rc;
 use steering_policy::{self as policy, Action, Answer, Call, Candidate, Need, Policy, Verdict};
+use steering_shell::Limit;
 
 /// A stretch of a command, in UTF-16 units.
 #[napi(object, object_from_js = false)]
@@ -69,8 +70,12 @@ pub struct Evaluation {
     /// Dropped at the verdict, since the garbage collector cannot see how large it is.
     subject: Option<Subject>,
     offsets: Checkpoints,
+    described_variables: usize,
     inner: policy::Evaluation,
 }
+
+/// Each context holds every variable, so thousands of commands and of variables would take quadratic time.
+const MAX_DESCRIBED_VARIABLES: usize = 500_000;
 
 fn finished() -> Error {
     invalid("the evaluation has ended")
@@ -83,6 +88,7 @@ impl Evaluation {
             policy,
             subject: Some(subject),
             offsets: Checkpoints::default(),
+            described_variables: 0,
             inner: policy::Evaluation::new(candidates),
         }
     }
@@ -121,7 +127,7 @@ impl Evaluation {
     }
 
     fn advance(&mut self, env: &Env, answer: Answer, session: Option<policy::Session>) -> Result<Step> {
-        let Self { policy, subject, offsets, inner } = self;
+        let Self { policy, subject, offsets, inner, .. } = self;
         let step = subject.as_ref().ok_or_else(finished)?.with_call(|call| {
             let finding = |found| finding(policy, call, offsets, found);
             JsHost::with(env, |host| match inner.resume(policy, call, host, answer, session) {
@@ -143,13 +149,18 @@ impl Evaluation {
     /// A candidate as JSON, from which the context of a user's function is built.
     #[napi(catch_unwind)]
     pub fn describe(&mut self, env: &Env, candidate: u32) -> Result<String> {
-        let Self { policy, subject, offsets, inner } = self;
+        let Self { policy, subject, offsets, described_variables, inner } = self;
         let Candidate { text, command, .. } = inner.candidates().get(candidate as usize).ok_or_else(finished)?;
         let (text, index) = (text.clone(), *command);
         subject.as_ref().ok_or_else(finished)?.with_call(|call| {
             let Some((walk, command)) = call.walk.zip(index).map(|(walk, index)| (walk, &walk.commands[index])) else {
                 return Ok(json!({ "text": text }).to_string());
             };
+            let variables = command.variables(&walk.names);
+            *described_variables += variables.len();
+            if *described_variables > MAX_DESCRIBED_VARIABLES {
+                return Err(invalid(Limit::Work));
+            }
             let words = Words::new(&walk.holes, offsets.of(walk.source));
             let command = json!({
                 "program": walk.holes.show(command.program),
@@ -157,7 +168,7 @@ impl Evaluation {
                 "args": words.arguments(command, false),
                 "assignments": words.assignments(command),
                 "cwd": command.cwd,
-                "variables": command.variables(&walk.names),
+                "variables": variables,
                 "trackers": command.trackers,
                 "events": JsHost::with(env, |host| inner.speculated_events(policy, call, host, command))?,
             });

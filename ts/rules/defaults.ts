@@ -14,9 +14,8 @@ const hardReset: CommandForm = { program: "git", subcommand: "reset", flag: "--h
 
 const removal: CommandForm = { program: "rm", flag: "--recursive", except: [{ flag: "--help" }] };
 const rootRemoval: readonly CommandForm[] = [
-  { ...removal, operand: /^\/[/.]*$/, and: { flag: ["--force", "--no-preserve-root"] } },
-  { ...removal, operand: /^\/[/.]*\*+\/*$/ },
-  { ...removal, operand: /^(\.\/+)?\*+\/*$/, cwd: /^\/$/ },
+  { ...removal, path: /^\/$/, and: { flag: ["--force", "--no-preserve-root"] } },
+  { ...removal, path: /^\/\.?\*+$/ },
 ];
 
 const ENDS_BY_ITSELF: readonly ArgumentTests[] = [
@@ -38,11 +37,15 @@ const endless: CommandForm[] = [
   { program: "npm", subcommand: ["start", ...SCRIPTS.map((script) => `run ${script}`)] },
   { program: RUNNERS, subcommand: SCRIPTS.flatMap((script) => [script, `run ${script}`]) },
   { program: ["npm", ...RUNNERS], operand: /^--watch(All)?$/ },
+  { program: "yarn", subcommand: "workspace", operand: new RegExp(`^(${SCRIPTS.join("|")})$`) },
   { program: "deno", subcommand: SCRIPTS.map((script) => `task ${script}`) },
   { program: ["nodemon", "webpack-dev-server"] },
   { program: "vite", except: [{ subcommand: ["build", "optimize"] }] },
   { program: ["tsc", "vite", "webpack", "rollup"], flag: ["--watch", "-w"] },
-  { program: ["jest", "vitest", "mocha", "esbuild", "npx", ...RUNNERS], flag: ["--watch", "--watchAll"] },
+  {
+    program: ["jest", "vitest", "mocha", "esbuild", "node", "tsx", "npx", ...RUNNERS],
+    flag: ["--watch", "--watchAll"],
+  },
   { program: RUNNERS, subcommand: ["vite", "nodemon"], except: [{ subcommand: ["vite build", "vite optimize"] }] },
   ...Object.entries(SERVERS).flatMap(([program, subcommands]) => [
     { program, subcommand: subcommands },

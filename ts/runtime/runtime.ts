@@ -64,18 +64,17 @@ class NativeRuntime implements Runtime {
     tracking: Tracking | undefined,
   ): Promise<Decision> {
     const shared = { ...observerContext(this.#host, session, options.loop), exec: memoisedExec(this.#host, session) };
-    const contexts = new Map<number, PredicateContext>();
+    let latest: { candidate: number; context: PredicateContext } | undefined;
     const overrides: Decision["overrides"] = [];
     let pendingEvents: string[] | undefined;
     const contextOf = (candidate: number, callback: Callback): PredicateContext => {
-      let context = contexts.get(candidate);
-      if (!context) {
+      if (latest?.candidate !== candidate) {
         const described = JSON.parse(evaluation.describe(candidate)) as Described;
         const isFileRule = callback.owner.rule.tool === "file";
-        context = { ...shared, ...subjectOf(call, described, isFileRule, tracking ?? new Tracking(this.#trackers)) };
-        contexts.set(candidate, context);
+        const subject = subjectOf(call, described, isFileRule, tracking ?? new Tracking(this.#trackers));
+        latest = { candidate, context: { ...shared, ...subject } };
       }
-      return context;
+      return latest.context;
     };
 
     if (options.only !== undefined) evaluation.restrict(options.only);

@@ -19,8 +19,8 @@ export interface ArgumentLeaves {
 export interface ArgumentTests extends ArgumentLeaves {
   /** A program that the command runs under, such as `"timeout"`. */
   wrapper?: Names;
-  /** The directory that it runs in. An unknown one does not match. */
-  cwd?: Pattern | readonly Pattern[];
+  /** An operand, made an absolute path from the command's directory. Globs and links stay as they are. */
+  path?: Pattern | readonly Pattern[];
 }
 
 export interface CommandForm extends ArgumentTests {

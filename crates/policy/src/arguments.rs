@@ -5,7 +5,7 @@ use crate::pattern::Pattern;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Error};
 use serde_json::Value;
-use steering_shell::{Arguments, Command};
+use steering_shell::{Arguments, Command, resolve_path};
 
 pub(crate) struct OneOrMany<T>(pub Vec<T>);
 
@@ -37,7 +37,7 @@ pub(crate) struct Tests {
     flag: Option<OneOrMany<String>>,
     operand: Option<OneOrMany<Pattern>>,
     wrapper: Option<OneOrMany<String>>,
-    cwd: Option<OneOrMany<Pattern>>,
+    path: Option<OneOrMany<Pattern>>,
 }
 
 #[derive(Deserialize)]
@@ -61,7 +61,7 @@ fn any<T>(values: &Option<OneOrMany<T>>, passes: impl FnMut(&T) -> bool) -> bool
 
 impl Tests {
     pub fn patterns(&self) -> Vec<&Pattern> {
-        self.operand.iter().chain(&self.cwd).flat_map(|patterns| &patterns.0).collect()
+        self.operand.iter().chain(&self.path).flat_map(|patterns| &patterns.0).collect()
     }
 
     /// The number of words in the subcommand that matches, and zero if none is asked for.
@@ -73,15 +73,16 @@ impl Tests {
     /// `matched` is the length of a subcommand that a neighbouring test has matched.
     pub fn pass(&self, command: &Command, arguments: &Arguments, matched: usize, host: &dyn Host) -> bool {
         self.subcommand_length(arguments).is_some_and(|length| {
+            let operands = || arguments.operands(length.max(matched)).iter();
+            let paths = || {
+                operands()
+                    .filter(|arg| arg.is_known() && !arg.text.is_empty())
+                    .filter_map(|arg| resolve_path(command.cwd, arg.text))
+            };
             any(&self.flag, |flag| arguments.has_flag(flag))
                 && any(&self.wrapper, |wanted| command.wrappers().any(|wrapper| wrapper == wanted))
-                && any(&self.cwd, |pattern| command.cwd.is_some_and(|cwd| pattern.is_match(cwd, host)))
-                && any(&self.operand, |pattern| {
-                    arguments
-                        .operands(length.max(matched))
-                        .iter()
-                        .any(|operand| pattern.is_match(&operand.masked(), host))
-                })
+                && any(&self.operand, |pattern| operands().any(|operand| pattern.is_match(&operand.masked(), host)))
+                && any(&self.path, |pattern| paths().any(|path| pattern.is_match(&path, host)))
         })
     }
 }

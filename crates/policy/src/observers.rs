@@ -112,6 +112,12 @@ fn fit_commands(walk: &Walk, pattern: &Pattern, host: &dyn Host) -> Fit {
         .collect();
     // The text of `sh -c 'a; b'` holds that of `a`, but its status is not a's. Nor does `true || a` say anything of `a`.
     let names_unreached = walk.unreached().iter().any(|text| is_match(text));
+    // Nor is that of `echo "$(a)"`, which comes after its substitution but starts before it.
+    let mut latest_start = 0;
+    for (command, watched) in walk.commands.iter().zip(&mut watched).filter(|(_, watched)| **watched) {
+        *watched = command.position >= latest_start;
+        latest_start = latest_start.max(command.position);
+    }
     let mut next_watched = usize::MAX;
     for (at, command) in walk.commands.iter().enumerate().rev().filter(|(at, _)| watched[*at]).collect::<Vec<_>>() {
         let inner = at + 1..command.inner_end as usize;

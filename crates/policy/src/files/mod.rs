@@ -11,7 +11,7 @@ use crate::config::{Access, Rule};
 use crate::{Call, Candidate, Host, Policy};
 use reach::Search;
 use rustc_hash::FxHashSet;
-use steering_shell::{Arg, Arguments, Command, FileUse, Filter, Reach};
+use steering_shell::{Arg, Arguments, Command, FileUse, Filter, Reach, Walk};
 
 /// The file system, as far as file rules look at it. Paths are absolute and use `/`.
 pub trait Disk {
@@ -38,17 +38,34 @@ pub(crate) fn tool_access(tool: &str) -> Option<bool> {
 }
 
 /// Each use of a file by a command, with the directory that it is relative to.
-fn uses_of<'a>(policy: &Policy, command: &Command<'a>) -> Vec<(FileUse<'a>, Option<&'a str>)> {
+/// `finder` is the `find` that runs the command, if one does.
+fn uses_of<'a>(
+    policy: &Policy,
+    walk: &Walk,
+    command: &Command<'a>,
+    finder: Option<&Command<'a>>,
+) -> Vec<(FileUse<'a>, Option<&'a str>)> {
     let program = policy.programs.get(command.program);
-    let operands =
-        if program.touches_files() { Arguments::new(program, command.arguments()).files() } else { Vec::new() };
+    let operands = if program.touches_files() {
+        Arguments::new(program, command.arguments()).files(command.is_fed)
+    } else {
+        Vec::new()
+    };
     let redirected = command.redirections.iter().flat_map(|redirection| {
         let ways = [(redirection.reads_file(), false), (redirection.writes_file(), true)]
             .into_iter()
             .filter(|(does, _)| *does);
         ways.map(|(_, write)| (FileUse { path: redirection.target, write, reach: Reach::Path }, redirection.cwd))
     });
-    operands.into_iter().map(|used| (used, command.cwd)).chain(redirected).collect()
+    let placed =
+        operands.into_iter().flat_map(|used| match finder.filter(|_| walk.holes.show(used.path.text) == "{}") {
+            Some(finder) => {
+                let found = Arguments::new(policy.programs.get(finder.program), finder.arguments()).found(used.write);
+                found.into_iter().map(|used| (used, finder.cwd)).collect()
+            }
+            None => vec![(used, command.cwd)],
+        });
+    placed.chain(redirected).collect()
 }
 
 pub(crate) fn reached<'p>(
@@ -77,8 +94,12 @@ pub(crate) fn reached<'p>(
     if let Some(walk) = call.walk {
         // The readings of one command often use the same files.
         let mut seen = FxHashSet::default();
+        let mut finder: Option<&Command> = None;
         for (at, command) in walk.commands.iter().enumerate() {
-            for (used, cwd) in uses_of(policy, command) {
+            finder = Some(command)
+                .filter(|_| command.program == "find")
+                .or(finder.filter(|finder| at < finder.inner_end as usize));
+            for (used, cwd) in uses_of(policy, walk, command, finder) {
                 let source = if let Reach::Destination { source, .. } = used.reach { source.text } else { "" };
                 if seen.insert((command.position, command.program, used.path.text, source, used.write, cwd)) {
                     check(Some(at), &used, cwd);

@@ -70,6 +70,11 @@ impl<'s> Search<'s> {
 
     /// The protected path that `used` reaches, if any.
     pub fn reached_by(&self, used: &FileUse, cwd: Option<&str>) -> Option<String> {
+        if cwd.is_none() && resolve_path(None, used.path.text).is_none() {
+            // What is in an unknown directory cannot be listed, but a glob on the name can still match.
+            let by_name = FileUse { path: Arg { glob: false, ..used.path }, write: used.write, reach: Reach::Path };
+            return self.reached_by(&by_name, Some(self.root));
+        }
         let targets = self.expand(&used.path, cwd);
         let reached = targets.iter().find_map(|target| match &used.reach {
             Reach::Path => self.at(target, false),
@@ -85,8 +90,7 @@ impl<'s> Search<'s> {
         reached.or_else(|| targets.first().filter(|_| self.entries_left.get() == 0).map(|target| normalised(target)))
     }
 
-    /// The absolute paths that an argument stands for, `..` left in. In an unknown directory it is taken to be in the
-    /// project, where a glob on its name can still match.
+    /// The absolute paths that an argument stands for, `..` left in.
     fn expand(&self, arg: &Arg, cwd: Option<&str>) -> Vec<String> {
         let text = arg.masked().replace('\0', "…");
         if text.is_empty() || text.len() > 4096 || text == "-" {

@@ -112,6 +112,9 @@ impl<'p, 'a> Scanner<'p, 'a> {
         let spec = plain.or_else(|| self.find_long(name.strip_prefix("no-")?));
         let value = match attached {
             Some(text) => Some(Arg { text, ..arg }),
+            None if plain.is_some_and(|spec| spec.takes == Takes::TwoValues) => {
+                self.next_value().and(self.next_value())
+            }
             None => plain.filter(|spec| spec.takes == Takes::Value).and_then(|_| self.next_value()),
         };
         Flag { word: arg.text, name, letter: false, spec, negated: plain.is_none(), depth: self.depth, value }

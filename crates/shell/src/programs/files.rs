@@ -32,10 +32,13 @@ pub struct Filter<'a> {
 }
 
 impl<'a> Arguments<'_, 'a> {
-    pub fn files(&self) -> Vec<FileUse<'a>> {
+    /// `is_fed` says that standard input is a pipe, which a search reads instead of its directory.
+    pub fn files(&self, is_fed: bool) -> Vec<FileUse<'a>> {
         let single = |write| move |path| FileUse { path, write, reach: Reach::Path };
         let mut uses: Vec<_> =
             self.values(Role::ReadsFile).chain(self.values(Role::ExpressionFile)).map(single(false)).collect();
+        let uploads = self.values(Role::ReadsFileAfterAt).filter_map(|arg| Some(Arg::new(arg.text.split_once('@')?.1)));
+        uses.extend(uploads.map(single(false)));
         uses.extend(self.values(Role::WritesFile).map(single(true)));
         if self.has_role(Role::Inert) {
             return uses;
@@ -54,13 +57,15 @@ impl<'a> Arguments<'_, 'a> {
             Files::Read => add(operands, false),
             Files::Write => add(operands, true),
             Files::Remove => uses.extend(operands.iter().map(removal)),
-            Files::Modify => add(after_first, true),
             Files::Source => add(operands.get(..1).unwrap_or_default(), false),
             Files::Filter | Files::Search => {
                 let has_expression = self.has_role(Role::Expression) || self.has_role(Role::ExpressionFile);
                 let paths = if has_expression { operands } else { after_first };
                 let here = [Arg::new(".")];
-                add(if paths.is_empty() && recursive { &here } else { paths }, false);
+                add(
+                    if paths.is_empty() && recursive && !(is_fed && kind == Files::Search) { &here } else { paths },
+                    false,
+                );
                 if self.has_role(Role::InPlace) {
                     add(paths, true);
                 }
@@ -91,7 +96,8 @@ impl<'a> Arguments<'_, 'a> {
                     uses.extend(paths.map(single(write)));
                 }
             }
-            Files::Find => uses.extend(self.find_deletions()),
+            Files::Find if self.all.iter().any(|arg| arg.text == "-delete") => uses.extend(self.found(true)),
+            Files::Find => {}
         }
         uses
     }
@@ -109,22 +115,30 @@ impl<'a> Arguments<'_, 'a> {
         }
     }
 
-    /// `find` with `-delete` or `-exec rm`, narrowed by its `-name` tests where they are sure to narrow it.
-    fn find_deletions(&self) -> Vec<FileUse<'a>> {
-        let has = |words: &[&str]| self.all.iter().any(|arg| words.contains(&arg.text));
-        if !has(&["-delete"])
-            && !self.all.windows(2).any(|pair| pair[0].text.starts_with("-exec") && pair[1].text == "rm")
+    /// Where `find` looks, and the names that it looks for. Empty if its tests are not ones that can be followed.
+    pub fn found(&self, write: bool) -> Vec<FileUse<'a>> {
+        let tests =
+            self.all.iter().position(|arg| arg.text.starts_with("-exec")).map_or(self.all, |end| &self.all[..end]);
+        let is_negated = |at: usize| at > 0 && matches!(tests[at - 1].text, "!" | "-not");
+        // In `-name x -prune -o …`, the name is one that is left out.
+        let is_pruned = |at: usize| matches!(tests[at + 2..], [Arg { text: "-prune", .. }, Arg { text: "-o", .. }, ..]);
+        let named =
+            (1..tests.len()).map(|at| at - 1).filter(|at| matches!(tests[*at].text, "-name" | "-iname" | "-path"));
+        let include: Vec<_> = named
+            .filter(|at| !is_negated(*at) && !is_pruned(*at))
+            .map(|at| tests[at + 1].text.trim_start_matches("./"))
+            .collect();
+        if self.program.files != Files::Find
+            || (include.is_empty() && tests.iter().any(|arg| matches!(arg.text, "-regex" | "-iregex" | "-empty")))
         {
             return Vec::new();
         }
-        let names = self.all.windows(2).filter(|pair| pair[0].text == "-name").map(|pair| pair[1].text);
-        let include = if has(&["!", "-not", "-prune"]) { Vec::new() } else { names.collect() };
-        let args = self.all.iter().skip_while(|arg| matches!(arg.text, "-H" | "-L" | "-P"));
+        let args = tests.iter().skip_while(|arg| matches!(arg.text, "-H" | "-L" | "-P"));
         let mut roots: Vec<_> = args.take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).copied().collect();
         if roots.is_empty() {
             roots.push(Arg::new("."));
         }
         let reach = Reach::Tree(Filter { include, ..Filter::default() });
-        roots.into_iter().map(|path| FileUse { path, write: true, reach: reach.clone() }).collect()
+        roots.into_iter().map(|path| FileUse { path, write, reach: reach.clone() }).collect()
     }
 }

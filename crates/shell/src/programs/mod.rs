@@ -46,6 +46,7 @@ enum Takes {
     Nothing,
     Value,
     AttachedValue,
+    TwoValues,
 }
 
 /// What an option does to the command that is run or the files that are touched.
@@ -76,6 +77,8 @@ pub(crate) enum Role {
     Lines,
     Delimiter,
     ReadsFile,
+    /// As `curl -d @file` does.
+    ReadsFileAfterAt,
     WritesFile,
     Recursive,
     InPlace,
@@ -134,8 +137,6 @@ enum Files {
     Filter,
     /// A filter that recurses by default, past neither hidden nor ignored files.
     Search,
-    /// The first operand is a mode or an owner, and the rest are changed.
-    Modify,
     /// Only the first operand is a file.
     Source,
     Copy,
@@ -157,11 +158,13 @@ pub struct Descriptor {
 }
 
 impl OptionSpec {
-    /// Reads `-o|--output=`: spellings, then `=` for a value or `=?` for an attached one.
+    /// Reads `-o|--output=`: spellings, then `=` for a value, `==` for two or `=?` for an attached one.
     fn parse(spec: &str, role: Role) -> Self {
         let (names, takes) = match (spec.strip_suffix("=?"), spec.strip_suffix('=')) {
             (Some(names), _) => (names, Takes::AttachedValue),
-            (_, Some(names)) => (names, Takes::Value),
+            (_, Some(names)) => {
+                names.strip_suffix('=').map_or((names, Takes::Value), |names| (names, Takes::TwoValues))
+            }
             _ => (spec, Takes::Nothing),
         };
         Self { names: names.split('|').map(str::to_owned).collect(), takes, role }

@@ -74,8 +74,8 @@ fn wrappers() -> Rows {
     let after_one = Wrapper { skip: 1, ..WRAPS };
     let assigning = Wrapper { assignments: true, ..WRAPS };
     vec![
-        ("sh dash ash", options("").runs(Runs::Shell { posix: true })),
-        ("bash zsh ksh", options("").runs(Runs::Shell { posix: false })),
+        ("sh dash ash", options("").runs(Runs::Shell { posix: true }).files(Files::Source)),
+        ("bash zsh ksh", options("").runs(Runs::Shell { posix: false }).files(Files::Source)),
         ("env genv", gnu("-a|--argv0= -P= -0|--null -v|--debug").role(Chdir, "-C|--chdir=").role(Split, "-S|--split-string=")
             .role(Unset, "-u|--unset=").role(ClearEnvironment, "-i|--ignore-environment").wraps(assigning)),
         ("cross-env", options("").wraps(assigning)),
@@ -86,12 +86,18 @@ fn wrappers() -> Rows {
         ("doas", options("-u= -a=").role(Shell, "-s").role(Inert, "-C= -L").wraps(WRAPS)),
         ("su", gnu("-s|--shell= -g|--group= -G|--supp-group= -w|--whitelist-environment=").role(Login, "-l|--login")
             .role(Script, "-c|--command= --session-command=").wraps(Wrapper { skip: usize::MAX, ..WRAPS })),
-        ("runuser", gnu("-u|--user= -g|--group= -G|--supp-group=").role(Script, "-c|--command=").wraps(WRAPS)),
+        ("runuser", gnu("-g|--group= -G|--supp-group= -s|--shell=").role(Direct, "-u|--user=").role(Login, "-l|--login")
+            .role(Script, "-c|--command=").wraps(Wrapper { skip: usize::MAX, ..WRAPS })),
+        ("script", options("-T= -O= -I= -B=").role(Script, "-c|--command=").wraps(Wrapper { own_status: true, ..after_one })),
+        ("chroot", gnu("--userspec= --groups=").wraps(Wrapper { elsewhere: true, ..after_one })),
+        ("sshpass", options("-p= -f= -d=").wraps(WRAPS)),
+        ("dotenv", options("-e= -v= -c=").wraps(WRAPS)),
+        ("direnv", options("").sub("exec", options("").wraps(after_one))),
         ("timeout gtimeout", gnu("-k|--kill-after= -s|--signal=").wraps(after_one)),
         ("nice", gnu("-n|--adjustment=").wraps(WRAPS)),
         ("ionice", gnu("-c|--class= -n|--classdata=").role(Inert, "-p|--pid= -P|--pgid= -u|--uid=").wraps(WRAPS)),
         ("chrt taskset", gnu("").role(Inert, "-p|--pid").wraps(after_one)),
-        ("nohup unbuffer busybox chronic", gnu("").wraps(WRAPS)),
+        ("nohup unbuffer busybox chronic corepack ssh-agent unshare", gnu("").wraps(WRAPS)),
         ("caffeinate", options("-t= -w=").wraps(WRAPS)),
         ("setsid", gnu("").role(Detach, "-f|--fork").role(Wait, "-w|--wait").wraps(WRAPS)),
         ("stdbuf", gnu("-i|--input= -o|--output= -e|--error=").wraps(WRAPS)),
@@ -135,7 +141,7 @@ fn package_managers() -> Rows {
         ("bun", helpful("-F|--filter= -r|--preload= --env-file=").role(Chdir, "--cwd=").sub("x", fetching().wraps(PACKAGE))
             .sub("exec", options("").wraps(Wrapper { joined: true, ..WRAPS })).sub("run", options(""))),
         ("uv", runner("--with= -p|--python= --project= --package= --extra= --group= --env-file=").role(Chdir, "--directory=")),
-        ("poetry pipenv pdm", runner("")),
+        ("poetry pipenv pdm", runner("").role(Chdir, "-C|--directory=")),
         ("bundle", options("").sub("exec", options("").wraps(WRAPS))),
     ]
 }
@@ -154,7 +160,7 @@ fn git() -> Program {
             --fixup= --squash= --cleanup= --trailer= -S|--gpg-sign=? -u|--untracked-files=? -a|--all --amend -n|--no-verify
             --allow-empty --allow-empty-message -s|--signoff -e|--edit -v|--verbose -q|--quiet --dry-run").role(ReadsFile, "-F|--file="))
         .sub("clean", command("-f|--force -n|--dry-run -e|--exclude= -i|--interactive -q|--quiet"))
-        .sub("checkout", command("-b= -B= --orphan= -f|--force -t|--track=? -p|--patch -d|--detach -m|--merge --conflict="))
+        .sub("checkout", command("-b= -B= --orphan= -f|--force -t|--track=? -p|--patch -d|--detach -m|--merge --conflict=").files(Files::Write))
         .sub("switch", command("-c|--create= -C|--force-create= --orphan= -f|--force|--discard-changes -d|--detach"))
         .sub("branch", command("-d|--delete -f|--force -m|--move -c|--copy -u|--set-upstream-to= --sort= --format= -a|--all -r|--remotes"))
         .sub("tag", command("-m|--message= -F|--file= -u|--local-user= -f|--force -d|--delete -a|--annotate -l|--list"))
@@ -164,7 +170,7 @@ fn git() -> Program {
         .sub("rebase", command("--onto= -s|--strategy= -X|--strategy-option= -i|--interactive --abort --continue")
             .role(Script, "-x|--exec=").wraps(Wrapper { skip: usize::MAX, own_status: true, ..WRAPS }))
         .sub("add", command("-A|--all -f|--force -u|--update -p|--patch -n|--dry-run"))
-        .sub("restore", command("-s|--source= -S|--staged -W|--worktree -p|--patch"))
+        .sub("restore", command("-s|--source= -W|--worktree -p|--patch").role(Inert, "-S|--staged").files(Files::Write))
         .sub("stash", options("-m|--message= -u|--include-untracked -a|--all"))
         .sub("log", options("-n|--max-count= -S= -G= --grep= --author= --since= --until="))
         .sub("rm", command("-f|--force").role(Recursive, "-r").role(Inert, "--cached -n|--dry-run").files(Files::Remove))
@@ -194,7 +200,8 @@ fn tools() -> Rows {
         ("vite", options("-c|--config= -m|--mode= -l|--logLevel= --port= --base= --outDir= --host= --open=? -w|--watch -h|--help -v|--version")),
         ("jest", options("-t|--testNamePattern= -c|--config= -w|--maxWorkers=")),
         ("python python3", options("-c= -W= -X=")),
-        ("curl", options("-X|--request= -H|--header= -d|--data= -u|--user= -A|--user-agent= -w|--write-out= -m|--max-time= -F|--form= -k|--insecure")
+        ("curl", options("-X|--request= -H|--header= -u|--user= -A|--user-agent= -w|--write-out= -m|--max-time= -k|--insecure")
+            .role(ReadsFileAfterAt, "-d|--data= --data-binary= --json= -F|--form=")
             .role(WritesFile, "-o|--output=").role(ReadsFile, "-T|--upload-file=")),
         ("wget", options("-U|--user-agent= -T|--timeout= -P|--directory-prefix= --header=").role(WritesFile, "-O|--output-document=")),
     ]
@@ -204,9 +211,9 @@ fn tools() -> Rows {
 fn file_programs() -> Rows {
     let placing = |specs| gnu(specs).role(None, "-S|--suffix= -f|--force").role(TargetDirectory, "-t|--target-directory=");
     let matching = |specs| options(specs).role(None, "-A|--after-context= -B|--before-context= -C|--context= -m|--max-count=")
-        .role(Expression, "-e|--regexp=").role(ExpressionFile, "-f|--file=");
+        .role(Inert, "--help --version").role(Expression, "-e|--regexp=").role(ExpressionFile, "-f|--file=");
     vec![
-        ("cat tac rev less more bat strings xxd hexdump od wc md5sum sha1sum sha256sum shasum cmp comm uniq zcat",
+        ("cat tac rev less more bat strings xxd hexdump od wc md5sum sha1sum sha256sum shasum cmp comm uniq zcat fold column tar zip",
             gnu("").files(Files::Read)),
         ("head tail", gnu("-n|--lines= -c|--bytes= --pid= -s|--sleep-interval= -f|--follow=?").files(Files::Read)),
         ("nl", gnu("-b= -w= -s= -n= -v= -i=").files(Files::Read)),
@@ -218,12 +225,12 @@ fn file_programs() -> Rows {
         ("grep egrep fgrep", matching("-d|--directories= -D|--devices=").role(Recursive, "-r|--recursive -R|--dereference-recursive")
             .role(Include, "--include=").role(Exclude, "--exclude=").role(ExcludeDirectory, "--exclude-dir=").files(Files::Filter)),
         ("rg", matching("-t|--type= -T|--type-not= -r|--replace= -M|--max-columns= -j|--threads= -d|--max-depth=").role(Glob, "-g|--glob= --iglob=")
-            .role(Hidden, "-.|--hidden").role(NoIgnore, "-u|--unrestricted --no-ignore --no-ignore-vcs").role(Inert, "--files").files(Files::Search)),
+            .role(Hidden, "-.|--hidden").role(NoIgnore, "-u|--unrestricted --no-ignore --no-ignore-vcs").role(Inert, "--files --type-list -V -h").files(Files::Search)),
         ("sed gsed", gnu("-l|--line-length=").role(Expression, "-e|--expression=").role(ExpressionFile, "-f|--file=")
             .role(InPlace, "-i|--in-place=?").files(Files::Filter)),
         ("awk gawk mawk", options("-F= -v=").role(ExpressionFile, "-f|--file=").role(InPlace, "-i=").files(Files::Filter)),
         ("perl", options("-I= -M=? -m=?").role(Expression, "-e= -E=").role(InPlace, "-i=?").files(Files::Filter)),
-        ("jq", options("").role(ExpressionFile, "-f|--from-file=").files(Files::Filter)),
+        ("jq", options("--arg== --argjson== --slurpfile== --rawfile== --indent=").role(ExpressionFile, "-f|--from-file=").files(Files::Filter)),
         ("tee sponge", gnu("-a|--append").files(Files::Write)),
         ("unlink rmdir", gnu("").files(Files::Remove)),
         ("rm", gnu("-f|--force -d|--dir -v|--verbose --interactive=? --one-file-system --preserve-root=? --no-preserve-root")
@@ -231,7 +238,9 @@ fn file_programs() -> Rows {
         ("shred", gnu("-n|--iterations= -s|--size=").files(Files::Write)),
         ("touch", gnu("-d|--date= -r|--reference= -t=").files(Files::Write)),
         ("truncate", gnu("-s|--size= -r|--reference=").files(Files::Write)),
-        ("chmod chown chgrp", gnu("").role(Recursive, "-R|--recursive").files(Files::Modify)),
+        ("chmod chown chgrp", gnu("").role(Recursive, "-R|--recursive").files(Files::Write)),
+        ("mkdir", gnu("-m|--mode=").files(Files::Write)),
+        ("gzip gunzip xz bzip2", gnu("").role(Inert, "-c|--stdout -l|--list -t|--test").files(Files::Write)),
         ("cp", placing("").role(Recursive, "-r|-R|--recursive -a|--archive").files(Files::Copy)),
         ("install", placing("-m|--mode= -o|--owner= -g|--group=").files(Files::Copy)),
         ("rsync", options("-e|--rsh=").role(Recursive, "-r|--recursive -a|--archive").role(Exclude, "--exclude=")

@@ -3,7 +3,7 @@
 use super::Walker;
 use super::holes::NONZERO;
 use super::reading::Reading;
-use super::state::{Flow, Options, State, unknown};
+use super::state::{Flow, State, unknown};
 use crate::syntax::Part;
 
 type Prefix = fn(i64) -> i64;
@@ -52,7 +52,7 @@ impl<'a> Walker<'a, '_> {
         }
         // What was not understood may have assigned to anything.
         if text.contains('=') || text.contains("++") || text.contains("--") {
-            reading.state.options.set(Options::CERTAIN, false);
+            self.doubt(&mut reading.state);
         }
         None
     }
@@ -60,7 +60,7 @@ impl<'a> Walker<'a, '_> {
     pub(super) fn arithmetic_command(&mut self, parts: &'a [Part<'a>], state: State<'a>) -> Flow<'a> {
         self.each_reading(state, |walker, reading| {
             reading.narrows = true;
-            let value = walker.arithmetic(reading, parts).filter(|_| reading.state.options.has(Options::CERTAIN));
+            let value = walker.arithmetic(reading, parts).filter(|_| reading.state.is_certain());
             Flow::decided(reading.state, value.map(|value| value != 0))
         })
     }
@@ -120,10 +120,17 @@ impl<'a> Evaluator<'_, 'a, '_> {
         BINARY.into_iter().find(|(token, ..)| self.rest.trim_start().starts_with(token))
     }
 
+    /// Whether the next operand is an exit status that is not zero, which compares with zero as 1 does.
+    fn at_failure_status(&mut self) -> bool {
+        let rest = self.rest;
+        let atom = self.atom();
+        self.rest = rest;
+        atom == NONZERO || (crate::syntax::is_name(atom) && self.walker.scalar(self.reading, atom) == Some(NONZERO))
+    }
+
     fn binary(&mut self, lowest: u8) -> Option<i64> {
-        let start = self.rest.trim_start();
+        let mut is_failure_status = self.at_failure_status();
         let mut left = self.nested(Self::unary);
-        let mut is_failure_status = start.starts_with(NONZERO);
         while let Some((token, precedence, apply)) = self.operator().filter(|(_, precedence, _)| *precedence >= lowest)
         {
             self.eat(token);

@@ -15,6 +15,7 @@ impl<'a> Walker<'a, '_> {
         let (args, mut state) = (running.args, reading.state);
         Some(match (name, args) {
             (":" | "true", _) => Flow::ok(state),
+            ("set" | "alias" | "export" | "declare", []) => self.plain(reading, running),
             ("false", _) => Flow::decided(state, Some(false)),
             ("test", _) | ("[", [.., Arg { text: "]", .. }]) => {
                 self.test(&args[..args.len() - usize::from(name == "[")], state)
@@ -46,10 +47,14 @@ impl<'a> Walker<'a, '_> {
             }
             ("set", _) => Flow::assumed(state, self.set(args, state)),
             ("shopt", _) => {
-                state.options.set(Options::CERTAIN, false);
-                if args.iter().any(|arg| arg.text == "expand_aliases") {
-                    state.options.set(Options::NO_ALIASES, false);
+                for arg in args {
+                    match arg.text {
+                        "expand_aliases" => state.options.set(Options::NO_ALIASES, false),
+                        "nocasematch" | "lastpipe" => state.options.set(Options::CERTAIN, false),
+                        _ => {}
+                    }
                 }
+                self.print_unknown(&mut state);
                 Flow::either(state)
             }
             ("shift", _) => self.shift(reading, args),

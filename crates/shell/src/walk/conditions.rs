@@ -3,7 +3,7 @@
 use super::glob::Glob;
 use super::holes::{NONZERO, known, surely_not_empty};
 use super::reading::Reading;
-use super::state::{Flow, Options, State};
+use super::state::{Flow, State};
 use super::{Arg, Walker};
 use crate::syntax::Word;
 
@@ -34,7 +34,8 @@ fn decide(operands: &[&str]) -> Option<bool> {
         [] => Some(false),
         [text] | ["-n", text] => has_text(text),
         ["-z", text] | ["!", text] => has_text(text).map(|has| !has),
-        ["!", "-n" | "-z", _] | ["!", _, _, _] => decide(&operands[1..]).map(|holds| !holds),
+        ["-d" | "-e" | "-f", ""] => Some(false),
+        ["!", "-n" | "-z" | "-d" | "-e" | "-f", _] | ["!", _, _, _] => decide(&operands[1..]).map(|holds| !holds),
         [left, operator, right] => compare(left, operator, right),
         _ => None,
     }
@@ -49,7 +50,7 @@ fn fold(decisive: bool, members: impl Iterator<Item = Option<bool>>) -> Option<b
 
 impl<'a> Walker<'a, '_> {
     pub(super) fn test(&self, args: &[Arg], state: State<'a>) -> Flow<'a> {
-        let certain = state.options.has(Options::CERTAIN) && args.iter().all(|arg| !arg.glob && !arg.may_vanish);
+        let certain = state.is_certain() && args.iter().all(|arg| !arg.glob && !arg.may_vanish);
         // dash has no `==`.
         let certain = certain && !(self.place.posix && args.iter().any(|arg| arg.text == "=="));
         let operands: Vec<_> = args.iter().map(|arg| arg.text).collect();
@@ -63,7 +64,7 @@ impl<'a> Walker<'a, '_> {
                 fold(false, conjunction.split(|word| word.raw == "&&").map(|words| walker.comparison(reading, words)))
             });
             let holds = fold(true, alternatives);
-            let certain = reading.state.options.has(Options::CERTAIN) && words.iter().all(|word| word.raw != "(");
+            let certain = reading.state.is_certain() && words.iter().all(|word| word.raw != "(");
             Flow::decided(reading.state, holds.filter(|_| certain))
         })
     }
@@ -92,7 +93,7 @@ impl<'a> Walker<'a, '_> {
             self.budget.spend(1);
             match pattern {
                 "*" => Some(true),
-                _ if !reading.state.options.has(Options::CERTAIN) => None,
+                _ if !reading.state.is_certain() => None,
                 "0" if text == NONZERO => Some(false),
                 _ => Glob::new(pattern, text, self.budget).map(|glob| glob.matches(text)),
             }

@@ -106,7 +106,7 @@ impl<'a> Walker<'a, '_> {
                 _ if functions => {}
                 (_, Some((array, subscript))) => self.unset_element(reading, array, subscript),
                 _ if is_name(name) => self.assign(&mut reading.state, name, &[Value::Unset]),
-                _ => reading.state.options.set(Options::CERTAIN, false),
+                _ => self.doubt(&mut reading.state),
             }
         }
         reading.state
@@ -115,7 +115,7 @@ impl<'a> Walker<'a, '_> {
     fn unset_element(&mut self, reading: &mut Reading<'a>, array: &'a str, subscript: &'a str) {
         let key = self.key_of(reading, array, subscript);
         let Some(mut elements) = self.elements(reading, array).filter(|_| key != Key::Unknown) else {
-            return reading.state.options.set(Options::CERTAIN, false);
+            return self.doubt(&mut reading.state);
         };
         let key = key.counted_from_start(&elements);
         elements.retain(|entry| entry.key != key);

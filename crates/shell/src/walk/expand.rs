@@ -125,7 +125,7 @@ impl<'a> Walker<'a, '_> {
         fields.args.reserve(words.len());
         for word in words {
             if word.parts.is_empty() {
-                fields.args.push(Arg { word: Some(word), ..Arg::new(word.raw) });
+                fields.args.push(Arg { word: Some(word), may_vanish: is_one_hole(word.raw), ..Arg::new(word.raw) });
                 continue;
             }
             fields.word = Some(word);

@@ -56,7 +56,8 @@ impl<'a> Walker<'a, '_> {
                 state
             }));
         }
-        let Value::Function(function) = self.pick_value(reading, self.names.find(Namespace::Function, name)?) else {
+        let Value::Function(function) = reading.pick(reading.state.values(self.names.find(Namespace::Function, name)?))
+        else {
             return None;
         };
         // As in `retry $SUDO git push`, an unknown word that is nothing moves the ones after it.
@@ -75,12 +76,13 @@ impl<'a> Walker<'a, '_> {
         let same_args = |call: &Call| call.args.iter().map(|arg| arg.text).eq(args.iter().map(|arg| arg.text));
         let mut state = before;
         if active().count() >= MAX_RECURSION || active().filter(|call| same_args(call)).count() > 1 {
-            state.options.set(Options::CERTAIN, false);
+            self.doubt(&mut state);
             return Flow::either(state);
         }
         // A test that ends the recursion would hide what the calls that are not followed go on to do.
         if active().next().is_some() {
-            state.options.set(Options::CERTAIN, false);
+            self.doubt(&mut state);
+            state.stale = true;
         }
         self.set_parameters(&mut state, args);
         self.calls.push(Call { function, args, locals: Default::default() });
@@ -110,7 +112,7 @@ impl<'a> Walker<'a, '_> {
         self.rebind(
             state,
             Slot::PARAMETERS,
-            Some(Binding { values, exported: false, readonly: false, level: state.level }),
+            Some(Binding { values, exported: false, readonly: false, level: state.level, set_at: self.now(*state) }),
         );
     }
 

@@ -113,7 +113,10 @@ impl<'a> Walker<'a, '_> {
             }
             joined_rounds += 1;
             let next = self.merge(head, end, joined_rounds > JOINED_ROUNDS || !self.budget.can_unroll());
-            if next.slots.is(head.slots) && next.options == head.options {
+            if next.slots.is(head.slots)
+                && next.options == head.options
+                && (next.doubted_at == head.doubted_at || joined_rounds > 1)
+            {
                 self.steps[head.step as usize] = Step::Repeated { after, commands: first..self.commands.len() as u32 };
                 break;
             }

@@ -153,7 +153,15 @@ pub fn walk<'a>(
 impl<'a> Walker<'a, '_> {
     fn start(&mut self) -> State<'a> {
         let step = self.step(Step::Start);
-        let mut state = State { slots: map::Map::EMPTY, step, options: Options::INITIAL, succeeded: None, level: 0 };
+        let mut state = State {
+            slots: map::Map::EMPTY,
+            step,
+            options: Options::INITIAL,
+            succeeded: None,
+            level: 0,
+            doubted_at: 0,
+            stale: false,
+        };
         self.store_one(&mut state, Slot::CWD, Value::Text(self.arena.alloc_str(self.setting.cwd)));
         if self.trackers.is_some() {
             self.store_one(&mut state, Slot::TRACKERS, Value::Tracked(0));
@@ -163,7 +171,7 @@ impl<'a> Walker<'a, '_> {
         let flow = self.node(script.body, state);
         let after = self.regardless(flow).unwrap_or(state);
         self.commands.clear();
-        self.steps.truncate(1);
+        self.steps.fill(Step::Start);
         self.jumps = Jumps { trapped: self.jumps.trapped.map(|state| State { step, ..state }), ..Jumps::default() };
         State { step, ..after }
     }

@@ -93,6 +93,8 @@ pub struct Command<'a> {
     pub cwd: Option<&'a str>,
     /// It runs text that could not be read.
     pub opaque: bool,
+    /// A pipe or a heredoc feeds its standard input.
+    pub is_fed: bool,
     /// The place of its first word among all commands, which is before its own substitutions.
     pub position: u32,
     /// The index after the last command that it runs itself, as a wrapper or a shell does.

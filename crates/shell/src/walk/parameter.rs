@@ -46,8 +46,7 @@ impl<'a> Walker<'a, '_> {
             let alternative = parameter.operator.ends_with('+');
             let uses_operand = match is_missing(&found, parameter.operator.starts_with(':')) {
                 Some(missing) => missing != alternative,
-                // An inherited variable may be set or not. One name is decided one way throughout a reading.
-                None => (reading.choose(self.hole(parameter.name).as_ptr().addr(), 2) == 0) != alternative,
+                None => self.may_be_unset(reading, parameter.name) != alternative,
             };
             match parameter.operator.as_bytes() {
                 [.., b'-' | b'+'] if uses_operand => {
@@ -72,8 +71,10 @@ impl<'a> Walker<'a, '_> {
         }
         match found {
             Found::Unknown => {
+                // Even in quotes, a list may be no word at all.
+                let is_list = parameter.name == "@" || matches!(parameter.index, Some([Part { raw: "@", .. }]));
                 let hole = self.hole(raw);
-                self.push_expansion(reading, hole, quoted, fields);
+                self.push_expansion(reading, hole, quoted && !(is_list && !parameter.length), fields);
             }
             Found::Unset => self.push_expansion(reading, "", quoted, fields),
             Found::One(text) => self.push_expansion(reading, text, quoted, fields),

@@ -9,6 +9,9 @@ use rustc_hash::FxHashMap;
 
 /// Past this many combinations, further sets advance together: each value is still tried, but not each combination.
 const MAX_COMBINATIONS: usize = 256;
+const MAX_TOSSED_COMBINATIONS: usize = 16;
+/// Once much of the budget is spent.
+const MAX_COMBINATIONS_WHEN_SHORT: usize = 4;
 
 pub(super) struct Reading<'a> {
     pub state: State<'a>,
@@ -18,6 +21,7 @@ pub(super) struct Reading<'a> {
     pub substituted: Option<[Option<StepId>; 2]>,
     /// Some combination of values was left untried.
     pub sampled: bool,
+    most_combinations: usize,
     choices: Vec<Choice>,
     /// A substitution is walked once, and not once for each reading.
     substitutions: FxHashMap<*const Node<'a>, Substitution<'a>>,
@@ -48,18 +52,28 @@ impl<'a> Reading<'a> {
             return choice.taken % count;
         }
         let combinations: usize = self.choices.iter().map(|choice| choice.count).product();
-        match self.choices.iter_mut().find(|choice| choice.key == SHARED) {
+        let has_room = combinations * count <= self.most_combinations;
+        match self.choices.iter_mut().find(|choice| choice.key == SHARED && !has_room) {
             Some(shared) => {
                 self.sampled = true;
                 shared.count = shared.count.max(count);
                 shared.taken % count
             }
             None => {
-                let key = if combinations * count > MAX_COMBINATIONS { SHARED } else { key };
+                let key = if has_room { key } else { SHARED };
                 self.choices.push(Choice { key, taken: 0, count });
                 0
             }
         }
+    }
+
+    /// A choice between a word and an unknown one. No rule fires on the latter, so few combinations are needed.
+    pub fn toss(&mut self, key: usize) -> bool {
+        let outer = (self.sampled, self.most_combinations);
+        self.most_combinations = outer.1.min(MAX_TOSSED_COMBINATIONS);
+        let first = self.choose(key, 2) == 0;
+        (self.sampled, self.most_combinations) = outer;
+        first
     }
 
     pub fn pick<T: Copy>(&mut self, set: &[T]) -> T {
@@ -92,9 +106,17 @@ impl<'a> Walker<'a, '_> {
         state: State<'a>,
         mut walk: impl FnMut(&mut Self, &mut Reading<'a>) -> Flow<'a>,
     ) -> Flow<'a> {
-        let substitutions = FxHashMap::default();
-        let mut reading =
-            Reading { state, narrows: false, substituted: None, sampled: false, choices: Vec::new(), substitutions };
+        let (state, substitutions) = (State { stale: false, ..state }, FxHashMap::default());
+        let most_combinations = if self.budget.can_unroll() { MAX_COMBINATIONS } else { MAX_COMBINATIONS_WHEN_SHORT };
+        let mut reading = Reading {
+            state,
+            narrows: false,
+            substituted: None,
+            sampled: false,
+            most_combinations,
+            choices: Vec::new(),
+            substitutions,
+        };
         let first = walk(self, &mut reading);
         if reading.choices.is_empty() {
             return first;
@@ -110,6 +132,8 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(super) fn pick_value(&self, reading: &mut Reading<'a>, slot: Slot) -> Value<'a> {
+        reading.state.stale |=
+            reading.state.binding(slot).is_some_and(|binding| binding.set_at < reading.state.doubted_at);
         if reading.narrows { self.narrow(reading, slot) } else { reading.pick(reading.state.values(slot)) }
     }
 

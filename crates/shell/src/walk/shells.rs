@@ -68,7 +68,7 @@ impl<'a> Walker<'a, '_> {
             return Flow::default();
         }
         if known(text).is_none() {
-            state.options.set(Options::CERTAIN, false);
+            self.doubt(&mut state);
             if !text.split_ascii_whitespace().any(surely_not_empty) {
                 self.print_unknown(&mut state);
                 return Flow::either(state);
@@ -117,7 +117,7 @@ impl<'a> Walker<'a, '_> {
     ) -> Flow<'a> {
         let (before, mut state) = (reading.state, reading.state);
         let Some(contents) = self.contents(file) else {
-            state.options.set(Options::CERTAIN, false);
+            self.doubt(&mut state);
             self.print_unknown(&mut state);
             return Flow::either(state);
         };

@@ -3,7 +3,7 @@
 use super::holes::{HOLE, known};
 use super::output::{Command, Redirection, base_name};
 use super::reading::Reading;
-use super::state::{Flow, Options, Slot, State};
+use super::state::{Flow, Slot, State};
 use super::trace::Step;
 use super::value::Value;
 use super::{Arg, Place, Walker};
@@ -97,6 +97,7 @@ impl<'a> Walker<'a, '_> {
         if simple.redirects.is_empty() {
             return (&[], place);
         }
+        let mut joins_errors = false;
         let mut redirections = bumpalo::collections::Vec::with_capacity_in(simple.redirects.len(), self.arena);
         for redirect in simple.redirects {
             let (descriptor, operator, word) =
@@ -115,6 +116,8 @@ impl<'a> Walker<'a, '_> {
                 }
                 (b'<', "" | "0") if operator == "<&" => place.stdin = Some(super::state::unknown()),
                 (b'<', "" | "0") => place.stdin = self.contents(&target),
+                // Error messages join the output, and they are not known.
+                (b'>', "2" | "3") if place.capturing && (operator, target.text) == (">&", "1") => joins_errors = true,
                 (b'>' | b'&', "" | "1") => {
                     place.capturing &= matches!((operator, target.text), (">&", "1") | (_, "/dev/stdout"))
                 }
@@ -122,6 +125,10 @@ impl<'a> Walker<'a, '_> {
             }
             self.budget.spend(2);
             redirections.push(Redirection { descriptor, operator, target, cwd: reading.state.cwd() });
+        }
+        let is_plain_text = simple.words.first().is_some_and(|word| matches!(word.raw, "echo" | "printf" | "cat"));
+        if joins_errors && !(is_plain_text && place.capturing) {
+            self.print_unknown(&mut reading.state);
         }
         (redirections.into_bump_slice(), place)
     }
@@ -140,6 +147,7 @@ impl<'a> Walker<'a, '_> {
             redirections: site.redirections,
             cwd: state.cwd(),
             opaque: reading.sampled || program.as_bytes().contains(&(HOLE as u8)),
+            is_fed: self.place.stdin.is_some(),
             position: site.position,
             inner_end: 0,
             after: state.step,
@@ -203,7 +211,7 @@ impl<'a> Walker<'a, '_> {
             return Flow::new(Some(reading.state), Some(before));
         }
         if known(running.program).is_none() {
-            reading.state.options.set(Options::CERTAIN, false);
+            self.doubt(&mut reading.state);
         }
         Flow::either(reading.state)
     }

@@ -15,6 +15,10 @@ pub(super) struct State<'a> {
     pub succeeded: Option<bool>,
     /// How many `sh -c` deep this shell is.
     pub level: u8,
+    /// When unread code last had the chance to change variables, on the clock of [`Walker::now`].
+    pub doubted_at: u32,
+    /// The current command has read a variable from before then, so nothing is decided by its words.
+    pub stale: bool,
 }
 
 /// Each bit holds only if it holds on every path.
@@ -24,7 +28,7 @@ pub(super) struct Options(pub u8);
 impl Options {
     pub const ERREXIT: u8 = 1;
     pub const PIPEFAIL: u8 = 2;
-    /// No unread script or unmodelled feature may have changed a variable, so a test on variables can be decided.
+    /// Nothing is in force that changes variables or tests in ways that are not followed.
     pub const CERTAIN: u8 = 4;
     pub const NO_ALLEXPORT: u8 = 8;
     pub const NO_ALIASES: u8 = 16;
@@ -46,6 +50,13 @@ pub(super) struct Binding<'a> {
     pub readonly: bool,
     /// The shell that set it. A deeper one sees it only if it is exported.
     pub level: u8,
+    pub set_at: u32,
+}
+
+impl Binding<'_> {
+    pub fn unknown(level: u8) -> Self {
+        Self { values: unknown(), exported: false, readonly: false, level, set_at: u32::MAX }
+    }
 }
 
 pub(super) fn unknown<'a>() -> Values<'a> {
@@ -104,6 +115,11 @@ impl<'a> Names<'a> {
 impl<'a> State<'a> {
     pub fn binding(&self, slot: Slot) -> Option<&'a Binding<'a>> {
         self.slots.get(slot.0).filter(|binding| binding.exported || binding.level == self.level)
+    }
+
+    /// Whether a test on the current command's words can be decided.
+    pub fn is_certain(&self) -> bool {
+        self.options.has(Options::CERTAIN) && !self.stale
     }
 
     pub fn values(&self, slot: Slot) -> Values<'a> {
@@ -217,6 +233,16 @@ impl<'a> Walker<'a, '_> {
         self.steps.len() as StepId - 1
     }
 
+    /// A time that grows along every path. What derives from a stale variable is as old as can be.
+    pub(super) fn now(&self, state: State<'a>) -> u32 {
+        if state.stale { 0 } else { self.steps.len() as u32 }
+    }
+
+    /// Notes that any variable set so far may have been changed. Its value is kept, but decides no test.
+    pub(super) fn doubt(&self, state: &mut State<'a>) {
+        state.doubted_at = self.steps.len() as u32;
+    }
+
     pub(super) fn join_steps(&mut self, a: StepId, b: StepId) -> StepId {
         if a == b { a } else { self.step(Step::Join(a, b)) }
     }
@@ -235,11 +261,13 @@ impl<'a> Walker<'a, '_> {
             options: Options(a.options.0 & b.options.0),
             succeeded: a.succeeded.filter(|_| a.succeeded == b.succeeded),
             level: a.level,
+            doubted_at: a.doubted_at.max(b.doubted_at),
+            stale: a.stale || b.stale,
         }
     }
 
     fn merge_slots(&self, a: State<'a>, b: State<'a>, widen: bool) -> Map<'a, Binding<'a>> {
-        let inherited = Binding { values: unknown(), exported: false, readonly: false, level: 0 };
+        let inherited = Binding::unknown(0);
         a.slots.join(self.arena, b.slots, &mut |old, new| {
             self.budget.spend(1).then_some(())?;
             let (old, new) = (old.unwrap_or(inherited), new.unwrap_or(inherited));
@@ -249,8 +277,9 @@ impl<'a> Walker<'a, '_> {
                 exported: old.exported || new.exported,
                 readonly: old.readonly || new.readonly,
                 level: old.level.max(new.level),
+                set_at: old.set_at.min(new.set_at),
             };
-            let attributes = |binding: Binding| (binding.exported, binding.readonly, binding.level);
+            let attributes = |binding: Binding| (binding.exported, binding.readonly, binding.level, binding.set_at);
             (values.is_some() || attributes(merged) != attributes(old)).then_some(merged)
         })
     }
@@ -294,7 +323,17 @@ impl<'a> Walker<'a, '_> {
         let readonly = old.filter(|old| old.readonly);
         let values = readonly
             .map_or(values, |old| union(self.arena, self.budget, old.values, values, false).unwrap_or(old.values));
-        self.rebind(state, slot, Some(Binding { values, exported, readonly: readonly.is_some(), level: state.level }));
+        self.rebind(
+            state,
+            slot,
+            Some(Binding {
+                values,
+                exported,
+                readonly: readonly.is_some(),
+                level: state.level,
+                set_at: self.now(*state),
+            }),
+        );
     }
 
     pub(super) fn store_one(&self, state: &mut State<'a>, slot: Slot, value: Value<'a>) {

@@ -1,5 +1,6 @@
 //! `trap`.
 
+use super::holes::known;
 use super::simple::Running;
 use super::state::{Flow, FlowPool, Options, Slot, State};
 use super::value::{Value, union};
@@ -9,10 +10,14 @@ impl<'a> Walker<'a, '_> {
     pub(super) fn trap(&mut self, running: Running<'a>, mut state: State<'a>) -> Flow<'a> {
         let ([Arg { text: "--", .. }, args @ ..] | args) = running.args;
         let (handler, signals) = match args {
-            [Arg { text: "-p" | "-l", .. }, ..] | [] => return Flow::ok(state),
+            [Arg { text: "-p" | "-l", .. }, ..] | [] => {
+                self.print_unknown(&mut state);
+                return Flow::ok(state);
+            }
             [_] => ("", args),
             [handler, signals @ ..] => (if handler.text == "-" { "" } else { handler.text }, signals),
         };
+        self.commands[running.index].opaque |= known(handler).is_none();
         let values = self.arena.alloc([Value::Text(handler)]);
         let mut on_signal = false;
         for signal in signals {
@@ -31,7 +36,10 @@ impl<'a> Walker<'a, '_> {
                 Slot::SIGNAL_TRAP,
                 union(self.arena, self.budget, earlier, values, false).unwrap_or(earlier),
             );
-            state.options.set(Options::CERTAIN, false);
+            self.doubt(&mut state);
+            if handler.contains('=') {
+                state.options.set(Options::CERTAIN, false);
+            }
             let place = self.through("trap", running.site.simple.raw);
             return self.at(place, |walker| walker.detach(state, |walker, state| walker.run_text(handler, state)));
         }

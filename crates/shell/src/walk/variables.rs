@@ -3,7 +3,7 @@
 use super::Walker;
 use super::holes::{ANYTHING, known};
 use super::reading::Reading;
-use super::state::{Binding, Namespace, Slot, State, unknown};
+use super::state::{Binding, Namespace, Slot, State};
 use super::value::{Array, Entry, Key, ROPE_LENGTH, Value, Values};
 use crate::syntax::{Assigned, Assignment, Parameter, Part, PartKind, Word};
 
@@ -28,6 +28,11 @@ impl<'a> Walker<'a, '_> {
             (None, "OLDPWD") => self.pick_value(reading, Slot::OLD_CWD),
             _ => self.inherited(name).map_or(Value::Unknown, |text| Value::Text(self.arena.alloc_str(text))),
         }
+    }
+
+    /// An inherited variable may be set or not. One name is decided one way throughout a reading.
+    pub(super) fn may_be_unset(&mut self, reading: &mut Reading<'a>, name: &'a str) -> bool {
+        reading.toss(self.hole(name).as_ptr().addr())
     }
 
     pub(super) fn inherited(&self, name: &str) -> Option<&str> {
@@ -88,7 +93,7 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(super) fn amend(&self, state: &mut State<'a>, slot: Slot, change: impl FnOnce(&mut Binding<'a>)) {
-        let unbound = Binding { values: unknown(), exported: false, readonly: false, level: state.level };
+        let unbound = Binding::unknown(state.level);
         let mut binding = Binding { level: state.level, ..*state.binding(slot).unwrap_or(&unbound) };
         change(&mut binding);
         self.rebind(state, slot, Some(binding));
@@ -166,7 +171,7 @@ impl<'a> Walker<'a, '_> {
                 Value::Text(_) | Value::Rope(_) => old.concat(self.arena, value),
                 Value::Unset => value,
                 // What is appended to an inherited variable may be all there is.
-                Value::Unknown if reading.choose(self.hole(name).as_ptr().addr(), 2) == 0 => value,
+                Value::Unknown if self.may_be_unset(reading, name) => value,
                 _ => Value::Text(self.first_text(old).unwrap_or(ANYTHING)).concat(self.arena, value),
             };
         }

@@ -1,9 +1,10 @@
 //! Programs that run another command, as their rows in the table describe.
 
+use super::holes::is_one_hole;
 use super::reading::Reading;
 use super::simple::{Running, Site};
 use super::state::{Flow, Namespace, State};
-use super::value::Value;
+use super::value::{Value, concat};
 use super::{Arg, Walker};
 use crate::programs::{Program, Role, Runs, Scanner, Token, Wrapper};
 use crate::syntax::{Node, parse};
@@ -18,6 +19,13 @@ struct Wrapped<'a> {
     shell: bool,
     detached: bool,
     waits: bool,
+}
+
+/// Whether an unknown word may be some of a wrapper's own options, as in `sudo $FLAGS -u ci …`.
+pub(super) fn may_be_options(arg: &Arg, rest: &[Arg], row: Wrapper) -> bool {
+    let goes_on =
+        |next: &Arg| row.assignments || next.text.starts_with(|first: char| first == '-' || first.is_ascii_digit());
+    is_one_hole(arg.text) && rest.first().is_some_and(goes_on)
 }
 
 impl<'a> Walker<'a, '_> {
@@ -100,7 +108,11 @@ impl<'a> Walker<'a, '_> {
                         let directory = self.resolve(before.cwd(), &target);
                         self.move_to(&mut reading.state, directory);
                     }
-                    (Role::Script, Some(text)) => wrapped.script = Some(text.text),
+                    (Role::Script, Some(text)) => {
+                        wrapped.script = Some(
+                            wrapped.script.map_or(text.text, |earlier| concat(self.arena, &[earlier, "\n", text.text])),
+                        );
+                    }
                     (role @ (Role::Direct | Role::Joined), _) => joins = Some(role == Role::Joined),
                     (Role::Unset, Some(name)) => self.assign(&mut reading.state, name.text, &[Value::Unset]),
                     (Role::ClearEnvironment, _) => self.clear_environment(&mut reading.state),
@@ -115,7 +127,10 @@ impl<'a> Walker<'a, '_> {
                     self.export(&mut reading.state, name);
                     self.assign_text(&mut reading.state, name, text);
                 }
-                Token::Operand(_) if skipped < row.skip => skipped += 1,
+                Token::Operand(arg)
+                    if may_be_options(&arg, scanner.remaining(), row)
+                        && reading.choose(scanner.remaining().as_ptr().addr(), 2) == 0 => {}
+                Token::Operand(_) if skipped < row.skip && joins != Some(false) => skipped += 1,
                 Token::Operand(_) => {
                     wrapped.command = scanner.remaining_with_last();
                     break;
@@ -124,7 +139,7 @@ impl<'a> Walker<'a, '_> {
             }
         }
         wrapped.joined = joins.unwrap_or(row.joined);
-        wrapped.shell |= running.program == "su";
+        wrapped.shell |= matches!(running.program, "su" | "runuser");
         if row.elsewhere {
             self.move_to(&mut reading.state, None);
         }

@@ -4,8 +4,10 @@ use super::holes::{ANYTHING, known};
 use super::reading::Reading;
 use super::simple::Running;
 use super::state::{Flow, State};
+use super::trace::Step;
+use super::wrappers::may_be_options;
 use super::{Arg, Place, Walker};
-use crate::programs::{Program, Role, Scanner, Token};
+use crate::programs::{Program, Role, Scanner, Token, Wrapper};
 use crate::syntax::{Escapes, PRINTED_NUL, unescape};
 
 impl<'a> Walker<'a, '_> {
@@ -16,6 +18,10 @@ impl<'a> Walker<'a, '_> {
         let mut command: &[Arg] = self.arena.alloc([Arg::new("echo")]);
         while let Some(token) = scanner.next() {
             let Token::Flag(flag) = token else {
+                if matches!(token, Token::Operand(arg) if may_be_options(&arg, scanner.remaining(), Wrapper::default()))
+                {
+                    continue;
+                }
                 command = scanner.remaining_with_last();
                 break;
             };
@@ -109,6 +115,9 @@ impl<'a> Walker<'a, '_> {
     ) -> Flow<'a> {
         let mut state = reading.state;
         for (command, elsewhere) in commands.into_iter().filter(|(command, _)| !command.is_empty()) {
+            let (after, first) = (state.step, self.commands.len() as u32);
+            let repeated = self.step(Step::Repeated { after, commands: first..first });
+            state.step = repeated;
             let place = Place { stdin: None, ..self.place };
             let flow = self.at(place, |walker| {
                 walker.subshell(state, |walker, mut inner| {
@@ -119,6 +128,7 @@ impl<'a> Walker<'a, '_> {
                     walker.run_inner(reading, running, command)
                 })
             });
+            self.steps[repeated as usize] = Step::Repeated { after, commands: first..self.commands.len() as u32 };
             if let Some(after) = self.regardless(flow) {
                 state = State { step: self.join_steps(state.step, after.step), ..after };
             }
