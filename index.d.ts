@@ -273,7 +273,7 @@ export type Step =
 export interface TrackerCalls {
   /** Takes a command as JSON, and gives what it changes as JSON. */
   apply: (arg: string) => string
-  leaveSubshell: (arg0: number, arg1: number) => number
+  leaveSubshell: (arg0: number, arg1: number, arg2: boolean) => number
 }
 
 export interface Verdict {

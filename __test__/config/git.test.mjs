@@ -35,6 +35,9 @@ const CHECKOUTS = [
   ['git checkout "$NEXT"', true, true],
   ["git checkout -", true, true],
   ["if test -e x; then git switch main; fi", true, true],
+  ["git checkout main 2>&1 | tail -1", true, true],
+  ["timeout 9 git switch topic", false, false],
+  ["sh -c 'cd ../other && git switch topic'", true, false],
 ];
 for (const [before, fromMain, fromTopic] of CHECKOUTS) {
   test(`${before} && git commit`, async () => {

@@ -14,6 +14,9 @@ const TOOLS = "bash sh env timeout nice ionice nohup setsid stdbuf flock xargs f
 
 // Each takes a name that no other command of the script has.
 const LEAVES = [
+  (n) => `(if maybe; then cd a; else cd b; fi; ${n}=$(m ${n} inside; pwd); m ${n} "$(pwd)")`,
+  (n) => `f_${n}() { if maybe; then local ${n}=1; fi; ${n}=set; }; ${n}=outer; f_${n}; m ${n} $${n}`,
+  (n) => `${n}=$(printf '%q ' m ${n} quoted); $${n}; r_${n}() { "$@"; }; ${`r_${n} `.repeat(5)} m ${n} deep`,
   (n) => `read -r -d '' ${n} <<'E'\nm ${n} one\nm ${n} two\nE\neval "$${n}"`,
   (n) => `IFS=, read -ra ${n} <<< 'x,,y z'; m ${n} "\${${n}[@]}"; mapfile -t ${n} <<< $'a b\\nc'; m ${n} "\${${n}[@]}"`,
   (n) => `${n}() { m ${n} "$@"; }; bash -c "$(declare -f ${n}); ${n} sent"`,

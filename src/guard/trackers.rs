@@ -15,7 +15,7 @@ use steering_shell::{Command, Holes, Tracked, Trackers, Update};
 pub struct TrackerCalls<'e> {
     /// Takes a command as JSON, and gives what it changes as JSON.
     pub apply: Function<'e, String, String>,
-    pub leave_subshell: Function<'e, FnArgs<(u32, u32)>, u32>,
+    pub leave_subshell: Function<'e, FnArgs<(u32, u32, bool)>, u32>,
 }
 
 pub struct JsTrackers<'t, 'e> {
@@ -63,7 +63,7 @@ impl Trackers for JsTrackers<'_, '_> {
         tracked.unwrap_or_default()
     }
 
-    fn leave_subshell(&mut self, outer: u32, inner: u32) -> u32 {
-        self.attempt(|own| own.calls.leave_subshell.call((outer, inner).into())).unwrap_or(outer)
+    fn leave_subshell(&mut self, outer: u32, inner: u32, apart: bool) -> u32 {
+        self.attempt(|own| own.calls.leave_subshell.call((outer, inner, apart).into())).unwrap_or(outer)
     }
 }

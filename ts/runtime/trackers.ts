@@ -3,7 +3,7 @@
 import type { TrackerCalls } from "../../index.js";
 import type { Policy } from "../config/policy.js";
 import type { EnvState, Modifier, Word } from "../types/index.js";
-import { alternativesOf } from "./alternatives.js";
+import { alternativesOf, ON_DISK } from "./tracker-extras.js";
 
 /** The shell's state at a command, as the addon describes it. */
 export interface ShellState {
@@ -54,7 +54,7 @@ export class Tracking {
   }
 
   calls(): TrackerCalls {
-    return { apply: (command) => this.#apply(command), leaveSubshell: (outer, inner) => this.#leave(outer, inner) };
+    return { apply: (command) => this.#apply(command), leaveSubshell: (...ends) => this.#leave(...ends) };
   }
 
   /** Every tracker's value, `cwd` and `env` included. */
@@ -77,8 +77,10 @@ export class Tracking {
     return known >= 0 ? known : this.#states.push(values) - 1;
   }
 
-  #leave(outer: number, inner: number): number {
-    const global = this.#trackers.own.filter(([, tracker]) => tracker.subshellSemantics === "global");
+  #leave(outer: number, inner: number, apart: boolean): number {
+    const global = this.#trackers.own.filter(
+      ([, tracker]) => tracker.subshellSemantics === "global" || (ON_DISK in tracker && !apart),
+    );
     const kept = global.map(([name]) => [name, this.#values(inner)[name]]);
     return this.#id({ ...this.#values(outer), ...Object.fromEntries(kept) });
   }

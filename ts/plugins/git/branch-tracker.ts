@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { oneOf } from "../../runtime/alternatives.js";
+import { ON_DISK, oneOf } from "../../runtime/tracker-extras.js";
 import type { Tracker } from "../../types/index.js";
 import { type Argument, afterGlobalOptions, resolved } from "./arguments.js";
 
@@ -50,6 +50,7 @@ export const branchTracker: Tracker<string> = {
   initial: NO_CHECKOUT_IN_CHAIN,
   unknown: UNKNOWN,
   subshellSemantics: "isolated",
+  ...{ [ON_DISK]: true },
   modifiers: {
     git: {
       scope: "sequential",

@@ -50,6 +50,7 @@ impl<'a> Walker<'a, '_> {
                 for arg in args {
                     match arg.text {
                         "expand_aliases" => state.options.set(Options::NO_ALIASES, false),
+                        "errexit" | "pipefail" => state.options.set(Options::ERREXIT | Options::PIPEFAIL, false),
                         "nocasematch" | "lastpipe" => state.options.set(Options::CERTAIN, false),
                         _ => {}
                     }

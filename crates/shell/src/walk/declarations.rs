@@ -38,7 +38,7 @@ impl<'a> Walker<'a, '_> {
                 continue;
             }
             let slot = self.names.intern(Namespace::Variable, name);
-            let is_new_local = sets_attributes && !has(&['g']) && self.localise(slot, reading.state);
+            let is_new_local = sets_attributes && !has(&['g']) && self.localise(name, slot, &mut reading.state);
             if has(&['A']) {
                 let mark = self.names.intern(Namespace::Associative, name);
                 self.store(&mut reading.state, mark, unknown());
@@ -72,7 +72,7 @@ impl<'a> Walker<'a, '_> {
     /// `declare -n name=target`.
     fn refer(&mut self, state: &mut State<'a>, name: &'a str, target: Option<&'a str>) {
         let slot = self.names.intern(Namespace::Reference, name);
-        self.localise(slot, *state);
+        self.localise(name, slot, state);
         match target.filter(|target| is_name(target)) {
             Some(target) => self.store_one(state, slot, Value::Text(target)),
             // Assigning through it may change any variable.

@@ -16,7 +16,10 @@ impl<'a> Walker<'a, '_> {
         let flow = match *node {
             Node::Simple(simple) => self.simple(simple, state),
             Node::Pipeline(members) => self.pipeline(members, state),
-            Node::Subshell(body) => self.subshell(state, |walker, state| walker.node(body, state)),
+            Node::Subshell(body) => self.subshell(state, |walker, state| {
+                walker.jumps.parenthesised = true;
+                walker.node(body, state)
+            }),
             Node::Test(words) => self.double_brackets(words, state),
             Node::Arithmetic(expression) => self.arithmetic_command(expression, state),
             _ => return self.structure(node, state),
@@ -58,7 +61,7 @@ impl<'a> Walker<'a, '_> {
             return flow;
         }
         if self.jumps.trapped.is_some() {
-            flow.failed = flow.failed.and_then(|state| self.error_trap(state));
+            [flow.failed, flow.slipped] = [flow.failed, flow.slipped].map(|state| self.error_trap(state?));
         }
         for failure in [&mut flow.failed, &mut flow.slipped] {
             self.jumps.exits.failed.push(failure.take_if(|state| state.options.has(Options::ERREXIT)));

@@ -8,14 +8,14 @@ use super::value::{Array, Value};
 use super::{Arg, Walker};
 use crate::syntax::Function;
 
-/// How often a function is followed into itself, each time with other arguments.
+/// How often a function is followed into itself, unless it has fewer arguments each time.
 const MAX_RECURSION: usize = 4;
 
 pub(super) struct Call<'a> {
     function: &'a Function<'a>,
     args: &'a [Arg<'a>],
-    /// Each local variable, with the state in which it was declared.
-    locals: rustc_hash::FxHashMap<Slot, State<'a>>,
+    /// Each local variable, with the slot that marks the paths that declared it, and the state then.
+    locals: rustc_hash::FxHashMap<Slot, (Slot, State<'a>)>,
 }
 
 impl<'a> Walker<'a, '_> {
@@ -75,7 +75,8 @@ impl<'a> Walker<'a, '_> {
         let active = || self.calls.iter().filter(|call| std::ptr::eq(call.function, function));
         let same_args = |call: &Call| call.args.iter().map(|arg| arg.text).eq(args.iter().map(|arg| arg.text));
         let mut state = before;
-        if active().count() >= MAX_RECURSION || active().filter(|call| same_args(call)).count() > 1 {
+        let shrinks = active().next_back().is_some_and(|call| args.len() < call.args.len());
+        if (active().count() >= MAX_RECURSION && !shrinks) || active().filter(|call| same_args(call)).count() > 1 {
             self.doubt(&mut state);
             return Flow::either(state);
         }
@@ -92,7 +93,7 @@ impl<'a> Walker<'a, '_> {
         let locals = self.calls.pop().map(|call| call.locals).unwrap_or_default();
         flow.map(|mut state| {
             self.restore(&mut state, Slot::PARAMETERS, before);
-            locals.iter().for_each(|(slot, declared)| self.restore(&mut state, *slot, *declared));
+            locals.iter().for_each(|(slot, (mark, declared))| self.release(&mut state, *slot, *mark, *declared));
             state
         })
     }
@@ -116,10 +117,23 @@ impl<'a> Walker<'a, '_> {
         );
     }
 
-    /// Makes a variable local to the current function. False outside one, or if it is local already.
-    pub(super) fn localise(&mut self, slot: Slot, state: State<'a>) -> bool {
-        let Some(call) = self.calls.last_mut().filter(|call| !call.locals.contains_key(&slot)) else { return false };
-        call.locals.insert(slot, state);
+    /// Makes a slot local to the current function. False outside one, or if it is local already.
+    pub(super) fn localise(&mut self, name: &'a str, slot: Slot, state: &mut State<'a>) -> bool {
+        let mark = self.names.intern(Namespace::Local(self.calls.len()), name);
+        let Some(call) = self.calls.last_mut().filter(|_| !matches!(state.values(mark), [Value::Unset])) else {
+            return false;
+        };
+        call.locals.entry(slot).or_insert((mark, *state));
+        self.store(state, mark, &[Value::Unset]);
         true
+    }
+
+    /// Gives a local variable its outer value back, on the paths that declared it.
+    fn release(&self, state: &mut State<'a>, slot: Slot, mark: Slot, declared: State<'a>) {
+        let Some(marked) = state.binding(mark) else { return };
+        let mut restored = *state;
+        self.restore(&mut restored, slot, declared);
+        state.slots = if marked.values.len() == 1 { restored.slots } else { self.merge_slots(restored, *state, false) };
+        self.rebind(state, mark, None);
     }
 }

@@ -101,6 +101,8 @@ struct Jumps<'a> {
     loops: Vec<loops::Exits<'a>>,
     /// The state when this shell last set a trap.
     trapped: Option<State<'a>>,
+    /// This shell is a `( … )`.
+    parenthesised: bool,
 }
 
 /// Walks `source`, or names the limit that it is past.

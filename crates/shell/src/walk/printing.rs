@@ -115,7 +115,16 @@ impl<'a> Walker<'a, '_> {
                     "%" => "%".to_owned(),
                     "s" => next().to_owned(),
                     "b" => unescape(next(), Escapes::Echo),
-                    "q" => quoted(next()),
+                    "q" => match next() {
+                        word if !word.is_empty()
+                            && word
+                                .bytes()
+                                .all(|byte| byte.is_ascii_alphanumeric() || b"_-+./:=@%".contains(&byte)) =>
+                        {
+                            word.to_owned()
+                        }
+                        word => quoted(word),
+                    },
                     "d" | "i" => next().parse::<i64>().map_or(ANYTHING.to_owned(), |number| number.to_string()),
                     _ => args.next().map_or("", |_| ANYTHING).to_owned(),
                 });

@@ -23,8 +23,9 @@ pub(super) struct Reading<'a> {
     pub sampled: bool,
     most_combinations: usize,
     choices: Vec<Choice>,
-    /// A substitution is walked once, and not once for each reading.
-    substitutions: FxHashMap<*const Node<'a>, Substitution<'a>>,
+    start: State<'a>,
+    /// Each is walked again only when one of the choices before it, counted here, has changed the state it starts in.
+    substitutions: FxHashMap<*const Node<'a>, (Substitution<'a>, usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -84,6 +85,7 @@ impl<'a> Reading<'a> {
         while let Some(last) = self.choices.last_mut() {
             last.taken += 1;
             if last.taken < last.count {
+                self.substitutions.retain(|_, (_, choices)| *choices < self.choices.len());
                 return true;
             }
             self.choices.pop();
@@ -92,11 +94,12 @@ impl<'a> Reading<'a> {
     }
 
     pub fn recall(&self, node: &'a Node<'a>) -> Option<Substitution<'a>> {
-        self.substitutions.get(&std::ptr::from_ref(node)).copied()
+        self.substitutions.get(&std::ptr::from_ref(node)).map(|(substitution, _)| *substitution)
     }
 
     pub fn remember(&mut self, node: &'a Node<'a>, substitution: Substitution<'a>) {
-        self.substitutions.insert(node, substitution);
+        let choices = if self.state.slots.is(self.start.slots) { 0 } else { self.choices.len() };
+        self.substitutions.insert(node, (substitution, choices));
     }
 }
 
@@ -114,6 +117,7 @@ impl<'a> Walker<'a, '_> {
             substituted: None,
             sampled: false,
             most_combinations,
+            start: state,
             choices: Vec::new(),
             substitutions,
         };

@@ -70,6 +70,7 @@ impl<'a> Walker<'a, '_> {
         if known(text).is_none() {
             self.doubt(&mut state);
             if !text.split_ascii_whitespace().any(surely_not_empty) {
+                state.options.set(Options::ERREXIT | Options::PIPEFAIL, false);
                 self.print_unknown(&mut state);
                 return Flow::either(state);
             }

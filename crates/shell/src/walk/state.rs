@@ -91,6 +91,8 @@ pub(super) enum Namespace {
     Associative,
     /// The variable that each `declare -n` name stands for.
     Reference,
+    /// Bound for each name that is local to the function this many calls deep.
+    Local(usize),
 }
 
 /// The slot of each name that the script has bound.
@@ -266,7 +268,7 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn merge_slots(&self, a: State<'a>, b: State<'a>, widen: bool) -> Map<'a, Binding<'a>> {
+    pub(super) fn merge_slots(&self, a: State<'a>, b: State<'a>, widen: bool) -> Map<'a, Binding<'a>> {
         let inherited = Binding::unknown(0);
         a.slots.join(self.arena, b.slots, &mut |old, new| {
             self.budget.spend(1).then_some(())?;

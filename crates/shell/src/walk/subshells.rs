@@ -22,13 +22,13 @@ impl<'a> Walker<'a, '_> {
         }
         let flow = self.deeper(|walker| walk(walker, inner));
         let end = self.finish_shell(flow);
-        self.jumps = jumps;
+        let parenthesised = std::mem::replace(&mut self.jumps, jumps).parenthesised;
         end.map(|end| {
             let mut state = State { step: end.step, succeeded: end.succeeded, ..outer };
             if self.place.capturing {
                 self.restore(&mut state, Slot::PRINTED, end);
             }
-            self.carry_trackers(&mut state, end);
+            self.carry_trackers(&mut state, end, parenthesised || end.cwd() != outer.cwd());
             state
         })
     }
@@ -64,7 +64,12 @@ impl<'a> Walker<'a, '_> {
             }
             (a, b) => a.or(b).map_or(unknown(), |end| end.values(Slot::PRINTED)),
         };
-        (flow.map(|end| State { step: end.step, succeeded: end.succeeded, ..outer }), printed)
+        let leave = |end: State<'a>| {
+            let mut state = State { step: end.step, succeeded: end.succeeded, ..outer };
+            self.restore(&mut state, Slot::TRACKERS, end);
+            state
+        };
+        (flow.map(leave), printed)
     }
 
     pub(super) fn pipeline(&mut self, members: &'a [Node<'a>], mut state: State<'a>) -> Flow<'a> {
@@ -82,7 +87,10 @@ impl<'a> Walker<'a, '_> {
                 can_fail = true;
             }
             // A member that never ends by itself is ended by the pipe.
-            state.step = self.regardless(flow).map_or_else(|| self.detached_step(state, first), |end| end.step);
+            state = match self.regardless(flow) {
+                Some(end) => State { succeeded: state.succeeded, ..end },
+                None => State { step: self.detached_step(state, first), ..state },
+            };
         }
         let mut flow = self.at(place, |walker| walker.subshell(state, |walker, state| walker.node(last, state)));
         if can_fail {

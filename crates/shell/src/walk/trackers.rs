@@ -12,8 +12,9 @@ pub trait Trackers {
     /// Whether anything is to be done for this program. It is empty for a bare assignment.
     fn follows(&self, program: &str) -> bool;
     fn apply(&mut self, command: &Command, holes: &Holes, variables: Vec<(&str, Option<&str>)>) -> Tracked;
-    /// The state after a subshell that began in `outer` and ended in `inner`.
-    fn leave_subshell(&mut self, outer: u32, inner: u32) -> u32;
+    /// The state after a subshell that began in `outer` and ended in `inner`. It is `apart` if it is a `( … )` or has
+    /// moved to another directory.
+    fn leave_subshell(&mut self, outer: u32, inner: u32, apart: bool) -> u32;
 }
 
 #[derive(Default)]
@@ -91,7 +92,7 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// Brings out of a subshell the trackers that are not confined to it.
-    pub(super) fn carry_trackers(&mut self, outer: &mut State<'a>, inner: State<'a>) {
+    pub(super) fn carry_trackers(&mut self, outer: &mut State<'a>, inner: State<'a>, apart: bool) {
         let Some(trackers) = self.trackers.as_mut() else { return };
         let (before, after) = (outer.values(Slot::TRACKERS), inner.values(Slot::TRACKERS));
         if union(self.arena, self.budget, before, after, false).is_none() {
@@ -101,7 +102,7 @@ impl<'a> Walker<'a, '_> {
         for pair in before.iter().flat_map(|before| after.iter().map(move |after| (*before, *after))) {
             let value = match pair {
                 (Value::Tracked(before), Value::Tracked(after)) if self.budget.spend(10) => {
-                    Value::Tracked(trackers.leave_subshell(before, after))
+                    Value::Tracked(trackers.leave_subshell(before, after, apart))
                 }
                 _ => Value::Unknown,
             };

@@ -215,8 +215,9 @@ pub(super) fn set_of<'a>(arena: &'a Bump, budget: &Budget, texts: impl Iterator<
 fn settle<'a>(arena: &'a Bump, budget: &Budget, values: Vec<Value<'a>>) -> Values<'a> {
     budget.spend(values.len() / 2);
     let single_words = || values.iter().all(|value| !matches!(value, Value::Array(_) | Value::Rope(_)));
-    if values.len() <= SMALL_SET
-        || (single_words() && values.iter().all(|value| is_option_sized(*value)) && values.len() <= 512)
+    let small = if budget.can_unroll() { SMALL_SET } else { SMALL_SET / 4 };
+    if values.len() <= small
+        || (single_words() && values.iter().all(|value| is_option_sized(*value)) && values.len() <= small * small * 2)
     {
         return arena.alloc_slice_copy(&values);
     }
@@ -227,7 +228,7 @@ fn settle<'a>(arena: &'a Bump, budget: &Budget, values: Vec<Value<'a>>) -> Value
     for (value, words) in by_words {
         let new_words: Vec<_> = words.iter().filter(|word| seen.insert(**word)).collect();
         let adds_option = new_words.iter().any(|word| word.starts_with(['-', '+']));
-        let has_room = kept.len() < SMALL_SET / 2 || (adds_option && bytes < MAX_SET_BYTES);
+        let has_room = kept.len() <= small / 2 || (adds_option && bytes < MAX_SET_BYTES);
         if (!new_words.is_empty() && has_room) || matches!(value, Value::Widened | Value::Function(_)) {
             bytes += words.iter().map(|word| word.len() + 16).sum::<usize>();
             kept.push(value);

@@ -1,4 +1,10 @@
-/** Lets a tracker's modifier say that several values are possible. The command after it is judged on each. */
+/** What our own trackers can say that plugins' cannot. */
+
+/**
+ * Marks a tracker of something on disk, whose changes outlive a pipeline or a wrapper. `( … )` still isolates it, as
+ * that is how scripts visit another repository.
+ */
+export const ON_DISK = Symbol("on disk");
 
 class Alternatives {
   readonly values: readonly unknown[];
@@ -8,6 +14,7 @@ class Alternatives {
   }
 }
 
+/** Several values are possible, and later commands are judged on each. */
 export function oneOf<T>(...values: T[]): T {
   return new Alternatives(values) as T;
 }
