@@ -1,6 +1,7 @@
 // What users feel before any verdict: the time added to pi's start, the first call, and importing the testing kit.
 // Usage: node bench/startup.mjs [rounds]
 
+import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { Pi, piProgram } from "../__test__/pi/support/pi.mjs";
@@ -28,7 +29,9 @@ function timeInPi(files, extensions) {
     extensions: ["./before.mjs", ...extensions, "./after.mjs"],
   });
   const once = () => {
-    const marks = JSON.parse(/MARKS (.*)/.exec(pi.runWithoutUi("git status", "git log").stderr)[1]);
+    const { outcomes, stderr } = pi.runWithoutUi("git status", "git log");
+    assert.deepEqual(outcomes, ["ran", "ran"], stderr);
+    const marks = JSON.parse(/MARKS (.*)/.exec(stderr)[1]);
     const took = ({ before, after }, index = 0) => after[index] - before[index];
     const start = took(marks.load) + took(marks.start);
     return { start, whole: marks.start.after[0], first: took(marks.call), second: took(marks.call, 1) };
