@@ -90,7 +90,7 @@ export declare class Evaluation {
   resume(answer?: boolean | string | undefined | null): Step
   /** Goes on after a `History` step. */
   resumeWithHistory(index: EventIndex, agentLoop: number, pendingEvents: Array<string>): Step
-  /** A candidate as JSON, from which the context of a user's function is built. */
+  /** A candidate's text and command as a JSON array, from which the context of a user's function is built. */
   describe(candidate: number): string
 }
 
@@ -271,8 +271,8 @@ export type Step =
 
 /** Internal. */
 export interface TrackerCalls {
-  /** Takes a command as JSON, and gives what it changes as JSON. */
-  apply: (arg: string) => string
+  /** Takes a command as JSON, and gives what it changes as JSON, if anything. */
+  apply: (arg: string) => string | null
   leaveSubshell: (arg0: number, arg1: number, arg2: boolean) => number
 }
 

@@ -4,10 +4,10 @@ use super::host::JsHost;
 use super::input::Subject;
 use super::json::invalid;
 use super::offsets::Checkpoints;
+use super::seen::Seen;
 use super::words::Words;
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use serde_json::json;
 use std::rc::Rc;
 use steering_policy::{self as policy, Action, Answer, Call, Candidate, Need, Policy, Verdict};
 use steering_shell::Limit;
@@ -146,7 +146,7 @@ impl Evaluation {
         Ok(step)
     }
 
-    /// A candidate as JSON, from which the context of a user's function is built.
+    /// A candidate's text and command as a JSON array, from which the context of a user's function is built.
     #[napi(catch_unwind)]
     pub fn describe(&mut self, env: &Env, candidate: u32) -> Result<String> {
         let Self { policy, subject, offsets, described_variables, inner } = self;
@@ -154,7 +154,7 @@ impl Evaluation {
         let (text, index) = (text.clone(), *command);
         subject.as_ref().ok_or_else(finished)?.with_call(|call| {
             let Some((walk, command)) = call.walk.zip(index).map(|(walk, index)| (walk, &walk.commands[index])) else {
-                return Ok(json!({ "text": text }).to_string());
+                return serde_json::to_string(&[text]).map_err(invalid);
             };
             let variables = command.variables(&walk.names);
             *described_variables += variables.len();
@@ -162,17 +162,10 @@ impl Evaluation {
                 return Err(invalid(Limit::Work));
             }
             let words = Words::new(&walk.holes, offsets.of(walk.source));
-            let command = json!({
-                "program": walk.holes.show(command.program),
-                "text": command.text(&walk.holes),
-                "args": words.arguments(command, false),
-                "assignments": words.assignments(command),
-                "cwd": command.cwd,
-                "variables": variables,
-                "trackers": command.trackers,
-                "events": JsHost::with(env, |host| inner.speculated_events(policy, call, host, command))?,
-            });
-            Ok(json!({ "text": text, "command": command }).to_string())
+            let mut seen = Seen::new(command, &walk.holes, words, false);
+            seen.variables = variables;
+            seen.events = JsHost::with(env, |host| inner.speculated_events(policy, call, host, command))?;
+            serde_json::to_string(&(text, seen)).map_err(invalid)
         })
     }
 }

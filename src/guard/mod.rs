@@ -9,5 +9,6 @@ mod input;
 mod json;
 mod offsets;
 pub mod public;
+mod seen;
 mod trackers;
 mod words;

@@ -2,19 +2,19 @@
 
 use super::json::invalid;
 use super::offsets::Checkpoints;
+use super::seen::Seen;
 use super::words::Words;
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use serde::Deserialize;
-use serde_json::json;
 use std::collections::HashSet;
 use steering_shell::{Command, Holes, Tracked, Trackers, Update};
 
 /// Internal.
 #[napi(object, object_to_js = false)]
 pub struct TrackerCalls<'e> {
-    /// Takes a command as JSON, and gives what it changes as JSON.
-    pub apply: Function<'e, String, String>,
+    /// Takes a command as JSON, and gives what it changes as JSON, if anything.
+    pub apply: Function<'e, String, Option<String>>,
     pub leave_subshell: Function<'e, FnArgs<(u32, u32, bool)>, u32>,
 }
 
@@ -55,9 +55,11 @@ impl Trackers for JsTrackers<'_, '_> {
     fn apply(&mut self, command: &Command, holes: &Holes, variables: Vec<(&str, Option<&str>)>) -> Tracked {
         let tracked = self.attempt(|own| {
             let words = Words::new(holes, own.offsets.of(own.source));
-            let args = if command.args.is_empty() { words.assignments(command) } else { words.arguments(command, true) };
-            let seen = json!({ "program": command.program, "args": args, "cwd": command.cwd, "variables": variables, "trackers": command.trackers });
-            let [during, after]: [Change; 2] = serde_json::from_str(&own.calls.apply.call(seen.to_string())?).map_err(invalid)?;
+            let mut seen = Seen::new(command, holes, words, true);
+            seen.variables = variables;
+            let changes = own.calls.apply.call(serde_json::to_string(&seen).map_err(invalid)?)?;
+            let Some(changes) = changes else { return Ok(Tracked::default()) };
+            let [during, after]: [Change; 2] = serde_json::from_str(&changes).map_err(invalid)?;
             Ok(Tracked { during: during.into(), after: after.into() })
         });
         tracked.unwrap_or_default()

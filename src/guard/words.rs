@@ -1,12 +1,29 @@
 //! Words as users' callbacks see them.
 
 use super::offsets::Offsets;
+use serde::Serialize;
 use serde_json::{Value, json};
 use steering_shell::syntax::{Assigned, Connector, Node, Parameter, Part, PartKind, Word};
 use steering_shell::{Arg, Command, Holes};
 
 /// Each level of a word repeats the text of those inside it, so only this many are spelled out.
 const MAX_DEPTH: usize = 4;
+
+/// A longer word that splits into many arguments is spelled out for the first alone.
+const MAX_REPEATED_BYTES: usize = 256;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Described {
+    text: String,
+    value: String,
+    pos: u32,
+    end: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parts: Option<Vec<Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    raw_text: Option<String>,
+}
 
 #[derive(Clone, Copy)]
 pub struct Words<'w> {
@@ -33,46 +50,40 @@ impl<'w> Words<'w> {
     }
 
     /// With `settled`, an argument whose value is known loses the parts that would make it look unknown.
-    pub fn arguments(self, command: &Command, settled: bool) -> Vec<Value> {
+    pub fn arguments(self, command: &Command, settled: bool) -> Vec<Described> {
+        let mut previous = None;
         let describe = |arg: &Arg| {
-            let word = arg.word.copied().unwrap_or(Word { raw: arg.text, parts: &[] });
-            let (written, value) = (word.unquoted(), self.holes.show(arg.text));
-            let raw = self.holes.show(word.raw);
+            let mut is_repeat = |word: &&Word| previous.replace(word.raw.as_ptr()) == Some(word.raw.as_ptr());
+            let word = arg.word.filter(|word| !(is_repeat(word) && word.raw.len() > MAX_REPEATED_BYTES));
+            let word = word.copied().unwrap_or(Word { raw: arg.text, parts: &[] });
+            let (own, value) = (self.word(&word), self.holes.show(arg.text));
+            let raw_text = Some(own.text.clone());
             // What is shown for an unknown piece is cut short, so the word itself serves if that is all it is.
-            if written == value || (arg.masked() == "\0" && written.starts_with(&*value)) {
-                return merged(self.word(&word), json!({ "rawText": raw }));
+            if own.value == value || (arg.masked() == "\0" && own.value.starts_with(&*value)) {
+                return Described { raw_text, ..own };
             }
-            let base = self.word(&Word { parts: if settled && arg.is_known() { &[] } else { word.parts }, ..word });
-            merged(base, json!({ "text": value, "value": value, "rawText": raw }))
+            let parts = own.parts.filter(|_| !(settled && arg.is_known()));
+            Described { text: value.to_string(), value: value.into_owned(), raw_text, parts, ..own }
         };
         command.arguments().iter().map(describe).collect()
     }
 
-    pub fn assignments(self, command: &Command) -> Vec<Value> {
-        let words = command.assignments().iter().map(|assignment| self.word(&Word { raw: assignment.raw, parts: &[] }));
-        words.collect()
+    pub fn assignments(self, command: &Command) -> Vec<Described> {
+        command.assignments().iter().map(|assignment| self.word(&Word { raw: assignment.raw, parts: &[] })).collect()
     }
 
-    fn word(self, word: &Word) -> Value {
+    fn word(self, word: &Word) -> Described {
         let (pos, end) = self.offsets.of_slice(word.raw);
-        let parts = self.parts(word.parts);
-        let plain = parts.iter().all(|part| part["type"] == "Literal");
-        let (text, value) = (self.holes.show(word.raw), word.unquoted());
-        merged(
-            json!({ "text": text, "value": self.holes.show(&value), "pos": pos, "end": end }),
-            json!({ "parts": (!plain).then_some(parts) }),
-        )
+        let parts = Some(self.parts(word.parts)).filter(|parts| parts.iter().any(|part| part["type"] != "Literal"));
+        let (text, value) = (self.holes.show(word.raw).into_owned(), self.holes.show(&word.unquoted()).into_owned());
+        Described { text, value, pos, end, parts, raw_text: None }
     }
 
-    fn operand<'a>(self, parts: &'a [Part<'a>]) -> Value {
-        let (raw, value) = (source_of(parts), Word { raw: "", parts }.unquoted());
-        let (pos, end) = parts
-            .first()
-            .zip(parts.last())
-            .map_or((0, 0), |(first, last)| (self.offsets.of_slice(first.raw).0, self.offsets.of_slice(last.raw).1));
-        let expands = parts.iter().any(|part| !matches!(part.kind, PartKind::Bare | PartKind::Literal(_)));
-        let word = json!({ "text": self.holes.show(&raw), "value": self.holes.show(&value), "pos": pos, "end": end });
-        merged(word, json!({ "parts": expands.then(|| self.parts(parts)) }))
+    fn operand<'a>(self, parts: &'a [Part<'a>]) -> Described {
+        let span = |part: Option<&Part>| part.map_or((0, 0), |part| self.offsets.of_slice(part.raw));
+        let word = self.word(&Word { raw: "", parts });
+        let text = self.holes.show(&source_of(parts)).into_owned();
+        Described { text, pos: span(parts.first()).0, end: span(parts.last()).1, ..word }
     }
 
     fn parts(self, parts: &[Part]) -> Vec<Value> {

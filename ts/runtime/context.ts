@@ -8,16 +8,16 @@ import { historyOf } from "./history.js";
 import type { ShellState, Tracking } from "./trackers.js";
 
 /** A candidate as the addon describes it. */
-export interface Described {
-  text: string;
+export type Described = [
+  text: string,
   command?: ShellState & {
     program: string;
     text: string;
     args: PredicateWord[];
     assignments: Word[];
     events: [event: string, command: number][];
-  };
-}
+  },
+];
 
 /** Later than any stored entry. */
 const SPECULATIVE_TIME = 2 ** 52 + 1;
@@ -61,7 +61,7 @@ type Subject = Pick<PredicateContext, "tool" | "input" | "walkerState"> & { cwd?
 /** The part of a context that differs from one candidate to the next. */
 export function subjectOf(call: ToolCall, described: Described, isFileRule: boolean, tracking: Tracking): Subject {
   const tool = call.toolName;
-  const { command, text } = described;
+  const [text, command] = described;
   const protectedPath = isFileRule ? { path: text } : {};
   if (!command) {
     const input = call.input as Record<string, unknown>;

@@ -85,8 +85,9 @@ export class Tracking {
     return this.#id({ ...this.#values(outer), ...Object.fromEntries(kept) });
   }
 
-  #apply(json: string): string {
-    const command = JSON.parse(json) as ShellState & { program: string; args: Word[] };
+  #apply(json: string): string | null {
+    const command = JSON.parse(json) as ShellState & { program: string; args: Word[]; assignments: Word[] };
+    const args = command.program === "" ? command.assignments : command.args;
     const all = this.state(command);
     const changes = (["per-command", "sequential"] as const).map((scope): Change => {
       const change: Change = { states: [], cwd: [], variables: [] };
@@ -94,7 +95,7 @@ export class Tracking {
       for (const [name, modifiers] of this.#trackers.modifiers.get(command.program) ?? []) {
         const values = modified(
           modifiers.filter((modifier) => modifier.scope === scope),
-          command.args,
+          args,
           all,
           name,
         );
@@ -111,6 +112,8 @@ export class Tracking {
       }
       return change;
     });
+    if (changes.every((change) => Object.values(change).every((list) => list.length === 0))) return null;
+    // Through a Buffer, a lone surrogate becomes a character that the addon can read.
     return JSON.stringify(changes, (_, value: unknown) =>
       typeof value === "string" ? Buffer.from(value).toString() : value,
     );

@@ -87,7 +87,9 @@ impl<'p, 'a> Scanner<'p, 'a> {
     }
 
     fn spelled(&self, dashes: &str, name: &str) -> Option<&'p OptionSpec> {
-        self.options().find(|spec| spec.names.iter().any(|own| own.strip_prefix(dashes) == Some(name)))
+        let spells =
+            |own: &String| own.len() == dashes.len() + name.len() && own.bytes().eq(dashes.bytes().chain(name.bytes()));
+        self.options().find(|spec| spec.names.iter().any(spells))
     }
 
     fn find_long(&self, name: &str) -> Option<&'p OptionSpec> {

@@ -53,6 +53,11 @@ pub(super) fn is_delimiter(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
 }
 
+/// Tokens are a few bytes, which a call to `memcmp` takes longer to reach than to compare.
+pub(super) fn starts_with(bytes: &[u8], token: &str) -> bool {
+    bytes.len() >= token.len() && token.bytes().zip(bytes).all(|(wanted, found)| wanted == *found)
+}
+
 pub(super) fn name_length(bytes: &[u8]) -> usize {
     if bytes.first().is_some_and(u8::is_ascii_digit) {
         return 0;
@@ -82,7 +87,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub fn eat(&mut self, token: &str) -> bool {
-        let found = self.rest().starts_with(token.as_bytes());
+        let found = starts_with(self.rest(), token);
         self.at += if found { token.len() } else { 0 };
         found
     }

@@ -1,6 +1,6 @@
 //! Simple commands: assignments, words, redirections and heredocs.
 
-use super::parser::{Parser, name_length};
+use super::parser::{Parser, name_length, starts_with};
 use super::tree::*;
 use super::word::Context;
 use bumpalo::collections::{String as ArenaString, Vec as ArenaVec};
@@ -117,7 +117,7 @@ impl<'a> Parser<'a, '_> {
         if matches!(rest[length..], [b'<' | b'>', b'(', ..]) || (length > 0 && rest.get(length) == Some(&b'&')) {
             return None;
         }
-        let operator = OPERATORS.into_iter().find(|operator| rest[length..].starts_with(operator.as_bytes()))?;
+        let operator = OPERATORS.into_iter().find(|operator| starts_with(&rest[length..], operator))?;
         let descriptor = &self.text[self.at..self.at + length];
         self.bash_only |= length > 1 || matches!(operator, "<<<" | "&>" | "&>>");
         self.at += length + operator.len();
@@ -140,7 +140,11 @@ impl<'a> Parser<'a, '_> {
         for PendingHeredoc { target, strip_tabs } in std::mem::take(&mut self.heredocs) {
             let delimiter = target.get();
             let quoted = delimiter.raw.contains(['\'', '"', '\\']);
-            let mut raw = self.heredoc_body(delimiter.unquoted().as_bytes(), quoted, strip_tabs);
+            let mut raw = self.heredoc_body(
+                delimiter.unquoted().trim_start_matches(|char| strip_tabs && char == '\t').as_bytes(),
+                quoted,
+                strip_tabs,
+            );
             if strip_tabs {
                 let mut stripped = ArenaString::with_capacity_in(raw.len(), self.arena);
                 stripped.extend(raw.split_inclusive('\n').map(|line| line.trim_start_matches('\t')));
@@ -154,20 +158,22 @@ impl<'a> Parser<'a, '_> {
 
     fn heredoc_body(&mut self, delimiter: &[u8], quoted: bool, strip_tabs: bool) -> &'a str {
         let (start, bytes) = (self.at, self.text.as_bytes());
-        let mut line_start = start;
-        for line_end in memchr::memchr_iter(b'\n', &bytes[start..]).map(|at| start + at).chain([bytes.len()]) {
-            let line = &bytes[line_start..line_end];
-            let tabs = if strip_tabs { line.iter().take_while(|byte| **byte == b'\t').count() } else { 0 };
-            // Comparing one byte first spares most lines a call to `memcmp`.
-            if (line.get(tabs) == delimiter.first() || delimiter.is_empty())
-                && let Some(after) = line[tabs..].strip_prefix(delimiter)
-                && (after.is_empty() || (self.in_substitution && after[0] == b')'))
+        // Looking for the delimiter's first byte passes over far more text than looking for each line would.
+        for found in memchr::memchr_iter(*delimiter.first().unwrap_or(&b'\n'), &bytes[start..]).map(|at| start + at) {
+            let tabs = if strip_tabs {
+                bytes[start..found].iter().rev().take_while(|byte| **byte == b'\t').count()
+            } else {
+                0
+            };
+            let (line_start, end) = (found - tabs, found + delimiter.len());
+            if (line_start == start || bytes[line_start - 1] == b'\n')
+                && bytes[found..].starts_with(delimiter)
+                && bytes.get(end).is_none_or(|next| *next == b'\n' || (self.in_substitution && *next == b')'))
                 && (quoted || !ends_in_continuation(&bytes[start..line_start]))
             {
-                self.at = if after.is_empty() { bytes.len().min(line_end + 1) } else { line_end - after.len() };
+                self.at = end + usize::from(bytes.get(end) == Some(&b'\n'));
                 return &self.text[start..line_start];
             }
-            line_start = line_end + 1;
         }
         self.at = bytes.len();
         &self.text[start..]
