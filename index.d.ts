@@ -5,10 +5,10 @@
 export declare class Engine {
   constructor(config: unknown, trackedPrograms: Array<string>)
   /**
-   * The function that judges a bash call. It gives null to allow, and throws if the command is past a limit.
-   * It is a closure because a method's checks on `this` would add a tenth to an ordinary verdict.
+   * The function that judges bash calls in `cwd`. It gives null to allow, and throws if a command is past a limit.
+   * It is a closure because a method's checks on `this`, and each further argument, would slow an ordinary verdict.
    */
-  bashJudge(): (command: string, cwd: string, prefix?: string, trackers?: TrackerCalls) => Evaluation | null
+  bashJudge(cwd: string, prefix?: string | undefined | null): (command: string, trackers?: TrackerCalls) => Evaluation | null
   judgeTool(tool: string, input: unknown, cwd: string): Evaluation | null
   /** The indexes of the observers that a finished call proves, in order. */
   observersToRun(call: WatchedCall, exitCode?: number | undefined | null): Array<number>

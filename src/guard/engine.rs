@@ -3,7 +3,7 @@
 use super::evaluation::Evaluation;
 use super::fields;
 use super::host::JsHost;
-use super::input::{Input, Subject, read_string};
+use super::input::{Input, Subject};
 use super::json::{self, invalid};
 use super::trackers::{JsTrackers, TrackerCalls};
 use napi::bindgen_prelude::*;
@@ -47,17 +47,19 @@ impl Engine {
         Self(Rc::new(Compiled { policy: Rc::new(policy), tracked_programs, spare: Cell::new(None) }))
     }
 
-    /// The function that judges a bash call. It gives null to allow, and throws if the command is past a limit.
-    /// It is a closure because a method's checks on `this` would add a tenth to an ordinary verdict.
-    #[napi(
-        ts_return_type = "(command: string, cwd: string, prefix?: string, trackers?: TrackerCalls) => Evaluation | null"
-    )]
-    pub fn bash_judge<'e>(&self, env: &'e Env) -> Result<Function<'e, (), Option<Evaluation>>> {
+    /// The function that judges bash calls in `cwd`. It gives null to allow, and throws if a command is past a limit.
+    /// It is a closure because a method's checks on `this`, and each further argument, would slow an ordinary verdict.
+    #[napi(ts_return_type = "(command: string, trackers?: TrackerCalls) => Evaluation | null")]
+    pub fn bash_judge<'e>(
+        &self,
+        env: &'e Env,
+        cwd: String,
+        prefix: Option<String>,
+    ) -> Result<Function<'e, (), Option<Evaluation>>> {
         let engine = Self(self.0.clone());
         env.create_function_from_closure("judgeBash", move |call| {
-            let prefix: Option<String> = if call.length() > 2 { call.get(2)? } else { None };
-            let trackers = if call.length() > 3 { call.get(3)? } else { None };
-            engine.judge_bash(call.env, call.get(0)?, |cwd| read_string(call.get(1)?, cwd), prefix.as_deref(), trackers)
+            let trackers = if call.length() > 1 { call.get(1)? } else { None };
+            engine.judge_bash(call.env, call.get(0)?, &cwd, prefix.as_deref(), trackers)
         })
     }
 
@@ -65,7 +67,7 @@ impl Engine {
         &self,
         env: &Env,
         command: Unknown,
-        read_cwd: impl FnOnce(&mut String) -> Result<()>,
+        cwd: &str,
         prefix: Option<&str>,
         trackers: Option<TrackerCalls>,
     ) -> Result<Option<Evaluation>> {
@@ -73,8 +75,8 @@ impl Engine {
             return Ok(None);
         }
         let mut input = self.0.spare.take().unwrap_or_default();
-        read_string(command, &mut input.command)?;
-        read_cwd(&mut input.cwd)?;
+        input.read_command(command)?;
+        cwd.clone_into(&mut input.cwd);
         let subject = Subject::try_new(input, |input| {
             let setting = self.0.policy.setting(&input.cwd, prefix);
             self.walk(&input.arena, &input.command, &setting, trackers)?.map(Some).map_err(invalid)
@@ -85,7 +87,7 @@ impl Engine {
     #[napi(catch_unwind)]
     pub fn judge_tool(&self, env: &Env, tool: String, input: Unknown, cwd: String) -> Result<Option<Evaluation>> {
         let fields = fields::texts(env, &tool, input, self.0.policy.judged_fields(&tool).into_iter())?;
-        self.screen(env, Subject::new(Box::new(Input { tool: Some(tool), fields, cwd, ..Input::default() }), |_| None))
+        self.screen(env, Subject::new(Box::new(Input::of_tool(tool, fields, cwd)), |_| None))
     }
 
     /// The outer error is a tracker's.

@@ -13,6 +13,8 @@ const USUAL_BYTES: usize = 32 << 10;
 pub struct Input {
     pub arena: Arena,
     pub command: String,
+    /// Where the command is copied on its way from JavaScript.
+    units: Vec<u16>,
     pub cwd: String,
     /// `None` for bash.
     pub tool: Option<String>,
@@ -20,6 +22,10 @@ pub struct Input {
 }
 
 impl Input {
+    pub fn of_tool(tool: String, fields: Fields, cwd: String) -> Self {
+        Self { tool: Some(tool), fields, cwd, ..Self::default() }
+    }
+
     pub fn recycled(mut self: Box<Self>) -> Option<Box<Self>> {
         let is_reusable = self.tool.is_none()
             && self.command.capacity() <= USUAL_BYTES
@@ -27,29 +33,31 @@ impl Input {
         self.arena.reset();
         is_reusable.then_some(self)
     }
-}
 
-/// Copies a string into `text`'s buffer. It takes one pass, where napi-rs takes one to measure and one to copy.
-pub fn read_string(value: Unknown, text: &mut String) -> Result<()> {
-    let mut bytes = std::mem::take(text).into_bytes();
-    bytes.clear();
-    bytes.reserve_exact(USUAL_BYTES);
-    let (raw, mut length) = (value.value(), 0);
-    // SAFETY: the call writes at most `USUAL_BYTES`, which are reserved, and reports how many hold the string.
-    unsafe {
-        check_status!(
-            sys::napi_get_value_string_utf8(raw.env, raw.value, bytes.as_mut_ptr().cast(), USUAL_BYTES, &mut length),
-            "expected a string"
-        )?;
-        bytes.set_len(length);
+    /// V8 hands out UTF-16 faster than UTF-8, and in one pass, where napi-rs takes one to measure and one to copy.
+    pub fn read_command(&mut self, value: Unknown) -> Result<()> {
+        let (raw, units, mut length) = (value.value(), &mut self.units, 0);
+        units.clear();
+        units.reserve_exact(USUAL_BYTES);
+        // SAFETY: the call writes at most `USUAL_BYTES` units, which are reserved, and reports how many it wrote.
+        unsafe {
+            check_status!(
+                sys::napi_get_value_string_utf16(raw.env, raw.value, units.as_mut_ptr(), USUAL_BYTES, &mut length),
+                "expected a string"
+            )?;
+            units.set_len(length);
+        }
+        let is_whole = length + 1 < USUAL_BYTES;
+        self.command = if is_whole && units.iter().fold(0, |all, unit| all | unit) < 0x80 {
+            let mut bytes = std::mem::take(&mut self.command).into_bytes();
+            bytes.clear();
+            bytes.extend(units.iter().map(|unit| *unit as u8));
+            String::from_utf8(bytes).map_err(invalid)?
+        } else {
+            String::from_unknown(value)?
+        };
+        Ok(())
     }
-    // A string that was cut short ends within one character and a terminator of the end.
-    *text = if length + 5 > USUAL_BYTES {
-        String::from_unknown(value)?
-    } else {
-        String::from_utf8(bytes).map_err(invalid)?
-    };
-    Ok(())
 }
 
 type Walked<'a> = Option<Walk<'a>>;

@@ -180,11 +180,7 @@ impl RuleSet {
 
     fn judge(&self, env: &Env, tool: String, input: Object, cwd: String) -> Result<Verdict> {
         let evaluation = if tool == "bash" {
-            let read_cwd = |own: &mut String| {
-                own.clone_from(&cwd);
-                Ok(())
-            };
-            self.engine.judge_bash(env, input.get_named_property_unchecked("command")?, read_cwd, None, None)?
+            self.engine.judge_bash(env, input.get_named_property_unchecked("command")?, &cwd, None, None)?
         } else {
             self.engine.judge_tool(env, tool, input.to_unknown(), cwd)?
         };

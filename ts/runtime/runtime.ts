@@ -26,9 +26,9 @@ class NativeRuntime implements Runtime {
   readonly #host: Host;
   readonly #report: ((problem: string) => void) | undefined;
   readonly #engine: Engine;
-  readonly #judgeBash: ReturnType<Engine["bashJudge"]>;
   readonly #callbacks: Callback[];
   readonly #trackers: Trackers;
+  #shell: { cwd: string; prefix: string | undefined; judge: ReturnType<Engine["bashJudge"]> } | undefined;
 
   constructor(policy: Policy, host: Host, report: ((problem: string) => void) | undefined) {
     const env = inheritedBy(policy);
@@ -39,7 +39,6 @@ class NativeRuntime implements Runtime {
     this.#callbacks = callbacks;
     this.#trackers = new Trackers(policy, env);
     this.#engine = new (addon().Engine)(config, [...this.#trackers.modifiers.keys()]);
-    this.#judgeBash = this.#engine.bashJudge();
   }
 
   judge(call: ToolCall, session: Session, options: JudgeOptions): undefined | Promise<Decision> {
@@ -47,13 +46,20 @@ class NativeRuntime implements Runtime {
       const tracking = this.#tracking();
       const evaluation =
         call.toolName === "bash"
-          ? this.#judgeBash(commandOf(call), session.cwd, options.prefix, tracking?.calls())
+          ? this.#judgeBash(commandOf(call), session.cwd, options.prefix, tracking)
           : this.#engine.judgeTool(call.toolName, call.input, session.cwd);
       if (evaluation === null) return undefined;
       return this.#drive(evaluation, call, session, options, tracking).catch((error: unknown) => this.#refuse(error));
     } catch (error) {
       return Promise.resolve(this.#refuse(error));
     }
+  }
+
+  #judgeBash(command: string, cwd: string, prefix: string | undefined, tracking?: Tracking): Evaluation | null {
+    if (this.#shell === undefined || this.#shell.cwd !== cwd || this.#shell.prefix !== prefix) {
+      this.#shell = { cwd, prefix, judge: this.#engine.bashJudge(cwd, prefix) };
+    }
+    return tracking ? this.#shell.judge(command, tracking.calls()) : this.#shell.judge(command);
   }
 
   async #drive(

@@ -1,10 +1,13 @@
 //! `declare` and its kin, and `unset`.
 
 use super::reading::Reading;
-use super::state::{Flow, Namespace, Options, Slot, State, unknown};
+use super::state::{Conversion, Flow, Namespace, Options, Slot, State, unknown};
 use super::value::{Array, Key, Value, concat};
 use super::{Arg, Walker};
 use crate::syntax::{Assigned, Part, PartKind, is_name};
+
+const CONVERSIONS: [(char, Conversion); 3] =
+    [('i', Conversion::Integer), ('l', Conversion::Lower), ('u', Conversion::Upper)];
 
 impl<'a> Walker<'a, '_> {
     /// `declare`, `typeset`, `local`, `export` and `readonly`.
@@ -26,11 +29,12 @@ impl<'a> Walker<'a, '_> {
             return Flow::either(reading.state);
         }
         let sets_attributes = !matches!(builtin, "export" | "readonly");
+        let conversion = CONVERSIONS.iter().find(|(letter, _)| sets_attributes && has(&[*letter])).map(|row| row.1);
         for arg in operands {
             let (target, text) = arg.text.split_once('=').map_or((arg.text, None), |(name, text)| (name, Some(text)));
             let name = target.split(['[', '+']).next().unwrap_or_default();
-            // A variable that converts what it is given changes in ways that are not followed.
-            if !is_name(name) || (sets_attributes && has(&['i', 'l', 'u'])) {
+            // Only an assignment is converted, and not what `read` or a loop gives the variable.
+            if !is_name(name) || conversion.is_some() {
                 reading.state.options.set(Options::CERTAIN, false);
             }
             if sets_attributes && has(&['n']) {
@@ -39,6 +43,15 @@ impl<'a> Walker<'a, '_> {
             }
             let slot = self.names.intern(Namespace::Variable, name);
             let is_new_local = sets_attributes && !has(&['g']) && self.localise(name, slot, &mut reading.state);
+            if is_new_local && text.is_none() {
+                self.assign(&mut reading.state, name, &[Value::Unset]);
+            }
+            let has_conversion = reading.state.binding(slot).is_some_and(|binding| binding.conversion.is_some());
+            let drops_conversion =
+                is_new_local || options.iter().any(|option| matches!(option.text, "+i" | "+l" | "+u"));
+            if conversion.is_some() || (has_conversion && drops_conversion) {
+                self.amend(&mut reading.state, slot, |binding| binding.conversion = conversion);
+            }
             if has(&['A']) {
                 let mark = self.names.intern(Namespace::Associative, name);
                 self.store(&mut reading.state, mark, unknown());
@@ -55,7 +68,6 @@ impl<'a> Walker<'a, '_> {
                     Value::Text(self.stored(&Arg { text, ..*arg })),
                     target.ends_with('+'),
                 ),
-                _ if is_new_local => self.assign(&mut reading.state, name, &[Value::Unset]),
                 _ => {}
             }
             let (exports, freezes) = (builtin == "export" || has(&['x']), builtin == "readonly" || has(&['r']));

@@ -97,7 +97,7 @@ impl<'a> Fields<'a> {
 /// The argument for a value that may hold a stored glob.
 fn unmarked<'a>(arena: &'a Bump, text: &'a str) -> Arg<'a> {
     let is_mark = |(at, piece): &(usize, &str)| at % 2 == 1 && piece.is_empty();
-    if !text.contains(GLOB_MARK) || !text.split(HOLE).enumerate().any(|piece| is_mark(&piece)) {
+    if known(text).is_some() || !text.split(HOLE).enumerate().any(|piece| is_mark(&piece)) {
         return Arg::new(text);
     }
     let pieces = text.split(HOLE).enumerate().filter(|piece| !is_mark(piece));

@@ -113,7 +113,7 @@ impl<'a> Walker<'a, '_> {
         self.rebind(
             state,
             Slot::PARAMETERS,
-            Some(Binding { values, exported: false, readonly: false, level: state.level, set_at: self.now(*state) }),
+            Some(Binding { values, set_at: self.now(*state), ..Binding::unknown(state.level) }),
         );
     }
 

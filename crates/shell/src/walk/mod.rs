@@ -117,7 +117,7 @@ pub fn walk<'a>(
     }
     if [source, setting.cwd, setting.prefix.unwrap_or_default()]
         .iter()
-        .any(|text| memchr::memchr(0, text.as_bytes()).is_some())
+        .any(|text| !text.is_empty() && memchr::memchr(0, text.as_bytes()).is_some())
     {
         return Err(Limit::Nul);
     }

@@ -74,7 +74,7 @@ impl<'a> Walker<'a, '_> {
                 // Even in quotes, a list may be no word at all.
                 let is_list = parameter.name == "@" || matches!(parameter.index, Some([Part { raw: "@", .. }]));
                 let hole = self.hole(raw);
-                self.push_expansion(reading, hole, quoted && !(is_list && !parameter.length), fields);
+                self.push_expansion(reading, hole, quoted && (parameter.length || !is_list), fields);
             }
             Found::Unset => self.push_expansion(reading, "", quoted, fields),
             Found::One(text) => self.push_expansion(reading, text, quoted, fields),

@@ -48,14 +48,23 @@ pub(super) struct Binding<'a> {
     pub values: Values<'a>,
     pub exported: bool,
     pub readonly: bool,
+    pub conversion: Option<Conversion>,
     /// The shell that set it. A deeper one sees it only if it is exported.
     pub level: u8,
     pub set_at: u32,
 }
 
+/// What `declare -l`, `-u` and `-i` make of the text that is assigned.
+#[derive(Clone, Copy)]
+pub(super) enum Conversion {
+    Lower,
+    Upper,
+    Integer,
+}
+
 impl Binding<'_> {
     pub fn unknown(level: u8) -> Self {
-        Self { values: unknown(), exported: false, readonly: false, level, set_at: u32::MAX }
+        Self { values: unknown(), exported: false, readonly: false, conversion: None, level, set_at: u32::MAX }
     }
 }
 
@@ -219,6 +228,10 @@ impl<'a> FlowPool<'a> {
         self.slipped.add(walker, flow.slipped);
     }
 
+    pub fn is_empty(&self) -> bool {
+        [&self.ok, &self.failed, &self.slipped].iter().all(|pool| pool.last.is_none())
+    }
+
     pub fn push(&mut self, flow: Flow<'a>) {
         self.ok.push(flow.ok);
         self.failed.push(flow.failed);
@@ -278,6 +291,7 @@ impl<'a> Walker<'a, '_> {
                 values: values.unwrap_or(old.values),
                 exported: old.exported || new.exported,
                 readonly: old.readonly || new.readonly,
+                conversion: old.conversion,
                 level: old.level.max(new.level),
                 set_at: old.set_at.min(new.set_at),
             };
@@ -332,6 +346,7 @@ impl<'a> Walker<'a, '_> {
                 values,
                 exported,
                 readonly: readonly.is_some(),
+                conversion: old.and_then(|old| old.conversion).filter(|_| !matches!(values, [Value::Unset])),
                 level: state.level,
                 set_at: self.now(*state),
             }),

@@ -42,12 +42,15 @@ impl<'a> Walker<'a, '_> {
     }
 
     fn with_exits(&mut self, flow: Flow<'a>) -> Flow<'a> {
-        let mut exits = std::mem::take(&mut self.jumps.exits);
-        exits.ok.add(self, flow.ok);
-        exits.failed.add(self, flow.failed);
         // A slip makes the shell fail, but it is not believed to leave `$(cd dir && pwd)` empty.
         let slipped = flow.slipped.map(|slip| State { slots: flow.ok.or(flow.failed).unwrap_or(slip).slots, ..slip });
-        exits.failed.add(self, slipped);
+        let failed = self.join(flow.failed, slipped);
+        if self.jumps.exits.is_empty() {
+            return Flow { ok: flow.ok, failed, slipped: None };
+        }
+        let mut exits = std::mem::take(&mut self.jumps.exits);
+        exits.ok.add(self, flow.ok);
+        exits.failed.add(self, failed);
         exits.take(self)
     }
 

@@ -3,7 +3,7 @@
 use super::Walker;
 use super::holes::{ANYTHING, known};
 use super::reading::Reading;
-use super::state::{Binding, Namespace, Slot, State};
+use super::state::{Binding, Conversion, Namespace, Slot, State};
 use super::value::{Array, Entry, Key, ROPE_LENGTH, Value, Values};
 use crate::syntax::{Assigned, Assignment, Parameter, Part, PartKind, Word};
 
@@ -165,7 +165,12 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(super) fn set_scalar(&mut self, reading: &mut Reading<'a>, name: &'a str, mut value: Value<'a>, append: bool) {
-        if append {
+        let slot = self.names.find(Namespace::Variable, self.referent(reading.state, name));
+        let conversion = slot.and_then(|slot| reading.state.binding(slot)?.conversion);
+        if let Some(conversion) = conversion {
+            let old = if append { self.scalar(reading, name).unwrap_or(ANYTHING) } else { "" };
+            value = Value::Text(self.converted(reading, conversion, old, self.first_text(value).unwrap_or(ANYTHING)));
+        } else if append {
             let old = self.variable(reading, name);
             value = match old {
                 Value::Text(_) | Value::Rope(_) => old.concat(self.arena, value),
@@ -176,6 +181,22 @@ impl<'a> Walker<'a, '_> {
             };
         }
         self.assign(&mut reading.state, name, self.arena.alloc([value]));
+    }
+
+    fn converted(&mut self, reading: &mut Reading<'a>, conversion: Conversion, old: &'a str, new: &'a str) -> &'a str {
+        if !self.budget.spend_bytes(old.len() + new.len()) {
+            return ANYTHING;
+        }
+        let text = match conversion {
+            Conversion::Lower => Some([old, new].concat().to_lowercase()),
+            Conversion::Upper => Some([old, new].concat().to_uppercase()),
+            Conversion::Integer => {
+                let [old, new] =
+                    [old, new].map(|text| if text.is_empty() { Some(0) } else { self.evaluate(reading, text) });
+                old.zip(new).map(|(old, new)| old.wrapping_add(new).to_string())
+            }
+        };
+        text.map_or(ANYTHING, |text| self.arena.alloc_str(&text))
     }
 
     /// The value of a word, sharing the text of any long variable in it, as `x="$x more"` needs in order to stay linear.

@@ -41,8 +41,9 @@ impl<'a> Walker<'a, '_> {
             }
         }
         let mut lines = 0..;
-        let groups = input
-            .split_inclusive(|char| char == '\n' && lines.next().is_some_and(|at: usize| (at + 1) % lines_each == 0));
+        let groups = input.split_inclusive(|char| {
+            char == '\n' && lines.next().is_some_and(|at: usize| (at + 1).is_multiple_of(lines_each))
+        });
         let mut commands = Vec::new();
         for text in groups.chain(input.is_empty().then_some("")).collect::<Vec<_>>() {
             let items = self.items(text, delimiter, marker.is_some());
