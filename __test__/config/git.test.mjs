@@ -4,7 +4,13 @@ import { appendFileSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import git, { GIT_COMMIT_PATTERN, predicates } from "pi-steering-native/plugins/git";
-import { createRecordingHost, loadHarness, mockExtensionContext, testPredicate } from "pi-steering-native/testing";
+import {
+  createRecordingHost,
+  expectBlocks,
+  loadHarness,
+  mockExtensionContext,
+  testPredicate,
+} from "pi-steering-native/testing";
 import { withBranchFromFiles } from "../../dist/plugins/git/fast-exec.js";
 import { scratchHome } from "./support.mjs";
 
@@ -49,6 +55,28 @@ for (const [before, fromMain, fromTopic] of CHECKOUTS) {
 test("a checkout of a name that exists on disk leaves the old branch possible", async (t) => {
   const { project } = scratchHome(t, { "project/src/a": "" });
   assert.equal(await ruleFor("git checkout src && git commit", { branch: "main", cwd: project }), "no-main-commit");
+});
+
+test("a checkout counts only in its own repository", async (t) => {
+  const parts = ["HEAD", "objects/x", "refs/x"];
+  const files = ["project", "project/lib"].flatMap((root) => parts.map((part) => [`${root}/.git/${part}`, ""]));
+  const { project } = scratchHome(t, { ...Object.fromEntries(files), "project/src/a": "" });
+  const calls = [
+    ["git -C lib switch -c fix && git commit", "main", true],
+    ["git switch -c fix && cd lib && git commit", "main", true],
+    ["git switch main && git -C lib switch -c fix && git commit", "topic", true],
+    ["git switch -c fix && cd src && git commit", "main", false],
+    ["git switch -c a && git -C lib switch -c b && git commit && git -C lib commit", "main", false],
+    ["git -C lib switch main && git commit", "topic", false],
+    ["git clone url new && cd new && git switch -c fix && git commit", "main", false],
+    ["git checkout a.txt; git checkout b.txt; git commit", "topic", false],
+  ];
+  for (const [command, branch, blocked] of calls) {
+    assert.equal((await ruleFor(command, { branch, cwd: project })) === "no-main-commit", blocked, command);
+  }
+  const hub = { name: "hub", trackerExtensions: { branch: { hub: { scope: "sequential", apply: () => "main" } } } };
+  const harness = loadHarness({ config: { plugins: [git, hub] }, host: createRecordingHost() });
+  await expectBlocks(harness, { command: "git switch -c fix && hub && git commit", cwd: project });
 });
 
 test("a GitHub origin selects the GitHub rule", async () => {

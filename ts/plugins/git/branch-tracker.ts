@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { ON_DISK, oneOf } from "../../runtime/tracker-extras.js";
-import type { Tracker } from "../../types/index.js";
+import type { Modifier, Tracker } from "../../types/index.js";
 import { type Argument, afterGlobalOptions, resolved } from "./arguments.js";
 
 /** The tracker's value until a command changes branch. No branch can have this name, because of the colon. */
@@ -46,25 +46,19 @@ function branchAfter(subcommand: string, given: readonly Argument[], current: st
   return mayBePath(name, cwd) ? oneOf(name, current) : name;
 }
 
+/** The branch after one git command. */
+export const followGit: Modifier<string>["apply"] = (words, current, state) => {
+  const [first, ...rest] = afterGlobalOptions(words);
+  const subcommand = first && resolved(first, state);
+  if (subcommand !== "checkout" && subcommand !== "switch") return current;
+  const args = rest.map((word) => resolved(word, state));
+  return branchAfter(subcommand, args, current, state?.cwd);
+};
+
 export const branchTracker: Tracker<string> = {
   initial: NO_CHECKOUT_IN_CHAIN,
   unknown: UNKNOWN,
   subshellSemantics: "isolated",
   ...{ [ON_DISK]: true },
-  modifiers: {
-    git: {
-      scope: "sequential",
-      apply(words, current, state) {
-        const [first, ...args] = afterGlobalOptions(words);
-        const subcommand = first && resolved(first, state);
-        if (subcommand !== "checkout" && subcommand !== "switch") return current;
-        return branchAfter(
-          subcommand,
-          args.map((word) => resolved(word, state)),
-          current,
-          state?.cwd,
-        );
-      },
-    },
-  },
+  modifiers: { git: { scope: "sequential", apply: followGit } },
 };

@@ -60,6 +60,11 @@ function fromRepository<Answer>(
   }
 }
 
+/** Names the work tree that a folder is in, by its git directory. */
+export function repositoryAt(cwd: string): string | undefined {
+  return fromRepository(cwd, (gitDir) => gitDir);
+}
+
 /** The current branch, or `""` on a detached HEAD. */
 export function readBranch(cwd: string): string | undefined {
   return fromRepository(cwd, (gitDir, commonDir) => {

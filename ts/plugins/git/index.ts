@@ -2,6 +2,7 @@
 
 import type { AnyPredicateHandler, Patterns, Plugin, PredicateShape } from "../../types/index.js";
 import { branchTracker } from "./branch-tracker.js";
+import { checkoutsTracker } from "./checkouts.js";
 import { gitCwdExtensions } from "./cwd-extensions.js";
 import {
   branch,
@@ -48,7 +49,7 @@ const gitPlugin = {
   name: GIT_PLUGIN_NAME,
   predicates,
   rules,
-  trackers: { branch: branchTracker },
+  trackers: { branch: branchTracker, gitCheckouts: checkoutsTracker },
   trackerExtensions: { cwd: { git: gitCwdExtensions } },
 } as const satisfies Plugin;
 
@@ -56,6 +57,16 @@ export default gitPlugin;
 
 export { branchTracker, NO_CHECKOUT_IN_CHAIN } from "./branch-tracker.js";
 export { gitCwdExtensions } from "./cwd-extensions.js";
-export * from "./predicates.js";
+export {
+  branch,
+  type CommitsAheadArgs,
+  commitsAhead,
+  hasStagedChanges,
+  isClean,
+  remote,
+  upstream,
+  type WalkerStringResult,
+  walkerString,
+} from "./predicates.js";
 export * from "./queries.js";
 export * from "./rules.js";

@@ -3,6 +3,7 @@
 import { isRecord, listOf } from "../../config/values.js";
 import type { PredicateContext, PredicateHandler, PredicateModifiers } from "../../types/index.js";
 import { NO_CHECKOUT_IN_CHAIN, UNKNOWN } from "./branch-tracker.js";
+import { withOwnBranch } from "./checkouts.js";
 import {
   getBranch,
   getCommitsAhead,
@@ -24,6 +25,12 @@ export function walkerString(ctx: PredicateContext, key: string, initial: string
   const value = ctx.walkerState?.[key];
   if (typeof value !== "string" || value === initial) return { kind: "missing" };
   return value === UNKNOWN ? { kind: "unknown" } : { kind: "value", value };
+}
+
+/** The branch that earlier commands of the call have checked out in this command's repository. */
+export function trackedBranch(ctx: PredicateContext): WalkerStringResult {
+  const walkerState = ctx.walkerState && withOwnBranch(ctx.walkerState);
+  return walkerString({ ...ctx, walkerState }, "branch", NO_CHECKOUT_IN_CHAIN);
 }
 
 type Query<Answer> = (ctx: PredicateContext) => Promise<Answer | null>;
@@ -56,7 +63,7 @@ function equalTo(query: Query<boolean>): PredicateHandler<boolean | ({ value: bo
 }
 
 export const branch: PredicateHandler = matching(async (ctx) => {
-  const tracked = walkerString(ctx, "branch", NO_CHECKOUT_IN_CHAIN);
+  const tracked = trackedBranch(ctx);
   if (tracked.kind === "missing") return getBranch(ctx);
   return tracked.kind === "value" ? tracked.value : null;
 });

@@ -2,8 +2,8 @@
 
 import { walkerUnknownCwdReason } from "../../config/reasons.js";
 import type { PredicateContext, Rule } from "../../types/index.js";
-import { NO_CHECKOUT_IN_CHAIN, UNKNOWN } from "./branch-tracker.js";
-import { walkerString } from "./predicates.js";
+import { UNKNOWN } from "./branch-tracker.js";
+import { trackedBranch } from "./predicates.js";
 
 const PLAIN_WORD = String.raw`\s+[^\s-]\S*`;
 
@@ -16,7 +16,7 @@ export const GIT_COMMIT_PATTERN: string = String.raw`^git\b(?:\s+-\S*(?:${PLAIN_
 export const PROTECTED_BRANCH_PATTERN = /^(main|master|mainline|trunk)$/;
 
 function whereabouts(ctx: PredicateContext): string {
-  const tracked = walkerString(ctx, "branch", NO_CHECKOUT_IN_CHAIN);
+  const tracked = trackedBranch(ctx);
   if (tracked.kind === "value") return `You are on '${tracked.value}', which is a protected branch.`;
   if (tracked.kind === "unknown")
     return "Could not verify the current branch after the checkout, so it may be protected.";
