@@ -40,7 +40,9 @@ test("list exits with 1 for an error or a usage fault, and with 0 for a warning"
   for (const args of [["--format=yaml"], ["--nope"], ["extra"], ["--format"]])
     assert.equal(cli(["list", ...args]).status, 1);
   write({ [CONFIG]: configFile({ rules: [banning("a", { pattern: "(" })] }) });
-  assert.equal(cli(["list"]).status, 0);
+  const warned = cli(["list"]);
+  assert.equal(warned.status, 0);
+  assert.match(warned.stderr, /The config is broken/);
   write({ [CONFIG]: configFile({ rules: [banning("a", { name: "a b" })] }) });
   assert.equal(cli(["list"]).status, 1);
 });
@@ -142,4 +144,13 @@ test("fromJSON refuses what it would otherwise lose", () => {
   assert.deepEqual(fromJSON({ $schema: "x", rules: [banning("a", { when: {}, comment: "y" })] }), {
     rules: [banning("a")],
   });
+});
+
+test("import-json refuses JSON that is nested without end, and names the file", (t) => {
+  const { status, stderr } = scratchHome(t, { "project/deep.json": "[".repeat(200_000) }).cli([
+    "import-json",
+    "deep.json",
+  ]);
+  assert.equal(status, 1);
+  assert.match(stderr, /deep\.json: .*nested too deeply/);
 });

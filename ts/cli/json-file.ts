@@ -5,7 +5,7 @@ import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseEr
 import { messageOf } from "../config/values.js";
 import { Refusal } from "./flags.js";
 
-export interface JsonFile {
+interface JsonFile {
   value: unknown;
   /** `file:line:column` of a path such as `<root>.rules[1].name`, or of the nearest thing around it that exists. */
   locate(path: string): string;
@@ -69,10 +69,18 @@ function causeOf({ error }: ParseError): string {
   return CAUSES[code] ?? code.replace(/\B[A-Z]/g, " $&").toLowerCase();
 }
 
+function treeOf(file: string, text: string, errors: ParseError[]): Node | undefined {
+  try {
+    return parseTree(text, errors, { disallowComments: true });
+  } catch (error) {
+    throw error instanceof RangeError ? new Refusal(`${file}: the JSON is nested too deeply to read`) : error;
+  }
+}
+
 export function readJsonFile(file: string): JsonFile {
   const text = readText(file);
   const errors: ParseError[] = [];
-  const root = parseTree(text, errors, { disallowComments: true });
+  const root = treeOf(file, text, errors);
   const [error] = errors;
   if (error || !root) {
     const cause = error && text.trim() !== "" ? causeOf(error) : "the file is empty";

@@ -34,8 +34,11 @@ export function run(args: string[]): Promise<number> {
       throw new Refusal(`unknown --format value ${JSON.stringify(format)}: use text or json`);
     }
     const cwd = process.cwd();
-    const { merged, diagnostics, files } = await loadPolicy(cwd, { trust: (file) => isTrustedOutsidePi(file, cwd) });
+    const { merged, diagnostics, files, problem } = await loadPolicy(cwd, {
+      trust: (file) => isTrustedOutsidePi(file, cwd),
+    });
     for (const found of diagnostics) console.error(printable(`[pi-steering] ${formatDiagnostic(found)}`));
+    if (problem !== undefined) console.error("[pi-steering] The config is broken: mend it before pi next loads it.");
     const listing = listingOf(merged, !diagnostics.some(({ kind }) => kind === "layer-project-untrusted"));
     if (json || format === "json") console.log(JSON.stringify(listing, null, 2));
     else if (files.length > 0) console.log(formatListing(listing, files));

@@ -1,5 +1,6 @@
 /** The merged config as `pi-steering list` shows it: first as data, which is the JSON output, and from that as text. */
 
+import { eventsReadBy } from "../config/clauses.js";
 import type { Merged } from "../config/merge.js";
 import { isRecord, listOf } from "../config/values.js";
 import { count, printable } from "../terminal/text.js";
@@ -37,9 +38,11 @@ export interface Listing {
 
 /** A clause's keys, each history key with its event. */
 function summarize(when: unknown): string {
-  const keys = Object.entries(isRecord(when) ? when : {}).map(([key, value]) => {
+  const keys = Object.entries(isRecord(when) ? when : {}).flatMap(([key, value]) => {
+    if (value === undefined) return [];
     if (key === "not") return "not:...";
-    return (key === "missing" || key === "happened") && isRecord(value) ? `${key}:${value.event}` : key;
+    const [event] = eventsReadBy([{ [key]: value }]);
+    return event === undefined ? key : `${key}:${event}`;
   });
   return keys.join(", ");
 }
