@@ -201,3 +201,11 @@ test("the nearest layer wins a name or a setting, and the lists of all layers ad
     diagnostics: [],
   });
 });
+
+test("a config that uses a walker export which is gone is told where to find it", async (t) => {
+  const { project } = scratchHome(t, {
+    "project/.pi/steering.ts": `import { envTracker } from "@cad0p/pi-steering";
+      export default { plugins: [{ name: "p", trackers: { env: { ...envTracker } } }] };`,
+  });
+  assert.match((await loadPolicy(project)).problem, /envTracker is not exported.*@cad0p\/unbash-walker/);
+});

@@ -41,10 +41,37 @@ function cacheDir(): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pi-steering-native", "jiti");
 }
 
+/** jiti would give `undefined` for these, and the config would fail later with no word on why. */
+const WALKER_EXPORTS = [
+  "parse",
+  "extractAllCommandsFromAST",
+  "expandWrapperCommands",
+  "walk",
+  "cwdTracker",
+  "envTracker",
+  "getBasename",
+  "getCommandName",
+  "getCommandArgs",
+  "formatCommand",
+];
+
+function explainingWalkerExports(root: object): object {
+  const refusal = (name: string): PropertyDescriptor => ({
+    get() {
+      throw new Error(`${name} is not exported by pi-steering-native: import it from @cad0p/unbash-walker`);
+    },
+  });
+  const refusals = Object.fromEntries(WALKER_EXPORTS.map((name) => [name, refusal(name)]));
+  return Object.defineProperties({ ...root }, { ...refusals, __esModule: { value: true } });
+}
+
 async function newJiti(file: string, entries: readonly Entry[]): Promise<Jiti> {
   const loaded = entries
     .filter(({ authoring }) => authoring)
-    .map(async ({ specifier, url }): Promise<[string, unknown]> => [specifier, await import(url)]);
+    .map(async ({ specifier, url }): Promise<[string, unknown]> => {
+      const module: object = await import(url);
+      return [specifier, PACKAGE_NAMES.includes(specifier) ? explainingWalkerExports(module) : module];
+    });
   const aliased = entries.filter(({ authoring }) => !authoring);
   const options: JitiOptions = {
     virtualModules: Object.fromEntries(await Promise.all(loaded)),
