@@ -58,6 +58,13 @@ defineConfig({ rules: [{ ...base, when: { missing: { event: "unwritten", in: "se
 defineConfig({ disabledPlugins: ["git"] });
 defineConfig({ disabledRules: DEFAULT_RULES.map(({ name }) => name) });
 
+defineConfig({
+  rules: [
+    { ...base, unless: DEFAULT_RULES[1].pattern },
+    { ...DEFAULT_RULES[0], pattern: /x/ },
+  ],
+});
+
 // @ts-expect-error
 defineConfig({ disabledRules: ["no-force-psuh"] });
 // @ts-expect-error

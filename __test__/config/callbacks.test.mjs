@@ -57,3 +57,58 @@ test("a plugin's env tracker supplies variables to rules and to observers", asyn
     (await testObserver(observer, { toolName: "bash", input: { command } }, options)).watchMatched;
   assert.deepEqual([await matched({}), await matched({ walkRegistry: { env } })], [false, true]);
 });
+
+async function contextIn(command, plugin) {
+  let seen;
+  const rules = [banning("look", { onFire: (ctx) => (seen = ctx) })];
+  await expectBlocks(loadHarness({ config: { plugins: [{ name: "p", ...plugin }], rules } }), { command });
+  return seen;
+}
+
+test("a tracker with no modifiers has its initial value", async () => {
+  const stage = { initial: "test", unknown: "unknown", modifiers: {} };
+  assert.equal((await contextIn("look", { trackers: { stage } })).walkerState.stage, "test");
+});
+
+test("an env modifier may change the map in place, and an initial variable may have no value", async () => {
+  const load = { scope: "sequential", apply: (_, env) => env.set("STAGE", "live") };
+  const env = { initial: new Map([["ABSENT", null]]), unknown: new Map(), modifiers: { load } };
+  assert.equal((await contextIn("load; look", { trackers: { env } })).walkerState.env.get("STAGE"), "live");
+});
+
+test("a rule's methods are called on the rule, inherited ones too", async () => {
+  class Banning {
+    name = "no-a";
+    tool = "bash";
+    command = "a";
+    unless(ctx) {
+      return ctx.input.args[0]?.value === this.name;
+    }
+    reason() {
+      return `By ${this.name}.`;
+    }
+  }
+  const harness = loadHarness({ config: { rules: [new Banning()] } });
+  await expectBlocks(harness, { command: "a" }, { reason: /By no-a\.$/ });
+  await expectAllows(harness, { command: "a no-a" });
+});
+
+test("a reason that is no text is logged, and the rule still blocks", async (t) => {
+  const warn = t.mock.method(console, "warn", () => {});
+  const harness = loadHarness({ config: { rules: [banning("a", { reason() {} })] } });
+  await expectBlocks(harness, { command: "a" }, { reason: /see log/ });
+  assert.match(warn.mock.calls[0].arguments[0], /reason.*returned undefined/);
+});
+
+test("a bash rule with a field of the wrong type is still enforced", async (t) => {
+  t.mock.method(console, "warn", () => {});
+  await expectBlocks(loadHarness({ config: { rules: [banning("a", { field: ["command"] })] } }), { command: "a" });
+});
+
+test("callbacks see another tool's own fields, whatever they and the tool are called", async () => {
+  for (const tool of ["gateway", "constructor"]) {
+    const rules = [{ name: "r", tool, reason: (ctx) => `${ctx.tool} ${ctx.input.tool}` }];
+    const reason = `[steering:r@user] ${tool} drop_table`;
+    await expectBlocks(loadHarness({ config: { rules } }), { tool, input: { tool: "drop_table" } }, { reason });
+  }
+});

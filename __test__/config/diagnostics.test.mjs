@@ -25,6 +25,7 @@ const CONFIGS = [
   ["error reserved-tracker-name", onePlugin({ trackers: { events: tracker } })],
   ["error reserved-predicate-key", onePlugin({ predicates: { not: () => true } })],
   ["error invalid-field", exempting("no-force-push", { cwd: { pattern: "x", onUnknown: "allow" } })],
+  ["error invalid-field", exempting("no-force-push", { cwd: undefined })],
   ["warning invalid-field", exempting("no-force-push", { cdw: "x" })],
   ["warning invalid-field", defineConfig({ rule: [banning("a")] })],
   ["warning invalid-field", { rules: banning("a") }],
@@ -67,6 +68,8 @@ const RULES = [
   ["warning", true, { tool: "Bash" }, /did you mean "bash"/],
   ["warning", true, { examples: { blocks: [] } }, /examples\.blocks .*"block"/],
   ["info", true, { description: "a note" }, /description .*ignored/],
+  ["warning", false, { when: { cwd: () => true } }, /when\.cwd must be a string or a RegExp, not a function/],
+  ["error", false, { when: { not: { cwd: undefined } } }, /when\.not contains no predicate/],
   ["error", false, { when: {} }, /no predicate leaves/],
   ["error", false, { when: { not: { onUnknown: "allow" } } }, /when\.not contains no/],
   ["error", false, { when: { not: { not: { cwd: "x" } } } }, /nested not/],
@@ -89,6 +92,17 @@ test("a diagnostic names the file, and the combined text has errors first", asyn
   assert.equal(lines[0], "2 config issues:");
   assert.ok(lines[1].startsWith(`  - [error] ${project}/.pi/steering.ts: rule "no-b"`));
   assert.ok(lines[2].startsWith(`  - [warning] ${project}/.pi/steering.ts: rule "no-a"`));
+});
+
+test("a near miss of a rule, a plugin or an event is pointed out, and breaks nothing", () => {
+  const { diagnostics, problem } = check({
+    plugins: [{ name: "release", observers: [observer("o", { writes: ["tested"] })] }],
+    rules: [banning("a", { when: { missing: { event: "tsted", in: "session", since: "from-another-extension" } } })],
+    disabledRules: ["no-force-psuh", "from-another-project"],
+    disabledPlugins: ["relase"],
+  });
+  const suggested = diagnostics.map(({ message }) => /did you mean "(.*)"/.exec(message)[1]);
+  assert.deepEqual([suggested, problem], [["no-force-push", "release", "tested"], undefined]);
 });
 
 test("failOnWarnings: false excuses warnings, and not errors", () => {

@@ -4,6 +4,7 @@ import { addon } from "../addon.js";
 import type { Rule } from "../types/index.js";
 import { ARGUMENT_LEAVES, type ClauseSetting, clause } from "./check-when.js";
 import * as is from "./checks.js";
+import { matchersOf } from "./default-patterns.js";
 import { isRecord, messageOf, nearest } from "./values.js";
 
 export type KnownKeys = Pick<ClauseSetting, "predicates" | "dormant">;
@@ -104,7 +105,7 @@ function mistypedTool(rule: Record<string, unknown>): is.Fault[] {
 
 export function subjectOf(rule: Rule): ClauseSetting["subject"] {
   if (rule.tool !== "bash") return "other";
-  return rule.command === undefined ? "pattern" : "command";
+  return matchersOf(rule).command === undefined ? "pattern" : "command";
 }
 
 export function checkRule(rule: Rule, keys: KnownKeys): is.Fault[] {

@@ -34,9 +34,12 @@ const missing: is.Check = (value, field) => {
   return narrower ? [] : is.fault(`${field}.notIn`, `must be a narrower scope than "${value.in}"`);
 };
 
-/** A value that is no pattern makes the leaf false, whereas a string that does not compile cannot be evaluated. */
+/** Data that is no pattern makes the leaf false. A function, or a string that does not compile, cannot be evaluated. */
 const directory: is.Check = (value, field) =>
-  (typeof value === "string" ? is.pattern : is.withSeverity("suspect", is.pattern))(value, field);
+  (typeof value === "string" || typeof value === "function" ? is.pattern : is.withSeverity("suspect", is.pattern))(
+    value,
+    field,
+  );
 
 const directories = is.oneOrMore(directory, is.list);
 
@@ -49,11 +52,17 @@ function checkOf(leaves: Record<string, is.Check>, key: string): is.Check | unde
   return Object.hasOwn(leaves, key) ? leaves[key] : undefined;
 }
 
+/** Whether the engine decides this key itself, even if a plugin registers one of that name. */
+export function isBuiltInKey(key: string, subject: ClauseSetting["subject"]): boolean {
+  return (
+    key === "onUnknown" || Object.hasOwn(LEAVES, key) || (subject === "command" && Object.hasOwn(ARGUMENT_LEAVES, key))
+  );
+}
+
 function checkLeaf(key: string, value: unknown, field: string, setting: ClauseSetting): is.Fault[] {
-  const builtIn = checkOf(LEAVES, key);
-  if (builtIn) return builtIn(value, field);
   const argument = checkOf(ARGUMENT_LEAVES, key);
-  if (argument && setting.subject === "command") return argument(value, field);
+  const builtIn = checkOf(LEAVES, key) ?? argument;
+  if (builtIn && isBuiltInKey(key, setting.subject)) return builtIn(value, field);
   if (setting.predicates.has(key)) return [];
   const plugin = setting.dormant.get(key);
   if (plugin !== undefined) return is.fault(field, `comes from the disabled plugin "${plugin}"`, "dormant");
@@ -72,7 +81,7 @@ function checkModifier(value: unknown, field: string, setting: ClauseSetting, ne
 export function clause(setting: ClauseSetting, negated = false): is.Check {
   return (value, field) => {
     if (!isRecord(value)) return is.withSeverity("malformed", is.record)(value, field);
-    if (Object.keys(value).every((key) => key === "onUnknown")) {
+    if (Object.entries(value).every(([key, leaf]) => key === "onUnknown" || leaf === undefined)) {
       return is.fault(field, "contains no predicate leaves: give it a key such as cwd, or remove it", "malformed");
     }
     return Object.entries(value).flatMap(([key, leaf]) => {

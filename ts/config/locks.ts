@@ -125,7 +125,7 @@ class Stripper {
   }
 }
 
-export interface LockedLayers {
+interface LockedLayers {
   layers: readonly Layer[];
   /** Whether each locked rule can be overridden, which the global layer alone decides. */
   overridable: ReadonlyMap<Rule, boolean>;

@@ -7,7 +7,7 @@ import type { SteeringDiagnostic } from "../types/index.js";
 import { diagnostic } from "./diagnostics.js";
 
 /** Folders that may hold `steering.ts` or `steering/`. */
-export interface Places {
+interface Places {
   /** Nearest first. */
   project: string[];
   /** In order of preference. Only one of them is loaded. */

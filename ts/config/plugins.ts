@@ -33,6 +33,7 @@ export interface Contributions {
   diagnostics: SteeringDiagnostic[];
 }
 
+/** The walker follows these two itself. A plugin's modifiers add to what it does. */
 export const BUILT_IN_TRACKERS = ["cwd", "env"];
 
 type Named<Item> = readonly [name: string, item: Item];

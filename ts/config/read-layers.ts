@@ -12,7 +12,7 @@ import { describe, isRecord, messageOf } from "./values.js";
 /** Says whether a project's config file may be run. */
 export type Trust = (configFile: string) => boolean | Promise<boolean>;
 
-export interface ReadLayers {
+interface ReadLayers {
   layers: Layer[];
   diagnostics: SteeringDiagnostic[];
   /** The folder that the paths of global and default rules are against. */

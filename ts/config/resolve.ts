@@ -14,6 +14,7 @@ import { usedObservers, validObservers } from "./observers.js";
 import { type Contributions, contributionsOf, type Owned } from "./plugins.js";
 import type { ActiveRule, Policy } from "./policy.js";
 import { sanitize } from "./sanitize.js";
+import { reportSlips } from "./slips.js";
 import { suggestion } from "./values.js";
 
 export interface Resolution {
@@ -37,14 +38,23 @@ function knownKeys(merged: Merged, { predicates }: Contributions): KnownKeys {
   return { predicates: new Set(Object.keys(predicates)), dormant: new Map(dormant) };
 }
 
+/** Disabled ones too. */
+function declaredRules({ rules, plugins }: Merged): Rule[] {
+  return [...rules.map(({ item }) => item), ...plugins.flatMap(({ item }) => item.rules ?? [])];
+}
+
+function ruleNames(merged: Merged): string[] {
+  return [...declaredRules(merged).map(({ name }) => name), ...BUILT_IN_RULES];
+}
+
 function validExemptions(
   all: readonly Owned<Exemption>[],
   merged: Merged,
   keys: KnownKeys,
   diagnostics: SteeringDiagnostic[],
 ): Exemption[] {
-  const declared = [...merged.rules.map(({ item }) => item), ...merged.plugins.flatMap(({ item }) => item.rules ?? [])];
-  const names = [...declared.map(({ name }) => name), ...BUILT_IN_RULES];
+  const declared = declaredRules(merged);
+  const names = ruleNames(merged);
   const isValid = ({ item, layer, plugin }: Owned<Exemption>): boolean => {
     const owner = `exemption for rule "${item.rule}" (${plugin === undefined ? "config" : `plugin "${plugin}"`})`;
     if (!names.includes(item.rule)) {
@@ -67,6 +77,8 @@ export function resolveLayers(given: readonly Layer[], builtIn?: (defaults: read
   const merged = merge(last ? [...layers, last] : layers, diagnostics);
   const contributions = contributionsOf(merged);
   diagnostics.push(...contributions.diagnostics);
+
+  reportSlips(layers, merged, ruleNames(merged), diagnostics);
 
   const keys = knownKeys(merged, contributions);
   const exemptions = validExemptions([...merged.exemptions, ...contributions.exemptions], merged, keys, diagnostics);

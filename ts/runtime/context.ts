@@ -56,18 +56,29 @@ export function memoisedExec(host: Host, session: Session): PredicateContext["ex
   };
 }
 
+const FILE_TOOL_FIELDS = new Map([
+  ["write", ["path", "content"]],
+  ["edit", ["path", "edits"]],
+]);
+
 type Subject = Pick<PredicateContext, "tool" | "input" | "walkerState"> & { cwd?: string };
 
 /** The part of a context that differs from one candidate to the next. */
-export function subjectOf(call: ToolCall, described: Described, isFileRule: boolean, tracking: Tracking): Subject {
+export function candidateContext(
+  call: ToolCall,
+  described: Described,
+  isFileRule: boolean,
+  tracking: Tracking,
+): Subject {
   const tool = call.toolName;
   const [text, command] = described;
   const protectedPath = isFileRule ? { path: text } : {};
   if (!command) {
     const input = call.input as Record<string, unknown>;
-    const own = { write: ["path", "content"], edit: ["path", "edits"] }[tool];
+    const own = FILE_TOOL_FIELDS.get(tool);
     const fields = own ? { ...Object.fromEntries(own.map((key) => [key, input[key]])), envAssignments: [] } : input;
-    return { tool, input: { ...fields, tool, ...protectedPath } };
+    // A tool's own `tool` field, as an MCP gateway has, is kept: the name is in `ctx.tool` too.
+    return { tool, input: { tool, ...fields, ...protectedPath } };
   }
   const events = command.events.map(([event, at]) => [
     event,

@@ -7,7 +7,7 @@ import type { Policy } from "../config/policy.js";
 import { messageOf } from "../config/values.js";
 import type { PredicateContext, ToolResultEvent } from "../types/index.js";
 import type { CallOptions, Decision, Host, JudgeOptions, Runtime, Session, ToolCall, ToolResult } from "./api.js";
-import { type Described, memoisedExec, observerContext, subjectOf } from "./context.js";
+import { candidateContext, type Described, memoisedExec, observerContext } from "./context.js";
 import { historyOf } from "./history.js";
 import { type Callback, lower } from "./lower.js";
 import { Trackers, Tracking } from "./trackers.js";
@@ -17,7 +17,7 @@ import { exitCodeOf, INTERRUPTED } from "./watch.js";
 function inheritedBy({ trackers }: Policy): Record<string, string> {
   const { HOME = homedir(), USER } = process.env;
   const added: [string, string][] = trackers.env?.initial instanceof Map ? [...trackers.env.initial] : [];
-  const known = added.filter(([name]) => name !== "PWD");
+  const known = added.filter(([name, value]) => name !== "PWD" && typeof value === "string");
   return { HOME, ...(USER !== undefined && { USER }), ...Object.fromEntries(known) };
 }
 
@@ -71,7 +71,7 @@ class NativeRuntime implements Runtime {
       if (latest?.candidate !== candidate) {
         const described = JSON.parse(evaluation.describe(candidate)) as Described;
         const isFileRule = callback.owner.rule.tool === "file";
-        const subject = subjectOf(call, described, isFileRule, tracking ?? new Tracking(this.#trackers));
+        const subject = candidateContext(call, described, isFileRule, tracking ?? new Tracking(this.#trackers));
         latest = { candidate, context: { ...shared, ...subject } };
       }
       return latest.context;

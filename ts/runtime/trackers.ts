@@ -1,6 +1,7 @@
 /** Runs plugins' tracker modifiers for the walker, which knows each combination of their values only by a number. */
 
 import type { TrackerCalls } from "../../index.js";
+import { BUILT_IN_TRACKERS } from "../config/plugins.js";
 import type { Policy } from "../config/policy.js";
 import type { EnvState, Modifier, Word } from "../types/index.js";
 import { alternativesOf, ON_DISK } from "./tracker-extras.js";
@@ -20,9 +21,6 @@ interface Change {
 
 type Values = Record<string, unknown>;
 
-/** The walker follows these two itself. A plugin's modifiers for them run after it. */
-const BUILT_IN: Values = { cwd: "unknown", env: undefined };
-
 /** A policy's trackers, arranged once. */
 export class Trackers {
   readonly inherited: Record<string, string>;
@@ -32,7 +30,7 @@ export class Trackers {
 
   constructor(policy: Policy, inherited: Record<string, string>) {
     this.inherited = inherited;
-    this.own = Object.entries(policy.trackers).filter(([name]) => !Object.hasOwn(BUILT_IN, name));
+    this.own = Object.entries(policy.trackers).filter(([name]) => !BUILT_IN_TRACKERS.includes(name));
     const declared = Object.entries(policy.trackers).map(([name, tracker]) => [name, tracker.modifiers] as const);
     for (const [name, byProgram] of [...declared, ...Object.entries(policy.trackerExtensions)]) {
       for (const [program, modifiers] of Object.entries(byProgram ?? {})) {
@@ -64,7 +62,9 @@ export class Tracking {
       if (value === null) env.delete(name);
       else env.set(name, value);
     }
-    return { ...this.#values(shell.trackers), cwd: shell.cwd ?? "unknown", env };
+    // With no modifier to run, the walker is not asked to carry a state.
+    const id = this.#trackers.modifiers.size === 0 ? 0 : shell.trackers;
+    return { ...this.#values(id), cwd: shell.cwd ?? "unknown", env };
   }
 
   #values(id: number | null): Values {
@@ -88,8 +88,8 @@ export class Tracking {
   #apply(json: string): string | null {
     const command = JSON.parse(json) as ShellState & { program: string; args: Word[]; assignments: Word[] };
     const args = command.program === "" ? command.assignments : command.args;
-    const all = this.state(command);
     const changes = (["per-command", "sequential"] as const).map((scope): Change => {
+      const all = this.state(command);
       const change: Change = { states: [], cwd: [], variables: [] };
       let states = [this.#values(command.trackers)];
       for (const [name, modifiers] of this.#trackers.modifiers.get(command.program) ?? []) {
@@ -99,9 +99,11 @@ export class Tracking {
           all,
           name,
         );
-        if (values.length === 1 && values[0] === all[name]) continue;
-        if (name === "cwd") change.cwd = [typeof values[0] === "string" && values[0] !== "unknown" ? values[0] : null];
-        else if (name === "env") change.variables = difference(all.env, values[0]);
+        // Against a fresh copy, as a modifier may have changed the map that it was given.
+        if (name === "env") change.variables = difference(this.state(command).env, values[0]);
+        else if (values.length === 1 && values[0] === all[name]) continue;
+        else if (name === "cwd")
+          change.cwd = [typeof values[0] === "string" && values[0] !== "unknown" ? values[0] : null];
         else {
           const unknown = this.#values(null)[name];
           states = states.flatMap((state) =>

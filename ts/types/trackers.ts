@@ -12,7 +12,7 @@ export type SubshellSemantics = "isolated" | "global";
 export interface Modifier<Value, All extends Record<string, unknown> = Record<string, unknown>> {
   /** `per-command` changes the value for this command alone, `sequential` for the commands after it. */
   scope: "sequential" | "per-command";
-  /** Synchronous. Gets the arguments as written. `undefined` selects the tracker's `unknown`. */
+  /** Synchronous. Gets the arguments with known variables filled in. `undefined` selects the tracker's `unknown`. */
   apply(args: readonly Word[], current: Value, allState: Readonly<All>): Value | undefined;
 }
 
