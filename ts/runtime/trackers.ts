@@ -88,19 +88,21 @@ export class Tracking {
   #apply(json: string): string | null {
     const command = JSON.parse(json) as ShellState & { program: string; args: Word[]; assignments: Word[] };
     const args = command.program === "" ? command.assignments : command.args;
+    const before = this.state(command);
+    const byTracker = this.#trackers.modifiers.get(command.program);
     const changes = (["per-command", "sequential"] as const).map((scope): Change => {
-      const all = this.state(command);
+      // A copy, as an `env` modifier may change the map that it is given.
+      const all = byTracker?.has("env") ? { ...before, env: new Map(before.env) } : before;
       const change: Change = { states: [], cwd: [], variables: [] };
       let states = [this.#values(command.trackers)];
-      for (const [name, modifiers] of this.#trackers.modifiers.get(command.program) ?? []) {
+      for (const [name, modifiers] of byTracker ?? []) {
         const values = modified(
           modifiers.filter((modifier) => modifier.scope === scope),
           args,
           all,
           name,
         );
-        // Against a fresh copy, as a modifier may have changed the map that it was given.
-        if (name === "env") change.variables = difference(this.state(command).env, values[0]);
+        if (name === "env") change.variables = difference(before.env, values[0]);
         else if (values.length === 1 && values[0] === all[name]) continue;
         else if (name === "cwd")
           change.cwd = [typeof values[0] === "string" && values[0] !== "unknown" ? values[0] : null];
