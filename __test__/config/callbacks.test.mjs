@@ -76,6 +76,13 @@ test("an env modifier may change the map in place, and an initial variable may h
   assert.equal((await contextIn("load; look", { trackers: { env } })).walkerState.env.get("STAGE"), "live");
 });
 
+test("a variable that an env modifier drops is unknown, and not empty", async () => {
+  for (const result of [new Map(), undefined]) {
+    const trackerExtensions = { env: { load: { scope: "sequential", apply: () => result } } };
+    assert.equal((await contextIn('A=/x; load; cd "$A/sub" && look', { trackerExtensions })).cwd, "unknown");
+  }
+});
+
 test("a rule's methods are called on the rule, inherited ones too", async () => {
   class Banning {
     name = "no-a";

@@ -192,4 +192,9 @@ test("a pattern on a path sees it as pi resolves it", onPosix, () => {
     "docs/../a.md",
   ]);
   assert.deepEqual(firing({ pattern: /^(?!src\/)/ }, ["src/a", "lib/a", "src/../a"]), ["lib/a", "src/../a"]);
+  // A word that is also in the project's own path neither fires on every file nor excuses it.
+  assert.deepEqual(firing({ pattern: /work/ }, ["a", "work.md", "../workshop/a"]), ["work.md", "../workshop/a"]);
+  assert.deepEqual(firing({ pattern: /\.md$/, unless: /work\// }, ["a.md", "work/a.md"]), ["a.md"]);
+  assert.deepEqual(firing({ pattern: /^\/work\// }, ["a", "../a"]), ["a"]);
+  assert.deepEqual(firing({ pattern: /\.md$/, unless: /^\/work\// }, ["a.md", "../a.md"]), ["../a.md"]);
 });

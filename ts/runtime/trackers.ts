@@ -136,7 +136,7 @@ function modified(modifiers: Modifier<unknown>[], args: Word[], all: Values, nam
 }
 
 function difference(before: EnvState, value: unknown): ShellState["variables"] {
-  const after: EnvState = value instanceof Map ? value : before;
+  const after: EnvState = value instanceof Map ? value : new Map();
   const names = [...new Set([...before.keys(), ...after.keys()])];
   return names.filter((name) => before.get(name) !== after.get(name)).map((name) => [name, after.get(name) ?? null]);
 }

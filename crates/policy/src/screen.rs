@@ -217,16 +217,11 @@ impl Rule {
         Check::on(&self.requires, text, host) != Some(false) && Check::on(&self.unless, text, host) != Some(true)
     }
 
-    /// A path has several spellings. Any may match, and any that is free of `..` may excuse.
     fn matches_path(&self, path: &ToolPath, cwd: &str, host: &dyn Host) -> bool {
         let spellings = path.spellings(self.root.as_deref().unwrap_or(cwd), cwd);
-        // "Anything but src/" would match the absolute spelling of every path.
-        let negative = self.pattern.as_ref().is_some_and(|pattern| pattern.source.starts_with("^(?!"));
-        let mut seen = spellings.iter().filter(|text| !negative || text.starts_with('/') == path.is_written_absolute());
-        let matches = |text: &String| self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(text, host));
-        seen.any(matches)
-            && spellings.iter().any(|text| Check::on(&self.requires, text, host) != Some(false))
-            && !spellings.iter().any(|text| !text.contains("../") && Check::on(&self.unless, text, host) == Some(true))
+        self.pattern.as_ref().is_none_or(|pattern| spellings.fire(pattern, host))
+            && Check::pattern(&self.requires).is_none_or(|pattern| spellings.fire(pattern, host))
+            && !Check::pattern(&self.unless).is_some_and(|pattern| spellings.excuse(pattern, host))
     }
 
     /// For the embedder to check, since only it knows JavaScript's syntax in full.

@@ -78,9 +78,15 @@ impl<'a> Walker<'a, '_> {
             self.move_to(&mut state, cwd.as_deref().map(|cwd| &*self.arena.alloc_str(cwd)));
         }
         for (name, text) in &update.variables {
-            let value =
-                text.as_deref().and_then(known).map_or(Value::Unset, |text| Value::Text(self.arena.alloc_str(text)));
-            self.assign(&mut state, self.arena.alloc_str(name), self.arena.alloc([value]));
+            let name = &*self.arena.alloc_str(name);
+            let values = self.names.find(Namespace::Variable, name).map(|slot| state.values(slot));
+            let value = match text.as_deref().and_then(known) {
+                Some(text) => Value::Text(self.arena.alloc_str(text)),
+                // A host's map lacks a variable that is unset and one that is unknown alike.
+                None if matches!(values, Some([Value::Unset])) => continue,
+                None => Value::Unknown,
+            };
+            self.assign(&mut state, name, self.arena.alloc([value]));
         }
         state
     }
