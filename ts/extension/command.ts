@@ -1,5 +1,6 @@
 /** The `/steering` command. */
 
+import { sep } from "node:path";
 import { formatDiagnostic } from "../config/diagnostics.js";
 import type { ActiveRule } from "../config/policy.js";
 import { pastDecisions } from "../host/decisions.js";
@@ -106,7 +107,9 @@ function decisions(ctx: Context, limit: number, style: Style): string[] {
   const latest = pastDecisions(ctx.sessionManager).slice(-limit);
   const outcomeWidth = Math.max(...latest.map(({ outcome }) => outcome.length));
   const rows = latest.map(({ outcome, rule, subject }) => {
-    const line = `  ${outcome.replaceAll("-", " ").padEnd(outcomeWidth)}  ${rule}${subject && `: ${subject}`}`;
+    // A long path would be cut before its file's name.
+    const shown = subject.startsWith(ctx.cwd + sep) ? `.${subject.slice(ctx.cwd.length)}` : subject;
+    const line = `  ${outcome.replaceAll("-", " ").padEnd(outcomeWidth)}  ${rule}${shown && `: ${shown}`}`;
     return paint("text", head(line, lineWidth(style)));
   });
   return [paint("accent", "Latest decisions"), ...(rows.length > 0 ? rows : ["  none in this session"])];

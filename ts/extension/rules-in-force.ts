@@ -3,7 +3,6 @@
 import { formatDiagnostic } from "../config/diagnostics.js";
 import type { Policy } from "../config/policy.js";
 import { loadPolicy } from "../config/session-policy.js";
-import { printableLines } from "../terminal/text.js";
 import type { SteeringDiagnostic } from "../types/index.js";
 import { isTrusted, type TrustOptions } from "./trust.js";
 import { notify, userInterface } from "./ui.js";
@@ -24,6 +23,7 @@ interface Remembered {
 
 /** `/reload` and a change of session discard module state, so what must outlive them hangs on the process. */
 const MEMORY = Symbol.for("pi-steering-native.rules-in-force.v1");
+const GO_ON = "Go on with the rules that did load? If not, tool calls are blocked until you mend it and /reload.";
 
 export async function loadRules(options: TrustOptions & { isReplacement: boolean }): Promise<RulesInForce> {
   const { ctx, onQuestion, isReplacement } = options;
@@ -46,17 +46,15 @@ export async function loadRules(options: TrustOptions & { isReplacement: boolean
   const ui = userInterface(ctx);
   if (ui && memory.accepted !== problem) {
     onQuestion();
-    if (await ui.confirm("The steering config is broken", goOnQuestion(problem), { blockedKind: "permission" })) {
+    const { fitDialog } = await import("./dialog.js");
+    const question = fitDialog([{ text: problem }, { text: GO_ON }], ctx);
+    if (await ui.confirm("The steering config is broken", question, { blockedKind: "permission" })) {
       memory.accepted = problem;
     }
   }
   if (memory.accepted === problem) return { ...loaded, broken: { problem, fallback: "partial" } };
   notify(ctx, `The steering config is broken, so tool calls are blocked. Mend it, then /reload.\n${problem}`, "error");
   return { ...loaded, broken: { problem, fallback: "none" } };
-}
-
-function goOnQuestion(problem: string): string {
-  return `${printableLines(problem)}\n\nGo on with the rules that did load? If not, tool calls are blocked until you mend it and /reload.`;
 }
 
 function memoryOf(cwd: string, keep: boolean): Remembered {

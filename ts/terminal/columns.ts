@@ -50,6 +50,22 @@ export function wrap(text: string, columns: number): string[] {
     });
 }
 
+/** The text's first `rows` rows, printable. A row ends at a space if its second half has one. */
+export function fold(text: string, columns: number, rows: number): string[] {
+  const folded: string[] = [];
+  for (const line of text.split(/\r?\n/, rows)) {
+    let rest = printable(line.slice(0, (rows + 1) * columns * UNITS_PER_COLUMN));
+    do {
+      const most = take(graphemes(rest.slice(0, columns * UNITS_PER_COLUMN)), columns).join("");
+      const space = most === rest ? -1 : most.lastIndexOf(" ");
+      const row = space > most.length / 2 ? most.slice(0, space + 1) : most;
+      folded.push(row.trimEnd());
+      rest = rest.slice(row.length);
+    } while (rest !== "" && folded.length < rows);
+  }
+  return folded.slice(0, rows);
+}
+
 function graphemes(text: string): string[] {
   if (ASCII.test(text)) return [...text];
   segmenter ??= new Intl.Segmenter();

@@ -1,0 +1,38 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { askAbout } from "../../dist/extension/ask.js";
+import { widthOf } from "../../dist/terminal/columns.js";
+
+/** The text of the dialog, on a terminal of 80 columns and 24 rows. */
+async function dialog(toolName, input, subject, message = "Why.") {
+  Object.assign(process.stdout, { columns: 80, rows: 24 });
+  let shown;
+  const select = async (title) => {
+    shown = title;
+  };
+  await askAbout({ toolName, input }, { subject, message }, { mode: "tui", ui: { select } });
+  return shown;
+}
+
+test("the dialog shows the call, and what matched when that is not in view", async () => {
+  assert.equal(await dialog("bash", { command: "a && b" }, "b"), "Allow this bash call?\n  a && b\n\nWhy.");
+  assert.equal(
+    await dialog("write", { path: "a.ts", content: "TODO" }, "TODO"),
+    "Allow this write call?\n  a.ts\n\nMatched: TODO\n\nWhy.",
+  );
+  assert.match(await dialog("query", { sql: "drop", db: "live" }, "drop"), /\{"sql":"drop","db":"live"\}\n\nWhy/);
+  const late = await dialog("bash", { command: `${"a\n".repeat(30)}npm publish` }, "npm publish");
+  assert.match(late, /\n {2}a \[…\]\nMatched: npm publish\nWhy\.$/);
+});
+
+test("the dialog leaves room for its choices, whatever the text", async () => {
+  const texts = ["a", "word ".repeat(900), "語".repeat(900), "\x1b[2J\t\n".repeat(99), `e${"\u0301".repeat(99_999)}`];
+  for (const command of [...texts, "x".repeat(5_000_000)]) {
+    for (const other of texts) {
+      const rows = (await dialog("bash", { command }, `s${other}`, `Why${other}`)).split("\n");
+      assert.ok(rows.length <= 10, `${rows.length} rows`);
+      assert.ok(rows.every((row) => widthOf(row) <= 78 && !row.includes("\x1b")));
+      assert.ok(["Matched: s", "Why"].every((start) => rows.some((row) => row.startsWith(start))));
+    }
+  }
+});
