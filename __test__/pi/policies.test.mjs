@@ -101,10 +101,19 @@ test("policies in real pi", async (t) => {
   });
 
   await t.test("changing a config needs the user's yes, and a locked rule stays on", async () => {
-    const changes = [write(".pi/steering.ts"), "echo > .pi/steering.ts", "cp x ~/.pi/agent/steering.ts"];
+    const changes = [
+      write(".pi/steering.ts"),
+      "echo > .pi/steering.ts",
+      "cp x ~/.pi/agent/steering.ts",
+      write("~/.pi/agent/steering-trust.json"),
+      "echo {} > ~/.pi/agent/trust.json",
+    ];
     const asked = pi.dialogs.length;
-    assert.deepEqual(await pi.outcomes(...changes, "git gc"), [...Array(3).fill("protect-steering-config"), "no-gc"]);
-    assert.equal(pi.dialogs.length, asked + 3);
+    assert.deepEqual(await pi.outcomes(...changes, "git gc"), [
+      ...changes.map(() => "protect-steering-config"),
+      "no-gc",
+    ]);
+    assert.equal(pi.dialogs.length, asked + changes.length);
     assert.equal(workspace.read(".pi/steering.ts"), files[".pi/steering.ts"]);
   });
 

@@ -50,6 +50,12 @@ test('under "ask" the answer is remembered, and a dismissal is not', async (t) =
   assert.deepEqual(pi.runWithoutUi(...probe).outcomes, SKIPPED, "a saved no holds with no UI too");
   assert.equal(pi.workspace.read("config-ran"), undefined);
 
+  const storeOfPi = "../.pi/agent/trust.json";
+  pi.workspace.write({ ".pi/prompts/new.md": "", [storeOfPi]: JSON.stringify({ [pi.workspace.project]: true }) });
+  assert.match(await pi.reload(), /remove the project from .*steering-trust\.json/);
+  assert.equal(pi.workspace.read("config-ran"), undefined, "a saved no holds when pi comes to trust the folder");
+  for (const path of [".pi/prompts", storeOfPi]) rmSync(pi.workspace.path(path), { recursive: true });
+
   rmSync(pi.workspace.path(store));
   assert.deepEqual(pi.runWithoutUi(...probe).outcomes, LOADED, "with no answer and no UI, the rules apply");
 

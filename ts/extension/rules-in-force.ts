@@ -3,6 +3,7 @@
 import { formatDiagnostic } from "../config/diagnostics.js";
 import type { Policy } from "../config/policy.js";
 import { loadPolicy } from "../config/session-policy.js";
+import { howToTrust } from "../host/trust-store.js";
 import type { SteeringDiagnostic } from "../types/index.js";
 import { isTrusted, type TrustOptions } from "./trust.js";
 import { notify, userInterface } from "./ui.js";
@@ -27,10 +28,16 @@ const GO_ON = "Go on with the rules that did load? If not, tool calls are blocke
 
 export async function loadRules(options: TrustOptions & { isReplacement: boolean }): Promise<RulesInForce> {
   const { ctx, onQuestion, isReplacement } = options;
-  const { problem, ...loaded } = await loadPolicy(ctx.cwd, { trust: (file) => isTrusted(file, options) });
+  const remedies: string[] = [];
+  const trust = async (file: string): Promise<boolean> => {
+    const trusted = await isTrusted(file, options);
+    if (!trusted) remedies.push(howToTrust(file));
+    return trusted;
+  };
+  const { problem, ...loaded } = await loadPolicy(ctx.cwd, { trust });
   for (const diagnostic of loaded.diagnostics) {
     const isPartOfProblem = problem !== undefined && diagnostic.type !== "info";
-    const hint = diagnostic.kind === "layer-project-untrusted" ? "\nTo load it, use /trust and restart pi." : "";
+    const hint = diagnostic.kind === "layer-project-untrusted" ? `\n${remedies.shift()}` : "";
     if (!isPartOfProblem) notify(ctx, `Steering: ${formatDiagnostic(diagnostic)}${hint}`, "warning");
   }
 

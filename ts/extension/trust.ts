@@ -6,7 +6,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../config/values.js";
-import { saveAnswer, savedAnswer, savedByPi } from "../host/trust-store.js";
+import { saveAnswer, savedDecision } from "../host/trust-store.js";
 import { printable } from "../terminal/text.js";
 import type { Context } from "./pi.js";
 import { notify, userInterface } from "./ui.js";
@@ -32,7 +32,7 @@ export interface TrustOptions {
 }
 
 export async function isTrusted(configFile: string, { ctx, fallback, onQuestion }: TrustOptions): Promise<boolean> {
-  const decided = decisionOfPi(configFile, ctx) ?? savedAnswer(configFile);
+  const decided = earlierDecision(configFile, ctx);
   if (decided !== undefined) return decided;
   if (fallback === "always" || fallback === "never") return fallback === "always";
   const ui = userInterface(ctx);
@@ -49,10 +49,10 @@ export async function isTrusted(configFile: string, { ctx, fallback, onQuestion 
   return answer;
 }
 
-function decisionOfPi(configFile: string, ctx: Context): boolean | undefined {
+function earlierDecision(configFile: string, ctx: Context): boolean | undefined {
   if (ctx.isProjectTrusted?.() === false) return false;
   // pi tells extensions only the outcome, so its flag and its store are read to learn whether anyone decided.
   if (process.argv.includes("--approve") || process.argv.includes("-a")) return true;
   const wasAsked = GATED_BY_PI.some((name) => existsSync(join(ctx.cwd, ".pi", name)));
-  return savedByPi(configFile, ctx.cwd) ?? (wasAsked || undefined);
+  return savedDecision(configFile, ctx.cwd) ?? (wasAsked || undefined);
 }

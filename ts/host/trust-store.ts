@@ -7,14 +7,33 @@ import { messageOf } from "../config/values.js";
 
 /** Kept apart from pi's store, where a yes would also trust the project's future extensions. */
 const OUR_STORE = "steering-trust.json";
+const STORE_OF_PI = "trust.json";
 
-export function savedByPi(configFile: string, cwd: string): boolean | undefined {
-  const saved = readObject("trust.json");
+/** The files in which a "no" switches a project's config off. */
+export function trustFiles(): string[] {
+  return [OUR_STORE, STORE_OF_PI].map((name) => join(agentDir(), name));
+}
+
+/** A "no" in either store holds: pi saves a "yes" unasked when a folder gains, say, a prompt during a session. */
+export function savedDecision(configFile: string, cwd: string): boolean | undefined {
+  const ours = savedAnswer(configFile);
+  return ours === false ? false : (savedByPi(configFile, cwd) ?? ours);
+}
+
+/** What the user can do to have a skipped config loaded. */
+export function howToTrust(configFile: string): string {
+  return savedAnswer(configFile) === false
+    ? `To be asked again, remove the project from ${join(agentDir(), OUR_STORE)} and /reload.`
+    : "To load it, use /trust and restart pi.";
+}
+
+function savedByPi(configFile: string, cwd: string): boolean | undefined {
+  const saved = readObject(STORE_OF_PI);
   const nearest = ancestorsOf(canonical(cwd)).find((folder) => typeof saved[folder] === "boolean");
   return nearest === undefined ? undefined : saved[nearest] === true && saved[projectOf(configFile)] !== false;
 }
 
-export function savedAnswer(configFile: string): boolean | undefined {
+function savedAnswer(configFile: string): boolean | undefined {
   const answer = answers()[projectOf(configFile)];
   return typeof answer === "boolean" ? answer : undefined;
 }
@@ -30,9 +49,7 @@ export function saveAnswer(configFile: string, trusted: boolean): void {
 
 /** Outside pi nobody is asked: a config runs unless the user has refused it, or refuses projects by default. */
 export function isTrustedOutsidePi(configFile: string, cwd: string): boolean {
-  return (
-    savedByPi(configFile, cwd) ?? savedAnswer(configFile) ?? readObject("settings.json").defaultProjectTrust !== "never"
-  );
+  return savedDecision(configFile, cwd) ?? readObject("settings.json").defaultProjectTrust !== "never";
 }
 
 function projectOf(configFile: string): string {

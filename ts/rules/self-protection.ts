@@ -1,10 +1,11 @@
-/** The rule that keeps the agent from switching the guard off by editing its config. */
+/** The rule that keeps the agent from switching the guard off by editing its config, or the trust in it. */
 
+import { trustFiles } from "../host/trust-store.js";
 import type { Rule } from "../types/index.js";
 
-/** A folder's name is text, whatever glob characters it has. */
-function literal(directory: string): string {
-  const path = process.platform === "win32" ? directory.replaceAll("\\", "/") : directory;
+/** A path is text, whatever glob characters it has. */
+function literal(given: string): string {
+  const path = process.platform === "win32" ? given.replaceAll("\\", "/") : given;
   return path.replace(/[*?[\]{}\\]/g, "\\$&");
 }
 
@@ -16,7 +17,10 @@ export function selfProtectionRule(configDirs: readonly string[]): Rule {
     name: "protect-steering-config",
     tool: "file",
     access: "write",
-    paths: directories.flatMap((directory) => [`${directory}/steering.ts`, `${directory}/steering`]),
+    paths: [
+      ...directories.flatMap((directory) => [`${directory}/steering.ts`, `${directory}/steering`]),
+      ...trustFiles().map(literal),
+    ],
     action: "ask",
     noOverride: true,
     reason: "This changes the steering rules that guard the agent, which needs the user's approval.",
