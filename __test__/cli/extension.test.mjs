@@ -3,10 +3,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import steering from "pi-steering-native";
-import { Workspace, workflowConfig } from "../pi/support/workspace.mjs";
+import { configOf, Workspace, workflowConfig } from "../pi/support/workspace.mjs";
 
-function minimalHost(t) {
-  const workspace = new Workspace({ ".pi/steering.ts": workflowConfig("agent_loop") });
+function minimalHost(t, config = workflowConfig("agent_loop")) {
+  const workspace = new Workspace({ ".pi/steering.ts": config });
   Object.assign(process.env, workspace.env);
   t.after(() => workspace.remove());
   const handlers = {};
@@ -42,4 +42,12 @@ test("with only agent_start, each one begins a loop", async (t) => {
 test("without session_start, the first call loads the rules", async (t) => {
   const { emit, bash } = minimalHost(t);
   assert.match((await emit("tool_call", bash("git push"))).reason, /test-first/);
+});
+
+test("the warning of a call that never ran does not pass to the next call with its id", async (t) => {
+  const rule = `{ name: "slow", tool: "bash", pattern: /^npm install/, action: "warn", reason: "Slow." }`;
+  const { emit, bash } = minimalHost(t, configOf(rule));
+  await emit("tool_call", bash("npm install"));
+  await emit("tool_call", bash("ls"));
+  assert.equal(await emit("tool_result", bash("ls")), undefined);
 });

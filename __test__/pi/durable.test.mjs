@@ -165,9 +165,12 @@ test("ask, warn, file rules and a command prefix, from a config given in code", 
 
 test("a broken config blocks until it is mended, and an untrusted one is not run", async (t) => {
   const workspace = workspaceFor(t, { ".pi/steering.ts": "throw new Error('half written')" });
+  const warn = t.mock.method(console, "warn", () => {});
   await withHarness(workspace, createSteeringExtension({ trust: () => false }), async (root) => {
     assert.deepEqual(await root.outcomes("git status", "git push -f"), ["ran", "no-force-push"]);
   });
+  assert.equal(warn.mock.callCount(), 1);
+  assert.match(warn.mock.calls[0].arguments[0], /not trusted/);
   await withHarness(workspace, createSteeringExtension(), async (root) => {
     const [result] = await root.prompt("git status");
     assert.match(result.text, /\[steering:config@internal\].*half written/s);

@@ -102,7 +102,37 @@ test("a damaged installation blocks calls, and says how to mend it", async (t) =
 
   rmSync(join(copy, "node_modules"));
   assert.deepEqual(pi.runWithoutUi("git status").outcomes, ["engine"], "with its dependencies gone");
+
+  rmSync(join(copy, "dist/host/guard.js"));
+  await pi.start();
+  assert.deepEqual(await pi.outcomes("git status"), ["engine"], "with one of its modules gone");
+  assert.equal(pi.status, "steering: blocking, engine broken");
+  assert.match(await pi.slash("/steering"), /cannot start/);
   assert.deepEqual(pi.workspace.takeStubCalls(), []);
+});
+
+test("stopping the run frees pi from a question, and from a callback that never returns", async (t) => {
+  const stuck = `(_, ctx = _) => { ctx.appendEntry("stuck"); return new Promise(() => {}); }`;
+  const config = configOf(
+    `{ name: "slow", tool: "bash", pattern: /^git bisect/, reason: "No.", when: { condition: ${stuck} } },
+     { name: "publish", tool: "bash", pattern: /^npm publish/, action: "ask", reason: "Public." }`,
+    `observers: [{ name: "logs", watch: { inputMatches: { command: /^git log/ } }, onResult: ${stuck} }]`,
+  );
+  const pi = await piFor(t, { files: { ".pi/steering.ts": config } }).start();
+  pi.answer = () => new Promise(() => {});
+  const stopped = async (command) => {
+    const waiting = pi.waitFor(({ entry, method }) => entry?.customType === "stuck" || method === "select");
+    const outcomes = pi.outcomes(command);
+    await waiting;
+    await pi.rpc({ type: "abort" });
+    assert.equal((await outcomes).length, 1);
+    return pi.workspace.takeStubCalls();
+  };
+  assert.deepEqual(await stopped("git bisect"), []);
+  assert.deepEqual(await stopped("git log"), ["git log"]);
+  assert.deepEqual(await stopped("npm publish"), []);
+  assert.equal((await pi.entries("steering-decision")).at(-1).outcome, "refused");
+  assert.deepEqual(await pi.outcomes("git status"), ["ran"]);
 });
 
 test("the git plugin reads the branch from the repository, and starts no git for it", async (t) => {

@@ -28,7 +28,7 @@ const files = {
 };
 
 test("policies in real pi", async (t) => {
-  const pi = await piFor(t, { files }).start();
+  const pi = await piFor(t, { files, settings: { defaultTools: ["read", "bash", "edit", "write", "grep"] } }).start();
   const { workspace } = pi;
   t.beforeEach(() => {
     workspace.takeStubCalls();
@@ -52,8 +52,12 @@ test("policies in real pi", async (t) => {
       [".env", ".env.local", ".env.example"].map((file) => workspace.read(file)),
       ["a=1\n", undefined, "x"],
     );
-    const reads = [{ tool: "read", input: { path: "secrets/key" } }, "head secrets/*"];
-    assert.deepEqual(await pi.outcomes(...reads), ["secrets", "secrets"]);
+    const reads = [
+      { tool: "read", input: { path: "secrets/key" } },
+      { tool: "grep", input: { pattern: "hunter" } },
+      "head secrets/*",
+    ];
+    assert.deepEqual(await pi.outcomes(...reads), ["secrets", "secrets", "secrets"]);
   });
 
   await t.test("a rule can name any tool", async () => {
@@ -96,8 +100,11 @@ test("policies in real pi", async (t) => {
   });
 
   await t.test("onOpaque blocks text that cannot be read", async () => {
-    const [result] = await pi.prompt("cat x | sh");
-    assert.match(result.text, /^\[steering:/);
+    assert.deepEqual(await pi.outcomes("cat x | sh", 'eval "$UNSET"', "sh -c 'echo known'"), [
+      "on-opaque",
+      "on-opaque",
+      "ran",
+    ]);
   });
 
   await t.test("changing a config needs the user's yes, and a locked rule stays on", async () => {
@@ -194,4 +201,17 @@ test("policies in real pi", async (t) => {
     await pi.reload();
     assert.deepEqual(await pi.outcomes("echo >> .pi/steering.ts"), ["ran"]);
   });
+});
+
+test("a rule covers a real MCP server's tool, called from a codemode script", async (t) => {
+  const server = { command: process.execPath, args: [join(import.meta.dirname, "support/mcp-server.mjs")] };
+  const rule = `{ name: "no-drop", tool: "mcp__my_db__run_sql", field: "sql", pattern: /^drop/, reason: "Keep it." }`;
+  const pi = await piFor(t, {
+    files: {
+      ".pi/steering.ts": configOf(rule),
+      "../.pi/agent/mcp.json": JSON.stringify({ mcpServers: { "my-db": server } }),
+    },
+  }).start();
+  const query = (sql) => ({ tool: "codemode", input: { code: `await tools.mcp__my_db__run_sql({ sql: "${sql}" })` } });
+  assert.deepEqual(await pi.outcomes(query("select 1"), query("drop table t")), ["ran", "ran", "failed", "no-drop"]);
 });

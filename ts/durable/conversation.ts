@@ -4,6 +4,7 @@ import type { Context } from "@earendil-works/chord/context";
 import type { ToolExecutionResult, ToolHookCall } from "@earendil-works/pi-durable";
 import type { Answer } from "../host/decisions.js";
 import { Guard, type GuardOptions } from "../host/guard.js";
+import { HeldWarnings } from "../host/held-warnings.js";
 import { localExec } from "../host/local-exec.js";
 import { withBranchFromFiles } from "../plugins/git/fast-exec.js";
 import type { Finding, Session } from "../runtime/api.js";
@@ -31,8 +32,7 @@ export class Conversation {
   readonly history = new History();
   readonly #id: number;
   readonly #options: SteeringExtensionOptions;
-  /** Warnings that wait for their call's result, by call id. */
-  readonly #warnings = new Map<string, Set<string>>();
+  readonly #warnings = new HeldWarnings();
   #guard: Guard | undefined;
   #now: () => number = Date.now;
 
@@ -56,11 +56,7 @@ export class Conversation {
         (async ({ rule, message }: Finding) => ANSWERS[await ask({ ...question, rule, reason: message })] ?? "refused"),
     });
     if (ruling?.block !== undefined) return { block: ruling.block };
-    for (const warning of ruling?.warnings ?? []) {
-      for (const id of call.parent ? [call.id, call.parent.callId] : [call.id]) {
-        this.#warnings.set(id, (this.#warnings.get(id) ?? new Set<string>()).add(warning));
-      }
-    }
+    this.#warnings.hold(ruling?.warnings ?? [], call.id, call.parent?.callId);
     return undefined;
   }
 
@@ -77,10 +73,9 @@ export class Conversation {
       );
     }
     this.history.unfinished.delete(call.id);
-    const messages = ran ? [...(this.#warnings.get(call.id) ?? [])] : [];
-    this.#warnings.delete(call.id);
+    const messages = this.#warnings.take(call.id);
     const warnings = messages.map((message) => ({ severity: "warn", code: "steering", message }) as const);
-    const warned = warnings.length > 0 ? { ...result, diagnostics: [...diagnostics, ...warnings] } : result;
+    const warned = ran && warnings.length > 0 ? { ...result, diagnostics: [...diagnostics, ...warnings] } : result;
     // A nested call's result never reaches the transcript, so its caller's result carries its entries.
     return call.parent ? warned : this.history.saveWith(warned);
   }

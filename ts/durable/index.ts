@@ -3,8 +3,11 @@
 import { resolve } from "node:path";
 import type { Context } from "@earendil-works/chord/context";
 import type { AgentDoc, HookApi, ToolHooks } from "@earendil-works/pi-durable";
+import { formatDiagnostic } from "../config/diagnostics.js";
 import { policyOf } from "../config/resolve.js";
 import { loadPolicy } from "../config/session-policy.js";
+import { printableLines } from "../terminal/text.js";
+import type { SteeringDiagnostic } from "../types/index.js";
 import { Conversation, type Moment, type Rules } from "./conversation.js";
 import type { SteeringExtensionOptions } from "./options.js";
 
@@ -23,21 +26,33 @@ const AGENT_DOC = {
 /** An idle conversation beyond these is dropped from memory, and read again from its transcript when it is next used. */
 const MAX_CACHED_CONVERSATIONS = 256;
 
+function log(diagnostic: SteeringDiagnostic): void {
+  console.warn(`[pi-steering] ${printableLines(formatDiagnostic(diagnostic))}`);
+}
+
+/** A broken config shows in each blocked call. One that was only skipped would leave no trace, so it is logged. */
+async function load(cwd: string, trust: SteeringExtensionOptions["trust"]): Promise<Rules> {
+  const { policy, problem, diagnostics } = await loadPolicy(cwd, { trust });
+  if (problem === undefined) diagnostics.forEach(log);
+  return { policy, problem };
+}
+
 /** Makes the extension, for `registry.install`. A config is loaded when a directory's first tool call is judged. */
 export function createSteeringExtension(options: SteeringExtensionOptions = {}): SteeringExtension {
   const given = options.config && policyOf(options.config, { includeDefaults: true });
   if (given?.problem !== undefined) throw new Error(given.problem);
+  given?.diagnostics.forEach(log);
   const rulesByDirectory = new Map<string, Promise<Rules>>();
   const conversations = new Map<number, Conversation>();
 
   async function rulesIn(cwd: string): Promise<Rules> {
-    const loading = rulesByDirectory.get(cwd) ?? loadPolicy(cwd, { trust: options.trust });
+    const loading = rulesByDirectory.get(cwd) ?? load(cwd, options.trust);
     rulesByDirectory.set(cwd, loading);
     let isGood = false;
     try {
-      const { policy, problem } = await loading;
-      isGood = problem === undefined;
-      return { policy, problem };
+      const rules = await loading;
+      isGood = rules.problem === undefined;
+      return rules;
     } finally {
       // A broken config is tried again on the next call, so that mending it needs no restart.
       if (!isGood) rulesByDirectory.delete(cwd);

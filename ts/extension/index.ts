@@ -9,6 +9,7 @@ import type { ToolCall } from "../runtime/api.js";
 import { LoopCounter } from "./loops.js";
 import type { Context, Pi } from "./pi.js";
 import type { GuardedSession } from "./session.js";
+import { notify, showStatus } from "./ui.js";
 
 /** Registers the guard with pi. The parameter is pi's `ExtensionAPI`, typed loosely for those who lack pi's types. */
 export default function steering(api: object): void {
@@ -34,12 +35,7 @@ export default function steering(api: object): void {
     loops.count = 0;
     return new Promise<void>((done) => {
       current = open(ctx, reason !== "startup", done);
-      current
-        .catch((error: unknown) => {
-          console.warn(`[pi-steering] ${messageOf(error)}`);
-          ctx.ui.notify(`The steering guard cannot start, and blocks tool calls: ${messageOf(error)}`, "error");
-        })
-        .then(() => done(), done);
+      current.catch((error: unknown) => showFailure(error, ctx)).then(() => done(), done);
     });
   });
 
@@ -82,8 +78,13 @@ export default function steering(api: object): void {
       return typed !== "" && items.length > 0 ? items.map((name) => ({ value: name, label: name })) : null;
     },
     handler: async (args, ctx) => {
-      const { runCommand } = await import("./command.js");
-      await runCommand(args, await session(ctx), ctx);
+      const guarded = await session(ctx).catch((error: unknown) => showFailure(error, ctx));
+      if (guarded) await (await import("./command.js")).runCommand(args, guarded, ctx);
     },
   });
+}
+
+function showFailure(error: unknown, ctx: Context): void {
+  notify(ctx, `The steering guard cannot start, and blocks tool calls: ${messageOf(error)}`, "error");
+  showStatus(ctx, "error", "blocking, engine broken");
 }

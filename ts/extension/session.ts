@@ -8,15 +8,17 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import { pastDecisions } from "../host/decisions.js";
 import type { DryRun } from "../host/dry-run.js";
-import { Guard } from "../host/guard.js";
+import { Guard, type Ruling } from "../host/guard.js";
+import { HeldWarnings } from "../host/held-warnings.js";
 import { withBranchFromFiles } from "../plugins/git/fast-exec.js";
 import type { CallOptions, Host, ToolCall } from "../runtime/api.js";
 import { nextLoopIndex } from "../runtime/history.js";
 import { count } from "../terminal/text.js";
+import { untilAborted } from "./abort.js";
 import type { LoopCounter } from "./loops.js";
 import type { Context, Pi } from "./pi.js";
 import { loadRules, type RulesInForce } from "./rules-in-force.js";
-import { notify, styleIn, userInterface } from "./ui.js";
+import { notify, showStatus, userInterface } from "./ui.js";
 
 interface SessionParts {
   pi: Pi;
@@ -28,6 +30,11 @@ interface SessionParts {
   /** Called before the user is asked anything. */
   onQuestion: () => void;
 }
+
+const INTERRUPTED: Ruling = {
+  block: "[steering:interrupted@internal] The run was stopped before this call had been judged.",
+  warnings: [],
+};
 
 export async function openSession(parts: SessionParts): Promise<GuardedSession> {
   const settings = parts.pi.getSettings?.();
@@ -44,8 +51,7 @@ export class GuardedSession {
   readonly #exec: Host["exec"];
   readonly #prefix: string | undefined;
   readonly #firstLoop: number;
-  /** Warnings that wait for their call's result, by call id. */
-  readonly #warnings = new Map<string, string[]>();
+  readonly #warnings = new HeldWarnings();
   #blocked: number;
 
   constructor(parts: SessionParts, rules: RulesInForce, prefix: string | undefined) {
@@ -55,14 +61,14 @@ export class GuardedSession {
     this.#prefix = prefix;
     this.#exec = withBranchFromFiles((command, args, options) => pi.exec(command, args, options));
     this.#firstLoop = nextLoopIndex(ctx.sessionManager);
-    this.#blocked = pastDecisions(ctx.sessionManager).filter(({ outcome }) =>
-      /^(blocked|refused)$/.test(outcome),
-    ).length;
+    const outcomes = pastDecisions(ctx.sessionManager).map(({ outcome }) => outcome);
+    this.#blocked = outcomes.filter((outcome) => outcome === "blocked" || outcome === "refused").length;
     this.guard = new Guard({
       policy: rules.policy,
       host: { exec: this.#exec, appendEntry: (type, data) => pi.appendEntry(type, data) },
       problem: rules.broken?.fallback === "none" ? rules.broken.problem : undefined,
-      report: (problem) => this.#showOnce(problem),
+      // With no UI, the runtime's own log line is enough.
+      report: userInterface(ctx) && ((problem) => this.#showOnce(problem)),
     });
     if (this.guard.outage?.rule === "engine") notify(ctx, this.guard.outage.message, "error");
     this.#showStatus(ctx);
@@ -72,31 +78,28 @@ export class GuardedSession {
     const { unfinished } = this.#parts;
     const { toolCallId, parentToolCallId } = event;
     unfinished.set(toolCallId, event);
-    const ruling = await this.guard.check(event, ctx, {
+    const checking = this.guard.check(event, ctx, {
       ...this.#callOptions(),
       pending: () => [...unfinished].filter(([id]) => id !== toolCallId).map(([, call]) => call),
       ask: userInterface(ctx) && (async (finding) => (await import("./ask.js")).askAbout(event, finding, ctx)),
     });
+    const ruling = await untilAborted(checking, ctx.signal, INTERRUPTED);
     if (ruling?.block !== undefined) {
       unfinished.delete(toolCallId);
       this.#blocked++;
       this.#showStatus(ctx);
       return { block: true, reason: ruling.block };
     }
-    // The model sees a nested call's result only if the calling script prints it, so the caller carries the warning too.
-    for (const id of ruling?.warnings.length ? [toolCallId, parentToolCallId] : []) {
-      if (id !== undefined) this.#warnings.set(id, [...(this.#warnings.get(id) ?? []), ...(ruling?.warnings ?? [])]);
-    }
+    this.#warnings.hold(ruling?.warnings ?? [], toolCallId, parentToolCallId);
     return undefined;
   }
 
   async afterCall(event: ToolResultEvent, ctx: Context): Promise<ToolResultEventResult | undefined> {
-    await this.guard.observe(event, ctx, this.#callOptions());
+    await untilAborted(this.guard.observe(event, ctx, this.#callOptions()), ctx.signal, undefined);
     this.#parts.unfinished.delete(event.toolCallId);
-    const warnings = this.#warnings.get(event.toolCallId);
-    if (!warnings) return undefined;
-    this.#warnings.delete(event.toolCallId);
-    const note = { type: "text", text: `\n\n${[...new Set(warnings)].join("\n\n")}` } as const;
+    const warnings = this.#warnings.take(event.toolCallId);
+    if (warnings.length === 0) return undefined;
+    const note = { type: "text", text: `\n\n${warnings.join("\n\n")}` } as const;
     // pi drops the structured content of a result whose content changes, unless it is handed back.
     return { content: [...event.content, note], structuredContent: event.structuredContent };
   }
@@ -112,8 +115,7 @@ export class GuardedSession {
   #showOnce(problem: string): void {
     if (this.callbackProblems.has(problem)) return;
     this.callbackProblems.add(problem);
-    // With no UI, the runtime's own log line is enough.
-    if (userInterface(this.#parts.ctx)) notify(this.#parts.ctx, `Steering: ${problem}`, "warning");
+    notify(this.#parts.ctx, `Steering: ${problem}`, "warning");
   }
 
   #showStatus(ctx: Context): void {
@@ -125,6 +127,6 @@ export class GuardedSession {
       ...(this.#blocked > 0 ? [`${this.#blocked} blocked`] : []),
     ];
     const tone = outage ? "error" : broken ? "warning" : "muted";
-    userInterface(ctx)?.setStatus("steering", styleIn(ctx).paint(tone, `steering: ${parts.join(", ")}`));
+    showStatus(ctx, tone, parts.join(", "));
   }
 }

@@ -1,6 +1,6 @@
 /** Reaches the user through pi's UI, or without one. */
 
-import { PLAIN, type Style } from "../terminal/style.js";
+import { PLAIN, type Style, type Tone } from "../terminal/style.js";
 import { printableLines } from "../terminal/text.js";
 import type { Context } from "./pi.js";
 
@@ -16,6 +16,10 @@ export function notify(ctx: Context, message: string, level: "warning" | "error"
   const ui = userInterface(ctx);
   if (ui) ui.notify(printableLines(message), level);
   else console.warn(`[pi-steering] ${printableLines(message)}`);
+}
+
+export function showStatus(ctx: Context, tone: Tone, status: string): void {
+  userInterface(ctx)?.setStatus("steering", styleIn(ctx).paint(tone, `steering: ${status}`));
 }
 
 export function styleIn({ mode, ui }: Context): Style {

@@ -1,0 +1,20 @@
+/** Warnings that wait for their call's result. */
+
+export class HeldWarnings {
+  readonly #byCall = new Map<string, Set<string>>();
+
+  /** The model sees a nested call's result only if the caller prints it, so the caller carries its warnings too. */
+  hold(warnings: readonly string[], callId: string, callerId: string | undefined): void {
+    // A call that another extension blocked has no result, and some providers use its id again.
+    this.#byCall.delete(callId);
+    if (warnings.length === 0) return;
+    this.#byCall.set(callId, new Set(warnings));
+    if (callerId !== undefined) this.#byCall.set(callerId, new Set([...this.take(callerId), ...warnings]));
+  }
+
+  take(callId: string): string[] {
+    const warnings = [...(this.#byCall.get(callId) ?? [])];
+    this.#byCall.delete(callId);
+    return warnings;
+  }
+}
