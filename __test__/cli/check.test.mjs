@@ -1,13 +1,27 @@
 import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, existsSync, openSync } from "node:fs";
 import { test } from "node:test";
 import { banning, configOf } from "../pi/support/workspace.mjs";
-import { cliIn } from "./support.mjs";
+import { cliIn, cliProgram } from "./support.mjs";
 
 const files = {
   "app/.pi/steering.ts": configOf(
     `${banning("deploy")},
      { name: "publish", tool: "bash", pattern: /^npm publish/, action: "ask", reason: "Public." },
      { name: "slow", tool: "bash", pattern: /^npm install/, action: "warn", noOverride: false, reason: "Slow." }`,
+  ),
+  "faulty/.pi/steering.ts": configOf(
+    Object.entries({
+      hangs: "new Promise(() => {})",
+      leaks: "new Promise((done) => { Promise.reject(new Error('stray')); setImmediate(done, false); })",
+      logs: "console.log('debugging') ?? false",
+      throws: "{ throw new Error('bug'); }",
+    }).map(
+      ([name, body]) =>
+        `{ name: "${name}", tool: "bash", command: "${name}", reason: "No.", when: { condition: () => ${body} }, examples: { block: ["${name}"] } }`,
+    ),
   ),
   "broken/.pi/steering.ts": "export default {",
   "busy/.pi/steering.ts": "setInterval(() => {}, 1000);\nexport default {};",
@@ -29,8 +43,16 @@ const CASES = [
   [["check", "--cwd=busy", "ls"], 0, /^allow/],
   [["check"], 2, /no command was given/],
   [["check", "git", "push", "--force"], 2, /one pair of quotes/],
-  [["check", "--jsno", "ls"], 2, /unknown option --jsno/],
-  [["check", "ls", "--cwd"], 2, /--cwd needs a directory/],
+  [["check", "--jsno", "ls"], 2, /unknown flag "--jsno"/],
+  [["check", "--toString", "ls"], 2, /unknown flag "--toString"/],
+  [["check", "--json=no", "ls"], 2, /--json takes no argument/],
+  [["test", "--jsno"], 2, /unknown flag "--jsno"/],
+  [["check", "--cwd=app/.pi/steering.ts/x", "ls"], 2, /x is not a directory/],
+  [["check", "--cwd=faulty", "hangs"], 2, /a promise that never settles/],
+  [["check", "--cwd=faulty", "leaks"], 2, /left unhandled: stray/],
+  [["check", "--cwd=faulty", "--json", "logs"], 0, /^\{/],
+  [["test", "--cwd=faulty", "throws"], 1, /^FAIL.*a function threw on.*threw: bug/s],
+  [["check", "ls", "--cwd"], 2, /--cwd requires an argument/],
   [["check", "--cwd=nowhere", "ls"], 2, /nowhere is not a directory/],
   [["explain", "--cwd=broken", "ls"], 2, /1 config issue:.*steering\.ts/s],
 ];
@@ -81,4 +103,29 @@ test("a config that the user has refused to trust is not run", (t) => {
   const { status, stderr } = cli(["check", "ls"]);
   assert.match(stderr, /not trusted/);
   assert.equal(status, 0);
+});
+
+test("readers that have left do not change the exit code", async (t) => {
+  const { workspace } = cliIn(t, files);
+  for (const [command, code] of [
+    ["logs", 0],
+    ["throws", 1],
+    ["", 2],
+  ]) {
+    const options = { cwd: workspace.path("faulty"), env: workspace.env };
+    const child = spawn(process.execPath, [cliProgram, "explain"], options);
+    for (const stream of [child.stdout, child.stderr]) await once(stream.destroy(), "close");
+    child.stdin.end(command);
+    assert.equal((await once(child, "exit"))[0], code);
+  }
+});
+
+test("output that cannot be written is an error, not a verdict", { skip: !existsSync("/dev/full") }, (t) => {
+  const { workspace } = cliIn(t);
+  const full = openSync("/dev/full", "w");
+  t.after(() => closeSync(full));
+  const options = { cwd: workspace.project, env: workspace.env, stdio: ["ignore", full, "pipe"], encoding: "utf8" };
+  const { status, stderr } = spawnSync(process.execPath, [cliProgram, "check", "ls"], options);
+  assert.match(stderr, /^pi-steering: cannot write the output: ENOSPC.*\n$/);
+  assert.equal(status, 2);
 });

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { configOf, workflowConfig } from "../pi/support/workspace.mjs";
-import { cliIn } from "./support.mjs";
+import { cliIn, cliProgram } from "./support.mjs";
 
 /**
- * A session file in pi's format. A step is "user", a command, `{ command, fails }`, an array of parallel commands,
- * or `{ back: n }` to branch from the nth entry.
+ * A session file in pi's format. A step is "user", a command, `{ command, fails }`, `{ tool, input }`, an array of
+ * parallel commands, or `{ back: n }` to branch from the nth entry.
  */
 function session(steps, header = {}) {
   const lines = [{ type: "session", version: 3, id: "s", cwd: "/elsewhere", ...header }];
@@ -21,8 +23,13 @@ function session(steps, header = {}) {
     else {
       const calls = [step]
         .flat()
-        .map((call, n) => ({ id: `c${lines.length}-${n}`, command: call, ...(call.command && call) }));
-      const content = calls.map(({ id, command }) => ({ type: "toolCall", id, name: "bash", arguments: { command } }));
+        .map((call, n) => ({ id: `c${lines.length}-${n}`, command: call, ...(typeof call === "object" && call) }));
+      const content = calls.map(({ id, command, tool = "bash", input }) => ({
+        type: "toolCall",
+        id,
+        name: tool,
+        arguments: input ?? { command },
+      }));
       add({ role: "assistant", content, stopReason: "toolUse" });
       for (const { id, fails } of calls) {
         add({
@@ -87,9 +94,14 @@ test("a fork's copy of its parent's calls counts once", (t) => {
     "s/1.jsonl": session(["user", "git push -f a"]),
     "s/2.jsonl": session(["user", "git push -f a", "git push -f b"], { parentSession: "1.jsonl" }),
   });
-  assert.deepEqual(hits(cli(["replay", "--json", "s", "s/1.jsonl"])), {
-    "no-force-push": ["git push -f a", "git push -f b"],
-  });
+  for (const paths of [
+    ["s", "s/1.jsonl"],
+    ["s/2.jsonl", "s/1.jsonl"],
+  ]) {
+    assert.deepEqual(hits(cli(["replay", "--json", ...paths])), {
+      "no-force-push": ["git push -f a", "git push -f b"],
+    });
+  }
 });
 
 test("file rules apply to a session from another directory", (t) => {
@@ -134,11 +146,49 @@ test("a wrong argument is named", (t) => {
     [["missing"], /missing: no such file/],
     [["empty"], /no \.jsonl session files in empty/],
     [["other.jsonl"], /other\.jsonl: not a pi session/],
-    [["--rule=typo", "a.jsonl"], /no rule is called "typo".*no-force-push/],
+    [["--rule=typo", "a.jsonl"], /no active rule is called "typo".*no-force-push/],
   ];
   for (const [args, expected] of cases) {
     const { status, stderr } = cli(["replay", ...args]);
     assert.match(stderr, expected);
     assert.equal(status, 2);
   }
+});
+
+test("calls are judged as pi would have handed them to the guard", (t) => {
+  const edit = (n) => ({ oldText: "a", newText: `TODO ${n}` });
+  const inputs = [
+    { edits: [edit(1)] },
+    { edits: edit(2) },
+    { edits: JSON.stringify([edit(3)]) },
+    edit(4),
+    { edits: "[" },
+  ];
+  const steps = [{ input: {} }, ...inputs.map((input) => ({ tool: "edit", input: { path: "a", ...input } }))];
+  const rule = `{ name: "todo", tool: "edit", field: "content", pattern: /TODO/, reason: "No." }`;
+  const { cli } = cliIn(t, { ".pi/steering.ts": configOf(rule), "a.jsonl": session(steps) });
+  const result = cli(["replay", "--json", "a.jsonl"]);
+  assert.deepEqual(hits(result), { todo: ["TODO 1", "TODO 2", "TODO 3", "TODO 4"] });
+  assert.equal(result.stderr, "");
+});
+
+test("a file that cannot be read does not stop the others", (t) => {
+  const { cli, workspace } = cliIn(t, { "s/b.jsonl": session(["git push -f"]) });
+  symlinkSync("gone", workspace.path("s/a.jsonl"));
+  const result = cli(["replay", "--json", "s"]);
+  assert.deepEqual(hits(result), { "no-force-push": ["git push -f"] });
+  assert.match(result.stderr, /^s\/a\.jsonl: ENOENT/);
+  assert.equal(result.status, 2);
+});
+
+test("a session may be larger than the heap", (t) => {
+  const write = { tool: "write", input: { path: "a", content: "x".repeat(100_000) } };
+  const { workspace } = cliIn(t, { "a.jsonl": session(Array(800).fill(write)) });
+  const args = ["--max-old-space-size=48", cliProgram, "replay", "a.jsonl"];
+  const { stdout } = spawnSync(process.execPath, args, {
+    cwd: workspace.project,
+    env: workspace.env,
+    encoding: "utf8",
+  });
+  assert.match(stdout, /^800 calls in 1 session/);
 });

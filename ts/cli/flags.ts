@@ -1,4 +1,4 @@
-/** Reads a subcommand's arguments, for those subcommands whose usage errors have exit code 1. */
+/** Reads a subcommand's arguments. */
 
 import { type ParseArgsConfig, parseArgs } from "node:util";
 import { printableLines } from "../terminal/text.js";
@@ -7,7 +7,7 @@ type Options = NonNullable<ParseArgsConfig["options"]>;
 
 type Flags<Known extends Options> = ReturnType<typeof parseArgs<{ options: Known; allowPositionals: true }>>;
 
-/** A fault that ends the subcommand with a message and an exit code of its own. */
+/** A fault that ends the subcommand. Under `reportingRefusals` it has its own exit code, and otherwise 2. */
 export class Refusal extends Error {
   readonly exitCode: number;
 
@@ -27,10 +27,18 @@ export async function reportingRefusals(subcommand: string, run: () => Promise<n
   }
 }
 
-export function readFlags<const Known extends Options>(args: string[], options: Known, most: number): Flags<Known> {
+/** Names the first mistake. `excess` is what to say of more than `most` positional arguments. */
+export function readFlags<const Known extends Options>(
+  args: string[],
+  options: Known,
+  most = Number.POSITIVE_INFINITY,
+  excess = "too many positional arguments",
+): Flags<Known> {
   const known: Options = options;
-  const { tokens, positionals } = parseArgs({ args, options: known, strict: false, tokens: true });
+  const { tokens } = parseArgs({ args, options: known, strict: false, tokens: true });
+  let positionals = 0;
   for (const token of tokens) {
+    if (token.kind === "positional" && ++positionals > most) throw new Refusal(`${excess}. See --help.`);
     if (token.kind !== "option") continue;
     const type = Object.hasOwn(known, token.name) ? known[token.name]?.type : undefined;
     const hasValue = token.value !== undefined && (token.inlineValue || !/^-./.test(token.value));
@@ -38,6 +46,5 @@ export function readFlags<const Known extends Options>(args: string[], options: 
     if (type === "string" && !hasValue) throw new Refusal(`${token.rawName} requires an argument`);
     if (type === "boolean" && hasValue) throw new Refusal(`${token.rawName} takes no argument`);
   }
-  if (positionals.length > most) throw new Refusal("too many positional arguments. See --help.");
   return parseArgs({ args, options, allowPositionals: true });
 }

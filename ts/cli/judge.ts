@@ -1,13 +1,14 @@
 /** What `check` and `explain` share: their arguments, the judging, and the verdict's JSON and exit code. */
 
 import { buffer } from "node:stream/consumers";
-import { parseArgs } from "node:util";
 import { judgeCommand, type Verdict } from "../host/dry-run.js";
 import { localExec } from "../host/local-exec.js";
 import { MemoryLog } from "../host/memory-log.js";
 import { withBranchFromFiles } from "../plugins/git/fast-exec.js";
 import { encodingOf } from "../terminal/encoding.js";
 import { type Style, styleOf } from "../terminal/style.js";
+import { readFlags } from "./flags.js";
+import { print } from "./output.js";
 import { openProject } from "./project.js";
 
 export interface Judged {
@@ -42,25 +43,20 @@ Options:
 Exit code: 0 for allow or warn, 1 for block or ask, 2 for a usage or config error.`;
 
 export async function judgeAndPrint(args: string[], presenter: Presenter): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true, strict: false });
+  const { values, positionals } = readFlags(args, OPTIONS, 1, "put the whole command in one pair of quotes");
   if (values.help) {
-    console.log(usage(presenter));
+    print(usage(presenter));
     return 0;
   }
-  const mistake = (what: string): Error => new Error(`${what}\n\n${usage(presenter)}`);
-  if (positionals.length > 1) throw mistake("put the whole command in one pair of quotes");
-  const unknown = Object.keys(values).find((name) => !(name in OPTIONS));
-  if (unknown) throw mistake(`unknown option ${unknown.length > 1 ? "--" : "-"}${unknown}`);
-  if (typeof values.cwd === "boolean") throw mistake("--cwd needs a directory");
   const [argument] = positionals;
   const command = argument === undefined || argument === "-" ? await readInput(argument === "-") : argument;
-  if (command.trim() === "") throw mistake("no command was given");
+  if (command.trim() === "") throw new Error(`no command was given\n\n${usage(presenter)}`);
 
   const { cwd, policy } = await openProject(values.cwd);
   const session = { cwd, sessionManager: new MemoryLog() };
   const verdict = await judgeCommand(command, { policy, session, exec: withBranchFromFiles(localExec), loop: 0 });
   const judged = { command, cwd, verdict };
-  console.log(
+  print(
     values.json
       ? JSON.stringify({ ...verdictJson(verdict), ...presenter.json?.(judged) }, null, 2)
       : presenter.text(judged, styleOf(process.stdout)),

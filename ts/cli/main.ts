@@ -2,6 +2,8 @@
 /** The `pi-steering` program. Each subcommand is loaded only when it is asked for. */
 
 import { createRequire } from "node:module";
+import { messageOf } from "../config/values.js";
+import { printableLines } from "../terminal/text.js";
 
 interface Subcommand {
   summary: string;
@@ -16,6 +18,8 @@ const SUBCOMMANDS = new Map<string, Subcommand>([
   ["replay", { summary: "Try today's rules on past pi sessions", load: () => import("./replay.js") }],
   ["import-json", { summary: "Convert a JSON config to TypeScript", load: () => import("./import-json.js") }],
 ]);
+
+const FAILED = 2;
 
 const USAGE = `Usage: pi-steering <subcommand> [options]
 
@@ -43,18 +47,26 @@ async function main([name = "--help", ...args]: string[]): Promise<number> {
   return 1;
 }
 
-// A reader that leaves early, such as `head`, must not turn the verdict's exit code into a crash.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-});
-
-try {
-  process.exitCode = await main(process.argv.slice(2));
-} catch (error) {
-  const { messageOf } = await import("../config/values.js");
-  const { printableLines } = await import("../terminal/text.js");
-  console.error(`pi-steering: ${printableLines(messageOf(error))}`);
-  process.exitCode = 2;
+/** A config may have left a timer or a socket open, so the program ends itself once its output is written. */
+function finish(code: number): void {
+  // A failure stands, even when the work goes on to give a verdict.
+  if (process.exitCode !== FAILED) process.exitCode = code;
+  process.stderr.write("", () => process.stdout.write("", () => setImmediate(() => process.exit())));
 }
-// A config may have left a timer or a socket open, so the program ends itself once its output is written.
-process.stderr.write("", () => process.stdout.write("", () => process.exit()));
+
+/** Node's own exit code for a crash is 1, which a script would take for a verdict. */
+function fail(error: unknown): void {
+  if (process.exitCode === FAILED) return;
+  console.error(`pi-steering: ${printableLines(messageOf(error))}`);
+  finish(FAILED);
+}
+
+// A reader that leaves early, such as `head`, must not change the exit code.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") fail(`cannot write the output: ${error.message}`);
+});
+process.stderr.on("error", () => {});
+process.on("uncaughtException", (error) => fail(`an error was left unhandled: ${messageOf(error)}`));
+process.once("beforeExit", () => fail("a function of the config returned a promise that never settles"));
+
+main(process.argv.slice(2)).then(finish, fail);

@@ -1,6 +1,5 @@
 /** `pi-steering replay`: what today's rules would have done to the tool calls of past sessions. */
 
-import { parseArgs } from "node:util";
 import { messageOf } from "../config/values.js";
 import { localExec } from "../host/local-exec.js";
 import { Replayer, type ReplayOptions } from "../replay/replayer.js";
@@ -9,7 +8,9 @@ import { readEntries, sessionFiles } from "../replay/session-file.js";
 import { head } from "../terminal/columns.js";
 import { styleOf } from "../terminal/style.js";
 import { count, printable } from "../terminal/text.js";
-import { openProject } from "./project.js";
+import { readFlags } from "./flags.js";
+import { print } from "./output.js";
+import { openProject, requireRule } from "./project.js";
 
 const USAGE = `Usage: pi-steering replay [options] <session file or folder>...
 
@@ -40,30 +41,27 @@ interface Job extends ReplayOptions {
   cwd: string;
   report: Report;
   progress: Progress;
-  /** The calls counted so far. A fork's file repeats its parent's. */
-  seen: Set<string>;
+  /** The calls counted so far, and whether in a fork. A fork's file repeats its parent's, and may be read first. */
+  seen: Map<string, boolean>;
 }
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  const { values, positionals } = readFlags(args, OPTIONS);
   if (values.help) {
-    console.log(USAGE);
+    print(USAGE);
     return 0;
   }
   if (positionals.length === 0) throw new Error(`name a session file or a folder of them\n\n${USAGE}`);
   const files = sessionFiles(positionals);
   if (files.length === 0) throw new Error(`no .jsonl session files in ${positionals.join(", ")}`);
   const { cwd, policy } = await openProject(values.cwd);
-  const names = policy.rules.map(({ rule }) => rule.name);
-  if (values.rule !== undefined && !names.includes(values.rule)) {
-    throw new Error(`no rule is called "${values.rule}". The rules are: ${names.join(", ")}`);
-  }
+  if (values.rule !== undefined) requireRule(values.rule, policy);
 
   const report = new Report(values.all || values.json ? Number.POSITIVE_INFINITY : CALLS_PER_RULE);
   const totalBytes = files.reduce((sum, { bytes }) => sum + bytes, 0);
   const progress = new Progress(totalBytes, report);
   const exec = values.exec ? localExec : undefined;
-  const job: Job = { cwd, policy, exec, only: values.rule, report, progress, seen: new Set() };
+  const job: Job = { cwd, policy, exec, only: values.rule, report, progress, seen: new Map() };
   let unreadable = 0;
   for (const { path } of files) {
     try {
@@ -76,7 +74,7 @@ export async function run(args: string[]): Promise<number> {
   }
   progress.clear();
   if (report.sessions === 0) throw new Error(`no pi session was found in ${positionals.join(", ")}`);
-  console.log(values.json ? JSON.stringify(report, null, 2) : report.render(styleOf(process.stdout)));
+  print(values.json ? JSON.stringify(report, null, 2) : report.render(styleOf(process.stdout)));
   return unreadable > 0 ? 2 : 0;
 }
 
@@ -100,8 +98,9 @@ async function replayFile(file: string, job: Job): Promise<void> {
     }
     for (const call of (await replayer?.feed(read.entry)) ?? []) {
       const key = `${call.timestamp} ${call.id}`;
-      if (!isFork || !seen.has(key)) report.add(call, { file, line });
-      seen.add(key);
+      if (isFork ? seen.has(key) : seen.get(key)) continue;
+      seen.set(key, isFork);
+      report.add(call, { file, line });
     }
   }
   const untold = damaged - DAMAGE_NOTICES_PER_FILE;

@@ -1,17 +1,17 @@
 /** `pi-steering test`: holds each rule to the examples that it carries. */
 
 import { resolve } from "node:path";
-import { parseArgs } from "node:util";
 import type { ActiveRule, Policy } from "../config/policy.js";
-import { suggestion } from "../config/values.js";
-import type { Host, Runtime } from "../runtime/api.js";
+import type { Host } from "../runtime/api.js";
 import { createRuntime } from "../runtime/runtime.js";
 import { styleOf } from "../terminal/style.js";
 import { count, printable } from "../terminal/text.js";
 import { expand, summarize } from "../testing/events.js";
 import { mockExtensionContext } from "../testing/host.js";
 import type { Example } from "../types/index.js";
-import { openProject } from "./project.js";
+import { readFlags } from "./flags.js";
+import { print } from "./output.js";
+import { openProject, requireRule } from "./project.js";
 
 const USAGE = `Usage: pi-steering test [options] [rule]...
 
@@ -38,28 +38,32 @@ interface Outcome {
   example: Example;
   /** Why the example does not hold. */
   failure?: string;
-}
-
-function isolated(policy: Policy): Runtime {
-  const rules = policy.rules.map((active) => ({ ...active, exemptions: [] }));
-  return createRuntime({ ...policy, rules, onOpaque: "allow" }, SEALED_HOST);
+  /** What a function of the rule threw. */
+  error?: string;
 }
 
 const callOf = (example: Example) => expand(typeof example === "string" ? { command: example } : example);
 
-async function tryExamples(runtime: Runtime, { rule, root = "." }: ActiveRule): Promise<Outcome[]> {
+async function tryExamples(policy: Policy, active: ActiveRule): Promise<Outcome[]> {
+  const { rule, root = "." } = active;
+  const errors: string[] = [];
+  const alone: Policy = { ...policy, rules: [{ ...active, exemptions: [] }], onOpaque: "allow" };
+  const runtime = createRuntime(alone, SEALED_HOST, (problem) => errors.push(problem));
   const outcomes: Outcome[] = [];
   for (const expect of ["block", "allow"] as const) {
     for (const example of rule.examples?.[expect] ?? []) {
       const { event, cwd = "." } = callOf(example);
       const session = mockExtensionContext(resolve(root, cwd));
-      const decision = await runtime.judge(event, session, { loop: 0, only: rule.name });
+      const decision = await runtime.judge(event, session, { loop: 0 });
       const finding = decision?.block ?? decision?.warnings[0];
+      const [error] = errors.splice(0);
       let failure: string | undefined;
       if (finding?.source === "internal") failure = "the engine could not judge";
+      // A function that throws makes its rule fire, so a `block` example would hold for the wrong reason.
+      else if (error !== undefined) failure = "a function threw on";
       else if (finding && expect === "allow") failure = "fired on";
       else if (!finding && expect === "block") failure = "did not fire on";
-      outcomes.push({ rule: rule.name, expect, example, failure });
+      outcomes.push({ rule: rule.name, expect, example, failure, error });
     }
   }
   return outcomes;
@@ -73,32 +77,32 @@ function linesFor({ rule: { name }, path }: ActiveRule, outcomes: readonly Outco
   if (failures.length === 0) return [`${paint("success", "ok")}    ${name}  ${count(own.length, "example")}`];
   return [
     `${paint("error", "FAIL")}  ${name}${path === undefined ? "" : `  ${printable(path)}`}`,
-    ...failures.map(({ failure, example }) => printable(`        ${failure} ${summarize(callOf(example).event)}`)),
+    ...failures.flatMap(({ failure, example, error }) => [
+      printable(`        ${failure} ${summarize(callOf(example).event)}`),
+      ...(error === undefined ? [] : [printable(`          ${error}`)]),
+    ]),
   ];
 }
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals: wanted } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  const { values, positionals: wanted } = readFlags(args, OPTIONS);
   if (values.help) {
-    console.log(USAGE);
+    print(USAGE);
     return 0;
   }
   const { policy } = await openProject(values.cwd);
-  const names = policy.rules.map(({ rule }) => rule.name);
-  const unknown = wanted.find((name) => !names.includes(name));
-  if (unknown !== undefined) throw new Error(`no active rule is called "${unknown}"${suggestion(unknown, names)}`);
+  for (const name of wanted) requireRule(name, policy);
 
   const rules = policy.rules.filter(({ rule }) => wanted.length === 0 || wanted.includes(rule.name));
-  const runtime = isolated(policy);
   const examples: Outcome[] = [];
-  for (const rule of rules) examples.push(...(await tryExamples(runtime, rule)));
+  for (const rule of rules) examples.push(...(await tryExamples(policy, rule)));
   const total = examples.length;
   const failed = examples.filter(({ failure }) => failure !== undefined).length;
   if (values.json) {
-    console.log(JSON.stringify({ total, passed: total - failed, failed, examples }, null, 2));
+    print(JSON.stringify({ total, passed: total - failed, failed, examples }, null, 2));
   } else {
-    console.log(rules.flatMap((rule) => linesFor(rule, examples)).join("\n"));
-    console.log(`\n${count(total, "example")}: ${total - failed} passed, ${failed} failed`);
+    print(rules.flatMap((rule) => linesFor(rule, examples)).join("\n"));
+    print(`\n${count(total, "example")}: ${total - failed} passed, ${failed} failed`);
   }
   return failed === 0 ? 0 : 1;
 }

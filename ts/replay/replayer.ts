@@ -10,6 +10,7 @@ import { MemoryLog } from "../host/memory-log.js";
 import type { Host, Runtime, Session, ToolCall } from "../runtime/api.js";
 import { AGENT_LOOP_INDEX_KEY } from "../runtime/entries.js";
 import { createRuntime } from "../runtime/runtime.js";
+import { recordedCall } from "./recorded-call.js";
 
 export interface ReplayedCall extends Verdict {
   id: string;
@@ -30,8 +31,8 @@ export interface ReplayOptions {
 interface Position {
   leafId: string | null;
   loop: number;
-  /** The calls of the latest assistant message, by id. */
-  calls: ReadonlyMap<string, ToolCall>;
+  /** The calls of the latest assistant message, by id. Each is dropped at its result, or all inputs would pile up. */
+  calls: Map<string, ToolCall>;
 }
 
 type Fields = Record<string, unknown>;
@@ -88,9 +89,10 @@ export class Replayer {
   async #assistant({ content, stopReason }: Fields): Promise<ReplayedCall[]> {
     // pi never tries the calls of a message that broke off.
     const parts = stopReason === "error" || stopReason === "aborted" ? [] : objects(content);
-    const made = parts
-      .filter(({ type }) => type === "toolCall")
-      .map((part) => [String(part.id), toolCall(part)] as const);
+    const made = parts.flatMap((part) => {
+      const call = part.type === "toolCall" && recordedCall(part);
+      return call ? [[String(part.id), call] as const] : [];
+    });
     this.#position = { ...this.#position, calls: new Map(made) };
     const replayed: ReplayedCall[] = [];
     for (const [id, call] of made) {
@@ -102,11 +104,14 @@ export class Replayer {
 
   async #result({ toolCallId, content, details, isError, nestedCalls }: Fields): Promise<ReplayedCall[]> {
     const replayed: ReplayedCall[] = [];
-    for (const nested of objects(Object(nestedCalls).calls).filter((each) => each.arguments)) {
-      replayed.push(await this.#judge(String(nested.id), toolCall(nested), () => []));
-      await this.#observe(toolCall(nested), [{ type: "text", text: nested.error ?? "" }], {}, nested.status !== "ok");
+    for (const nested of objects(Object(nestedCalls).calls)) {
+      const inner = nested.arguments ? recordedCall(nested) : undefined;
+      if (!inner) continue;
+      replayed.push(await this.#judge(String(nested.id), inner, () => []));
+      await this.#observe(inner, [{ type: "text", text: nested.error ?? "" }], {}, nested.status !== "ok");
     }
     const call = this.#position.calls.get(String(toolCallId));
+    this.#position.calls.delete(String(toolCallId));
     if (call) await this.#observe(call, objects(content), details, isError === true);
     return replayed;
   }
@@ -137,10 +142,6 @@ export class Replayer {
 
 function objects(list: unknown): Fields[] {
   return Array.isArray(list) ? list.map((item) => Object(item)) : [];
-}
-
-function toolCall({ name, arguments: input }: Fields): ToolCall {
-  return { toolName: String(name), input: input ?? {} };
 }
 
 /** A session from another project or checkout is judged as if the config had been in its own directory. */

@@ -12,9 +12,10 @@ export function sessionFiles(paths: string[]): { path: string; bytes: number }[]
   const found = new Map<string, { path: string; bytes: number }>();
   const visit = (path: string): void => {
     const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats) throw new Error(`${path}: no such file or folder`);
-    if (!stats.isDirectory())
-      return void found.set(stats.isFile() ? realpathSync(path) : path, { path, bytes: stats.size });
+    if (!stats && paths.includes(path)) throw new Error(`${path}: no such file or folder`);
+    // A dead link in a folder is reported when it is read, and does not stop the other files.
+    if (!stats?.isDirectory())
+      return void found.set(stats?.isFile() ? realpathSync(path) : path, { path, bytes: stats?.size ?? 0 });
     const entries = readdirSync(path, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
     for (const entry of entries)
       if (entry.isDirectory() || entry.name.endsWith(".jsonl")) visit(join(path, entry.name));
