@@ -65,6 +65,7 @@ async function withHarness(workspace, steering, use, storageName = "storage") {
     };
     const self = {
       prompt,
+      abort: () => conversation.abort(context),
       outcomes: async (...turns) => (await prompt(...turns)).map(outcomeOf),
       fork: async (entry) => driver(await conversation.fork(entry, { ownership: { kind: "ownerless" } }, context)),
     };
@@ -178,4 +179,16 @@ test("a broken config blocks until it is mended, and an untrusted one is not run
     assert.deepEqual(await root.outcomes("git status", "git alpha"), ["ran", "no-alpha"]);
   });
   assert.throws(() => createSteeringExtension({ config: { rules: [{ name: "bad name" }] } }), /config issue/);
+});
+
+test("an abort does not wait for a question that nobody answers", async (t) => {
+  const workspace = workspaceFor(t);
+  const rules = [{ name: "publish", tool: "bash", pattern: /^npm publish/, action: "ask", reason: "Public." }];
+  const asked = Promise.withResolvers();
+  const ask = () => new Promise(() => asked.resolve());
+  await withHarness(workspace, createSteeringExtension({ config: { rules }, ask }), async (root) => {
+    await Promise.all([assert.rejects(root.prompt("npm publish"), /'done'/), asked.promise.then(root.abort)]);
+    assert.deepEqual(await root.outcomes("git status"), ["ran"]);
+  });
+  assert.deepEqual(workspace.takeStubCalls(), ["git status"]);
 });

@@ -11,7 +11,7 @@ import { readFlags } from "./flags.js";
 import { print } from "./output.js";
 import { openProject } from "./project.js";
 
-export interface Judged {
+interface Judged {
   command: string;
   cwd: string;
   verdict: Verdict;

@@ -1,6 +1,5 @@
 /** The guard for one pi-durable conversation. */
 
-import type { Context } from "@earendil-works/chord/context";
 import type { ToolExecutionResult, ToolHookCall } from "@earendil-works/pi-durable";
 import type { Answer } from "../host/decisions.js";
 import { Guard, type GuardOptions } from "../host/guard.js";
@@ -17,6 +16,7 @@ export type Rules = Pick<GuardOptions, "policy" | "problem">;
 export interface Moment {
   cwd: string;
   rules: Rules;
+  signal: AbortSignal | undefined;
   now(): number;
 }
 
@@ -41,15 +41,16 @@ export class Conversation {
     this.#options = options;
   }
 
-  async beforeTool(call: ToolHookCall, moment: Moment, context: Context): Promise<{ block: string } | undefined> {
+  async beforeTool(call: ToolHookCall, moment: Moment): Promise<{ block: string } | undefined> {
     const { unfinished, loop } = this.history;
     const { ask, commandPrefix } = this.#options;
     const guarded = { toolName: call.name, input: call.arguments };
     unfinished.set(call.id, guarded);
-    const question = { ...guarded, conversationId: this.#id, signal: context.abortSignal };
+    const question = { ...guarded, conversationId: this.#id, signal: moment.signal };
     const ruling = await this.#guardFor(moment).check({ ...guarded, toolCallId: call.id }, this.#session(moment), {
       loop,
       prefix: commandPrefix,
+      signal: moment.signal,
       pending: () => [...unfinished].filter(([id]) => id !== call.id).map(([, other]) => other),
       ask:
         ask &&
@@ -69,7 +70,7 @@ export class Conversation {
       await this.#guardFor(moment).observe(
         { toolName: call.name, input: call.arguments, content: output, details, structuredContent, isError },
         this.#session(moment),
-        { loop: this.history.loop, prefix: this.#options.commandPrefix },
+        { loop: this.history.loop, prefix: this.#options.commandPrefix, signal: moment.signal },
       );
     }
     this.history.unfinished.delete(call.id);

@@ -79,13 +79,13 @@ export function createSteeringExtension(options: SteeringExtensionOptions = {}):
     const agent = await api.snapshot(AGENT_DOC, id, context);
     const cwd = resolve(agent?.cwd ?? options.cwd ?? ".");
     const rules = given ? { policy: given.policy } : await rulesIn(cwd);
-    return [conversation, { cwd, rules, now: () => api.now() }];
+    return [conversation, { cwd, rules, signal: context.abortSignal, now: () => api.now() }];
   }
 
   const handlers: ToolHooks = {
     async beforeTool(call, api, context) {
       const [conversation, moment] = await enter(api, context);
-      return conversation.beforeTool(call, moment, context);
+      return conversation.beforeTool(call, moment);
     },
     async afterTool(call, result, api, context) {
       const [conversation, moment] = await enter(api, context);

@@ -8,7 +8,7 @@ import { lineWidth } from "../terminal/style.js";
 import type { Context } from "./pi.js";
 import { styleIn } from "./ui.js";
 
-export interface Passage {
+interface Passage {
   text: string;
   /** Starts its first row. The others are indented as far. */
   lead?: string;

@@ -8,13 +8,12 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import { pastDecisions } from "../host/decisions.js";
 import type { DryRun } from "../host/dry-run.js";
-import { Guard, type Ruling } from "../host/guard.js";
+import { Guard } from "../host/guard.js";
 import { HeldWarnings } from "../host/held-warnings.js";
 import { withBranchFromFiles } from "../plugins/git/fast-exec.js";
 import type { CallOptions, Host, ToolCall } from "../runtime/api.js";
 import { nextLoopIndex } from "../runtime/history.js";
 import { count } from "../terminal/text.js";
-import { untilAborted } from "./abort.js";
 import type { LoopCounter } from "./loops.js";
 import type { Context, Pi } from "./pi.js";
 import { loadRules, type RulesInForce } from "./rules-in-force.js";
@@ -30,11 +29,6 @@ interface SessionParts {
   /** Called before the user is asked anything. */
   onQuestion: () => void;
 }
-
-const INTERRUPTED: Ruling = {
-  block: "[steering:interrupted@internal] The run was stopped before this call had been judged.",
-  warnings: [],
-};
 
 export async function openSession(parts: SessionParts): Promise<GuardedSession> {
   const settings = parts.pi.getSettings?.();
@@ -78,12 +72,12 @@ export class GuardedSession {
     const { unfinished } = this.#parts;
     const { toolCallId, parentToolCallId } = event;
     unfinished.set(toolCallId, event);
-    const checking = this.guard.check(event, ctx, {
+    const ruling = await this.guard.check(event, ctx, {
       ...this.#callOptions(),
+      signal: ctx.signal,
       pending: () => [...unfinished].filter(([id]) => id !== toolCallId).map(([, call]) => call),
       ask: userInterface(ctx) && (async (finding) => (await import("./ask.js")).askAbout(event, finding, ctx)),
     });
-    const ruling = await untilAborted(checking, ctx.signal, INTERRUPTED);
     if (ruling?.block !== undefined) {
       unfinished.delete(toolCallId);
       this.#blocked++;
@@ -95,7 +89,7 @@ export class GuardedSession {
   }
 
   async afterCall(event: ToolResultEvent, ctx: Context): Promise<ToolResultEventResult | undefined> {
-    await untilAborted(this.guard.observe(event, ctx, this.#callOptions()), ctx.signal, undefined);
+    await this.guard.observe(event, ctx, { ...this.#callOptions(), signal: ctx.signal });
     this.#parts.unfinished.delete(event.toolCallId);
     const warnings = this.#warnings.take(event.toolCallId);
     if (warnings.length === 0) return undefined;

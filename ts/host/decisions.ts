@@ -7,7 +7,7 @@ export const DECISION_ENTRY = "steering-decision";
 export type Answer = "allowed-once" | "allowed-for-session" | "refused";
 export type Outcome = Answer | "blocked" | "warned";
 
-export interface DecisionRecord {
+interface DecisionRecord {
   version: 1;
   outcome: Outcome;
   rule: string;

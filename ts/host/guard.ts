@@ -4,20 +4,26 @@ import type { Policy } from "../config/policy.js";
 import type { CallOptions, Finding, Host, Runtime, Session, ToolCall, ToolResult } from "../runtime/api.js";
 import { tagEntry } from "../runtime/entries.js";
 import { createRuntime } from "../runtime/runtime.js";
+import { untilAborted } from "./abort.js";
 import { type Answer, DECISION_ENTRY, decisionRecord, type Outcome, pastDecisions } from "./decisions.js";
-import { configOutage, engineOutage, mayBeGuarded } from "./outage.js";
+import { configOutage, engineOutage, INTERRUPTED, mayBeGuarded } from "./outage.js";
 
-export interface GuardedCall extends ToolCall {
+interface GuardedCall extends ToolCall {
   toolCallId: string;
 }
 
-export interface CheckOptions extends CallOptions {
+interface HookOptions extends CallOptions {
+  /** Fires when the run is stopped. */
+  signal: AbortSignal | undefined;
+}
+
+interface CheckOptions extends HookOptions {
   pending: () => readonly ToolCall[];
   /** Absent when there is nobody to ask. */
   ask: ((finding: Finding) => Promise<Answer>) | undefined;
 }
 
-export interface Ruling {
+interface Ruling {
   /** The text for the model, when the call must not run. */
   block?: string;
   warnings: string[];
@@ -76,12 +82,16 @@ export class Guard {
       refused = answer === "refused";
       return !refused;
     };
-    const decision = await this.#runtime?.judge(call, session, {
+    const judging = this.#runtime?.judge(call, session, {
       ...options,
       ask: (finding) => this.#inTurn(() => approve(finding)),
     });
-    if (!decision) return undefined;
-    const { block, warnings } = decision;
+    if (!judging) return undefined;
+    const { block, warnings } = await untilAborted(judging, options.signal, {
+      block: INTERRUPTED,
+      warnings: [],
+      overrides: [],
+    });
     if (block) {
       if (!refused) record("blocked", block);
       const note = block.action === "ask" ? `\n\n${refused ? REFUSED : NOBODY_TO_ASK}` : "";
@@ -91,8 +101,8 @@ export class Guard {
     return { warnings: warnings.map(({ message }) => message) };
   }
 
-  async observe(result: ToolResult, session: Session, options: CallOptions): Promise<void> {
-    await this.#runtime?.observe(result, session, options);
+  async observe(result: ToolResult, session: Session, options: HookOptions): Promise<void> {
+    if (this.#runtime) await untilAborted(this.#runtime.observe(result, session, options), options.signal, undefined);
   }
 
   /** Calls can be judged at once, but the user answers one question at a time, and one answer may settle the next. */

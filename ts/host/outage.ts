@@ -22,6 +22,8 @@ export function configOutage(problem: string): Finding {
   return outage("config", `The steering config is broken, so this call is blocked. ${remedy}\n${problem}`);
 }
 
+export const INTERRUPTED = outage("interrupted", "The run was stopped before this call had been judged.");
+
 function outage(rule: string, text: string): Finding {
   return { rule, source: "internal", action: "block", message: `[steering:${rule}@internal] ${text}`, subject: "" };
 }

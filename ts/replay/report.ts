@@ -7,7 +7,7 @@ import { lineWidth, type Style } from "../terminal/style.js";
 import { count, printable } from "../terminal/text.js";
 import type { ReplayedCall } from "./replayer.js";
 
-export interface Place {
+interface Place {
   file: string;
   line: number;
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { messageOf } from "../config/values.js";
 import { encodingOf } from "../terminal/encoding.js";
 
-export type Line = { number: number } & ({ entry: Record<string, unknown> } | { damage: string });
+type Line = { number: number } & ({ entry: Record<string, unknown> } | { damage: string });
 
 /** The files themselves, and every `.jsonl` file below the folders, each once. pi's names sort by time. */
 export function sessionFiles(paths: string[]): { path: string; bytes: number }[] {

@@ -1,4 +1,4 @@
-/** pi waits for a handler without end, even after Escape, so a user's function that never returns would hang it. */
+/** A host waits for its hooks even after an abort, so a user's function that never returns would hang it. */
 
 /** The work's result, or `fallback` as soon as the signal has fired. The work itself goes on. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined, fallback: T): Promise<T> {
