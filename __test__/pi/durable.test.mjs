@@ -65,6 +65,7 @@ async function withHarness(workspace, steering, use, storageName = "storage") {
     };
     const self = {
       prompt,
+      abort: () => conversation.abort(context),
       outcomes: async (...turns) => (await prompt(...turns)).map(outcomeOf),
       fork: async (entry) => driver(await conversation.fork(entry, { ownership: { kind: "ownerless" } }, context)),
     };
@@ -165,9 +166,12 @@ test("ask, warn, file rules and a command prefix, from a config given in code", 
 
 test("a broken config blocks until it is mended, and an untrusted one is not run", async (t) => {
   const workspace = workspaceFor(t, { ".pi/steering.ts": "throw new Error('half written')" });
+  const warn = t.mock.method(console, "warn", () => {});
   await withHarness(workspace, createSteeringExtension({ trust: () => false }), async (root) => {
     assert.deepEqual(await root.outcomes("git status", "git push -f"), ["ran", "no-force-push"]);
   });
+  assert.equal(warn.mock.callCount(), 1);
+  assert.match(warn.mock.calls[0].arguments[0], /not trusted/);
   await withHarness(workspace, createSteeringExtension(), async (root) => {
     const [result] = await root.prompt("git status");
     assert.match(result.text, /\[steering:config@internal\].*half written/s);
@@ -175,4 +179,16 @@ test("a broken config blocks until it is mended, and an untrusted one is not run
     assert.deepEqual(await root.outcomes("git status", "git alpha"), ["ran", "no-alpha"]);
   });
   assert.throws(() => createSteeringExtension({ config: { rules: [{ name: "bad name" }] } }), /config issue/);
+});
+
+test("an abort does not wait for a question that nobody answers", async (t) => {
+  const workspace = workspaceFor(t);
+  const rules = [{ name: "publish", tool: "bash", pattern: /^npm publish/, action: "ask", reason: "Public." }];
+  const asked = Promise.withResolvers();
+  const ask = () => new Promise(() => asked.resolve());
+  await withHarness(workspace, createSteeringExtension({ config: { rules }, ask }), async (root) => {
+    await Promise.all([assert.rejects(root.prompt("npm publish"), /'done'/), asked.promise.then(root.abort)]);
+    assert.deepEqual(await root.outcomes("git status"), ["ran"]);
+  });
+  assert.deepEqual(workspace.takeStubCalls(), ["git status"]);
 });

@@ -1,9 +1,9 @@
 /** The guard for one pi-durable conversation. */
 
-import type { Context } from "@earendil-works/chord/context";
 import type { ToolExecutionResult, ToolHookCall } from "@earendil-works/pi-durable";
 import type { Answer } from "../host/decisions.js";
 import { Guard, type GuardOptions } from "../host/guard.js";
+import { HeldWarnings } from "../host/held-warnings.js";
 import { localExec } from "../host/local-exec.js";
 import { withBranchFromFiles } from "../plugins/git/fast-exec.js";
 import type { Finding, Session } from "../runtime/api.js";
@@ -16,6 +16,7 @@ export type Rules = Pick<GuardOptions, "policy" | "problem">;
 export interface Moment {
   cwd: string;
   rules: Rules;
+  signal: AbortSignal | undefined;
   now(): number;
 }
 
@@ -31,8 +32,7 @@ export class Conversation {
   readonly history = new History();
   readonly #id: number;
   readonly #options: SteeringExtensionOptions;
-  /** Warnings that wait for their call's result, by call id. */
-  readonly #warnings = new Map<string, Set<string>>();
+  readonly #warnings = new HeldWarnings();
   #guard: Guard | undefined;
   #now: () => number = Date.now;
 
@@ -41,26 +41,23 @@ export class Conversation {
     this.#options = options;
   }
 
-  async beforeTool(call: ToolHookCall, moment: Moment, context: Context): Promise<{ block: string } | undefined> {
+  async beforeTool(call: ToolHookCall, moment: Moment): Promise<{ block: string } | undefined> {
     const { unfinished, loop } = this.history;
     const { ask, commandPrefix } = this.#options;
     const guarded = { toolName: call.name, input: call.arguments };
     unfinished.set(call.id, guarded);
-    const question = { ...guarded, conversationId: this.#id, signal: context.abortSignal };
+    const question = { ...guarded, conversationId: this.#id, signal: moment.signal };
     const ruling = await this.#guardFor(moment).check({ ...guarded, toolCallId: call.id }, this.#session(moment), {
       loop,
       prefix: commandPrefix,
+      signal: moment.signal,
       pending: () => [...unfinished].filter(([id]) => id !== call.id).map(([, other]) => other),
       ask:
         ask &&
         (async ({ rule, message }: Finding) => ANSWERS[await ask({ ...question, rule, reason: message })] ?? "refused"),
     });
     if (ruling?.block !== undefined) return { block: ruling.block };
-    for (const warning of ruling?.warnings ?? []) {
-      for (const id of call.parent ? [call.id, call.parent.callId] : [call.id]) {
-        this.#warnings.set(id, (this.#warnings.get(id) ?? new Set<string>()).add(warning));
-      }
-    }
+    this.#warnings.hold(ruling?.warnings ?? [], call.id, call.parent?.callId);
     return undefined;
   }
 
@@ -73,14 +70,13 @@ export class Conversation {
       await this.#guardFor(moment).observe(
         { toolName: call.name, input: call.arguments, content: output, details, structuredContent, isError },
         this.#session(moment),
-        { loop: this.history.loop, prefix: this.#options.commandPrefix },
+        { loop: this.history.loop, prefix: this.#options.commandPrefix, signal: moment.signal },
       );
     }
     this.history.unfinished.delete(call.id);
-    const messages = ran ? [...(this.#warnings.get(call.id) ?? [])] : [];
-    this.#warnings.delete(call.id);
+    const messages = this.#warnings.take(call.id);
     const warnings = messages.map((message) => ({ severity: "warn", code: "steering", message }) as const);
-    const warned = warnings.length > 0 ? { ...result, diagnostics: [...diagnostics, ...warnings] } : result;
+    const warned = ran && warnings.length > 0 ? { ...result, diagnostics: [...diagnostics, ...warnings] } : result;
     // A nested call's result never reaches the transcript, so its caller's result carries its entries.
     return call.parent ? warned : this.history.saveWith(warned);
   }
