@@ -28,6 +28,12 @@ if (isMainThread) {
     assert.deepEqual(await once(worker, "message"), [[]]);
   });
 
+  test("an sh script whose heredoc is cut off after a backslash is judged", () => {
+    for (const rest of ["cat <<E\nx\\", "`cat <<E\nx\\\\`", "`: \\`cat <<E\nx\\\\\\\\\\``"]) {
+      assert.equal(judge(`sh -c '[[ a || git push -f -- ]]\n${rest}'`)?.rule, "no-force-push", rest);
+    }
+  });
+
   test("a refusal names its limit", () => {
     const limits = {
       size: "64 MB of script",

@@ -179,6 +179,7 @@ test("a rule on any tool matches a nested field, or the whole input", async () =
     [call({ sql: "drop" }), call(null), call({ job: { sql: "drop" } }, "other")],
   );
   await check(rule({}), [call({ any: { where: "drop" } })], [call({ any: "keep" })]);
+  await check(rule({ tool: "mcp__my-db__run" }), [call("drop", "mcp__my_db__run")], [call("drop", "mcp__mydb__run")]);
 });
 
 test("onOpaque is about text that cannot be read", async () => {

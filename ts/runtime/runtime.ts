@@ -5,6 +5,7 @@ import type { Engine, Evaluation, Step, WatchedCall } from "../../index.js";
 import { addon } from "../addon.js";
 import type { Policy } from "../config/policy.js";
 import { messageOf } from "../config/values.js";
+import { printableLines } from "../terminal/text.js";
 import type { PredicateContext, ToolResultEvent } from "../types/index.js";
 import type { CallOptions, Decision, Host, JudgeOptions, Runtime, Session, ToolCall, ToolResult } from "./api.js";
 import { candidateContext, type Described, memoisedExec, observerContext } from "./context.js";
@@ -153,16 +154,18 @@ class NativeRuntime implements Runtime {
   }
 
   #refuse(error: unknown): Decision {
-    console.error(`[pi-steering] steering engine threw, so the call is blocked: ${messageOf(error)}`);
-    const message = addon().engineMessage(messageOf(error));
+    const cause = messageOf(error);
+    if (!this.#report)
+      console.error(printableLines(`[pi-steering] steering engine threw, so the call is blocked: ${cause}`));
+    const message = addon().engineMessage(cause);
     const block = { rule: "engine", source: "internal", action: "block", message, subject: "" } as const;
     return { block, warnings: [], overrides: [] };
   }
 
   #warn(what: string, error: unknown): void {
     const problem = `${what}: ${messageOf(error)}`;
-    console.warn(`[pi-steering] ${problem}`);
-    this.#report?.(problem);
+    if (this.#report) this.#report(problem);
+    else console.warn(printableLines(`[pi-steering] ${problem}`));
   }
 }
 
@@ -172,7 +175,7 @@ function commandOf({ input }: ToolCall): string {
   return command;
 }
 
-/** Throws if the addon cannot load. `report` is told of each failure in a user's function, after it has been logged. */
+/** Throws if the addon cannot load. `report` is told of each failure in a user's function, in place of the console. */
 export function createRuntime(policy: Policy, host: Host, report?: (problem: string) => void): Runtime {
   return new NativeRuntime(policy, host, report);
 }

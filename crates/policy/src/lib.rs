@@ -45,6 +45,12 @@ pub struct Call<'c, 'a> {
     pub walk: Option<&'c Walk<'a>>,
 }
 
+/// pi names an MCP tool with `_` for each character that is not a letter or a digit, which a config need not do.
+fn names_tool(written: &str, tool: &str) -> bool {
+    let as_pi_does = |char: char| if char.is_ascii_alphanumeric() { char } else { '_' };
+    written == tool || (written.starts_with("mcp__") && written.chars().map(as_pi_does).eq(tool.chars()))
+}
+
 impl Call<'_, '_> {
     fn field(&self, name: &str) -> Option<&str> {
         self.walk

@@ -68,7 +68,9 @@ impl Watch {
             (by_command.is_some() && name == "command")
                 || call.field(name).is_some_and(|text| pattern.is_match(text, host))
         };
-        if self.tool_name.as_ref().is_some_and(|name| name != call.tool) || !self.input_matches.iter().all(fits) {
+        if self.tool_name.as_ref().is_some_and(|name| !crate::names_tool(name, call.tool))
+            || !self.input_matches.iter().all(fits)
+        {
             return Fit::None;
         }
         by_command.map_or(Fit::Whole, |(walk, pattern)| fit_commands(walk, pattern, host))

@@ -5,7 +5,7 @@ use crate::config::{Check, Config, Rule};
 use crate::files::{self, ToolPath};
 use crate::observers::Observer;
 use crate::pattern::{Pattern, PatternSet};
-use crate::{Call, Host};
+use crate::{Call, Host, names_tool};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 use std::cell::RefCell;
@@ -102,7 +102,7 @@ impl Policy {
         for rule in &self.rules {
             match rule.paths {
                 Some(_) if files::tool_access(tool).is_some() => fields.extend(["path", "glob"]),
-                None if rule.tool == tool => fields.push(rule.field.as_deref().unwrap_or_default()),
+                None if names_tool(&rule.tool, tool) => fields.push(rule.field.as_deref().unwrap_or_default()),
                 _ => continue,
             }
             // An override is written in the content.
@@ -179,7 +179,7 @@ impl Policy {
 
     fn screen_tool(&self, call: &Call, host: &dyn Host, found: &mut Vec<Candidate>) {
         for (index, rule) in
-            self.rules.iter().enumerate().filter(|(_, rule)| rule.tool == call.tool && rule.paths.is_none())
+            self.rules.iter().enumerate().filter(|(_, rule)| names_tool(&rule.tool, call.tool) && rule.paths.is_none())
         {
             let field = rule.field.as_deref().unwrap_or_default();
             let text = match (call.field(field), &rule.pattern) {

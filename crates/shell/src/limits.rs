@@ -21,6 +21,8 @@ pub enum Limit {
     Expansion,
     Work,
     Nul,
+    /// conch-parser panicked, or its thread could not start.
+    Dash,
 }
 
 impl fmt::Display for Limit {
@@ -31,6 +33,7 @@ impl fmt::Display for Limit {
             Self::Expansion => write!(f, "it is past the expansion limit of {MAX_EXPANSION} words from braces"),
             Self::Work => write!(f, "it is past the work limit of {MAX_WORK} steps"),
             Self::Nul => write!(f, "it holds a NUL byte, which shells read in different ways"),
+            Self::Dash => write!(f, "its `sh` script could not be read as dash would read it"),
         }
     }
 }

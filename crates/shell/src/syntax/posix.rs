@@ -25,16 +25,31 @@ pub(crate) fn posix_reading(text: &str, budget: &Budget) -> Option<String> {
     let read = || {
         let mut out = Printer(String::new());
         // conch-parser knows the `function` keyword and dash does not, so the word is disguised on the way through.
-        let text = text.replace("function", DISGUISE);
+        let text = ended(&text.replace("function", DISGUISE));
         DefaultParser::new(Lexer::new(text.chars())).into_iter().map_while(Result::ok).for_each(|c| out.command(&c));
         out.0.replace(DISGUISE, "function")
     };
     let thread = std::thread::Builder::new().stack_size((openers + 16) * STACK_PER_OPENER);
     let lowered = std::thread::scope(|scope| thread.spawn_scoped(scope, read).ok()?.join().ok());
     if lowered.is_none() {
-        budget.refuse(Limit::Nesting);
+        budget.refuse(Limit::Dash);
     }
     lowered
+}
+
+/// conch-parser panics on a heredoc that is cut off after a backslash, by the end of the text or by a backquote.
+fn ended(text: &str) -> String {
+    let (before, after) = text.split_at(text.find("<<").unwrap_or(text.len()));
+    let mut ended = before.to_owned();
+    for piece in after.split_inclusive('`') {
+        let body = piece.strip_suffix('`').unwrap_or(piece);
+        let (text, backslashes) = body.split_at(body.trim_end_matches('\\').len());
+        // Each level of backquotes doubles the backslashes, so the lowest bits of their count escape the backquote.
+        let escaping = if body.len() == piece.len() { 0 } else { (1 << backslashes.len().trailing_ones()) - 1 };
+        let gap = if escaping < backslashes.len() { " " } else { "" };
+        ended.extend([text, &backslashes[escaping..], gap, &backslashes[..escaping], &piece[body.len()..]]);
+    }
+    ended
 }
 
 /// Closers are not counted against them, since one may be quoted.
