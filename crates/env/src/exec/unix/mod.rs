@@ -6,47 +6,58 @@ mod tree;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::pin::Pin;
+use std::sync::Once;
 use std::task::{Context, Poll};
+use std::thread;
+use std::time::Duration;
 
 use rustix::io::retry_on_intr;
-use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, waitid, waitpid};
+use rustix::process::{WaitId, WaitIdOptions, WaitOptions, waitid, waitpid};
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::net::unix::pipe::Receiver;
 
 use super::shell::Launch;
 
+/// How often to look again at a process that is stopped.
+const STOPPED_PAUSE: Duration = Duration::from_millis(10);
+
 pub(super) type Output = OwnedFd;
 
 /// The leader of a new session. It stays a zombie until dropped, so its id cannot pass to a process that we then kill.
 pub(super) struct Process {
-    pid: Pid,
-    /// The inodes of its two pipes.
-    pipes: [u64; 2],
+    root: tree::Root,
+    killed: Once,
 }
 
 pub(super) fn spawn(launch: &Launch) -> io::Result<(Process, [Output; 2])> {
     let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
     let pipes = [rustix::fs::fstat(&stdout)?.st_ino, rustix::fs::fstat(&stderr)?.st_ino];
-    let pid = spawn::spawn(launch, &[stdout_end.into(), stderr_end.into()])?;
-    Ok((Process { pid, pipes }, [stdout.into(), stderr.into()]))
+    let leader = spawn::spawn(launch, &[stdout_end.into(), stderr_end.into()])?;
+    Ok((Process { root: tree::Root { leader, pipes }, killed: Once::new() }, [stdout.into(), stderr.into()]))
 }
 
 impl Process {
     /// The exit code, or 128 and the number of the signal.
     pub fn wait(&self) -> io::Result<i32> {
-        let status = retry_on_intr(|| waitid(WaitId::Pid(self.pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT))?;
-        let code = status.and_then(|status| status.exit_status().or(status.terminating_signal().map(|n| 128 + n)));
-        code.ok_or_else(|| io::Error::other("no exit status"))
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        loop {
+            let status = retry_on_intr(|| waitid(WaitId::Pid(self.root.leader), options))?;
+            match status.and_then(|status| status.exit_status().or(status.terminating_signal().map(|n| 128 + n))) {
+                Some(code) => return Ok(code),
+                // macOS reports a stop even when asked only for exits, and every kill begins with one.
+                None => thread::sleep(STOPPED_PAUSE),
+            }
+        }
     }
 
     pub fn kill_tree(&self) {
-        tree::kill(self.pid, self.pipes);
+        self.killed.call_once_force(|_| tree::kill(self.root));
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let _ = waitpid(Some(self.pid), WaitOptions::NOHANG);
+        let _ = waitpid(Some(self.root.leader), WaitOptions::NOHANG);
     }
 }
 

@@ -1,27 +1,52 @@
 //! Killing a command with all that it started, whatever groups and sessions they have moved to.
 
 use std::collections::HashSet;
+use std::sync::Mutex;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
+use crate::runtime::lock;
+
 /// Stopped processes cannot fork, so two rounds are usual. This bounds a race with one that we may not signal.
 const MAX_ROUNDS: usize = 16;
+
+/// What leads to a command's processes.
+#[derive(Clone, Copy)]
+pub(super) struct Root {
+    pub leader: Pid,
+    /// The inodes of its two pipes.
+    #[cfg_attr(target_os = "macos", expect(dead_code))]
+    pub pipes: [u64; 2],
+}
 
 struct Row {
     pid: i32,
     parent: i32,
     session: i32,
-    /// It writes to the command's pipes, which gives away a daemon that has left both parent and session.
+    /// It writes to a command's pipes, which gives away a daemon that has left both parent and session.
     holds_pipe: bool,
 }
 
 /// Stops the family first and kills it afterwards: a dead parent would no longer lead to its children.
-pub(super) fn kill(leader: Pid, pipes: [u64; 2]) {
+///
+/// Kills that overlap share one search, or ending many commands would read every process once for each of them.
+pub(super) fn kill(root: Root) {
+    static WAITING: Mutex<Vec<Root>> = Mutex::new(Vec::new());
+    static SEARCHING: Mutex<()> = Mutex::new(());
+    let _ = kill_process_group(root.leader, Signal::STOP);
+    lock(&WAITING).push(root);
+    let _turn = lock(&SEARCHING);
+    let roots = std::mem::take(&mut *lock(&WAITING));
+    if !roots.is_empty() {
+        kill_families(&roots);
+    }
+}
+
+fn kill_families(roots: &[Root]) {
     let signal = |pid, signal| Pid::from_raw(pid).map(|pid| kill_process(pid, signal));
-    let _ = kill_process_group(leader, Signal::STOP);
-    let mut family = HashSet::from([leader.as_raw_pid()]);
+    let mut family: HashSet<i32> = roots.iter().map(|root| root.leader.as_raw_pid()).collect();
     for _ in 0..MAX_ROUNDS {
-        let (table, known) = (process_table(leader, pipes), family.len());
+        let (table, known) = (process_table(roots), family.len());
         loop {
             let before = family.len();
             for row in &table {
@@ -38,17 +63,21 @@ pub(super) fn kill(leader: Pid, pipes: [u64; 2]) {
             break;
         }
     }
-    let _ = kill_process_group(leader, Signal::KILL);
+    for root in roots {
+        let _ = kill_process_group(root.leader, Signal::KILL);
+    }
     for pid in family {
         signal(pid, Signal::KILL);
     }
 }
 
-/// The processes that are no older than the leader.
+/// The processes that are no older than the oldest leader.
 #[cfg(not(target_os = "macos"))]
-fn process_table(leader: Pid, pipes: [u64; 2]) -> Vec<Row> {
+fn process_table(roots: &[Root]) -> Vec<Row> {
+    use std::collections::HashMap;
     use std::fs;
     use std::io::Read;
+    use std::path::PathBuf;
 
     /// Parent, session and start time.
     fn stat(pid: i32) -> Option<(i32, i32, u64)> {
@@ -62,20 +91,27 @@ fn process_table(leader: Pid, pipes: [u64; 2]) -> Vec<Row> {
 
     // A /proc from another PID namespace has numbers that mean nothing to `kill`.
     let host = std::process::id() as i32;
-    let Some((_, _, born)) = stat(leader.as_raw_pid()).filter(|stat| stat.0 == host) else { return Vec::new() };
-    let pipes = pipes.map(|inode| std::path::PathBuf::from(format!("pipe:[{inode}]")));
+    let mut births = HashMap::new();
+    for root in roots {
+        let Some((_, _, born)) = stat(root.leader.as_raw_pid()).filter(|stat| stat.0 == host) else { continue };
+        births.extend(root.pipes.map(|inode| (PathBuf::from(format!("pipe:[{inode}]")), born)));
+    }
+    let Some(&oldest) = births.values().min() else { return Vec::new() };
     let names = fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.file_name());
     let pids: Vec<i32> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
     let row = |pid| {
-        let (parent, session, _) = stat(pid).filter(|stat| pid != host && stat.2 >= born)?;
-        let is_ours = |fd| fs::read_link(format!("/proc/{pid}/fd/{fd}")).is_ok_and(|to| pipes.contains(&to));
+        let (parent, session, started) = stat(pid).filter(|stat| pid != host && stat.2 >= oldest)?;
+        let is_ours = |fd| {
+            let link = fs::read_link(format!("/proc/{pid}/fd/{fd}"));
+            link.is_ok_and(|to| births.get(&to).is_some_and(|&born| started >= born))
+        };
         Some(Row { pid, parent, session, holds_pipe: is_ours(1) || is_ours(2) })
     };
     pids.into_iter().filter_map(row).collect()
 }
 
 #[cfg(target_os = "macos")]
-fn process_table(_leader: Pid, _pipes: [u64; 2]) -> Vec<Row> {
+fn process_table(_: &[Root]) -> Vec<Row> {
     /// Room for processes that start between the two calls.
     const SPARE: usize = 256;
     // SAFETY: a null buffer asks for the count alone.
