@@ -74,6 +74,11 @@ for (const mode of ["native", "polling"]) {
       fs.symlinkSync("../outside", join(env.cwd, "tree/link"));
       const targets = [{ path: "tree", recursive: true, exclude: { names: ["skip"], hidden: true } }, { path: "flat" }];
       const { expect, paths, at, write } = await watching(t, env, targets);
+      // Making the files just before the watch can bring a spurious report of a target. It comes no later than this one.
+      await until(async () => {
+        await write("tree/b")();
+        return paths().includes(at("tree/b"));
+      });
       await expect("tree/b", async () => {
         fs.readFileSync(at("tree/a"));
         fs.readdirSync(at("tree"));
@@ -97,6 +102,13 @@ for (const mode of ["native", "polling"]) {
         changes.map(({ kind, error }) => [kind, error.code]),
         [["failed", "invalid"]],
       );
+    });
+
+    test("a renamed directory counts once against the limit", async (t) => {
+      const env = open({ "tree/old/a/": "", "tree/old/b/": "", "tree/old/c/": "" }, { maxDirectories: 6 });
+      const { expect, write, at } = await watching(t, env, [{ path: "tree", recursive: true }]);
+      await expect("tree/new", () => fs.renameSync(at("tree/old"), at("tree/new")));
+      await expect("tree/new/c/file", write("tree/new/c/file"));
     });
 
     test("after random upheaval, every directory is still covered", async (t) => {

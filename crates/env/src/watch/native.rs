@@ -58,7 +58,7 @@ impl Tree {
     pub fn refresh(&mut self, changed: &mut BTreeSet<String>) -> Result<(), Trouble> {
         let inbox = self.inbox.clone();
         let (scope, touched) = (&inbox.scope, inbox.take()?);
-        let mut explored: Option<&Path> = None;
+        let mut renewed: Vec<&Path> = Vec::new();
         for (path, &touch) in &touched {
             let below = scope.relative(path);
             let unblocked = || scope.root.is_none() || subtree(&self.unreadable, path).next().is_some();
@@ -71,14 +71,14 @@ impl Tree {
                     *self = Self::open(&scope.target, &self.setup)?;
                     return Ok(());
                 }
-            } else if stale && scope.target.recursive && explored.is_none_or(|done| !path.starts_with(done)) {
+            } else if stale && scope.target.recursive && renewed.last().is_none_or(|done| !path.starts_with(done)) {
                 self.forget(path);
-                self.explore(path.clone())?;
-                explored = Some(path);
+                renewed.push(path);
             }
             changed.extend(below.map(|below| scope.target.report(below)));
         }
-        Ok(())
+        // Only after all the forgetting, or a renamed directory would count against the limit under both names.
+        renewed.into_iter().try_for_each(|path| self.explore(path.to_owned()))
     }
 
     fn forget(&mut self, top: &Path) {
