@@ -36,6 +36,9 @@ const PARTS = [
   "[xy].*",
   "[!x].*",
   "[[:digit:]]",
+  "[[:punct:]]*",
+  "[:alpha:]",
+  "***",
   "o*",
   "\\#h",
   "\\!n",
@@ -66,6 +69,12 @@ for (let seed = 1; seed <= Number(process.env.ENV_TEST_SEEDS ?? 40); seed++) {
     await env.remove("~/.config", { recursive: true }, context);
   });
 }
+
+test("a file of very many rules is obeyed, and its later rules still win", async () => {
+  const filler = Array.from({ length: 30_000 }, (_, count) => `made${count}/*/x*y${count}?`);
+  const env = repository({ ".gitignore": ["*.log", ...filler, "!kept.log"].join("\n"), "a.log": "", "kept.log": "" });
+  assert.deepEqual(await files(env, ".", { timeoutMs: 600_000 }), [".gitignore", "kept.log"]);
+});
 
 test("core.excludesFile and core.ignoreCase are read, through includes and from the repository", async (t) => {
   const env = repository({ "a.one": "", "b.TWO": "", "c.three": "" });

@@ -91,8 +91,9 @@ pub fn list_files(root: &Path, options: &Options, cancel: &Cancel, mut emit: imp
             path.push('/');
             match enter(level.dir.join(name), path.len(), &level.rules, options) {
                 Ok(below) => levels.push(below),
-                Err(error) if error.is_shortage() => return Err(error),
-                Err(_) => {}
+                // A directory that has gone or may not be read is passed over.
+                Err(error) if error.cause.is_some() && !error.is_shortage() => {}
+                Err(error) => return Err(error),
             }
         }
     }

@@ -7,20 +7,11 @@ use std::rc::Rc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::git::{GitEnvironment, Repository, read_text};
-use crate::Result;
 use crate::fs::Kind;
+use crate::{Code, Error, Result};
 
-/// Git's character classes, which the `ignore` crate lacks.
-const CLASSES: &[(&str, &str)] = &[
-    ("[:alnum:]", "0-9A-Za-z"),
-    ("[:alpha:]", "A-Za-z"),
-    ("[:blank:]", " \t"),
-    ("[:digit:]", "0-9"),
-    ("[:lower:]", "a-z"),
-    ("[:space:]", " \t-\r"),
-    ("[:upper:]", "A-Z"),
-    ("[:xdigit:]", "0-9A-Fa-f"),
-];
+/// The patterns of one matcher become one regular expression, whose size is limited.
+const PATTERNS_PER_LAYER: usize = 1000;
 
 #[derive(Clone, Default)]
 pub(super) struct Rules {
@@ -67,14 +58,20 @@ impl Rules {
     }
 
     fn add(&mut self, file: &Path, prefix: usize) -> Result<()> {
-        let mut builder = GitignoreBuilder::new(".");
-        let _ = builder.allow_unclosed_class(false).case_insensitive(self.ignore_case);
-        for line in read_text(file)?.lines() {
-            // In git too, a malformed pattern matches nothing.
-            let _ = builder.add_line(None, &translate(line));
+        let patterns: Vec<String> = read_text(file)?.lines().map(translate).collect();
+        for layer in patterns.chunks(PATTERNS_PER_LAYER) {
+            let mut builder = GitignoreBuilder::new(".");
+            let _ = builder.allow_unclosed_class(false).case_insensitive(self.ignore_case);
+            for pattern in layer {
+                // In git too, a malformed pattern matches nothing.
+                let _ = builder.add_line(None, pattern);
+            }
+            let unusable = |error| Error::new(Code::Unknown, format!("Cannot use the ignore rules: {error}")).at(file);
+            let rules = builder.build().map_err(unusable)?;
+            if !rules.is_empty() {
+                self.layers.push((Rc::new(rules), prefix));
+            }
         }
-        self.layers
-            .extend(builder.build().ok().filter(|rules| !rules.is_empty()).map(|rules| (Rc::new(rules), prefix)));
         Ok(())
     }
 
@@ -84,14 +81,15 @@ impl Rules {
     }
 }
 
-/// Rewrites a pattern so that the `ignore` crate reads it as git does: braces are plain characters.
+/// Rewrites a pattern so that the `ignore` crate reads it as git does: braces are plain, and more stars count as two.
 fn translate(pattern: &str) -> String {
-    let pattern = CLASSES.iter().fold(pattern.to_owned(), |pattern, (class, range)| pattern.replace(class, range));
     let mut translated = String::with_capacity(pattern.len());
-    let (mut escaped, mut in_class) = (false, false);
+    let (mut escaped, mut in_class, mut stars) = (false, false, 0);
     for character in pattern.chars() {
+        stars = if character == '*' && !escaped { stars + 1 } else { 0 };
         match character {
             _ if escaped => {}
+            '*' if stars > 2 => continue,
             '[' | ']' => in_class = character == '[',
             '{' | '}' if !in_class => translated.push('\\'),
             _ => {}
