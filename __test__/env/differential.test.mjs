@@ -44,7 +44,7 @@ function randomCall(dice) {
   const path = () =>
     below(20) ? Array.from({ length: pick([1, 1, 2, 2, 3]) }, () => pick(NAMES)).join("/") : pick(ODD_PATHS);
   const flag = () => pick([true, false, undefined]);
-  const number = () => pick([0, 1, 2, 3, 7, 40, 2 ** 40, -1, 1.5, Number.NaN]);
+  const number = () => pick([0, 1, 2, 3, 7, 40, 2 ** 40, -1, 1.5, Number.NaN, Number.POSITIVE_INFINITY]);
   const content = () => (below(2) ? bytesOf(dice, 12) : pick(["", "lone \ud800", "\ufeffone\ntwo\n"]));
   const ctx = below(25) ? context : { abortSignal: AbortSignal.abort() };
   const plain = (name, ...args) => [[name, ...args], (env) => env[name](...args, ctx)];
@@ -126,7 +126,7 @@ test("times are the very numbers that NodeExecutionEnv gives", async () => {
   const ours = envWith({ a: "", b: "", c: "" });
   const theirs = new NodeExecutionEnv({ cwd: ours.cwd });
   assert.deepEqual(await ours.listDir(".", context), await theirs.listDir(".", context));
-  assert.deepEqual(await ours.fileInfo("/", context), await theirs.fileInfo("/", context));
+  assert.deepEqual(await ours.fileInfo(".", context), await theirs.fileInfo(".", context));
 });
 
 test("scanLines agrees with LineScanner, across the edges of its chunks too", async () => {
@@ -141,7 +141,7 @@ test("scanLines agrees with LineScanner, across the edges of its chunks too", as
     const reader = value(await env.openBinaryReader("file", undefined, context));
     for (let range = 0; range < 6; range++) {
       const startLine = range && dice.below(10);
-      const endLine = dice.pick([undefined, startLine + 1, startLine + 1 + dice.below(8)]);
+      const endLine = dice.pick([undefined, Number.POSITIVE_INFINITY, startLine + 1, startLine + 1 + dice.below(8)]);
       const oracle = new LineScanner(startLine, endLine);
       oracle.push(bytes);
       const scan = value(await reader.scanLines({ startLine, endLine }, context));

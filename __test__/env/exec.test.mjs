@@ -41,6 +41,11 @@ describe("starting", () => {
     assert.equal(failure(await run(env, ["tool"], { env: { PATH: "first" } })).message, "spawn tool EACCES");
   });
 
+  test("an option that is null counts as absent", async () => {
+    const options = { cwd: null, env: null, onOutput: null, spill: null, window: null };
+    assert.deepEqual(value(await envWith().exec("echo hi", options, context)), { exitCode: 0 });
+  });
+
   test("shellPath chooses the shell", async () => {
     assert.equal((await run(envWith({}, { shellPath: "/bin/sh" }), "echo $0")).stdout, "/bin/sh\n");
     assert.equal(failure(await run(envWith({}, { shellPath: "/no/shell" }), "true")).code, "shell_unavailable");
@@ -54,6 +59,7 @@ describe("starting", () => {
     [["touch", "ran", "x".repeat(3 << 20)], {}, "spawn_error", /E2BIG/],
     [["no-such-program"], {}, "spawn_error", /^spawn no-such-program ENOENT$/],
     [[""], {}, "spawn_error", /empty/],
+    [["touch", "ran", 5], {}, "spawn_error", /a string or an array of strings/],
     ...[0, -1, Number.NaN, Number.POSITIVE_INFINITY, 2147484, "5"].map((timeout) => [
       "touch ran",
       { timeout },

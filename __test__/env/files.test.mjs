@@ -28,8 +28,24 @@ test("paths resolve from home, URLs and the directory, and only a non-string rej
   for (const [path, absolute] of Object.entries(table))
     assert.equal(value(await env.absolutePath(path, context)), absolute);
   assert.equal(value(await env.joinPath(["/a/b", ".."], context)), "/a");
-  await assert.rejects(env.readTextFile(7, context), TypeError);
-  assert.equal(failure(await env.writeFile("x", 7, context)).code, "unknown");
+  await assert.rejects(env.readTextFile(7, context), /TypeError: A path must be a string/);
+});
+
+test("an argument of the wrong type is a failure that names it", async () => {
+  const env = envWith();
+  const watch = (targets, onChange = () => {}, on = env) => on.watch(targets, onChange, context);
+  for (const [call, code, message] of [
+    [env.writeFile("x", 7, context), "unknown", /content must be a string or a Uint8Array/],
+    [env.listFiles(".", { exclude: "dist" }, context), "invalid", /exclude must be an array/],
+    [watch([{ path: ".", exclude: { names: "dist" } }]), "invalid", /exclude.names must be an array/],
+    [watch(["."]), "unknown", /path must be a string/],
+    [watch([{ path: "." }], null), "invalid", /onChange must be a function/],
+    [watch([{ path: "." }], undefined, envWith({}, { watch: { mode: "poll" } })), "invalid", /watch.mode must be/],
+  ]) {
+    const error = failure(await call);
+    assert.equal(error.code, code);
+    assert.match(error.message, message);
+  }
 });
 
 test("an error has Node's message and cause", async () => {

@@ -1,6 +1,7 @@
 // How commands end, and what becomes of their children.
 
 import assert from "node:assert/strict";
+import { getEventListeners } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -44,6 +45,28 @@ test("a timeout kills the tree, keeps the output, and spares other commands", on
   await until(() => !isAlive(result.stdout));
   await env.writeFile("go", "", context);
   assert.equal(value(await other).exitCode, 0);
+});
+
+test("many commands that share a signal add one listener, and all their trees are killed", onLinux, async () => {
+  const [env, controller, pids] = [envWith(), new AbortController(), []];
+  const shared = { abortSignal: controller.signal };
+  const spared = env.exec("until [ -e go ]; do sleep 0.05; done", undefined, context);
+  const options = { onOutput: (text) => pids.push(text) };
+  const calls = Array.from({ length: 30 }, () => env.exec(`(setsid ${SLEEPER} &); sleep 600`, options, shared));
+  await Promise.all(calls.map(() => env.listDir(".", shared)));
+  await until(() => pids.length === calls.length);
+  const listeners = () => getEventListeners(controller.signal, "abort").length;
+  const during = listeners();
+  controller.abort();
+  for (const result of await Promise.all(calls)) assert.equal(failure(result).code, "aborted");
+  await until(() => !pids.some(isAlive));
+  await env.writeFile("go", "", context);
+  assert.deepEqual([during, listeners(), value(await spared).exitCode], [1, 0, 0]);
+});
+
+test("a command that is stopped and continued gives its own exit code", async () => {
+  const script = "(while kill -CONT $$; do sleep 0.1; done) >/dev/null 2>&1 & kill -STOP $$; kill $!; exit 5";
+  assert.deepEqual(value(await envWith().exec(script, undefined, context)), { exitCode: 5 });
 });
 
 test("a flood of output does not keep a timer's abort waiting", async () => {

@@ -3,6 +3,7 @@
 import { constants } from "node:os";
 import type { EnvBridge, EnvCancel, EnvFault } from "../../index.js";
 import { addon } from "../addon.js";
+import { whileListening } from "./abort.js";
 import { ExecutionError, type ExecutionErrorCode, FileError, type FileErrorCode } from "./errors.js";
 import type { Context, FileResult } from "./types.js";
 
@@ -37,15 +38,13 @@ export function attemptRead<T>(
   if (!signal) return attempt(path, context, call);
   return attempt(path, context, async () => {
     const cancel = new (addon().EnvCancel)();
-    const onAbort = (): void => cancel.cancel();
-    signal.addEventListener("abort", onAbort);
-    try {
-      const value = await call(cancel);
-      if (signal.aborted) throw aborted(path);
-      return value;
-    } finally {
-      signal.removeEventListener("abort", onAbort);
-    }
+    const value = await whileListening(
+      signal,
+      () => cancel.cancel(),
+      () => call(cancel),
+    );
+    if (signal.aborted) throw aborted(path);
+    return value;
   });
 }
 
@@ -56,6 +55,17 @@ export function numeric(value: unknown): number {
 
 export function optionalNumeric(value: unknown): number | undefined {
   return value === undefined ? undefined : numeric(value);
+}
+
+export function isStringList(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((item) => typeof item === "string");
+}
+
+/** A lone string would otherwise be taken for its letters, and exclude the wrong names without a word. */
+export function nameList(names: readonly string[] | undefined, option: string): string[] {
+  const list = names ?? [];
+  if (!isStringList(list)) throw new FileError("invalid", `${option} must be an array of strings`);
+  return list;
 }
 
 function isFault(thrown: unknown): thrown is EnvFault {

@@ -2,7 +2,8 @@
 
 import { setImmediate } from "node:timers/promises";
 import type { EnvBatch, EnvChunk, EnvCommand, EnvExecRequest } from "../../index.js";
-import { bridge, toError, toExecutionError } from "./bridge.js";
+import { whileListening } from "./abort.js";
+import { bridge, isStringList, toError, toExecutionError } from "./bridge.js";
 import { ExecutionError } from "./errors.js";
 import type { Result, ShellExecResult, Variables } from "./types.js";
 
@@ -21,11 +22,17 @@ const WINDOWS_ESSENTIALS = ["SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "TEMP", "USER
 const running = new Map<EnvCommand, object | undefined>();
 
 export function killCommands(owner: object): void {
-  for (const [command, itsOwner] of running) if (itsOwner === owner) command.kill();
+  kill([...running.keys()].filter((command) => running.get(command) === owner));
 }
 
 function killAll(): void {
-  for (const command of running.keys()) command.kill();
+  kill([...running.keys()]);
+}
+
+function kill(commands: EnvCommand[]): void {
+  // All are under way before the first is waited for, so that they share one search of the system's processes.
+  for (const command of commands) command.cancel();
+  for (const command of commands) command.kill();
 }
 
 /** `NAME=value` for each variable. Later layers win, and `undefined` unsets. */
@@ -48,25 +55,33 @@ export function mergeVariables(...layers: (Variables | undefined)[]): string[] {
 export async function runCommand(run: Run): Promise<Result<ShellExecResult, ExecutionError>> {
   const { signal } = run;
   if (signal?.aborted) return { ok: false, error: new ExecutionError("aborted", "aborted") };
-  let command: EnvCommand | undefined;
-  const onAbort = (): void => command?.cancel();
+  let command: EnvCommand;
   try {
-    const { PATH: hostPath = "" } = process.env;
-    const programFiles = WINDOWS
-      ? ["ProgramFiles", "ProgramFiles(x86)"].flatMap((name) => process.env[name] ?? [])
-      : [];
-    command = bridge().exec({ ...run.request, hostPath, programFiles });
-    if (running.size === 0) process.on("exit", killAll);
-    running.set(command, run.owner);
-    signal?.addEventListener("abort", onAbort);
-    return await consume(command, run);
+    command = start(run.request);
   } catch (thrown) {
-    command?.cancel();
+    return { ok: false, error: new ExecutionError("spawn_error", toError(thrown).message, toError(thrown)) };
+  }
+  if (running.size === 0) process.on("exit", killAll);
+  running.set(command, run.owner);
+  const [cancel, finish] = [() => command.cancel(), () => consume(command, run)];
+  try {
+    return await (signal ? whileListening(signal, cancel, finish) : finish());
+  } catch (thrown) {
+    cancel();
     return { ok: false, error: Object.assign(toExecutionError(thrown), { code: "spawn_error" as const }) };
   } finally {
-    signal?.removeEventListener("abort", onAbort);
-    if (command && running.delete(command) && running.size === 0) process.off("exit", killAll);
+    running.delete(command);
+    if (running.size === 0) process.off("exit", killAll);
   }
+}
+
+function start(request: Run["request"]): EnvCommand {
+  if (typeof request.command !== "string" && !isStringList(request.command)) {
+    throw new TypeError("The command must be a string or an array of strings");
+  }
+  const { PATH: hostPath = "" } = process.env;
+  const programFiles = WINDOWS ? ["ProgramFiles", "ProgramFiles(x86)"].flatMap((name) => process.env[name] ?? []) : [];
+  return bridge().exec({ ...request, hostPath, programFiles });
 }
 
 async function consume(

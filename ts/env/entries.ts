@@ -3,7 +3,7 @@
 import { homedir } from "node:os";
 import { basename, sep } from "node:path";
 import type { EnvEntries, EnvListing, EnvListOptions } from "../../index.js";
-import { optionalNumeric } from "./bridge.js";
+import { nameList, optionalNumeric } from "./bridge.js";
 import type { FileInfo, FileKind, FileListing, ListFilesOptions } from "./types.js";
 
 const KINDS: readonly FileKind[] = ["file", "directory", "symlink"];
@@ -42,7 +42,7 @@ export function listOptions(options: ListFilesOptions | undefined): EnvListOptio
   return {
     hidden: options?.hidden ?? true,
     git: (options?.gitignore ?? true) ? git : undefined,
-    exclude: [...(options?.exclude ?? [])],
+    exclude: nameList(options?.exclude, "exclude"),
     maxEntries: optionalNumeric(options?.maxEntries),
     maxBytes: optionalNumeric(options?.maxBytes),
     timeoutMs: optionalNumeric(options?.timeoutMs),

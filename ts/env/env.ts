@@ -3,6 +3,7 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { isUint8Array } from "node:util/types";
 import { attempt, attemptRead, bridge, numeric, optionalNumeric } from "./bridge.js";
 import { killCommands, mergeVariables, runCommand } from "./command.js";
 import { listOptions, unpackEntries, unpackInfo, unpackListing } from "./entries.js";
@@ -27,7 +28,7 @@ import type {
   WatchOptions,
   WatchTarget,
 } from "./types.js";
-import { openWatcher, resolveTargets } from "./watch.js";
+import { openWatcher } from "./watch.js";
 
 export interface NativeExecutionEnvOptions {
   cwd: string;
@@ -36,6 +37,13 @@ export interface NativeExecutionEnvOptions {
   /** Variables that every command gets on top of `process.env`. */
   shellEnv?: Variables;
   watch?: WatchOptions;
+}
+
+function write(file: string, content: string | Uint8Array, append: boolean): Promise<void> {
+  if (typeof content !== "string" && !isUint8Array(content)) {
+    throw new TypeError("The content must be a string or a Uint8Array");
+  }
+  return bridge().write(file, content, append);
 }
 
 /** pi-durable's `ExecutionEnv` on this machine. An instance owns no thread or descriptor, so make as many as you like. */
@@ -116,12 +124,12 @@ export class NativeExecutionEnv {
 
   async writeFile(path: string, content: string | Uint8Array, context: Context): FileResult<void> {
     const file = resolvePath(this.cwd, path);
-    return attempt(file, context, () => bridge().write(file, content, false));
+    return attempt(file, context, () => write(file, content, false));
   }
 
   async appendFile(path: string, content: string | Uint8Array, context: Context): FileResult<void> {
     const file = resolvePath(this.cwd, path);
-    return attempt(file, context, () => bridge().write(file, content, true));
+    return attempt(file, context, () => write(file, content, true));
   }
 
   async truncateFile(path: string, size: number, context: Context): FileResult<void> {
@@ -179,8 +187,8 @@ export class NativeExecutionEnv {
     options: { prefix?: string; suffix?: string } | undefined,
     context: Context,
   ): FileResult<string> {
-    const { prefix = "", suffix = "" } = options ?? {};
-    return attempt(undefined, context, () => bridge().createTempFile(tmpdir(), prefix, suffix));
+    const { prefix, suffix } = options ?? {};
+    return attempt(undefined, context, () => bridge().createTempFile(tmpdir(), prefix ?? "", suffix ?? ""));
   }
 
   async watch(
@@ -188,7 +196,7 @@ export class NativeExecutionEnv {
     onChange: (change: FileChange) => void,
     context: Context,
   ): FileResult<FileWatcher> {
-    return openWatcher(resolveTargets(this.cwd, targets), this.options.watch ?? {}, onChange, context);
+    return openWatcher(this.cwd, targets, this.options.watch ?? {}, onChange, context);
   }
 
   async exec<CallerContext extends Context>(
@@ -196,18 +204,18 @@ export class NativeExecutionEnv {
     options: ShellExecOptions<CallerContext> | undefined,
     context: CallerContext,
   ): Promise<Result<ShellExecResult, ExecutionError>> {
-    const { cwd = "", env, inheritEnv = true, timeout, onOutput, spill, window } = options ?? {};
+    const { cwd, env, inheritEnv = true, timeout, onOutput, spill, window } = options ?? {};
     const { shellPath, shellEnv } = this.options;
     return runCommand({
       request: {
         command: command as string | string[],
-        cwd: resolvePath(this.cwd, cwd),
+        cwd: resolvePath(this.cwd, cwd ?? ""),
         variables: inheritEnv ? mergeVariables(process.env, shellEnv, env) : mergeVariables(env),
         shellPath: shellPath || undefined,
         timeout: optionalNumeric(timeout),
-        output: onOutput && "text",
-        window,
-        spill: spill && { ...spill, tempDir: tmpdir() },
+        output: onOutput ? "text" : undefined,
+        window: window ?? undefined,
+        spill: spill ? { ...spill, tempDir: tmpdir() } : undefined,
       },
       signal: context.abortSignal,
       onChunk({ stderr, skipped }, bytes) {

@@ -5,6 +5,7 @@ import { resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export function resolvePath(cwd: string, path: string): string {
+  if (typeof path !== "string") throw new TypeError(`A path must be a string, not ${typeof path}`);
   return resolve(cwd, expand(path));
 }
 

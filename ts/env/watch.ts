@@ -1,27 +1,33 @@
 /** A watcher: pulls changes from the addon and hands them to the caller. */
 
 import type { EnvChange, EnvWatcher, EnvWatchTarget } from "../../index.js";
-import { aborted, attempt, bridge, toFileError } from "./bridge.js";
+import { aborted, attempt, bridge, nameList, toFileError } from "./bridge.js";
+import { FileError } from "./errors.js";
 import { resolvePath } from "./paths.js";
 import type { Context, FileChange, FileResult, FileWatcher, WatchOptions, WatchTarget } from "./types.js";
 
-export function resolveTargets(cwd: string, targets: readonly WatchTarget[]): EnvWatchTarget[] {
+function resolveTargets(cwd: string, targets: readonly WatchTarget[]): EnvWatchTarget[] {
   return targets.map(({ path, recursive, exclude }) => ({
     path: resolvePath(cwd, path),
     recursive: recursive ?? false,
     excludeHidden: exclude?.hidden ?? false,
-    excludeNames: [...(exclude?.names ?? [])],
+    excludeNames: nameList(exclude?.names, "exclude.names"),
   }));
 }
 
 export function openWatcher(
-  targets: EnvWatchTarget[],
+  cwd: string,
+  targets: readonly WatchTarget[],
   options: WatchOptions,
   onChange: (change: FileChange) => void,
   context: Context,
 ): FileResult<FileWatcher> {
   return attempt(undefined, context, async () => {
-    const native = await bridge().watch(targets, options);
+    if (typeof onChange !== "function") throw new FileError("invalid", "onChange must be a function");
+    if (![undefined, "native", "polling"].includes(options.mode)) {
+      throw new FileError("invalid", 'watch.mode must be "native" or "polling"');
+    }
+    const native = await bridge().watch(resolveTargets(cwd, targets), options);
     if (!context.abortSignal?.aborted) return follow(native, onChange);
     await native.stop();
     throw aborted(undefined);

@@ -47,7 +47,9 @@ impl BinaryReader {
     pub fn scan_lines(&self, start_line: f64, end_line: Option<f64>, cancel: &Cancel) -> Result<LineScan> {
         const COMPLAINT: &str = "Invalid line range: lines are whole numbers from 0, and endLine is above startLine";
         let start = whole_number(start_line, COMPLAINT)?;
-        let end = end_line.map_or(Ok(u64::MAX), |line| whole_number(line, COMPLAINT))?;
+        let end = end_line
+            .filter(|&line| line != f64::INFINITY)
+            .map_or(Ok(u64::MAX), |line| whole_number(line, COMPLAINT))?;
         if end <= start {
             return Err(Error::new(Code::Invalid, COMPLAINT));
         }
