@@ -3,7 +3,7 @@
 
 /** Internal. */
 export declare class Engine {
-  constructor(config: unknown, trackedPrograms: Array<string>)
+  constructor(config: unknown, followed: Array<FollowedProgram>)
   /**
    * The function that judges bash calls in `cwd`. It gives null to allow, and throws if a command is past a limit.
    * It is a closure because a method's checks on `this`, and each further argument, would slow an ordinary verdict.
@@ -240,6 +240,13 @@ export interface Finding {
   subject: string
   /** For bash, where that command stands. */
   span?: Span
+}
+
+/** Internal: a program that a tracker has modifiers for. It is empty for a bare assignment. */
+export interface FollowedProgram {
+  program: string
+  /** If given, a command matters only when an argument is unknown or starts with one of these. */
+  cues?: Array<string>
 }
 
 export interface Redirect {

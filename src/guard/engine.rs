@@ -5,11 +5,10 @@ use super::fields;
 use super::host::JsHost;
 use super::input::{Input, Subject};
 use super::json::{self, invalid};
-use super::trackers::{JsTrackers, TrackerCalls};
+use super::trackers::{Followed, FollowedProgram, JsTrackers, TrackerCalls};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use std::cell::Cell;
-use std::collections::HashSet;
 use std::rc::Rc;
 use steering_policy::{Call, Host, Policy};
 use steering_shell::{Arena, Limit, Setting, Trackers, Walk, walk};
@@ -20,7 +19,7 @@ pub struct Engine(Rc<Compiled>);
 
 struct Compiled {
     policy: Rc<Policy>,
-    tracked_programs: HashSet<String>,
+    followed: Followed,
     /// The buffers of the last bash call that was allowed, for the next one.
     spare: Cell<Option<Box<Input>>>,
 }
@@ -38,13 +37,13 @@ pub struct WatchedCall<'e> {
 #[napi]
 impl Engine {
     #[napi(constructor, catch_unwind)]
-    pub fn new(config: Unknown, tracked_programs: Vec<String>) -> Result<Self> {
-        Ok(Self::with(Policy::new(json::read(config)?).map_err(invalid)?, tracked_programs))
+    pub fn new(config: Unknown, followed: Vec<FollowedProgram>) -> Result<Self> {
+        Ok(Self::with(Policy::new(json::read(config)?).map_err(invalid)?, followed))
     }
 
-    pub(super) fn with(policy: Policy, tracked_programs: Vec<String>) -> Self {
-        let tracked_programs = tracked_programs.into_iter().collect();
-        Self(Rc::new(Compiled { policy: Rc::new(policy), tracked_programs, spare: Cell::new(None) }))
+    pub(super) fn with(policy: Policy, followed: Vec<FollowedProgram>) -> Self {
+        let followed = followed.into_iter().map(|one| (one.program, one.cues)).collect();
+        Self(Rc::new(Compiled { policy: Rc::new(policy), followed, spare: Cell::new(None) }))
     }
 
     /// The function that judges bash calls in `cwd`. It gives null to allow, and throws if a command is past a limit.
@@ -98,7 +97,7 @@ impl Engine {
         setting: &Setting,
         calls: Option<TrackerCalls>,
     ) -> Result<std::result::Result<Walk<'a>, Limit>> {
-        let programs = &self.0.tracked_programs;
+        let programs = &self.0.followed;
         let mut trackers =
             calls.map(|calls| JsTrackers { calls, programs, source, offsets: Default::default(), failure: None });
         let walked = walk(arena, source, setting, trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers));

@@ -7,8 +7,8 @@ use super::words::Words;
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use serde::Deserialize;
-use std::collections::HashSet;
-use steering_shell::{Command, Holes, Tracked, Trackers, Update};
+use std::collections::HashMap;
+use steering_shell::{Arg, Command, Holes, Tracked, Trackers, Update};
 
 /// Internal.
 #[napi(object, object_to_js = false)]
@@ -18,9 +18,20 @@ pub struct TrackerCalls<'e> {
     pub leave_subshell: Function<'e, FnArgs<(u32, u32, bool)>, u32>,
 }
 
+/// Internal: a program that a tracker has modifiers for. It is empty for a bare assignment.
+#[napi(object, object_to_js = false)]
+pub struct FollowedProgram {
+    pub program: String,
+    /// If given, a command matters only when an argument is unknown or starts with one of these.
+    pub cues: Option<Vec<String>>,
+}
+
+/// The cues of each followed program.
+pub type Followed = HashMap<String, Option<Vec<String>>>;
+
 pub struct JsTrackers<'t, 'e> {
     pub calls: TrackerCalls<'e>,
-    pub programs: &'t HashSet<String>,
+    pub programs: &'t Followed,
     pub source: &'t str,
     pub offsets: Checkpoints,
     pub failure: Option<Error>,
@@ -48,8 +59,10 @@ impl JsTrackers<'_, '_> {
 }
 
 impl Trackers for JsTrackers<'_, '_> {
-    fn follows(&self, program: &str) -> bool {
-        self.programs.contains(program)
+    fn follows(&self, command: &Command) -> bool {
+        let is_cue = |arg: &Arg, cues: &[String]| !arg.is_known() || cues.iter().any(|cue| arg.text.starts_with(cue));
+        let is_cued = |cues: &Vec<String>| command.arguments().iter().any(|arg| is_cue(arg, cues));
+        self.programs.get(command.program).is_some_and(|cues| cues.as_ref().is_none_or(is_cued))
     }
 
     fn apply(&mut self, command: &Command, holes: &Holes, variables: Vec<(&str, Option<&str>)>) -> Tracked {

@@ -39,7 +39,7 @@ class NativeRuntime implements Runtime {
     this.#report = report;
     this.#callbacks = callbacks;
     this.#trackers = new Trackers(policy, env);
-    this.#engine = new (addon().Engine)(config, [...this.#trackers.modifiers.keys()]);
+    this.#engine = new (addon().Engine)(config, this.#trackers.followed());
   }
 
   judge(call: ToolCall, session: Session, options: JudgeOptions): undefined | Promise<Decision> {

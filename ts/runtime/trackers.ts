@@ -1,10 +1,10 @@
 /** Runs plugins' tracker modifiers for the walker, which knows each combination of their values only by a number. */
 
-import type { TrackerCalls } from "../../index.js";
+import type { FollowedProgram, TrackerCalls } from "../../index.js";
 import { BUILT_IN_TRACKERS } from "../config/plugins.js";
 import type { Policy } from "../config/policy.js";
 import type { EnvState, Modifier, Word } from "../types/index.js";
-import { alternativesOf, ON_DISK } from "./tracker-extras.js";
+import { alternativesOf, cuesOf, ON_DISK } from "./tracker-extras.js";
 
 /** The shell's state at a command, as the addon describes it. */
 export interface ShellState {
@@ -38,6 +38,14 @@ export class Trackers {
         this.modifiers.set(program, byTracker.set(name, (byTracker.get(name) ?? []).concat(modifiers)));
       }
     }
+  }
+
+  /** The programs whose commands the walker is to show to the modifiers. */
+  followed(): FollowedProgram[] {
+    return [...this.modifiers].map(([program, byTracker]) => {
+      const cues = cuesOf([...byTracker.values()].flat());
+      return cues ? { program, cues } : { program };
+    });
   }
 }
 

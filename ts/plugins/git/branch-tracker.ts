@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { ON_DISK, oneOf } from "../../runtime/tracker-extras.js";
+import { cuedBy, ON_DISK, oneOf } from "../../runtime/tracker-extras.js";
 import type { Modifier, Tracker } from "../../types/index.js";
 import { type Argument, afterGlobalOptions, resolved } from "./arguments.js";
 
@@ -46,14 +46,16 @@ function branchAfter(subcommand: string, given: readonly Argument[], current: st
   return mayBePath(name, cwd) ? oneOf(name, current) : name;
 }
 
+export const CHANGES_BRANCH = ["checkout", "switch"];
+
 /** The branch after one git command. */
-export const followGit: Modifier<string>["apply"] = (words, current, state) => {
+export const followGit = cuedBy<Modifier<string>["apply"]>(CHANGES_BRANCH, (words, current, state) => {
   const [first, ...rest] = afterGlobalOptions(words);
   const subcommand = first && resolved(first, state);
-  if (subcommand !== "checkout" && subcommand !== "switch") return current;
+  if (subcommand === undefined || !CHANGES_BRANCH.includes(subcommand)) return current;
   const args = rest.map((word) => resolved(word, state));
   return branchAfter(subcommand, args, current, state?.cwd);
-};
+});
 
 export const branchTracker: Tracker<string> = {
   initial: NO_CHECKOUT_IN_CHAIN,

@@ -1,8 +1,8 @@
 /** Keeps apart the checkouts that one call makes in different repositories. The branch tracker has only the latest. */
 
-import { ON_DISK } from "../../runtime/tracker-extras.js";
+import { cuedBy, ON_DISK } from "../../runtime/tracker-extras.js";
 import type { Tracker, WhenWalkerState } from "../../types/index.js";
-import { followGit, NO_CHECKOUT_IN_CHAIN, UNKNOWN } from "./branch-tracker.js";
+import { CHANGES_BRANCH, followGit, NO_CHECKOUT_IN_CHAIN, UNKNOWN } from "./branch-tracker.js";
 import { repositoryAt } from "./head.js";
 
 type Checkouts = [repository: string, branch: string][];
@@ -24,7 +24,7 @@ export const checkoutsTracker: Tracker<string> = {
   modifiers: {
     git: {
       scope: "sequential",
-      apply(words, current, state) {
+      apply: cuedBy(CHANGES_BRANCH, (words, current, state) => {
         const branch = followGit(words, NO_CHECKOUT_IN_CHAIN, state);
         if (branch === NO_CHECKOUT_IN_CHAIN) return current;
         const isRelocated = words.some(({ value }) => /^--(?:git-dir|work-tree)/.test(value));
@@ -32,7 +32,7 @@ export const checkoutsTracker: Tracker<string> = {
         const earlier = checkoutsIn(state)?.filter(([other]) => other !== repository);
         if (!earlier || repository === undefined || typeof branch !== "string") return undefined;
         return JSON.stringify([...earlier, [repository, branch]]);
-      },
+      }),
     },
   },
 };

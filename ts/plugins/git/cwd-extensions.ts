@@ -1,6 +1,7 @@
 /** Makes `--git-dir=` and `--work-tree=` move a git command's directory, as `git -C` does. */
 
 import { isAbsolute, join } from "node:path";
+import { cuedBy } from "../../runtime/tracker-extras.js";
 import type { Modifier } from "../../types/index.js";
 import { resolved } from "./arguments.js";
 
@@ -9,7 +10,7 @@ const LOCATION = /^--(?:git-dir|work-tree)=/;
 export const gitCwdExtensions: readonly Modifier<unknown>[] = [
   {
     scope: "per-command",
-    apply(args, current, state) {
+    apply: cuedBy(["--git-dir=", "--work-tree="], (args, current, state) => {
       let cwd = String(current);
       for (const word of args.filter(({ value }) => LOCATION.test(value))) {
         const target = resolved(word, state)?.replace(LOCATION, "");
@@ -17,6 +18,6 @@ export const gitCwdExtensions: readonly Modifier<unknown>[] = [
         cwd = isAbsolute(target) ? target : join(cwd, target);
       }
       return cwd;
-    },
+    }),
   },
 ];

@@ -9,8 +9,8 @@ use super::value::{Value, union};
 use super::{Command, Walker};
 
 pub trait Trackers {
-    /// Whether anything is to be done for this program. It is empty for a bare assignment.
-    fn follows(&self, program: &str) -> bool;
+    /// Whether anything is to be done for this command.
+    fn follows(&self, command: &Command) -> bool;
     fn apply(&mut self, command: &Command, holes: &Holes, variables: Vec<(&str, Option<&str>)>) -> Tracked;
     /// The state after a subshell that began in `outer` and ended in `inner`. It is `apart` if it is a `( … )` or has
     /// moved to another directory.
@@ -50,7 +50,7 @@ impl<'a> Command<'a> {
 impl<'a> Walker<'a, '_> {
     /// Lets the host change the command, and gives what it changes for later ones.
     pub(super) fn track(&mut self, reading: &mut Reading<'a>, command: &mut Command<'a>) -> Option<Update> {
-        let trackers = self.trackers.as_mut().filter(|trackers| trackers.follows(command.program))?;
+        let trackers = self.trackers.as_mut().filter(|trackers| trackers.follows(command))?;
         let variables = command.variables(&self.names);
         // A call into the host costs as much as many steps here.
         self.budget.spend(40 + command.args.len() * 4 + variables.len()).then_some(())?;
