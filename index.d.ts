@@ -242,6 +242,9 @@ export interface Finding {
   span?: Span
 }
 
+/** Internal: the repository that `cwd` is in, if `user` owns it. */
+export declare function findRepository(cwd: string, user?: number | undefined | null): Repository | null
+
 /** Internal: a program that a tracker has modifiers for. It is empty for a bare assignment. */
 export interface FollowedProgram {
   program: string
@@ -254,6 +257,15 @@ export interface Redirect {
   op: string
   /** Empty for a heredoc or a here-string. */
   target: string
+}
+
+/** Internal. */
+export interface Repository {
+  /** Names the work tree. */
+  gitDir: string
+  commonDir: string
+  /** Empty on a detached HEAD. */
+  branch?: string
 }
 
 export interface ShellSyntaxError {

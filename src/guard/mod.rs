@@ -9,6 +9,7 @@ mod input;
 mod json;
 mod offsets;
 pub mod public;
+pub mod repository;
 mod seen;
 mod trackers;
 mod words;
