@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { loadHarness, mockExtensionContext } from "pi-steering-native/testing";
+import { selfProtectionRule } from "../dist/rules/self-protection.js";
 import { DEFAULT_PATTERNS, plainGuard } from "./plain-guard.mjs";
 import { bash, micro, race, ratio, table } from "./support.mjs";
 
@@ -51,3 +52,22 @@ for (const [label, more] of [
   rows.push([label, micro(plain / events.length), micro(ours / events.length), ratio(plain, ours)]);
 }
 table(`A verdict, over ${commands.length} commands`, rows);
+
+const forOtherTools = [
+  { name: "confirm", tool: "mcp__db__query", field: "sql", pattern: /drop/i, action: "ask", reason: "Sure?" },
+  { name: "hint", tool: "write", field: "path", pattern: /\.lock$/, action: "warn", reason: "Generated." },
+];
+const FEATURES = {
+  none: [],
+  "ask and warn rules for other tools": forOtherTools,
+  "self-protection, as in pi": [selfProtectionRule(["/home/me/.pi/agent", "/work/project/.pi", "/work/.pi"])],
+  "a file rule on reads and writes": [{ name: "env", tool: "file", access: "any", paths: [".env*"], reason: "No." }],
+};
+const times = await race(
+  Object.values(FEATURES).map((rules) => over(loadHarness({ config: { rules }, includeDefaults: true }).evaluate)),
+  21,
+);
+table("The same with the defaults and other kinds of rule", [
+  ["added", "verdict", "relative"],
+  ...Object.keys(FEATURES).map((label, at) => [label, micro(times[at] / events.length), ratio(times[at], times[0])]),
+]);

@@ -42,12 +42,15 @@ impl<'s> Search<'s> {
 
     fn placed(&self) -> &[(&'s Glob, String)] {
         self.placed.get_or_init(|| {
-            let place = |glob: &'s Glob| {
-                let base = resolve_path(Some(self.root), &expand_home(&glob.base, self.home)).unwrap_or_default();
+            let mut placed = Vec::new();
+            for globs in self.paths.0.chunk_by(|a, b| a.base == b.base) {
+                let base = resolve_path(Some(self.root), &expand_home(&globs[0].base, self.home)).unwrap_or_default();
                 let real = Some(self.disk.real_path(&base)).filter(|real| *real != base);
-                [Some(base), real].into_iter().flatten().map(move |base| (glob, base))
-            };
-            self.paths.0.iter().flat_map(place).collect()
+                for glob in globs {
+                    placed.extend([&base].into_iter().chain(&real).map(|base| (glob, base.clone())));
+                }
+            }
+            placed
         })
     }
 
