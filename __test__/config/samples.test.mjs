@@ -30,7 +30,12 @@ function assertSucceeds({ status, stdout, stderr }) {
   assert.equal(status, 0, stdout);
 }
 
-const runTests = (scratch, file) => scratch.node([join(packageRoot, "node_modules/jiti/lib/jiti-cli.mjs"), file]);
+function runTests(scratch, file) {
+  if (!process.versions.bun) return scratch.node([join(packageRoot, "node_modules/jiti/lib/jiti-cli.mjs"), file]);
+  // Bun allows `node:test` only under its own runner, which reports on standard error.
+  const { status, stderr } = scratch.node(["test", file]);
+  return { status, stdout: stderr, stderr: "" };
+}
 
 test("the manual's samples", async (t) => {
   const samples = pages.flatMap(samplesOf);

@@ -66,7 +66,9 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") fail(`cannot write the output: ${error.message}`);
 });
 process.stderr.on("error", () => {});
-process.on("uncaughtException", (error) => fail(`an error was left unhandled: ${messageOf(error)}`));
+for (const event of ["uncaughtException", "unhandledRejection"]) {
+  process.on(event, (error: unknown) => fail(`an error was left unhandled: ${messageOf(error)}`));
+}
 process.once("beforeExit", () => fail("a function of the config returned a promise that never settles"));
 
 main(process.argv.slice(2)).then(finish, fail);
