@@ -25,7 +25,7 @@ interface Group {
   observers: ObserverRow[];
 }
 
-export interface Listing {
+interface Listing {
   plugins: (Group & { name: string; source?: string; disabled?: true })[];
   userRules: RuleRow[];
   userObservers: ObserverRow[];

@@ -7,7 +7,7 @@ import { bridge, isStringList, toError, toExecutionError } from "./bridge.js";
 import { ExecutionError } from "./errors.js";
 import type { Result, ShellExecResult, Variables } from "./types.js";
 
-export interface Run {
+interface Run {
   request: Omit<EnvExecRequest, "hostPath" | "programFiles">;
   signal: AbortSignal | undefined;
   onChunk(chunk: EnvChunk, bytes: Buffer): void;

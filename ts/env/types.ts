@@ -31,7 +31,7 @@ export interface TextLineReader {
 }
 
 /** Byte offsets in the file, then sizes of the decoded text. */
-export interface LineScan {
+interface LineScan {
   newlines: number;
   start: number;
   end: number;
@@ -96,7 +96,7 @@ export interface FileWatcher {
   close(context?: Context): Promise<void>;
 }
 
-export interface ShellOutputInfo {
+interface ShellOutputInfo {
   stream: "stdout" | "stderr";
   skipped?: { bytes: number; newlines: number; endsWithNewline: boolean };
 }

@@ -5,7 +5,7 @@ import { addon } from "../addon.js";
 import type { SessionLog, StoredEntry } from "./api.js";
 import { loopOf, readEntry } from "./entries.js";
 
-export interface History {
+interface History {
   index: EventIndex;
   byType: Map<string, StoredEntry[]>;
   /** The newest entry that has been read, of any type, and how many there were up to it. */

@@ -3,7 +3,7 @@
 import { head, tail, widthOf } from "./columns.js";
 import { lineWidth, type Style, type Tone } from "./style.js";
 
-export interface Mark {
+interface Mark {
   start: number;
   end: number;
   tone: Tone;

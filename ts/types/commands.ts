@@ -3,7 +3,7 @@
 import type { Pattern } from "./context.js";
 
 /** One name, or a list of which any will do. */
-export type Names = string | readonly string[];
+type Names = string | readonly string[];
 
 /** The tests on a command's arguments that are also `when` keys. */
 export interface ArgumentLeaves {

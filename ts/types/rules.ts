@@ -8,7 +8,7 @@ import type { OtherToolName } from "./tool-names.js";
 import type { TopLevelWhenClause } from "./when.js";
 
 /** The fields of every kind of rule. */
-export interface RuleFields<ObserverName extends string = string, Writes extends string = string> {
+interface RuleFields<ObserverName extends string = string, Writes extends string = string> {
   /** Letters, digits, `_` and `-`. Used to disable, replace, exempt and override the rule, and in its tag. */
   name: string;
   /** Must also hold for the rule to fire. */

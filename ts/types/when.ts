@@ -43,7 +43,7 @@ export type OuterValue<Key extends PluginPredicateKey> = KeyValue<Key, Predicate
 export type InnerValue<Key extends PluginPredicateKey> = KeyValue<Key, unknown>;
 
 /** `session` holds `agent_loop` (one user prompt), which holds `tool_call` (earlier commands of this call). */
-export type EventScope = "session" | "agent_loop" | "tool_call";
+type EventScope = "session" | "agent_loop" | "tool_call";
 
 export interface MissingEvent<Writes extends string = string> {
   /** An entry type that some observer or rule lists in `writes`. */
