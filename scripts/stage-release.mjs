@@ -1,12 +1,14 @@
-// Turns a throw-away checkout into what is published: moves each binary from artifacts/ into its platform package, and
+// Turns a throw-away checkout into what is published: copies each binary from artifacts/ to its platform package, and
 // makes those optional dependencies. They are not committed as such, since `npm ci` could not find an unreleased version.
 
-import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fail, filesUnder, readJson, root } from "./lib/run.mjs";
 
 const url = process.argv[2] ?? fail("Usage: node scripts/stage-release.mjs <repository URL, which provenance needs>");
 const repository = { type: "git", url: `git+${url}.git` };
+if (!existsSync(join(root, "artifacts")))
+  fail("There is no artifacts/ folder, which must hold each platform's binary.");
 const artifacts = filesUnder("artifacts");
 
 /** @param {string} file @param {object} manifest */

@@ -22,7 +22,8 @@ jobs:
         with:
           node-version: "20.17"
       - uses: mamba-org/setup-micromamba@v2
-      - uses: dtolnay/rust-toolchain@stable
+      # Pinned here and below, so that a new Rust's lints and errors cannot hold up a release.
+      - uses: dtolnay/rust-toolchain@1.95.0
         with:
           components: clippy, rustfmt
       - run: .ci/run
@@ -50,21 +51,28 @@ jobs:
             runner: macos-15-intel
           - target: aarch64-apple-darwin
             runner: macos-15
+          # Node does not bring the Visual C++ runtime, which only the runners are sure to have.
           - target: x86_64-pc-windows-msvc
             runner: windows-2025
+            rustflags: -C target-feature=+crt-static
     runs-on: ${{ matrix.runner }}
     env:
       TARGET: ${{ matrix.target }}
+      RUSTFLAGS: ${{ matrix.rustflags }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
           node-version: 24
-      - uses: dtolnay/rust-toolchain@stable
+      - uses: dtolnay/rust-toolchain@1.95.0
         with:
           targets: ${{ matrix.target }}
       - if: endsWith(matrix.target, 'musl')
-        run: pipx install --include-deps cargo-zigbuild && pip install --user ziglang
+        uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - if: endsWith(matrix.target, 'musl')
+        run: pip install cargo-zigbuild ziglang
       - run: npm ci --ignore-scripts
       - run: npx napi build --platform --release --no-js --dts index.d.ts --target "$TARGET" ${{ matrix.flags }}
       - run: npx tsc
@@ -108,5 +116,11 @@ jobs:
           registry=$(npm config get registry)
           npm config set "${registry#https:}:_authToken" "$NODE_AUTH_TOKEN"
           node scripts/stage-release.mjs "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-          for platform in npm/*/; do npm publish "./$platform"; done
-          npm publish
+          version=${GITHUB_REF_NAME#v}
+          if [[ $version == *-* ]]; then tag=next; else tag=latest; fi
+          for folder in ./npm/*/ ./; do
+            name=$(node -p 'require(process.argv[1]).name' "${folder}package.json")
+            # A version cannot be published twice, so a second run passes over what the first one got out.
+            if [[ $(npm view "$name@$version" version 2>/dev/null) == "$version" ]]; then continue; fi
+            npm publish --tag "$tag" "$folder"
+          done
