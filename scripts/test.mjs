@@ -20,8 +20,9 @@ const passes = (node, tests) =>
   }) === 0;
 
 const failures = [];
-if (filters.length === 0 && attempt("cargo", ["test", "--workspace", "--locked", "--quiet"]) !== 0) {
-  failures.push("The Rust suites failed.");
+if (filters.length === 0) {
+  console.error("Compiling the Rust suites, which takes a few minutes the first time.");
+  if (attempt("cargo", ["test", "--workspace", "--locked", "--quiet"]) !== 0) failures.push("The Rust suites failed.");
 }
 if (plain.length > 0 && !passes(process.execPath, plain)) failures.push("The Node suites failed.");
 if (hosted.length > 0) {
