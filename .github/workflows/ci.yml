@@ -34,19 +34,17 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # napi's cross toolchain links against glibc 2.17.
+          # Linux binaries are linked by zig, which can aim at an old glibc.
           - target: x86_64-unknown-linux-gnu
             runner: ubuntu-24.04
-            flags: --use-napi-cross
+            glibc: ".2.17"
           - target: aarch64-unknown-linux-gnu
             runner: ubuntu-24.04-arm
-            flags: --use-napi-cross
+            glibc: ".2.17"
           - target: x86_64-unknown-linux-musl
             runner: ubuntu-24.04
-            flags: --cross-compile
           - target: aarch64-unknown-linux-musl
             runner: ubuntu-24.04-arm
-            flags: --cross-compile
           - target: x86_64-apple-darwin
             runner: macos-15-intel
           - target: aarch64-apple-darwin
@@ -57,7 +55,7 @@ jobs:
             rustflags: -C target-feature=+crt-static
     runs-on: ${{ matrix.runner }}
     env:
-      TARGET: ${{ matrix.target }}
+      TARGET: ${{ matrix.target }}${{ matrix.glibc }}
       RUSTFLAGS: ${{ matrix.rustflags }}
     steps:
       - uses: actions/checkout@v4
@@ -67,14 +65,16 @@ jobs:
       - uses: dtolnay/rust-toolchain@1.95.0
         with:
           targets: ${{ matrix.target }}
-      - if: endsWith(matrix.target, 'musl')
+      - if: runner.os == 'Linux'
         uses: actions/setup-python@v5
         with:
           python-version: "3.13"
-      - if: endsWith(matrix.target, 'musl')
+      - if: runner.os == 'Linux'
         run: pip install cargo-zigbuild ziglang
       - run: npm ci --ignore-scripts
-      - run: npx napi build --platform --release --no-js --dts index.d.ts --target "$TARGET" ${{ matrix.flags }}
+      - run: >-
+          npx napi build --platform --release --no-js --dts index.d.ts --target "$TARGET"
+          ${{ runner.os == 'Linux' && '--cross-compile' || '' }}
       - run: npx tsc
       - if: ${{ !endsWith(matrix.target, 'musl') }}
         run: node scripts/test.mjs --portable
