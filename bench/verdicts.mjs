@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { loadHarness, mockExtensionContext } from "pi-steering-native/testing";
+import { trustFiles } from "../dist/config/places.js";
 import { selfProtectionRule } from "../dist/rules/self-protection.js";
 import { DEFAULT_PATTERNS, plainGuard } from "./plain-guard.mjs";
 import { bash, micro, race, ratio, table } from "./support.mjs";
@@ -60,7 +61,9 @@ const forOtherTools = [
 const FEATURES = {
   none: [],
   "ask and warn rules for other tools": forOtherTools,
-  "self-protection, as in pi": [selfProtectionRule(["/home/me/.pi/agent", "/work/project/.pi", "/work/.pi"])],
+  "self-protection, as in pi": [
+    selfProtectionRule(["/home/me/.pi/agent", "/work/project/.pi", "/work/.pi"], trustFiles()),
+  ],
   "a file rule on reads and writes": [{ name: "env", tool: "file", access: "any", paths: [".env*"], reason: "No." }],
 };
 const times = await race(

@@ -25,6 +25,15 @@ export function agentDir(): string {
   return resolve(given.replace(/^~(?=$|[\\/])/, homeDir));
 }
 
+/** Kept apart from pi's store, where a yes would also trust the project's future extensions. */
+export const OUR_TRUST_FILE = "steering-trust.json";
+export const TRUST_FILE_OF_PI = "trust.json";
+
+/** The files in which a "no" switches a project's config off. */
+export function trustFiles(): string[] {
+  return [OUR_TRUST_FILE, TRUST_FILE_OF_PI].map((name) => join(agentDir(), name));
+}
+
 /** The path without symbolic links, as far as it exists. */
 export function canonical(path: string): string {
   try {

@@ -4,6 +4,7 @@ import { selfProtectionRule } from "../rules/self-protection.js";
 import type { Rule } from "../types/index.js";
 import { diagnostic, problemOf } from "./diagnostics.js";
 import type { Layer } from "./layer.js";
+import { trustFiles } from "./places.js";
 import { readLayers, type Trust } from "./read-layers.js";
 import { type Resolution, resolveLayers } from "./resolve.js";
 import { messageOf } from "./values.js";
@@ -18,7 +19,7 @@ export async function loadPolicy(
 ): Promise<Resolution & { files: string[] }> {
   const { layers, root, places, diagnostics } = await readLayers(cwd, options.trust);
   const builtIn = (defaults: readonly Rule[]): Layer => ({
-    config: { rules: [...defaults, selfProtectionRule(places)] },
+    config: { rules: [...defaults, selfProtectionRule(places, trustFiles())] },
     root,
   });
   let resolution: Resolution;

@@ -2,17 +2,8 @@
 
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { agentDir, ancestorsOf, canonical } from "../config/places.js";
+import { agentDir, ancestorsOf, canonical, OUR_TRUST_FILE, TRUST_FILE_OF_PI } from "../config/places.js";
 import { messageOf } from "../config/values.js";
-
-/** Kept apart from pi's store, where a yes would also trust the project's future extensions. */
-const OUR_STORE = "steering-trust.json";
-const STORE_OF_PI = "trust.json";
-
-/** The files in which a "no" switches a project's config off. */
-export function trustFiles(): string[] {
-  return [OUR_STORE, STORE_OF_PI].map((name) => join(agentDir(), name));
-}
 
 /** A "no" in either store holds: pi saves a "yes" unasked when a folder gains, say, a prompt during a session. */
 export function savedDecision(configFile: string, cwd: string): boolean | undefined {
@@ -23,12 +14,12 @@ export function savedDecision(configFile: string, cwd: string): boolean | undefi
 /** What the user can do to have a skipped config loaded. */
 export function howToTrust(configFile: string): string {
   return savedAnswer(configFile) === false
-    ? `To be asked again, remove the project from ${join(agentDir(), OUR_STORE)} and /reload.`
+    ? `To be asked again, remove the project from ${join(agentDir(), OUR_TRUST_FILE)} and /reload.`
     : "To load it, use /trust and restart pi.";
 }
 
 function savedByPi(configFile: string, cwd: string): boolean | undefined {
-  const saved = readObject(STORE_OF_PI);
+  const saved = readObject(TRUST_FILE_OF_PI);
   const nearest = ancestorsOf(canonical(cwd)).find((folder) => typeof saved[folder] === "boolean");
   return nearest === undefined ? undefined : saved[nearest] === true && saved[projectOf(configFile)] !== false;
 }
@@ -39,7 +30,7 @@ function savedAnswer(configFile: string): boolean | undefined {
 }
 
 export function saveAnswer(configFile: string, trusted: boolean): void {
-  const file = join(agentDir(), OUR_STORE);
+  const file = join(agentDir(), OUR_TRUST_FILE);
   const draft = `${file}.${process.pid}.tmp`;
   const store = { version: 1, projects: { ...answers(), [projectOf(configFile)]: trusted } };
   mkdirSync(dirname(file), { recursive: true });
@@ -58,7 +49,7 @@ function projectOf(configFile: string): string {
 }
 
 function answers(): Record<string, unknown> {
-  return Object(readObject(OUR_STORE).projects);
+  return Object(readObject(OUR_TRUST_FILE).projects);
 }
 
 /** A file that cannot be read is an error, not an empty one: a saved "no" must not turn into a default "yes". */

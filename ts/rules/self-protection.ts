@@ -1,6 +1,5 @@
 /** The rule that keeps the agent from switching the guard off by editing its config, or the trust in it. */
 
-import { trustFiles } from "../host/trust-store.js";
 import type { Rule } from "../types/index.js";
 
 /** A path is text, whatever glob characters it has. */
@@ -10,7 +9,7 @@ function literal(given: string): string {
 }
 
 /** Each of `configDirs` may hold a `steering.ts` or a `steering/`. */
-export function selfProtectionRule(configDirs: readonly string[]): Rule {
+export function selfProtectionRule(configDirs: readonly string[], trustFiles: readonly string[]): Rule {
   const directories = configDirs.map(literal);
   const files = configDirs.slice(0, 1).map((directory) => `${directory}/steering.ts`);
   return {
@@ -19,7 +18,7 @@ export function selfProtectionRule(configDirs: readonly string[]): Rule {
     access: "write",
     paths: [
       ...directories.flatMap((directory) => [`${directory}/steering.ts`, `${directory}/steering`]),
-      ...trustFiles().map(literal),
+      ...trustFiles.map(literal),
     ],
     action: "ask",
     noOverride: true,
