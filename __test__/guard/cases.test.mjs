@@ -106,6 +106,8 @@ const BLOCKED = {
     "cd /tmp && rm -rf ../*",
     'wipe() { rm -r "$@"; }; wipe /*',
     "unset d; rm -rf $d/*",
+    "find / -maxdepth 0 -exec rm -rf {} +",
+    'd=; find -L /tmp "$d/" -xdev -exec rm -rf {} \\;',
   ],
   "no-long-running-commands": [
     "npx -y vite@latest",
@@ -118,6 +120,7 @@ const BLOCKED = {
     "npm --prefix web run-script dev",
     "pnpm --filter web dev",
     "vite build -w",
+    "npx tsx watch server.ts",
     "nohup npm start &",
   ],
 };
@@ -148,6 +151,9 @@ const ALLOWED = [
   'd=; if ready; then d=$(mktemp -d); fi; [ -n "$d" ] && rm -rf "$d/"',
   'd=; rm -rf "${d:?}/"',
   "cd /tmp && rm -rf *",
+  "find / -name '*.pyc' -exec rm -rf {} +",
+  "find / -exec test -L {} \\; -exec rm -rf {} \\;",
+  "tsx watch.ts",
   'source venv/bin/activate; force=false; if [ "$force" = true ]; then git push -f; fi',
   'd=; [ -d "$d" ] && rm -rf "$d"/*',
   'out=$(cd build && pwd); rm -rf "$out"/*',

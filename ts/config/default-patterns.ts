@@ -9,11 +9,12 @@ type DefaultRule = (typeof ENFORCED)[number];
 const GIT = String.raw`^git(?: -\S*(?: [^\s-]\S*)?)*`;
 const LATER = String.raw`(?: \S+)* `;
 const END = "(?= |$)";
+const RUNNER = "(?:(?:npx|pnpm|yarn|bun) )?";
 
 const ENDLESS = [
   "(?:npm|pnpm|yarn|bun|deno)(?: run| task)? (?:dev|start|watch|serve)",
-  "(?:(?:npx|pnpm|yarn|bun) )?(?:nodemon|webpack-dev-server|vite(?! build| optimize))",
-  "(?:(?:npx|pnpm|yarn|bun) )?(?:astro (?:dev|preview)|next (?:dev|start)|nuxt dev|ng serve|webpack (?:serve|watch))",
+  `${RUNNER}(?:nodemon|webpack-dev-server|vite(?! build| optimize))`,
+  `${RUNNER}(?:astro (?:dev|preview)|next (?:dev|start)|nuxt dev|ng serve|tsx watch|webpack (?:serve|watch))`,
   `(?:tsc|vite|webpack|rollup)${LATER}(?:-w|--watch)`,
   `(?:jest|vitest|mocha|esbuild|node|tsx|npx|npm|pnpm|yarn|bun)${LATER}--watch(?:All)?`,
 ];

@@ -31,6 +31,7 @@ const SERVERS: Record<string, string[]> = {
   next: ["dev", "start"],
   nuxt: ["dev"],
   ng: ["serve"],
+  tsx: ["watch"],
   webpack: ["serve", "watch"],
 };
 const endless: CommandForm[] = [

@@ -10,6 +10,20 @@ use super::{Arg, Place, Walker};
 use crate::programs::{Program, Role, Scanner, Token, Wrapper};
 use crate::syntax::{Escapes, PRINTED_NUL, unescape};
 
+/// The starting points that `find` hands to its first `-exec`, where no test stands between them.
+fn unfiltered_roots<'a>(args: &'a [Arg<'a>]) -> &'a [Arg<'a>] {
+    let args = &args[args.iter().take_while(|arg| matches!(arg.text, "-H" | "-L" | "-P")).count()..];
+    let (roots, mut rest) = args.split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
+    loop {
+        rest = match rest {
+            [Arg { text: "-exec", .. }, ..] if roots.iter().all(Arg::is_known) => return roots,
+            [Arg { text: "-xdev" | "-mount" | "-depth", .. }, rest @ ..] => rest,
+            [Arg { text: "-maxdepth", .. }, _, rest @ ..] => rest,
+            _ => return &[],
+        };
+    }
+}
+
 impl<'a> Walker<'a, '_> {
     pub(super) fn xargs(&mut self, reading: &mut Reading<'a>, running: Running<'a>, program: &Program) -> Flow<'a> {
         let mut scanner = Scanner::new(program, running.args);
@@ -140,6 +154,7 @@ impl<'a> Walker<'a, '_> {
     pub(super) fn find_exec(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Flow<'a> {
         let (mut rest, mut commands) = (running.args, Vec::new());
         let found = self.hole("{}");
+        let mut roots = unfiltered_roots(running.args);
         while let Some(action) = rest.split_off_first() {
             match action.text {
                 "-exec" | "-ok" | "-execdir" | "-okdir" => {
@@ -149,6 +164,12 @@ impl<'a> Walker<'a, '_> {
                     let command;
                     (command, rest) = rest.split_at((0..rest.len()).find(ends).unwrap_or(rest.len()));
                     commands.push((self.replaced(command, &["{}"], found), action.text.ends_with("dir")));
+                    // A later action runs only where this one succeeded, so it is filtered.
+                    let roots = std::mem::take(&mut roots);
+                    if command.iter().any(|arg| arg.text.contains("{}")) {
+                        let roots = roots.iter().take_while(|_| self.budget.spend(command.len()));
+                        commands.extend(roots.map(|root| (self.replaced(command, &["{}"], root.text), false)));
+                    }
                 }
                 "-name" | "-iname" | "-path" | "-regex" | "-printf" => _ = rest.split_off_first(),
                 _ => {}
