@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { NodeExecutionEnv } from "@earendil-works/pi-durable/env/node";
 import { NativeExecutionEnv } from "pi-steering-native/env";
+import { median } from "./support.mjs";
 
 const cwd = mkdtempSync(join(tmpdir(), "env-bench-"));
 process.on("exit", () => rmSync(cwd, { recursive: true, force: true }));
@@ -18,8 +19,6 @@ function value(result) {
   if (!result.ok) throw result.error;
   return result.value;
 }
-
-const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1];
 
 /** Milliseconds for each of `calls` calls. */
 async function time(call, calls = 1) {

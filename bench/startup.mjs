@@ -6,9 +6,10 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { Pi, piProgram } from "../__test__/pi/support/pi.mjs";
 import { packageRoot, workflowConfig } from "../__test__/pi/support/workspace.mjs";
+import { median } from "./support.mjs";
 
 const rounds = Number(process.argv[2] ?? 15);
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
 const row = (label, ms, note = "") =>
   console.log(`  ${label.padEnd(46)}${ms.toFixed(1).padStart(8)} ms  ${note}`.trimEnd());
 

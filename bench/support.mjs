@@ -1,4 +1,6 @@
-// Timing and tables for the guard's benchmarks.
+// Timing and tables for the benchmarks.
+
+export const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1];
 
 /** The median time of each contender in microseconds. They take turns, so that a busy machine slows them alike. */
 export async function race(contenders, rounds) {
@@ -10,7 +12,7 @@ export async function race(contenders, rounds) {
       if (round >= 0) times[at].push((performance.now() - start) * 1000);
     }
   }
-  return times.map((own) => own.sort((a, b) => a - b)[own.length >> 1]);
+  return times.map(median);
 }
 
 export function table(title, rows) {

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
+use steering_shell::offset_in;
 
 const STRIDE: usize = 256;
 
@@ -11,7 +12,7 @@ pub struct Checkpoints(OnceCell<Vec<usize>>);
 
 #[derive(Clone, Copy)]
 pub struct Offsets<'s> {
-    bytes: &'s [u8],
+    source: &'s str,
     checkpoints: &'s [usize],
 }
 
@@ -29,23 +30,20 @@ impl Checkpoints {
             });
             [0].into_iter().chain(totals).collect()
         });
-        Offsets { bytes: source.as_bytes(), checkpoints }
+        Offsets { source, checkpoints }
     }
 }
 
 impl Offsets<'_> {
     pub fn of(&self, span: Range<usize>) -> (u32, u32) {
-        let at =
-            |byte: usize| (self.checkpoints[byte / STRIDE] + units(&self.bytes[byte - byte % STRIDE..byte])) as u32;
+        let at = |byte: usize| {
+            (self.checkpoints[byte / STRIDE] + units(&self.source.as_bytes()[byte - byte % STRIDE..byte])) as u32
+        };
         (at(span.start), at(span.end))
     }
 
     /// The place of `raw` in the source, or its own extent if it was built by expansion.
     pub fn of_slice(&self, raw: &str) -> (u32, u32) {
-        let start = raw.as_ptr().addr().wrapping_sub(self.bytes.as_ptr().addr());
-        if start <= self.bytes.len() && raw.len() <= self.bytes.len() - start {
-            return self.of(start..start + raw.len());
-        }
-        (0, units(raw.as_bytes()) as u32)
+        offset_in(self.source, raw).map_or_else(|| (0, units(raw.as_bytes()) as u32), |span| self.of(span))
     }
 }

@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { messageOf } from "../config/values.js";
+import { encodingOf } from "../terminal/encoding.js";
 import { Refusal } from "./flags.js";
 
 interface JsonFile {
@@ -21,10 +22,11 @@ const CAUSES: Record<string, string> = {
   EndOfFileExpected: "there is more text after the config",
 };
 
-function encodingOf(bytes: Uint8Array): string {
+/** JSON starts with an ASCII character, so a zero byte gives UTF-16 away even without a byte-order mark. */
+function jsonEncodingOf(bytes: Uint8Array): string {
   const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  return (first === 0xfe && second === 0xff) || (first === 0 && second !== 0) ? "utf-16be" : "utf-8";
+  if (first !== 0 && second === 0) return "utf-16le";
+  return first === 0 && second !== 0 ? "utf-16be" : encodingOf(bytes);
 }
 
 function placeOf(file: string, text: string, offset: number): string {
@@ -39,7 +41,7 @@ function readText(file: string): string {
   } catch (error) {
     throw new Refusal(`cannot read ${file}: ${messageOf(error)}`);
   }
-  const encoding = encodingOf(bytes);
+  const encoding = jsonEncodingOf(bytes);
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {

@@ -3,7 +3,7 @@
 import { eventsReadBy } from "../config/clauses.js";
 import type { Merged } from "../config/merge.js";
 import { isRecord, listOf } from "../config/values.js";
-import { count, printable } from "../terminal/text.js";
+import { count, paragraphs, printable } from "../terminal/text.js";
 import type { Exemption, Observer, Rule } from "../types/index.js";
 
 interface RuleRow {
@@ -111,7 +111,7 @@ export function formatListing(listing: Listing, files: readonly string[]): strin
     defaultNoOverride: String(listing.defaultNoOverride ?? ""),
     disableDefaults: String(listing.disableDefaults ?? ""),
   };
-  const paragraphs = [
+  const sections = [
     [`Resolved config: ${totals.join(", ")}.`, ...files.map((file) => `  ${file}`)],
     ...plugins.map((plugin) => [
       spaced(plugin.name, plugin.source && `[${plugin.source}]`, plugin.disabled && "(disabled)"),
@@ -124,8 +124,5 @@ export function formatListing(listing: Listing, files: readonly string[]): strin
     ),
     Object.entries(settings).flatMap(([name, value]) => (value === "" ? [] : `${name}: ${value}`)),
   ];
-  return paragraphs
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.map(printable).join("\n"))
-    .join("\n\n");
+  return paragraphs(sections.map((lines) => lines.map(printable)));
 }

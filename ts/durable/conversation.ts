@@ -51,7 +51,7 @@ export class Conversation {
       loop,
       prefix: commandPrefix,
       signal: moment.signal,
-      pending: () => [...unfinished].filter(([id]) => id !== call.id).map(([, other]) => other),
+      unfinished,
       ask:
         ask &&
         (async ({ rule, message }: Finding) => ANSWERS[await ask({ ...question, rule, reason: message })] ?? "refused"),

@@ -8,7 +8,7 @@ import { judgeCommand, walkCommand } from "../host/dry-run.js";
 import { head, tail, wrap } from "../terminal/columns.js";
 import { renderExplanation, TONES } from "../terminal/explanation.js";
 import { lineWidth, type Style } from "../terminal/style.js";
-import { count, printable } from "../terminal/text.js";
+import { count, paragraphs, printable } from "../terminal/text.js";
 import type { Context } from "./pi.js";
 import type { GuardedSession } from "./session.js";
 import { styleIn, userInterface } from "./ui.js";
@@ -48,10 +48,7 @@ async function respond(args: string, session: GuardedSession, ctx: Context, styl
           decisions(ctx, OVERVIEW.decisions, style),
           [USAGE],
         ];
-  return sections
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  return paragraphs(sections);
 }
 
 /** No shell reads this line, but people quote the command as they would for the CLI. */

@@ -75,7 +75,7 @@ export class GuardedSession {
     const ruling = await this.guard.check(event, ctx, {
       ...this.#callOptions(),
       signal: ctx.signal,
-      pending: () => [...unfinished].filter(([id]) => id !== toolCallId).map(([, call]) => call),
+      unfinished,
       ask: userInterface(ctx) && (async (finding) => (await import("./ask.js")).askAbout(event, finding, ctx)),
     });
     if (ruling?.block !== undefined) {

@@ -18,7 +18,8 @@ interface HookOptions extends CallOptions {
 }
 
 interface CheckOptions extends HookOptions {
-  pending: () => readonly ToolCall[];
+  /** The calls that have no result yet, by id, this one among them. */
+  unfinished: ReadonlyMap<string, ToolCall>;
   /** Absent when there is nobody to ask. */
   ask: ((finding: Finding) => Promise<Answer>) | undefined;
 }
@@ -70,7 +71,7 @@ export class Guard {
       record("blocked", this.outage);
       return { block: this.outage.message, warnings: [] };
     }
-    const { ask } = options;
+    const { ask, unfinished } = options;
     let refused = false;
     const approve = async (finding: Finding): Promise<boolean> => {
       const allowed = this.#allowedRules(session);
@@ -84,6 +85,7 @@ export class Guard {
     };
     const judging = this.#runtime?.judge(call, session, {
       ...options,
+      pending: () => [...unfinished].filter(([id]) => id !== call.toolCallId).map(([, other]) => other),
       ask: (finding) => this.#inTurn(() => approve(finding)),
     });
     if (!judging) return undefined;

@@ -37,7 +37,7 @@ export class Report {
   readonly #verdicts = { allow: 0, warn: 0, ask: 0, block: 0 };
   readonly #groups = new Map<string, RuleGroup>();
   readonly #limit: number;
-  #calls = 0;
+
   #neededExec = 0;
 
   /** `limit` is the number of calls to keep for each rule. */
@@ -46,11 +46,10 @@ export class Report {
   }
 
   get calls(): number {
-    return this.#calls;
+    return Object.values(this.#verdicts).reduce((sum, calls) => sum + calls);
   }
 
   add({ verdict, findings, tool, timestamp, neededExec }: ReplayedCall, place: Place): void {
-    this.#calls++;
     this.#verdicts[verdict]++;
     if (neededExec) this.#neededExec++;
     for (const { rule, source, action, subject } of findings) {
@@ -70,7 +69,7 @@ export class Report {
   render(style: Style): string {
     const { block, ask, warn, allow } = this.#verdicts;
     const totals = [
-      `${count(this.#calls, "call")} in ${count(this.sessions, "session")}: ` +
+      `${count(this.calls, "call")} in ${count(this.sessions, "session")}: ` +
         `${block} blocked, ${ask} asked about, ${warn} warned of, ${allow} allowed.`,
     ];
     if (this.#neededExec > 0) {

@@ -6,7 +6,7 @@ import type { Finding } from "../runtime/api.js";
 import { head, tail, wrap } from "./columns.js";
 import { snippet } from "./snippet.js";
 import { lineWidth, type Style, type Tone } from "./style.js";
-import { count } from "./text.js";
+import { count, paragraphs } from "./text.js";
 
 export const TONES: Record<Verdict["verdict"], Tone> = {
   block: "error",
@@ -33,10 +33,7 @@ export function renderExplanation(source: string, verdict: Verdict, walk: Walked
     ...syntaxErrors.slice(0, 1).map((error) => explainSyntaxError(source, error, style)),
     walk ? commandList(source, commands, culprits, style) : [],
   ];
-  return sections
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  return paragraphs(sections);
 }
 
 function allowed({ paint }: Style): string {

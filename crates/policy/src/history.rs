@@ -49,10 +49,10 @@ impl History {
         let Occurrences { newest_by_loop, leaders } = self.events.entry(event).or_default();
         let newest = newest_by_loop.entry(agent_loop).or_insert(stamp);
         *newest = stamp.max(*newest);
-        let rival = leaders.iter().flatten().copied().find(|(_, own)| *own != agent_loop);
-        let own = Some((*newest, agent_loop));
-        let others = leaders.map(|leader| leader.filter(|(_, own)| *own != agent_loop));
-        *leaders = if own > rival { [own, rival] } else { [rival, own.max(others[1].filter(|_| others[0].is_some()))] };
+        let [first, second] = leaders.map(|leader| leader.filter(|(_, own)| *own != agent_loop));
+        let mut ranked = [first, second, Some((*newest, agent_loop))];
+        ranked.sort_unstable();
+        *leaders = [ranked[2], ranked[1]];
     }
 
     fn newest(&self, event: &str, missing: &Missing, agent_loop: i64) -> Option<Stamp> {

@@ -12,5 +12,6 @@ pub use bumpalo::Bump as Arena;
 pub use limits::Limit;
 pub use programs::{Arguments, Descriptor, FileUse, Filter, Programs, Reach, without_extension};
 pub use walk::{
-    Arg, Command, Holes, Redirection, Setting, Step, StepId, Tracked, Trackers, Update, Walk, resolve_path, walk,
+    Arg, Command, Holes, Redirection, Setting, Step, StepId, Tracked, Trackers, Update, Walk, offset_in, resolve_path,
+    walk,
 };

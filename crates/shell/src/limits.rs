@@ -9,7 +9,7 @@ pub(crate) const MAX_DEPTH: usize = 100;
 pub(crate) const MAX_EXPANSION: usize = 16_384;
 /// A unit is about one word, or [`BYTES_PER_UNIT`] of text.
 const MAX_WORK: usize = 2_000_000;
-const BYTES_PER_UNIT: usize = 48;
+pub(crate) const BYTES_PER_UNIT: usize = 48;
 /// Past this much work, loops are summarised instead of unrolled.
 const UNROLL_WORK: usize = 200_000;
 

@@ -31,6 +31,12 @@ pub struct Filter<'a> {
     pub skip_ignored: bool,
 }
 
+/// The starting points among `find`'s arguments, and the expression after them.
+pub(crate) fn find_roots<'s, 'a>(args: &'s [Arg<'a>]) -> (&'s [Arg<'a>], &'s [Arg<'a>]) {
+    let args = &args[args.iter().take_while(|arg| matches!(arg.text, "-H" | "-L" | "-P")).count()..];
+    args.split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count())
+}
+
 impl<'a> Arguments<'_, 'a> {
     /// `is_fed` says that standard input is a pipe, which a search reads instead of its directory.
     pub fn files(&self, is_fed: bool) -> Vec<FileUse<'a>> {
@@ -133,8 +139,7 @@ impl<'a> Arguments<'_, 'a> {
         {
             return Vec::new();
         }
-        let args = tests.iter().skip_while(|arg| matches!(arg.text, "-H" | "-L" | "-P"));
-        let mut roots: Vec<_> = args.take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).copied().collect();
+        let mut roots = find_roots(tests).0.to_vec();
         if roots.is_empty() {
             roots.push(Arg::new("."));
         }

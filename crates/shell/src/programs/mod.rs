@@ -6,6 +6,7 @@ mod table;
 
 pub use arguments::Arguments;
 pub(crate) use arguments::{Scanner, Token};
+pub(crate) use files::find_roots;
 pub use files::{FileUse, Filter, Reach};
 
 use crate::walk::Arg;

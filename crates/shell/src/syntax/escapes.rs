@@ -1,4 +1,4 @@
-//! Backslash escapes, as `$'…'`, `echo -e` and `printf` decode them.
+//! Quoting text for a shell, and backslash escapes as `$'…'`, `echo -e` and `printf` decode them.
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Escapes {
@@ -12,6 +12,10 @@ pub(crate) enum Escapes {
 pub(crate) const PRINTED_NUL: &str = "\u{fdd0}";
 const LETTERS: &[u8] = b"abeEfnrtv\\";
 const MEANINGS: &[u8] = b"\x07\x08\x1b\x1b\x0c\n\r\t\x0b\\";
+
+pub(crate) fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "'\\''"))
+}
 
 /// An escaped NUL ends a `$'…'` string. In output it becomes [`PRINTED_NUL`], since a real one would read as a hole.
 pub(crate) fn unescape(text: &str, style: Escapes) -> String {

@@ -11,7 +11,7 @@ mod simple;
 mod tree;
 mod word;
 
-pub(crate) use escapes::{Escapes, PRINTED_NUL, unescape};
+pub(crate) use escapes::{Escapes, PRINTED_NUL, quoted, unescape};
 pub(crate) use parser::{is_name, parse};
 pub(crate) use posix::posix_reading;
 pub use tree::*;

@@ -184,7 +184,7 @@ impl Printer {
     }
 
     fn literal(&mut self, text: &str) {
-        self.put("'").put(&text.replace('\'', "'\\''")).put("'");
+        self.put(&super::quoted(text));
     }
 
     fn piece(&mut self, piece: &DefaultSimpleWord, quoted: bool) {

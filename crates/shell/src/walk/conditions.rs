@@ -1,15 +1,11 @@
 //! `test`, `[` and `[[`: decided where their operands are known, so that a branch that cannot run raises no alarm.
 
 use super::glob::Glob;
-use super::holes::{NONZERO, known, surely_not_empty};
+use super::holes::{NONZERO, has_text, known};
 use super::reading::Reading;
 use super::state::{Flow, State};
 use super::{Arg, Walker};
 use crate::syntax::Word;
-
-fn has_text(text: &str) -> Option<bool> {
-    if surely_not_empty(text) { Some(true) } else { known(text).map(|_| false) }
-}
 
 fn compare(left: &str, operator: &str, right: &str) -> Option<bool> {
     // Every failure status compares with zero as 1 does.

@@ -4,6 +4,7 @@ use super::reading::Reading;
 use super::state::{Conversion, Flow, Namespace, Options, Slot, State, unknown};
 use super::value::{Array, Key, Value, concat};
 use super::{Arg, Walker};
+use crate::limits::BYTES_PER_UNIT;
 use crate::syntax::{Assigned, Part, PartKind, is_name};
 
 const CONVERSIONS: [(char, Conversion); 3] =
@@ -97,7 +98,7 @@ impl<'a> Walker<'a, '_> {
         let wanted = |(name, _): &(&str, Slot)| names.is_empty() || names.iter().any(|arg| arg.text == *name);
         for (name, slot) in self.names.all(Namespace::Function).filter(wanted).collect::<Vec<_>>() {
             if let Value::Function(function) = self.pick_value(reading, slot)
-                && self.budget.spend(4 + function.raw_body.len() / 48)
+                && self.budget.spend(4 + function.raw_body.len() / BYTES_PER_UNIT)
             {
                 self.print(
                     &mut reading.state,

@@ -5,6 +5,7 @@ use super::reading::{Reading, Substitution};
 use super::state::{Options, State, unknown};
 use super::value::concat;
 use super::{Arg, Place, Walker, braces};
+use crate::limits::BYTES_PER_UNIT;
 use crate::syntax::{Assigned, Node, Part, PartKind, Word, is_name};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
@@ -195,7 +196,7 @@ impl<'a> Walker<'a, '_> {
     ) {
         match part.kind {
             PartKind::Bare | PartKind::Literal(_) => {
-                self.budget.spend(1 + part.raw.len() / 48);
+                self.budget.spend(1 + part.raw.len() / BYTES_PER_UNIT);
                 match part.kind {
                     PartKind::Literal("") if part.raw.starts_with('\\') => {}
                     PartKind::Literal(text) => fields.push(text, true),
@@ -219,11 +220,8 @@ impl<'a> Walker<'a, '_> {
                 fields.push(path, true);
             }
             PartKind::Arithmetic(expression) => {
-                let value = self.arithmetic(reading, expression);
-                fields.push(
-                    value.map_or_else(|| self.hole(part.raw), |value| fields.arena.alloc_str(&value.to_string())),
-                    quoted,
-                );
+                let text = self.arithmetic(reading, expression).map(|value| self.number(value));
+                fields.push(text.unwrap_or_else(|| self.hole(part.raw)), quoted);
             }
             PartKind::Assignment(assignment) => match &assignment.value {
                 Assigned::Scalar(word) if assignment.index.is_none() => {

@@ -1,12 +1,11 @@
 //! Functions and aliases.
 
-use super::printing::quoted;
 use super::reading::Reading;
 use super::simple::Site;
 use super::state::{Binding, Flow, FlowPool, Namespace, Options, Slot, State};
 use super::value::{Array, Value};
 use super::{Arg, Walker};
-use crate::syntax::Function;
+use crate::syntax::{Function, quoted};
 
 /// How often a function is followed into itself, unless it has fewer arguments each time.
 const MAX_RECURSION: usize = 4;

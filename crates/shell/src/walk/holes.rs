@@ -82,3 +82,8 @@ pub(super) fn known(text: &str) -> Option<&str> {
 pub(super) fn surely_not_empty(text: &str) -> bool {
     text == NONZERO || text.split(HOLE).step_by(2).any(|piece| !piece.is_empty())
 }
+
+/// `None` where that depends on an unknown piece.
+pub(super) fn has_text(text: &str) -> Option<bool> {
+    if surely_not_empty(text) { Some(true) } else { known(text).map(|_| false) }
+}

@@ -34,7 +34,7 @@ mod xargs;
 pub use directories::resolve_path;
 pub(crate) use holes::HOLE;
 pub use holes::Holes;
-pub use output::{Arg, Command, Redirection, Walk};
+pub use output::{Arg, Command, Redirection, Walk, offset_in};
 pub use trace::{Step, StepId};
 pub use trackers::{Tracked, Trackers, Update};
 
@@ -198,7 +198,7 @@ impl<'a> Walker<'a, '_> {
     /// The place of what `name` runs. `raw` is the command that names it.
     fn through(&self, name: &'a str, raw: &'a str) -> Place<'a> {
         let outer = self.place.via;
-        let origin = outer.filter(|_| output::offset_in(self.source, raw).is_none()).map_or(raw, |via| via.origin);
+        let origin = outer.filter(|_| offset_in(self.source, raw).is_none()).map_or(raw, |via| via.origin);
         Place { via: Some(self.arena.alloc(Via { name, outer, origin })), ..self.place }
     }
 }

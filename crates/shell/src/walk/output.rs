@@ -176,7 +176,7 @@ pub(super) fn base_name(path: &str) -> &str {
 }
 
 /// Where `inner` lies in `outer`, if it is a slice of it.
-pub(super) fn offset_in(outer: &str, inner: &str) -> Option<Range<usize>> {
+pub fn offset_in(outer: &str, inner: &str) -> Option<Range<usize>> {
     let start = inner.as_ptr().addr().checked_sub(outer.as_ptr().addr())?;
     (start + inner.len() <= outer.len()).then_some(start..start + inner.len())
 }
@@ -190,7 +190,7 @@ impl Walk<'_> {
     }
 
     /// The bytes of the source that `raw` is a slice of.
-    pub fn locate(&self, raw: &str) -> Option<Range<usize>> {
+    fn locate(&self, raw: &str) -> Option<Range<usize>> {
         offset_in(self.source, raw)
     }
 

@@ -3,7 +3,7 @@
 use super::Walker;
 use super::expand::Fields;
 use super::glob::Glob;
-use super::holes::{HOLE, NONZERO, known, surely_not_empty};
+use super::holes::{NONZERO, has_text, known};
 use super::reading::Reading;
 use super::state::{Flow, Slot};
 use super::value::{Entry, Key, Value, concat};
@@ -273,7 +273,7 @@ impl<'a> Walker<'a, '_> {
             (",,", "") | ("@", "L") => built(&[&text.to_lowercase()]),
             ("^", "") | ("@", "u") => built(&[&first.to_uppercase(), rest]),
             (",", "") => built(&[&first.to_lowercase(), rest]),
-            ("@", "Q") => built(&[&super::printing::quoted(text)]),
+            ("@", "Q") => built(&[&crate::syntax::quoted(text)]),
             _ => None,
         }
     }
@@ -291,7 +291,7 @@ fn is_missing(found: &Found, or_empty: bool) -> Option<bool> {
             _ => return Some(false),
         },
     };
-    if !or_empty || surely_not_empty(text) { Some(false) } else { (!text.contains(HOLE)).then_some(true) }
+    if or_empty { has_text(text).map(|has| !has) } else { Some(false) }
 }
 
 /// Where a key is unknown, any element may be the one. An unknown element may be several, and shift the rest.

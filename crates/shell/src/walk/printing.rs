@@ -6,14 +6,10 @@ use super::reading::Reading;
 use super::state::{Slot, State, unknown};
 use super::value::{Value, Values};
 use super::{Arg, Walker};
-use crate::syntax::{Escapes, unescape};
+use crate::syntax::{Escapes, quoted, unescape};
 
 /// Unknown output is taken to end its line, so that known text after it still starts one.
 const UNKNOWN_LINES: &str = "\x000\0\n";
-
-pub(super) fn quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "'\\''"))
-}
 
 impl<'a> Walker<'a, '_> {
     pub(super) fn print(&self, state: &mut State<'a>, text: Value<'a>) {

@@ -7,13 +7,12 @@ use super::state::{Flow, State};
 use super::trace::Step;
 use super::wrappers::may_be_options;
 use super::{Arg, Place, Walker};
-use crate::programs::{Program, Role, Scanner, Token, Wrapper};
+use crate::programs::{Program, Role, Scanner, Token, Wrapper, find_roots};
 use crate::syntax::{Escapes, PRINTED_NUL, unescape};
 
 /// The starting points that `find` hands to its first `-exec`, where no test stands between them.
 fn unfiltered_roots<'a>(args: &'a [Arg<'a>]) -> &'a [Arg<'a>] {
-    let args = &args[args.iter().take_while(|arg| matches!(arg.text, "-H" | "-L" | "-P")).count()..];
-    let (roots, mut rest) = args.split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
+    let (roots, mut rest) = find_roots(args);
     loop {
         rest = match rest {
             [Arg { text: "-exec", .. }, ..] if roots.iter().all(Arg::is_known) => return roots,
