@@ -13,12 +13,10 @@ export interface PredicateModifiers {
   onUnknown?: "allow" | "block";
 }
 
+type KeyFor<Bare> = [Bare] extends [Patterns] ? "pattern" : "value";
+
 /** The object form that goes with a bare value: an object is its own, a pattern gets `pattern`, the rest `value`. */
-export type DefaultSpreadBase<Bare> = [Bare] extends [object]
-  ? Bare
-  : [Bare] extends [Patterns]
-    ? { pattern: Bare }
-    : { value: Bare };
+export type DefaultSpreadBase<Bare> = [Bare] extends [object] ? Bare : { [_ in KeyFor<Bare>]: Bare };
 
 /** The two ways to write a plugin key's value: bare, or as an object that can also carry `onUnknown`. */
 export interface PredicateShape<Bare, SpreadBase = DefaultSpreadBase<Bare>> {
