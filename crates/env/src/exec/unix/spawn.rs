@@ -159,7 +159,7 @@ mod tests {
         let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe().unwrap(), io::pipe().unwrap());
         let argv: [&[u8]; 3] = [b"sh", b"-c", b"pwd; echo $WORD$HOME >&2; sleep 0.2"];
         let pid = fork(Path::new("/bin/sh"), &argv, &launch, &[stdout_end.into(), stderr_end.into()]).unwrap();
-        assert_ne!(getsid(Some(pid)), getsid(None));
+        assert_eq!(getsid(Some(pid)), Ok(pid));
         assert_eq!(io::read_to_string(stdout).unwrap(), "/usr\n");
         assert_eq!(io::read_to_string(stderr).unwrap(), "a=b\n");
         waitpid(Some(pid), WaitOptions::empty()).unwrap();
