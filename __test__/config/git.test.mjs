@@ -27,6 +27,7 @@ const CHECKOUTS = [
   ["git checkout topic", false, false],
   ["git checkout -q main", true, true],
   ["git -c a=b switch master", true, true],
+  ["git --attr-source HEAD switch main", true, true],
   ["git checkout -B fix origin/main", false, false],
   ["git switch --create=fix", false, false],
   ["git checkout release/1.2", false, false],

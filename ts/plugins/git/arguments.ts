@@ -8,7 +8,7 @@ export type Argument = string | undefined;
 
 const NO_VARIABLES: EnvState = new Map();
 
-const GLOBAL_OPTIONS_WITH_VALUE = new Set(["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"]);
+const GLOBAL_OPTION_WITH_VALUE = /^(?:-[Cc]|--(?:git-dir|work-tree|namespace|config-env|attr-source))$/;
 
 export function resolved(word: Word, state: Readonly<Record<string, unknown>> | undefined): Argument {
   return resolveWord(word, state?.env instanceof Map ? state.env : NO_VARIABLES);
@@ -18,7 +18,7 @@ export function resolved(word: Word, state: Readonly<Record<string, unknown>> | 
 export function afterGlobalOptions(args: readonly Word[]): readonly Word[] {
   let index = 0;
   for (let word = args[0]; word?.value.startsWith("-"); word = args[index]) {
-    index += GLOBAL_OPTIONS_WITH_VALUE.has(word.value) ? 2 : 1;
+    index += GLOBAL_OPTION_WITH_VALUE.test(word.value) ? 2 : 1;
   }
   return args.slice(index);
 }
