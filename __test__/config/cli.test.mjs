@@ -34,6 +34,12 @@ test("list shows plugins, rules and what is disabled, as text and as JSON", (t) 
   assert.match(stdout, /no-b {2}mcp\\x1b\[2J {2}ask/);
 });
 
+test("what a config logs stays out of list's JSON", (t) => {
+  const { cli } = scratchHome(t, { [CONFIG]: `console.log("loading");\n${configFile({ rules: [banning("a")] })}` });
+  const { stdout, stderr } = cli(["list", "--json"]);
+  assert.deepEqual([JSON.parse(stdout).userRules.length, stderr], [1, "loading\n"]);
+});
+
 test("list exits with 1 for an error or a usage fault, and with 0 for a warning", (t) => {
   const { cli, write } = scratchHome(t);
   assert.match(cli(["list"]).stdout, /No steering config found/);

@@ -9,6 +9,7 @@ import { printable } from "../terminal/text.js";
 import type { SteeringConfig } from "../types/index.js";
 import { Refusal, readFlags, reportingRefusals } from "./flags.js";
 import { readJsonFile } from "./json-file.js";
+import { print } from "./output.js";
 
 const USAGE = `Usage: pi-steering import-json <file> [-o <file>] [--force]
 
@@ -70,7 +71,7 @@ export function run(args: string[]): Promise<number> {
     const { values, positionals } = readFlags(args, OPTIONS, 1);
     const [file] = positionals;
     if (values.help) {
-      console.log(USAGE);
+      print(USAGE);
       return 0;
     }
     if (file === undefined) throw new Refusal(`requires an input file\n\n${USAGE}`);
@@ -80,7 +81,7 @@ export function run(args: string[]): Promise<number> {
       process.stdout.write(moduleOf(config));
     } else {
       save(values.output, moduleOf(config), values.force === true);
-      console.log(`Wrote ${printable(values.output)}`);
+      print(`Wrote ${printable(values.output)}`);
     }
     return 0;
   });

@@ -6,6 +6,7 @@ import { isTrustedOutsidePi } from "../host/trust-store.js";
 import { printable } from "../terminal/text.js";
 import { Refusal, readFlags, reportingRefusals } from "./flags.js";
 import { formatListing, listingOf } from "./listing.js";
+import { divertConsole, print } from "./output.js";
 
 const USAGE = `Usage: pi-steering list [--format=text|json]
 
@@ -27,22 +28,23 @@ export function run(args: string[]): Promise<number> {
   return reportingRefusals("list", async () => {
     const { help, format, json } = readFlags(args, OPTIONS, 0).values;
     if (help) {
-      console.log(USAGE);
+      print(USAGE);
       return 0;
     }
     if (format !== "text" && format !== "json") {
       throw new Refusal(`unknown --format value ${JSON.stringify(format)}: use text or json`);
     }
     const cwd = process.cwd();
+    divertConsole();
     const { merged, diagnostics, files, problem } = await loadPolicy(cwd, {
       trust: (file) => isTrustedOutsidePi(file, cwd),
     });
     for (const found of diagnostics) console.error(printable(`[pi-steering] ${formatDiagnostic(found)}`));
     if (problem !== undefined) console.error("[pi-steering] The config is broken: mend it before pi next loads it.");
     const listing = listingOf(merged, !diagnostics.some(({ kind }) => kind === "layer-project-untrusted"));
-    if (json || format === "json") console.log(JSON.stringify(listing, null, 2));
-    else if (files.length > 0) console.log(formatListing(listing, files));
-    else console.log(`No steering config ${diagnostics.length > 0 ? "loaded" : "found"}. The built-in rules apply.`);
+    if (json || format === "json") print(JSON.stringify(listing, null, 2));
+    else if (files.length > 0) print(formatListing(listing, files));
+    else print(`No steering config ${diagnostics.length > 0 ? "loaded" : "found"}. The built-in rules apply.`);
     return diagnostics.some(({ type }) => type === "error") ? 1 : 0;
   });
 }
