@@ -158,6 +158,48 @@ test("read protection", onPosix, () => {
   });
 });
 
+test("what find finds is followed into the command that uses it", onPosix, () => {
+  check("write", [".env*", "!.env.example"], {
+    blocked: [
+      "find . -name '.env*' | xargs rm",
+      "find deep -type f -print0 | sort -z | xargs -0 -I% sed -i s/a/b/ %",
+      "rm $(find sub -type f; find template -type f)",
+      'found=$(find . -name .env 2>&1); echo "$found" | xargs truncate -s 0',
+      'for f in $(find . -name .env); do : > "$f"; done',
+      "while IFS= read -r -d '' f; do rm \"$f\"; done < <(find . -name .env -print0)",
+      'mapfile -t all < <(find . -name .env); rm "${all[@]}"',
+      '(cd deep; find "$PWD" -type f) | xargs rm',
+      "gfind . -name .env -exec rm {} +",
+      "find . -name .env -execdir sh -c 'rm \"$1\"' _ {} \\;",
+      "find . -iname .ENV -delete",
+      "find . ! -name '*.txt' -delete",
+      "find . -name er -exec rm -r {} +",
+      "find . -name '*.txt' -exec cat {} + -o -name .env -exec rm {} +",
+      "find . -path ./deep -prune -o -name .env.local -delete",
+      "find . -mtime +7 -delete",
+      `find . ${"\\( ! ".repeat(50_000)} -name .env ${"\\) ".repeat(50_000)} -delete`,
+      'cd "$dir"; find .env -delete',
+    ],
+    allowed: [
+      "find . -name '*.txt' | xargs rm",
+      "find . -name .env | xargs cat",
+      "find . -name .env; echo sub/a.txt | xargs rm",
+      "find . -name .env | sort sub/a.txt | xargs rm",
+      "find . -name .env -ls | xargs rm",
+      "find deep -maxdepth 1 -type f -delete",
+      "find . -type d -exec chmod 755 {} +",
+      "find . -type f ! -name '.env*' -delete",
+      "find . -name .env -exec cat {} + -o -name '*.txt' -exec rm {} +",
+      "find . -path ./deep -prune -o -name .env.local -print | xargs rm",
+      'find . -name "*.$suffix" -delete',
+    ],
+  });
+  check("read", ["./secrets/"], {
+    blocked: ["find . -name '*.pem' | head -n 3 | xargs cat", "find . -maxdepth 0 | xargs grep -r KEY"],
+    allowed: ["find . -name '*.txt' | xargs cat", "find secrets -name '*.txt' -exec cat {} +", "find . | head"],
+  });
+});
+
 test("a glob may be anchored, absolute or under the home folder", onPosix, () => {
   check("any", ["./a.txt", "/etc/shadow", "~/.ssh/", "docs/**/*.lock"], {
     blocked: [

@@ -95,6 +95,8 @@ export const HOSTILE = {
     `f0() { ${PUSH}; }\n${times(40, (at) => `f${at + 1}() { f${at}; f${at}; }`)}\nf40`,
     true,
   ],
+  "10,000 searches in one variable": () => [`${times(10_000, (at) => `x=$(echo "$x"; find d${at})`)}\n${PUSH}`, true],
+  "a search with 10,000 actions": () => [`find . ${times(10_000, () => "-exec a {} +", " ")}; ${PUSH}`, true],
   "a fork bomb": () => [`b() { b | b & }; b; ${PUSH}`, true],
   "an eval of itself": () => [`x='eval "$x"'; ${PUSH}; eval "$x"`, true],
   "40 brace pairs": () => [`${PUSH} ${"{a,b}".repeat(40)}`, true],

@@ -10,8 +10,10 @@ mod walk;
 
 pub use bumpalo::Bump as Arena;
 pub use limits::Limit;
-pub use programs::{Arguments, Descriptor, FileUse, Filter, Programs, Reach, without_extension};
+pub use programs::{
+    Arguments, Descriptor, Entry, FileUse, Filter, Found, Programs, Reach, Selection, Visit, without_extension,
+};
 pub use walk::{
-    Arg, Command, Holes, Redirection, Setting, Step, StepId, Tracked, Trackers, Update, Walk, offset_in, resolve_path,
-    walk,
+    Arg, Command, Holes, Origins, Redirection, Setting, Step, StepId, Tracked, Trackers, Update, Walk, offset_in,
+    resolve_path, walk,
 };

@@ -1,5 +1,6 @@
 //! File rules: which protected paths a call would read or write.
 
+mod found;
 mod globs;
 mod reach;
 mod tool_path;
@@ -11,7 +12,7 @@ use crate::config::{Access, Rule};
 use crate::{Call, Candidate, Host, Policy};
 use reach::Search;
 use rustc_hash::FxHashSet;
-use steering_shell::{Arg, Arguments, Command, FileUse, Filter, Reach, Walk};
+use steering_shell::{Arg, Arguments, Command, FileUse, Filter, Reach};
 
 /// The file system, as far as file rules look at it. Paths are absolute and use `/`.
 pub trait Disk {
@@ -37,35 +38,14 @@ pub(crate) fn tool_access(tool: &str) -> Option<bool> {
     }
 }
 
-/// Each use of a file by a command, with the directory that it is relative to.
-/// `finder` is the `find` that runs the command, if one does.
-fn uses_of<'a>(
-    policy: &Policy,
-    walk: &Walk,
-    command: &Command<'a>,
-    finder: Option<&Command<'a>>,
-) -> Vec<(FileUse<'a>, Option<&'a str>)> {
-    let program = policy.programs.get(command.program);
-    let operands = if program.touches_files() {
-        Arguments::new(program, command.arguments()).files(command.is_fed)
-    } else {
-        Vec::new()
-    };
-    let redirected = command.redirections.iter().flat_map(|redirection| {
+/// The files that a command's redirections open, each with the directory that it is relative to.
+fn redirected<'a>(command: &Command<'a>) -> impl Iterator<Item = (FileUse<'a>, Option<&'a str>)> + use<'a> {
+    command.redirections.iter().flat_map(|redirection| {
         let ways = [(redirection.reads_file(), false), (redirection.writes_file(), true)]
             .into_iter()
             .filter(|(does, _)| *does);
         ways.map(|(_, write)| (FileUse { path: redirection.target, write, reach: Reach::Path }, redirection.cwd))
-    });
-    let placed =
-        operands.into_iter().flat_map(|used| match finder.filter(|_| walk.holes.show(used.path.text) == "{}") {
-            Some(finder) => {
-                let found = Arguments::new(policy.programs.get(finder.program), finder.arguments()).found(used.write);
-                found.into_iter().map(|used| (used, finder.cwd)).collect()
-            }
-            None => vec![(used, command.cwd)],
-        });
-    placed.chain(redirected).collect()
+    })
 }
 
 pub(crate) fn reached<'p>(
@@ -85,24 +65,31 @@ pub(crate) fn reached<'p>(
         })
         .collect();
     let mut found = Vec::new();
-    let mut check = |command: Option<usize>, used: &FileUse, cwd: Option<&str>| {
-        let unwatched = if used.write { Access::Read } else { Access::Write };
+    let mut check = |command: Option<usize>, write: bool, reach: &dyn Fn(&Search) -> Option<String>| {
+        let unwatched = if write { Access::Read } else { Access::Write };
         for (rule, _, search) in searches.iter().filter(|(_, access, _)| *access != unwatched) {
-            found.extend(search.reached_by(used, cwd).map(|text| Candidate { rule: *rule, command, text }));
+            found.extend(reach(search).map(|text| Candidate { rule: *rule, command, text }));
         }
     };
     if let Some(walk) = call.walk {
         // The readings of one command often use the same files.
         let mut seen = FxHashSet::default();
-        let mut finder: Option<&Command> = None;
         for (at, command) in walk.commands.iter().enumerate() {
-            finder = Some(command)
-                .filter(|_| command.program == "find")
-                .or(finder.filter(|finder| at < finder.inner_end as usize));
-            for (used, cwd) in uses_of(policy, walk, command, finder) {
+            let program = policy.programs.get(command.program);
+            let arguments = program.touches_files().then(|| Arguments::new(program, command.arguments()));
+            if let Some(origin) = arguments.as_ref().and_then(|arguments| arguments.deleted(command.cwd)) {
+                let removal = Reach::Removal { recursive: false };
+                check(Some(at), true, &|search| search.reached_through(&origin, &removal, command.cwd));
+            }
+            let operands = arguments.map(|arguments| arguments.files(command.is_fed)).unwrap_or_default();
+            for (used, cwd) in operands.into_iter().map(|used| (used, command.cwd)).chain(redirected(command)) {
                 let source = if let Reach::Destination { source, .. } = used.reach { source.text } else { "" };
                 if seen.insert((command.position, command.program, used.path.text, source, used.write, cwd)) {
-                    check(Some(at), &used, cwd);
+                    check(Some(at), used.write, &|search| {
+                        let through = |origin| search.reached_through(origin, &used.reach, cwd);
+                        let mut origins = walk.origins.of(used.path.text).peekable();
+                        if origins.peek().is_some() { origins.find_map(through) } else { search.reached_by(&used, cwd) }
+                    });
                 }
             }
         }
@@ -111,7 +98,8 @@ pub(crate) fn reached<'p>(
         let filter =
             Filter { include: call.field("glob").into_iter().collect(), skip_ignored: true, ..Filter::default() };
         let reach = if call.tool == "grep" { Reach::Tree(filter) } else { Reach::Path };
-        check(None, &FileUse { path: Arg::new(&path.absolute), write, reach }, Some(call.cwd));
+        let used = FileUse { path: Arg::new(&path.absolute), write, reach };
+        check(None, write, &|search| search.reached_by(&used, Some(call.cwd)));
     }
     found
 }

@@ -9,21 +9,23 @@ use steering_shell::{Arg, FileUse, Filter, Reach, resolve_path};
 
 /// Directory entries that one rule may look at for one call. Past that, what was not seen counts as protected.
 const MAX_ENTRIES: usize = 200_000;
+/// The budget is kept in parts of an entry, since one that `find` only passes by costs less.
+pub(super) const ENTRY: usize = 16;
 
 /// One rule's globs, placed in the file system.
 pub(super) struct Search<'s> {
     paths: &'s Paths,
     root: &'s str,
     home: Option<&'s str>,
-    disk: &'s dyn Disk,
+    pub disk: &'s dyn Disk,
     /// Each glob with its base, as written and again with links resolved.
     placed: OnceCell<Vec<(&'s Glob, String)>>,
-    entries_left: Cell<usize>,
+    budget: Cell<usize>,
     /// The call has a `mkdir`, so a path that does not exist yet may be a directory by the time it is used.
     pub makes_directories: bool,
 }
 
-fn normalised(path: &str) -> String {
+pub(super) fn normalised(path: &str) -> String {
     resolve_path(Some("/"), path).unwrap_or_default()
 }
 
@@ -35,7 +37,7 @@ impl<'s> Search<'s> {
             home,
             disk,
             placed: OnceCell::new(),
-            entries_left: Cell::new(MAX_ENTRIES),
+            budget: Cell::new(MAX_ENTRIES * ENTRY),
             makes_directories: false,
         }
     }
@@ -55,10 +57,16 @@ impl<'s> Search<'s> {
     }
 
     /// The last glob that covers a path decides.
-    fn protects(&self, path: &str, is_directory: impl Fn() -> bool) -> bool {
+    pub fn protects(&self, path: &str, is_directory: impl Fn() -> bool) -> bool {
         let covers =
             |(glob, base): &&(&Glob, String)| below(base, path).is_some_and(|rest| glob.covers(rest, is_directory()));
         self.placed().iter().rev().find(covers).is_some_and(|(glob, _)| !glob.negated)
+    }
+
+    /// Whether any of the budget is left afterwards.
+    pub fn spend(&self, cost: usize) -> bool {
+        self.budget.set(self.budget.get().saturating_sub(cost));
+        self.budget.get() > 0
     }
 
     fn descendants(
@@ -67,8 +75,7 @@ impl<'s> Search<'s> {
         filter: &Filter,
         depth: Option<usize>,
     ) -> impl Iterator<Item = (String, bool)> {
-        let has_budget = |_: &(String, bool)| self.entries_left.replace(self.entries_left.get().saturating_sub(1)) > 0;
-        self.disk.descendants(directory, filter, depth).take_while(has_budget)
+        self.disk.descendants(directory, filter, depth).take_while(|_| self.spend(ENTRY))
     }
 
     /// The protected path that `used` reaches, if any.
@@ -79,7 +86,13 @@ impl<'s> Search<'s> {
             return self.reached_by(&by_name, Some(self.root));
         }
         let targets = self.expand(&used.path, cwd);
-        let reached = targets.iter().find_map(|target| match &used.reach {
+        let reached = targets.iter().find_map(|target| self.reached_from(target, &used.reach, cwd));
+        reached.or_else(|| targets.first().filter(|_| !self.spend(0)).map(|target| normalised(target)))
+    }
+
+    /// The same for one absolute path. `cwd` is where the source of a copy is.
+    pub fn reached_from(&self, target: &str, reach: &Reach, cwd: Option<&str>) -> Option<String> {
+        match reach {
             Reach::Path => self.at(target, false),
             Reach::Tree(filter) => self
                 .at(target, true)
@@ -89,12 +102,11 @@ impl<'s> Search<'s> {
             Reach::Destination { source, recursive } => {
                 self.expand(source, cwd).iter().find_map(|source| self.landing(source, target, *recursive))
             }
-        });
-        reached.or_else(|| targets.first().filter(|_| self.entries_left.get() == 0).map(|target| normalised(target)))
+        }
     }
 
     /// The absolute paths that an argument stands for, `..` left in.
-    fn expand(&self, arg: &Arg, cwd: Option<&str>) -> Vec<String> {
+    pub fn expand(&self, arg: &Arg, cwd: Option<&str>) -> Vec<String> {
         let text = arg.masked().replace('\0', "…");
         if text.is_empty() || text.len() > 4096 || text == "-" {
             return Vec::new();
@@ -121,7 +133,7 @@ impl<'s> Search<'s> {
         if matches.is_empty() { vec![literal] } else { matches }
     }
 
-    fn spellings(&self, path: &str) -> impl Iterator<Item = String> {
+    pub fn spellings(&self, path: &str) -> impl Iterator<Item = String> {
         let (written, real) = (normalised(path), self.disk.real_path(path));
         [Some(written.clone()), Some(real).filter(|real| *real != written)].into_iter().flatten()
     }
@@ -134,7 +146,7 @@ impl<'s> Search<'s> {
     }
 
     /// The folders in or at `directory` that could hold a protected path, and how deep to look in each.
-    fn areas(&self, directory: &str) -> Vec<(String, Option<usize>)> {
+    pub fn areas(&self, directory: &str) -> Vec<(String, Option<usize>)> {
         let mut areas = Vec::new();
         for (glob, base) in self.placed().iter().filter(|(glob, _)| !glob.negated) {
             let area = match below(base, directory) {
@@ -156,10 +168,9 @@ impl<'s> Search<'s> {
     }
 
     fn within(&self, directory: &str, filter: &Filter) -> Option<String> {
-        let narrows = filter.skip_hidden || filter.skip_ignored || !filter.exclude.is_empty();
         let mut areas = self.spellings(directory).flat_map(|directory| match self.areas(&directory) {
             // Only a walk from the top shows whether the filter lets the program into an area.
-            areas if narrows && !areas.is_empty() => vec![(directory, None)],
+            areas if filter.spares_folders() && !areas.is_empty() => vec![(directory, None)],
             areas => areas,
         });
         areas.find_map(|(area, depth)| {

@@ -1,6 +1,6 @@
 //! The files that a command's arguments name, and what it does to them.
 
-use super::{Arguments, Files, Role};
+use super::{Action, Arguments, Files, Found, Role};
 use crate::walk::Arg;
 
 #[derive(Clone, Debug)]
@@ -31,10 +31,11 @@ pub struct Filter<'a> {
     pub skip_ignored: bool,
 }
 
-/// The starting points among `find`'s arguments, and the expression after them.
-pub(crate) fn find_roots<'s, 'a>(args: &'s [Arg<'a>]) -> (&'s [Arg<'a>], &'s [Arg<'a>]) {
-    let args = &args[args.iter().take_while(|arg| matches!(arg.text, "-H" | "-L" | "-P")).count()..];
-    args.split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count())
+impl Filter<'_> {
+    /// Whether it keeps a program out of some folders.
+    pub fn spares_folders(&self) -> bool {
+        self.skip_hidden || self.skip_ignored || !self.exclude.is_empty()
+    }
 }
 
 impl<'a> Arguments<'_, 'a> {
@@ -59,7 +60,7 @@ impl<'a> Arguments<'_, 'a> {
         let operands = &self.operands[..];
         let after_first = operands.get(1..).unwrap_or_default();
         match kind {
-            Files::None => {}
+            Files::None | Files::Find => {}
             Files::Read => add(operands, false),
             Files::Write => add(operands, true),
             Files::Remove => uses.extend(operands.iter().map(removal)),
@@ -102,8 +103,6 @@ impl<'a> Arguments<'_, 'a> {
                     uses.extend(paths.map(single(write)));
                 }
             }
-            Files::Find if self.all.iter().any(|arg| arg.text == "-delete") => uses.extend(self.found(true)),
-            Files::Find => {}
         }
         uses
     }
@@ -121,29 +120,9 @@ impl<'a> Arguments<'_, 'a> {
         }
     }
 
-    /// Where `find` looks, and the names that it looks for. Empty if its tests are not ones that can be followed.
-    pub fn found(&self, write: bool) -> Vec<FileUse<'a>> {
-        let tests =
-            self.all.iter().position(|arg| arg.text.starts_with("-exec")).map_or(self.all, |end| &self.all[..end]);
-        let is_negated = |at: usize| at > 0 && matches!(tests[at - 1].text, "!" | "-not");
-        // In `-name x -prune -o …`, the name is one that is left out.
-        let is_pruned = |at: usize| matches!(tests[at + 2..], [Arg { text: "-prune", .. }, Arg { text: "-o", .. }, ..]);
-        let named =
-            (1..tests.len()).map(|at| at - 1).filter(|at| matches!(tests[*at].text, "-name" | "-iname" | "-path"));
-        let include: Vec<_> = named
-            .filter(|at| !is_negated(*at) && !is_pruned(*at))
-            .map(|at| tests[at + 1].text.trim_start_matches("./"))
-            .collect();
-        if self.program.files != Files::Find
-            || (include.is_empty() && tests.iter().any(|arg| matches!(arg.text, "-regex" | "-iregex" | "-empty")))
-        {
-            return Vec::new();
-        }
-        let mut roots = find_roots(tests).0.to_vec();
-        if roots.is_empty() {
-            roots.push(Arg::new("."));
-        }
-        let reach = Reach::Tree(Filter { include, ..Filter::default() });
-        roots.into_iter().map(|path| FileUse { path, write, reach: reach.clone() }).collect()
+    /// What a `find` that runs in `cwd` removes by itself.
+    pub fn deleted(&self, cwd: Option<&'a str>) -> Option<Found<'a>> {
+        let deletes = self.program.files == Files::Find && self.all.iter().any(|arg| arg.text == "-delete");
+        deletes.then_some(Found { args: self.all, cwd, action: Action::Delete })
     }
 }

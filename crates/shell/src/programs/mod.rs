@@ -2,12 +2,14 @@
 
 mod arguments;
 mod files;
+mod find;
 mod table;
 
 pub use arguments::Arguments;
 pub(crate) use arguments::{Scanner, Token};
-pub(crate) use files::find_roots;
 pub use files::{FileUse, Filter, Reach};
+pub(crate) use find::{Action, find_roots, split_exec};
+pub use find::{Entry, Found, Selection, Visit};
 
 use crate::walk::Arg;
 use rustc_hash::FxHashMap;

@@ -276,8 +276,8 @@ impl<'a> Walker<'a, '_> {
         let Substitution { printed, ends, after } = self.substitute(reading, body, self.place);
         (reading.substituted, reading.state.step) = (Some(ends), after);
         let text = reading.pick(printed).text(self.arena, self.budget).unwrap_or(ANYTHING).trim_end_matches('\n');
-        let only_unknown = !text.is_empty() && text.split('\n').all(|line| line == ANYTHING);
-        if only_unknown || is_one_hole(text) && text != super::holes::NONZERO { self.hole(raw) } else { text }
+        let is_unknown = self.is_unknown_output(text) || is_one_hole(text) && text != super::holes::NONZERO;
+        if is_unknown { self.respelled(text, raw) } else { text }
     }
 
     fn process_substitution(&mut self, reading: &mut Reading<'a>, body: &'a Node<'a>, raw: &'a str) -> &'a str {

@@ -1,4 +1,4 @@
-//! Shell patterns on text, for `case`, `[[ == ]]` and `${x#…}`.
+//! Shell patterns on text, for `case`, `[[ == ]]`, `${x#…}` and `find -name`.
 
 use super::holes::HOLE;
 use crate::limits::Budget;
@@ -8,20 +8,22 @@ const MAX_TEXT: usize = 512;
 
 enum Token {
     Char(char),
+    /// An unescaped `(`, which to the shell may start an extended pattern.
+    Parenthesis,
     Any,
     Star,
-    Class { negated: bool, ranges: Vec<(char, char)> },
+    Class {
+        negated: bool,
+        ranges: Vec<(char, char)>,
+    },
 }
 
-pub(super) struct Glob<'b> {
-    tokens: Vec<Token>,
-    budget: &'b Budget,
-}
+pub(crate) struct Wildcards(Vec<Token>);
 
-impl<'b> Glob<'b> {
-    /// `None` where the outcome cannot be told: unknown pieces, extended patterns, named classes and long text.
-    pub fn new(pattern: &str, text: &str, budget: &'b Budget) -> Option<Self> {
-        if text.contains(HOLE) || pattern.contains(HOLE) || text.len().max(pattern.len()) > MAX_TEXT {
+impl Wildcards {
+    /// `None` for unknown pieces, named classes and a long pattern.
+    pub fn new(pattern: &str) -> Option<Self> {
+        if pattern.contains(HOLE) || pattern.len() > MAX_TEXT {
             return None;
         }
         let (chars, mut tokens) = (pattern.chars().collect::<Vec<_>>(), Vec::new());
@@ -29,7 +31,7 @@ impl<'b> Glob<'b> {
         while let [first, after @ ..] = rest {
             let token;
             (token, rest) = match (first, after) {
-                ('(', _) => return None,
+                ('(', _) => (Token::Parenthesis, after),
                 ('\\', [escaped, after @ ..]) => (Token::Char(*escaped), after),
                 ('*', _) => (Token::Star, after),
                 ('?', _) => (Token::Any, after),
@@ -38,33 +40,55 @@ impl<'b> Glob<'b> {
             };
             tokens.push(token);
         }
-        Some(Self { tokens, budget })
+        Some(Self(tokens))
+    }
+
+    pub fn matches(&self, text: &str, steps: &mut usize) -> bool {
+        let (mut at, mut rest, mut retry) = (0, text.chars(), None);
+        loop {
+            *steps += 1;
+            match (self.0.get(at), rest.clone().next()) {
+                (Some(Token::Star), _) => {
+                    at += 1;
+                    retry = Some((at, rest.clone()));
+                }
+                (None, None) => return true,
+                (Some(token), Some(char)) if token.accepts(char) => {
+                    at += 1;
+                    rest.next();
+                }
+                _ => {
+                    let Some((after_star, skipped)) = &mut retry else { return false };
+                    if skipped.next().is_none() {
+                        return false;
+                    }
+                    (at, rest) = (*after_star, skipped.clone());
+                }
+            }
+        }
+    }
+}
+
+/// A pattern that the shell itself matches, at the walk's expense.
+pub(super) struct Glob<'b> {
+    wildcards: Wildcards,
+    budget: &'b Budget,
+}
+
+impl<'b> Glob<'b> {
+    /// `None` where the outcome cannot be told: unknown pieces, extended patterns, named classes and long text.
+    pub fn new(pattern: &str, text: &str, budget: &'b Budget) -> Option<Self> {
+        if text.contains(HOLE) || text.len() > MAX_TEXT {
+            return None;
+        }
+        let wildcards = Wildcards::new(pattern)?;
+        let may_be_extended = wildcards.0.iter().any(|token| matches!(token, Token::Parenthesis));
+        (!may_be_extended).then_some(Self { wildcards, budget })
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        let (mut at, mut rest, mut retry, mut steps) = (0, text.chars(), None, 0);
-        let matched = self.budget.spend(0)
-            && loop {
-                steps += 1;
-                match (self.tokens.get(at), rest.clone().next()) {
-                    (Some(Token::Star), _) => {
-                        at += 1;
-                        retry = Some((at, rest.clone()));
-                    }
-                    (None, None) => break true,
-                    (Some(token), Some(char)) if token.accepts(char) => {
-                        at += 1;
-                        rest.next();
-                    }
-                    _ => {
-                        let Some((after_star, skipped)) = &mut retry else { break false };
-                        if skipped.next().is_none() {
-                            break false;
-                        }
-                        (at, rest) = (*after_star, skipped.clone());
-                    }
-                }
-            };
+        let mut steps = 0;
+        let matched = self.budget.spend(0) && self.wildcards.matches(text, &mut steps);
         self.budget.spend(steps / 32);
         matched
     }
@@ -91,6 +115,7 @@ impl Token {
     fn accepts(&self, char: char) -> bool {
         match self {
             Self::Char(own) => *own == char,
+            Self::Parenthesis => char == '(',
             Self::Any | Self::Star => true,
             Self::Class { negated, ranges } => {
                 ranges.iter().any(|(low, high)| (*low..=*high).contains(&char)) != *negated

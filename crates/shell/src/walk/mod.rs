@@ -14,6 +14,7 @@ mod glob;
 mod holes;
 mod loops;
 mod map;
+mod origins;
 mod output;
 mod parameter;
 mod printing;
@@ -32,8 +33,10 @@ mod wrappers;
 mod xargs;
 
 pub use directories::resolve_path;
+pub(crate) use glob::Wildcards;
 pub(crate) use holes::HOLE;
 pub use holes::Holes;
+pub use origins::Origins;
 pub use output::{Arg, Command, Redirection, Walk, offset_in};
 pub use trace::{Step, StepId};
 pub use trackers::{Tracked, Trackers, Update};
@@ -67,6 +70,7 @@ struct Walker<'a, 'h> {
     commands: Vec<Command<'a>>,
     steps: ArenaVec<'a, Step>,
     holes: Holes<'a>,
+    origins: Origins<'a>,
     names: Names<'a>,
     position: u32,
     place: Place<'a>,
@@ -132,6 +136,7 @@ pub fn walk<'a>(
         commands: Vec::new(),
         steps: ArenaVec::with_capacity_in(24, arena),
         holes: Holes::default(),
+        origins: Origins::default(),
         names: Names::default(),
         position: 0,
         place: Place::default(),
@@ -143,13 +148,12 @@ pub fn walk<'a>(
     let start = walker.start();
     let flow = walker.node(script.body, start);
     let end = walker.finish_shell(flow);
-    let Walker { commands, steps, holes, names, parsed, .. } = walker;
+    let Walker { commands, steps, holes, origins, names, parsed, .. } = walker;
     let (success, failure) = (end.ok.map(|state| state.step), end.failed.map(|state| state.step));
     let (errors, comments, steps) = (script.errors, script.comments, steps.into_bump_slice());
     let parsed = parsed.into_bump_slice();
-    budget
-        .refusal()
-        .map_or(Ok(Walk { source, commands, errors, comments, steps, success, failure, holes, names, parsed }), Err)
+    let walk = Walk { source, commands, errors, comments, steps, success, failure, holes, origins, names, parsed };
+    budget.refusal().map_or(Ok(walk), Err)
 }
 
 impl<'a> Walker<'a, '_> {

@@ -1,6 +1,7 @@
 //! What a walk finds.
 
 use super::holes::{HOLE, Holes};
+use super::origins::Origins;
 use super::state::{Names, State};
 use super::trace::{Step, StepId};
 use crate::syntax::{Assignment, Simple, SyntaxError, Word};
@@ -20,6 +21,7 @@ pub struct Walk<'a> {
     pub success: Option<StepId>,
     pub failure: Option<StepId>,
     pub holes: Holes<'a>,
+    pub origins: Origins<'a>,
     pub names: Names<'a>,
     pub(super) parsed: &'a [&'a Simple<'a>],
 }

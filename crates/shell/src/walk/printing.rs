@@ -6,6 +6,7 @@ use super::reading::Reading;
 use super::state::{Slot, State, unknown};
 use super::value::{Value, Values};
 use super::{Arg, Walker};
+use crate::programs::{Scanner, Token};
 use crate::syntax::{Escapes, quoted, unescape};
 
 /// Unknown output is taken to end its line, so that known text after it still starts one.
@@ -25,9 +26,14 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(super) fn print_unknown(&self, state: &mut State<'a>) {
-        let ends_unknown = |value: &Value| matches!(value, Value::Text(text) if text.ends_with(UNKNOWN_LINES));
-        if self.place.capturing && !state.values(Slot::PRINTED).iter().all(ends_unknown) {
-            self.print(state, Value::Text(UNKNOWN_LINES));
+        self.print_lines(state, UNKNOWN_LINES);
+    }
+
+    /// `lines` stands for any number of lines, so printing it twice in a row adds nothing.
+    pub(super) fn print_lines(&self, state: &mut State<'a>, lines: &'a str) {
+        let ends_so = |value: &Value| matches!(value, Value::Text(text) if text.ends_with(lines));
+        if self.place.capturing && !state.values(Slot::PRINTED).iter().all(ends_so) {
+            self.print(state, Value::Text(lines));
         }
     }
 
@@ -41,6 +47,12 @@ impl<'a> Walker<'a, '_> {
         let text = match (program, args) {
             ("cat" | "tee", _) => {
                 return self.pass_on(reading, if program == "cat" { without_options(args) } else { &[] });
+            }
+            ("sort" | "uniq" | "tac" | "head" | "tail", _)
+                if Scanner::new(self.setting.programs.get(program), args)
+                    .all(|token| matches!(token, Token::Flag(_))) =>
+            {
+                return self.print_some_input(reading);
             }
             ("echo", _) => Some(echo(&texts().collect::<Vec<_>>(), self.place.posix)),
             ("printf", _) => self.printf(args),

@@ -7,7 +7,7 @@ use super::state::{Flow, State};
 use super::trace::Step;
 use super::wrappers::may_be_options;
 use super::{Arg, Place, Walker};
-use crate::programs::{Program, Role, Scanner, Token, Wrapper, find_roots};
+use crate::programs::{Action, Found, Program, Role, Scanner, Token, Wrapper, find_roots, split_exec};
 use crate::syntax::{Escapes, PRINTED_NUL, unescape};
 
 /// The starting points that `find` hands to its first `-exec`, where no test stands between them.
@@ -152,16 +152,16 @@ impl<'a> Walker<'a, '_> {
 
     pub(super) fn find_exec(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Flow<'a> {
         let (mut rest, mut commands) = (running.args, Vec::new());
-        let found = self.hole("{}");
+        let (args, cwd) = (self.origins.shared(running.args), reading.state.cwd());
+        let origin = |action| vec![Found { args, cwd, action }];
+        let mut prints = false;
         let mut roots = unfiltered_roots(running.args);
         while let Some(action) = rest.split_off_first() {
             match action.text {
                 "-exec" | "-ok" | "-execdir" | "-okdir" => {
-                    let ends = |at: &usize| {
-                        rest[*at].text == ";" || (rest[*at].text == "+" && *at > 0 && rest[*at - 1].text == "{}")
-                    };
+                    let found = self.found_hole("{}", origin(Action::Exec(rest.len())));
                     let command;
-                    (command, rest) = rest.split_at((0..rest.len()).find(ends).unwrap_or(rest.len()));
+                    (command, rest) = split_exec(rest);
                     commands.push((self.replaced(command, &["{}"], found), action.text.ends_with("dir")));
                     // A later action runs only where this one succeeded, so it is filtered.
                     let roots = std::mem::take(&mut roots);
@@ -171,10 +171,10 @@ impl<'a> Walker<'a, '_> {
                     }
                 }
                 "-name" | "-iname" | "-path" | "-regex" | "-printf" => _ = rest.split_off_first(),
-                _ => {}
+                word => prints |= matches!(word, "-print" | "-print0"),
             }
         }
-        self.print_unknown(&mut reading.state);
+        self.print_found(reading, if prints || commands.is_empty() { origin(Action::Print) } else { Vec::new() });
         self.run_each(reading, running, commands)
     }
 
