@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use steering_shell::{Arena, Arguments, Programs, Setting, walk};
+use steering_shell::{Arena, Arguments, Entry, Kind, Programs, Setting, walk};
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let (arena, programs, env) = (Arena::new(), Programs::default(), [("HOME".to_owned(), "/home/me".to_owned())]);
@@ -16,7 +16,12 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
         let arguments = Arguments::new(programs.get(command.program), command.arguments());
         arguments.has_flag("--force");
         arguments.files(false);
-        arguments.found(true);
+        let handed =
+            command.arguments().iter().flat_map(|arg| walked.origins.around(arg.text)).map(|(_, found, _)| *found);
+        for found in handed.take(20).chain(arguments.deleted(command.cwd)) {
+            assert!(found.roots().next().is_some());
+            found.selection().visit(&Entry { path: "./a/b.c", depth: 2, kind: Kind::Directory, is_empty: &|| false });
+        }
     }
     walked.unreached();
 });

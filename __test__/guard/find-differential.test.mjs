@@ -11,11 +11,34 @@ const FILES = ["a.txt", "Key.pem", "src/a.ts", "src/lib/key.pem", "src/lib/b (1)
 /** Each glob, and the paths that it protects. */
 const PROTECTED = { "*.pem": /\.pem$/, "./vault": /^vault(\/|$)/, "src/lib/*.ts": /^src\/lib\/.*\.ts$/ };
 const ROOTS = ["", ".", "./", "src", "src/", "src/lib vault", "v*", "src/..", '"$PWD"', "Key.pem", "vault/deep"];
-const OPTIONS = ["", "", "", "-maxdepth 1", "-maxdepth 2", "-mindepth 2", "-depth"];
+const OPTIONS = [
+  "",
+  "",
+  "",
+  "-maxdepth 1",
+  "-maxdepth 2",
+  "-mindepth 2",
+  "-depth",
+  "-regextype posix-extended",
+  "-regextype sed",
+];
 const EXACT = [
-  ...["*.pem", "*.t?", "lib", "vault", ".*", "[a-c].*", "*(1)*", "deep"].map((name) => `-name '${name}'`),
+  ...["*.pem", "*.t?", "lib", "vault", ".*", "[a-c].*", "*(1)*", "*[[:space:]]*", "[![:lower:].]*", "deep"].map(
+    (name) => `-name '${name}'`,
+  ),
   ...["./src/*", "*/lib", "src/lib/*", "*vault*", "./vault"].map((path) => `-path '${path}'`),
-  ...["-iname 'KEY*'", "-ipath '*/LIB/*'", "-type f", "-type d", "-prune", "-true", "-false"],
+  ...[".*\\.\\(pem\\|txt\\)", ".*(1).*", "\\./[^/]+", ".*/lib"].map((pattern) => `-regex '${pattern}'`),
+  ...[
+    "-iregex '.*/key.*'",
+    "-empty",
+    "-iname 'KEY*'",
+    "-ipath '*/LIB/*'",
+    "-type f",
+    "-type d",
+    "-prune",
+    "-true",
+    "-false",
+  ],
 ];
 const UNDECIDED = ["-mtime -1", "-mtime +1", "-size +1k", "-newer a.txt", "-mtime -1 , -name lib", "-prune , -type f"];
 const USES = [
@@ -32,7 +55,7 @@ test(
     const { cwd, run } = stubbedBash(["find", "xargs", "sort"], { touch: "" });
     for (const file of FILES) {
       mkdirSync(dirname(join(cwd, file)), { recursive: true });
-      writeFileSync(join(cwd, file), "");
+      writeFileSync(join(cwd, file), file.endsWith(".ts") ? "" : "text");
     }
     const { below, pick } = random(7);
     const expression = (tests, depth) => {

@@ -6,7 +6,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use steering_policy::Disk;
-use steering_shell::Filter;
+use steering_shell::{Filter, Kind};
 
 /// The kernel's own bound on links in one path.
 const MAX_LINKS: usize = 40;
@@ -61,6 +61,23 @@ impl Disk for RealDisk {
 
     fn is_directory(&self, path: &str) -> Option<bool> {
         fs::metadata(path).or_else(|_| fs::symlink_metadata(path)).ok().map(|metadata| metadata.is_dir())
+    }
+
+    fn is_empty(&self, path: &str) -> bool {
+        fs::symlink_metadata(path).is_ok_and(|metadata| match metadata.is_dir() {
+            true => fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none()),
+            false => metadata.is_file() && metadata.len() == 0,
+        })
+    }
+
+    fn children(&self, directory: &str) -> Vec<(String, Kind)> {
+        let kind = |entry: &fs::DirEntry| match entry.file_type() {
+            Ok(kind) if kind.is_dir() => Kind::Directory,
+            Ok(kind) if kind.is_symlink() => Kind::Link,
+            _ => Kind::File,
+        };
+        let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+        entries.map(|entry| (entry.file_name().to_string_lossy().into_owned(), kind(&entry))).collect()
     }
 
     fn descendants(

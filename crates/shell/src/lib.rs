@@ -11,7 +11,7 @@ mod walk;
 pub use bumpalo::Bump as Arena;
 pub use limits::Limit;
 pub use programs::{
-    Arguments, Descriptor, Entry, FileUse, Filter, Found, Programs, Reach, Selection, Visit, without_extension,
+    Arguments, Descriptor, Entry, FileUse, Filter, Found, FoundKey, Kind, Programs, Reach, Selection, without_extension,
 };
 pub use walk::{
     Arg, Command, Holes, Origins, Redirection, Setting, Step, StepId, Tracked, Trackers, Update, Walk, offset_in,

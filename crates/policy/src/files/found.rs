@@ -1,101 +1,106 @@
-//! Whether a use of what `find` finds reaches a protected path. The search is repeated on the disk, but only where
-//! such a path could be.
+//! Whether a use of what `find` finds reaches a protected path. The search is repeated on the disk, but only in the
+//! folders where such a path could be.
 
-use super::reach::{ENTRY, Search, normalised};
+use super::reach::{ENTRY, Search};
 use super::tool_path::below;
-use steering_shell::{Entry, FileUse, Filter, Found, Reach, Selection, Visit, resolve_path};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use steering_shell::{Arg, Entry, FileUse, Found, FoundKey, Kind, Reach, Selection, resolve_path};
 
-/// Bytes of an expression that cost as much to judge as it costs to pass by an entry.
-const BYTES_PER_PART: usize = 128;
+/// How much of judging an entry, and of reading an expression, takes as long as passing by a file.
+const STEPS_PER_PART: usize = 256;
+const WORDS_PER_PART: usize = 2;
 
-/// A `find`, and what is done to each path that it selects.
-struct Sweep<'s, 'p, 'a> {
-    search: &'s Search<'p>,
-    selection: Selection,
-    reach: &'s Reach<'a>,
-    /// Where the command that uses the paths runs.
-    cwd: Option<&'s str>,
+/// What a `find` selects, without the files that cannot matter.
+#[derive(Default)]
+struct Selected {
+    /// Protected paths, and those that may lead to one through a link.
+    suspects: Vec<String>,
+    /// Each before those inside it.
+    folders: Vec<String>,
 }
 
-impl Search<'_> {
-    /// The protected path that is reached, if any, when a command in `cwd` uses each path of `found`.
-    pub fn reached_through(&self, found: &Found, reach: &Reach, cwd: Option<&str>) -> Option<String> {
-        let sweep = Sweep { search: self, selection: found.selection(), reach, cwd };
-        self.spend(sweep.selection.size / 4);
-        found.roots().find_map(|root| {
+/// One rule's search, with the outcome of each `find` that it has repeated.
+pub(super) struct Finder<'s, 'a> {
+    pub search: Search<'s>,
+    repeated: RefCell<FxHashMap<FoundKey<'a>, Selected>>,
+}
+
+impl<'s, 'a> Finder<'s, 'a> {
+    pub fn new(search: Search<'s>) -> Self {
+        Self { search, repeated: RefCell::default() }
+    }
+
+    /// The protected path that is reached, if any, when a command in `cwd` uses each path of `found` with `suffix`.
+    pub fn reached_by(&self, found: &Found<'a>, suffix: Arg, reach: &Reach, cwd: Option<&str>) -> Option<String> {
+        let (search, mut repeated) = (&self.search, self.repeated.borrow_mut());
+        let selected = repeated.entry(found.key()).or_insert_with(|| self.repeat(found));
+        let is_plain = suffix.text.is_empty() && matches!(reach, Reach::Path | Reach::Removal { recursive: false });
+        let folders = if is_plain { &[][..] } else { &selected.folders };
+        let mut covered: Option<&str> = None;
+        let outermost = folders.iter().filter(|folder| {
+            let is_covered = covered.is_some_and(|covered| below(covered, folder).is_some());
+            if !is_covered && suffix.text.is_empty() && reach.takes_all_below() {
+                covered = Some(folder);
+            }
+            !is_covered
+        });
+        let reached = selected.suspects.iter().chain(outermost).take_while(|_| search.spend(ENTRY)).find_map(|path| {
+            let text = format!("{path}{}", suffix.text);
+            let targets = search.expand(&Arg { glob: suffix.glob, ..Arg::new(&text) }, None);
+            targets.iter().find_map(|target| search.reached_from(target, reach, cwd))
+        });
+        reached.or_else(|| search.exhausted(1 + folders.len() / ENTRY, found.cwd))
+    }
+
+    fn repeat(&self, found: &Found) -> Selected {
+        let (search, mut selected) = (&self.search, Selected::default());
+        if !search.spend(found.words() / WORDS_PER_PART) {
+            return selected;
+        }
+        let selection = found.selection();
+        for root in found.roots().take_while(|_| search.spend(ENTRY)) {
             let is_absolute = resolve_path(None, root.text).is_some();
             let Some(start) = found.cwd.or(is_absolute.then_some("")) else {
-                return self.reached_by(&FileUse { path: root, write: false, reach: Reach::Path }, None);
-            };
-            let targets = self.expand(&root, found.cwd);
-            let reached = targets.iter().find_map(|target| {
-                let relative = below(start, target).filter(|_| !is_absolute);
-                sweep.root(target, relative.map_or(target, |relative| relative.trim_start_matches('/')))
-            });
-            reached.or_else(|| (!self.spend(ENTRY)).then(|| normalised(targets.first().map_or(start, String::as_str))))
-        })
-    }
-}
-
-impl Sweep<'_, '_, '_> {
-    /// `written` is how `find` was told of `root`, and so how each path that it tests begins.
-    fn root(&self, root: &str, written: &str) -> Option<String> {
-        let is_directory = self.search.disk.is_directory(root) == Some(true);
-        let visit = self.selection.visit(&Entry { path: written, depth: 0, is_directory });
-        let reached = visit.selected.then(|| self.search.reached_from(root, self.reach, self.cwd)).flatten();
-        if reached.is_some() || !is_directory || !self.goes_in(&visit) {
-            return reached;
-        }
-        self.search.spellings(root).find_map(|root| {
-            self.search.areas(&root).iter().find_map(|(area, depth)| self.area(&root, written, area, *depth))
-        })
-    }
-
-    /// Whether a folder's contents are still to be judged. A recursive use of it has covered them.
-    fn goes_in(&self, visit: &Visit) -> bool {
-        let takes_all = match self.reach {
-            Reach::Removal { recursive } => *recursive,
-            Reach::Tree(filter) => filter.include.is_empty() && !filter.spares_folders(),
-            Reach::Path | Reach::Destination { .. } => false,
-        };
-        !(visit.pruned || (visit.selected && takes_all))
-    }
-
-    /// Visits the folders that lead from `root` to `area`, and then what is in it. Below `depth`, only what is
-    /// in a protected folder can be protected.
-    fn area(&self, root: &str, written: &str, area: &str, depth: Option<usize>) -> Option<String> {
-        let Self { search, selection, .. } = self;
-        let way = below(root, area).filter(|_| search.disk.is_directory(area) == Some(true))?;
-        let ends = way.match_indices('/').map(|(slash, _)| slash).chain((!way.is_empty()).then_some(way.len()));
-        let folders: Vec<_> = ends.map(|end| (area[..area.len() - way.len() + end].to_owned(), true)).collect();
-        let deepest = depth.map(|depth| folders.len() + depth);
-        let depth = deepest.into_iter().chain(selection.max_depth()).min().map(|end| end.saturating_sub(folders.len()));
-        let prefix = written.strip_suffix('/').unwrap_or(written);
-        let mut skipped: Option<String> = None;
-        for (path, is_directory) in folders.into_iter().chain(search.disk.descendants(area, &Filter::default(), depth))
-        {
-            search.spend(if is_directory { ENTRY } else { 1 }).then_some(())?;
-            if skipped.as_ref().is_some_and(|skipped| below(skipped, &path).is_some()) {
+                selected
+                    .suspects
+                    .extend(search.reached_by(&FileUse { path: root, write: false, reach: Reach::Path }, None));
                 continue;
-            }
-            let rest = below(root, &path)?;
-            let entry = Entry { path: &format!("{prefix}/{rest}"), depth: rest.split('/').count(), is_directory };
-            let visit = selection.visit(&entry);
-            search.spend(selection.size / BYTES_PER_PART);
-            let reached = match (visit.selected, is_directory) {
-                (false, _) => None,
-                (true, true) => search.reached_from(&path, self.reach, self.cwd),
-                (true, false) => search.protects(&path, || false).then(|| path.clone()),
             };
-            let goes_in = is_directory && self.goes_in(&visit);
-            let goes_deeper = goes_in && Some(entry.depth) == deepest && search.protects(&path, || true);
-            if let Some(reached) = reached.or_else(|| goes_deeper.then(|| self.area(root, written, &path, None))?) {
-                return Some(reached);
-            }
-            if is_directory && !goes_in {
-                skipped = Some(path);
+            for target in search.expand(&root, found.cwd) {
+                let relative = below(start, &target).filter(|_| !is_absolute);
+                let written = relative.map_or(&target[..], |relative| relative.trim_start_matches('/'));
+                search.spellings(&target).for_each(|root| self.sweep(&selection, root, written, &mut selected));
             }
         }
-        None
+        selected
+    }
+
+    /// `written` is how `find` was told of `root`, and so how each path that it tests begins.
+    fn sweep(&self, selection: &Selection, root: String, written: &str, selected: &mut Selected) {
+        let Search { disk, .. } = &self.search;
+        let kind = if disk.is_directory(&root) == Some(true) { Kind::Directory } else { Kind::File };
+        let mut pending = vec![(root, written.to_owned(), 0, kind)];
+        while let Some((path, printed, depth, kind)) = pending.pop() {
+            let is_directory = kind == Kind::Directory;
+            let visit = selection.visit(&Entry { path: &printed, depth, kind, is_empty: &|| disk.is_empty(&path) });
+            let is_listed = is_directory && !visit.pruned && self.search.may_protect_inside(&path);
+            if !self.search.spend(if is_listed { ENTRY } else { 1 } + visit.steps / STEPS_PER_PART) {
+                return;
+            }
+            if is_listed {
+                let joined =
+                    |parent: &str, name: &str| format!("{}/{name}", parent.strip_suffix('/').unwrap_or(parent));
+                let children = disk.children(&path).into_iter();
+                pending.extend(
+                    children.map(|(name, kind)| (joined(&path, &name), joined(&printed, &name), depth + 1, kind)),
+                );
+            }
+            if visit.selected && (kind == Kind::Link || self.search.protects(&path, || is_directory)) {
+                selected.suspects.push(path);
+            } else if visit.selected && is_directory {
+                selected.folders.push(path);
+            }
+        }
     }
 }

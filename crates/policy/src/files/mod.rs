@@ -10,9 +10,10 @@ pub(crate) use tool_path::ToolPath;
 
 use crate::config::{Access, Rule};
 use crate::{Call, Candidate, Host, Policy};
+use found::Finder;
 use reach::Search;
 use rustc_hash::FxHashSet;
-use steering_shell::{Arg, Arguments, Command, FileUse, Filter, Reach};
+use steering_shell::{Arg, Arguments, Command, FileUse, Filter, Kind, Origins, Reach, resolve_path};
 
 /// The file system, as far as file rules look at it. Paths are absolute and use `/`.
 pub trait Disk {
@@ -20,6 +21,10 @@ pub trait Disk {
     fn real_path(&self, path: &str) -> String;
     /// `None` if nothing is there.
     fn is_directory(&self, path: &str) -> Option<bool>;
+    /// Whether it is a file or a directory with nothing in it.
+    fn is_empty(&self, path: &str) -> bool;
+    /// The names in `directory`.
+    fn children(&self, directory: &str) -> Vec<(String, Kind)>;
     /// Each path below `directory` and whether it is a directory, without following links.
     fn descendants(
         &self,
@@ -48,10 +53,26 @@ fn redirected<'a>(command: &Command<'a>) -> impl Iterator<Item = (FileUse<'a>, O
     })
 }
 
-pub(crate) fn reached<'p>(
+/// The protected path that `used` reaches, be it named or found by `find`.
+fn reached_by<'a>(finder: &Finder<'_, 'a>, origins: &Origins<'a>, used: &FileUse, cwd: Option<&str>) -> Option<String> {
+    let mut is_followed = false;
+    let reached = origins.around(used.path.text).find_map(|(before, found, after)| {
+        // A relative path that is used from another folder names another file.
+        let from = resolve_path(cwd, &format!("{before}.")).or(found.cwd.map(str::to_owned));
+        let is_relative = || found.roots().take(1).any(|root| resolve_path(None, root.text).is_none());
+        if from.as_deref() != found.cwd && (!before.is_empty() || is_relative()) {
+            return finder.search.exhausted(1, cwd);
+        }
+        is_followed |= after.is_empty();
+        finder.reached_by(found, Arg { glob: used.path.glob, ..Arg::new(after) }, &used.reach, cwd)
+    });
+    if is_followed { reached } else { reached.or_else(|| finder.search.reached_by(used, cwd)) }
+}
+
+pub(crate) fn reached<'p, 'a>(
     policy: &'p Policy,
     rules: impl Iterator<Item = (usize, &'p Rule)>,
-    call: &Call,
+    call: &Call<'_, 'a>,
     host: &dyn Host,
 ) -> Vec<Candidate> {
     let makes_directories =
@@ -61,14 +82,14 @@ pub(crate) fn reached<'p>(
             let mut search =
                 Search::new(rule.paths.as_ref()?, rule.root.as_deref().unwrap_or(call.cwd), policy.home(), host.disk());
             search.makes_directories = makes_directories;
-            Some((index, rule.access, search))
+            Some((index, rule.access, Finder::new(search)))
         })
         .collect();
     let mut found = Vec::new();
-    let mut check = |command: Option<usize>, write: bool, reach: &dyn Fn(&Search) -> Option<String>| {
+    let mut check = |command: Option<usize>, write: bool, reach: &dyn Fn(&Finder<'_, 'a>) -> Option<String>| {
         let unwatched = if write { Access::Read } else { Access::Write };
-        for (rule, _, search) in searches.iter().filter(|(_, access, _)| *access != unwatched) {
-            found.extend(reach(search).map(|text| Candidate { rule: *rule, command, text }));
+        for (rule, _, finder) in searches.iter().filter(|(_, access, _)| *access != unwatched) {
+            found.extend(reach(finder).map(|text| Candidate { rule: *rule, command, text }));
         }
     };
     if let Some(walk) = call.walk {
@@ -79,17 +100,13 @@ pub(crate) fn reached<'p>(
             let arguments = program.touches_files().then(|| Arguments::new(program, command.arguments()));
             if let Some(origin) = arguments.as_ref().and_then(|arguments| arguments.deleted(command.cwd)) {
                 let removal = Reach::Removal { recursive: false };
-                check(Some(at), true, &|search| search.reached_through(&origin, &removal, command.cwd));
+                check(Some(at), true, &|finder| finder.reached_by(&origin, Arg::new(""), &removal, command.cwd));
             }
             let operands = arguments.map(|arguments| arguments.files(command.is_fed)).unwrap_or_default();
             for (used, cwd) in operands.into_iter().map(|used| (used, command.cwd)).chain(redirected(command)) {
                 let source = if let Reach::Destination { source, .. } = used.reach { source.text } else { "" };
                 if seen.insert((command.position, command.program, used.path.text, source, used.write, cwd)) {
-                    check(Some(at), used.write, &|search| {
-                        let through = |origin| search.reached_through(origin, &used.reach, cwd);
-                        let mut origins = walk.origins.of(used.path.text).peekable();
-                        if origins.peek().is_some() { origins.find_map(through) } else { search.reached_by(&used, cwd) }
-                    });
+                    check(Some(at), used.write, &|finder| reached_by(finder, &walk.origins, &used, cwd));
                 }
             }
         }
@@ -99,7 +116,7 @@ pub(crate) fn reached<'p>(
             Filter { include: call.field("glob").into_iter().collect(), skip_ignored: true, ..Filter::default() };
         let reach = if call.tool == "grep" { Reach::Tree(filter) } else { Reach::Path };
         let used = FileUse { path: Arg::new(&path.absolute), write, reach };
-        check(None, write, &|search| search.reached_by(&used, Some(call.cwd)));
+        check(None, write, &|finder| finder.search.reached_by(&used, Some(call.cwd)));
     }
     found
 }

@@ -25,7 +25,7 @@ pub(super) struct Search<'s> {
     pub makes_directories: bool,
 }
 
-pub(super) fn normalised(path: &str) -> String {
+fn normalised(path: &str) -> String {
     resolve_path(Some("/"), path).unwrap_or_default()
 }
 
@@ -69,6 +69,11 @@ impl<'s> Search<'s> {
         self.budget.get() > 0
     }
 
+    /// Spends `cost`. If that was the last of the budget, `path` counts as protected.
+    pub fn exhausted(&self, cost: usize, path: Option<&str>) -> Option<String> {
+        (!self.spend(cost)).then(|| normalised(path.unwrap_or(self.root)))
+    }
+
     fn descendants(
         &self,
         directory: &str,
@@ -87,7 +92,7 @@ impl<'s> Search<'s> {
         }
         let targets = self.expand(&used.path, cwd);
         let reached = targets.iter().find_map(|target| self.reached_from(target, &used.reach, cwd));
-        reached.or_else(|| targets.first().filter(|_| !self.spend(0)).map(|target| normalised(target)))
+        reached.or_else(|| self.exhausted(0, Some(targets.first()?)))
     }
 
     /// The same for one absolute path. `cwd` is where the source of a copy is.
@@ -146,7 +151,7 @@ impl<'s> Search<'s> {
     }
 
     /// The folders in or at `directory` that could hold a protected path, and how deep to look in each.
-    pub fn areas(&self, directory: &str) -> Vec<(String, Option<usize>)> {
+    fn areas(&self, directory: &str) -> Vec<(String, Option<usize>)> {
         let mut areas = Vec::new();
         for (glob, base) in self.placed().iter().filter(|(glob, _)| !glob.negated) {
             let area = match below(base, directory) {
@@ -165,6 +170,10 @@ impl<'s> Search<'s> {
             }
         }
         areas
+    }
+
+    pub fn may_protect_inside(&self, directory: &str) -> bool {
+        !self.areas(directory).is_empty()
     }
 
     fn within(&self, directory: &str, filter: &Filter) -> Option<String> {
@@ -204,7 +213,7 @@ impl<'s> Search<'s> {
         landings.iter().find_map(|landing| {
             let is_tree = recursive && self.disk.is_directory(&source) != Some(false);
             self.at(landing, is_tree).or_else(|| {
-                self.spellings(landing).filter(|landing| is_tree && !self.areas(landing).is_empty()).find_map(
+                self.spellings(landing).filter(|landing| is_tree && self.may_protect_inside(landing)).find_map(
                     |landing| {
                         self.descendants(&source, &Filter::default(), None).find_map(|(path, is_directory)| {
                             Some(format!("{landing}/{}", below(&source, &path)?))

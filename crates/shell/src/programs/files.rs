@@ -22,6 +22,16 @@ pub enum Reach<'a> {
     Destination { source: Arg<'a>, recursive: bool },
 }
 
+impl Reach<'_> {
+    pub fn takes_all_below(&self) -> bool {
+        match self {
+            Self::Removal { recursive } => *recursive,
+            Self::Tree(filter) => filter.include.is_empty() && !filter.spares_folders(),
+            Self::Path | Self::Destination { .. } => false,
+        }
+    }
+}
+
 /// Globs are matched against names.
 #[derive(Clone, Debug, Default)]
 pub struct Filter<'a> {

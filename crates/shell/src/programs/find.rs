@@ -1,7 +1,11 @@
-//! `find`'s command line, and which entries its expression may hand to an action.
+//! `find`'s command line.
 
+use super::find_regex;
+use super::selection::{Kind, Options, Selection, Test};
 use crate::walk::{Arg, Wildcards};
 
+/// Each takes long to compile, so further ones are left undecided.
+const MAX_REGEXES: usize = 16;
 /// An expression that nests deeper than this is taken to select everything.
 const MAX_NESTING: usize = 64;
 
@@ -13,6 +17,10 @@ pub struct Found<'a> {
     pub(crate) action: Action,
 }
 
+/// The walker gives equal searches one slice of arguments, so its address tells them apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FoundKey<'a>(usize, Option<&'a str>, Action);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Action {
     Print,
@@ -23,7 +31,9 @@ pub(crate) enum Action {
 
 /// The starting points among `find`'s arguments, and the expression after them.
 pub(crate) fn find_roots<'s, 'a>(args: &'s [Arg<'a>]) -> (&'s [Arg<'a>], &'s [Arg<'a>]) {
-    let is_option = |arg: &&Arg| matches!(arg.text, "-H" | "-L" | "-P" | "-E" | "-X" | "-s" | "-x");
+    let is_option = |arg: &&Arg| {
+        matches!(arg.text, "-H" | "-L" | "-P" | "-E" | "-X" | "-d" | "-s" | "-x" | "--") || arg.text.starts_with("-O")
+    };
     let args = &args[args.iter().take_while(is_option).count()..];
     args.split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count())
 }
@@ -40,117 +50,35 @@ impl<'a> Found<'a> {
         roots.iter().copied().chain(roots.is_empty().then(|| Arg::new(".")))
     }
 
+    pub fn key(&self) -> FoundKey<'a> {
+        FoundKey(self.args.as_ptr().addr(), self.cwd, self.action)
+    }
+
+    pub fn words(&self) -> usize {
+        self.args.len()
+    }
+
     pub fn selection(&self) -> Selection {
-        let rest = find_roots(self.args).1;
-        let mut parser = Parser { rest, wanted: self.action, acts: false, options: Options::default(), nesting: 0 };
+        let has = |word| self.args.iter().any(|arg| arg.text == word);
+        let mut parser = Parser {
+            rest: find_roots(self.args).1,
+            wanted: self.action,
+            acts: false,
+            options: Options {
+                contents_first: has("-depth") || has("-d") || has("-delete"),
+                follows_links: has("-L") || has("-follow"),
+                ..Options::default()
+            },
+            dialect: if has("-E") { "posix-extended" } else { "emacs" },
+            regexes: 0,
+            nesting: 0,
+        };
         let test = match parser.sequence().filter(|_| parser.rest.is_empty()) {
             Some(test) if !parser.acts => Test::All(vec![test, parser.action(Action::Print)]),
             Some(test) => test,
             None => Test::Select(None),
         };
-        Selection { test, options: parser.options, size: rest.iter().map(|arg| arg.text.len() + 1).sum() }
-    }
-}
-
-pub struct Selection {
-    test: Test,
-    options: Options,
-    /// In bytes, which is about what it costs to judge an entry.
-    pub size: usize,
-}
-
-#[derive(Default)]
-struct Options {
-    min_depth: usize,
-    max_depth: Option<usize>,
-    /// A directory is visited after its contents, so `-prune` comes too late.
-    contents_first: bool,
-}
-
-pub struct Entry<'e> {
-    /// As `find` would print it.
-    pub path: &'e str,
-    pub depth: usize,
-    pub is_directory: bool,
-}
-
-#[derive(Default)]
-pub struct Visit {
-    /// The action may be done to the entry.
-    pub selected: bool,
-    /// `find` is sure not to look inside it.
-    pub pruned: bool,
-}
-
-impl Selection {
-    pub fn max_depth(&self) -> Option<usize> {
-        self.options.max_depth
-    }
-
-    pub fn visit(&self, entry: &Entry) -> Visit {
-        let mut visit = Visit::default();
-        if (self.options.min_depth..=self.options.max_depth.unwrap_or(usize::MAX)).contains(&entry.depth) {
-            self.test.judge(entry, true, &mut visit);
-        }
-        Visit { pruned: visit.pruned && !self.options.contents_first, ..visit }
-    }
-}
-
-enum Test {
-    /// `None` depends on more than an entry's path and type.
-    Fixed(Option<bool>),
-    Matches {
-        wildcards: Wildcards,
-        whole_path: bool,
-        ignores_case: bool,
-    },
-    IsDirectory(bool),
-    Prune,
-    /// The action that is asked about, and its outcome.
-    Select(Option<bool>),
-    Not(Box<Test>),
-    All(Vec<Test>),
-    Any(Vec<Test>),
-    Sequence(Vec<Test>),
-}
-
-impl Test {
-    /// `None` may be either. `surely_tried` says that no such outcome stands before this test.
-    fn judge(&self, entry: &Entry, surely_tried: bool, visit: &mut Visit) -> Option<bool> {
-        match self {
-            Self::Fixed(outcome) => *outcome,
-            Self::Matches { wildcards, whole_path, ignores_case } => {
-                let name = entry.path.rsplit('/').find(|name| !name.is_empty());
-                let text = name.filter(|_| !whole_path).unwrap_or(entry.path);
-                let lowered = ignores_case.then(|| text.to_lowercase());
-                Some(wildcards.matches(lowered.as_deref().unwrap_or(text), &mut 0))
-            }
-            Self::IsDirectory(wanted) => Some(entry.is_directory == *wanted),
-            Self::Prune => {
-                visit.pruned |= surely_tried;
-                Some(true)
-            }
-            Self::Select(outcome) => {
-                visit.selected = true;
-                *outcome
-            }
-            Self::Not(test) => test.judge(entry, surely_tried, visit).map(|outcome| !outcome),
-            Self::All(tests) | Self::Any(tests) => {
-                let (decisive, mut is_sure) = (matches!(self, Self::Any(_)), true);
-                for test in tests {
-                    match test.judge(entry, surely_tried && is_sure, visit) {
-                        Some(outcome) if outcome == decisive => return Some(decisive),
-                        outcome => is_sure &= outcome.is_some(),
-                    }
-                }
-                is_sure.then_some(!decisive)
-            }
-            // GNU find reorders these, so the outcome of any one may be that of the whole.
-            Self::Sequence(tests) => {
-                let outcomes = tests.iter().map(|test| test.judge(entry, surely_tried, visit));
-                outcomes.reduce(|a, b| a.filter(|_| a == b)).flatten()
-            }
-        }
+        Selection { test, options: parser.options }
     }
 }
 
@@ -160,6 +88,8 @@ struct Parser<'a> {
     /// The expression has an action, so nothing is printed unasked.
     acts: bool,
     options: Options,
+    dialect: &'a str,
+    regexes: usize,
     nesting: usize,
 }
 
@@ -191,6 +121,13 @@ impl<'a> Parser<'a> {
                 tests.push(self.primary()?);
             }
         }
+        // Beside a name that is spelled out, an unknown pattern may well match.
+        if tests.iter().any(Test::names_entries) {
+            tests
+                .iter_mut()
+                .filter(|test| matches!(test, Test::UnknownPattern))
+                .for_each(|test| *test = Test::Fixed(None));
+        }
         Some(Test::All(tests))
     }
 
@@ -209,15 +146,23 @@ impl<'a> Parser<'a> {
 
     fn primary(&mut self) -> Option<Test> {
         let word = self.next()?.text;
-        self.options.contents_first |= matches!(word, "-depth" | "-d" | "-delete");
         self.acts |= matches!(word, "-ls" | "-printf");
         Some(match word {
             "!" | "-not" => Test::Not(Box::new(self.nested(Self::primary)?)),
             "(" => self.nested(Self::sequence).filter(|_| self.eat(&[")"]))?,
-            "-name" | "-iname" | "-path" | "-ipath" | "-wholename" | "-iwholename" => matching(word, self.next()?),
-            "-type" | "-xtype" => of_type(self.next()?),
+            "-name" | "-iname" | "-path" | "-ipath" | "-wholename" | "-iwholename" | "-regex" | "-iregex" => {
+                let pattern = self.next()?;
+                if pattern.is_known() {
+                    self.matching(word, pattern.text).unwrap_or(Test::Fixed(None))
+                } else {
+                    Test::UnknownPattern
+                }
+            }
+            "-type" => of_type(self.next()?),
+            "-empty" => Test::Empty,
             "-prune" => Test::Prune,
             "-print" | "-print0" => self.action(Action::Print),
+            "-printf" if self.eat(&[r"%p\n", r"%p\0"]) => self.action(Action::Print),
             "-delete" => self.action(Action::Delete),
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
                 let action = Action::Exec(self.rest.len());
@@ -225,17 +170,17 @@ impl<'a> Parser<'a> {
                 self.action(action)
             }
             "-mindepth" | "-maxdepth" | "-regextype" | "-printf" => {
-                match (word, self.next()?.text.parse().ok()) {
-                    ("-mindepth", depth) => self.options.min_depth = depth.unwrap_or(0),
-                    ("-maxdepth", depth) => self.options.max_depth = depth,
+                let value = self.next()?.text;
+                match word {
+                    "-mindepth" => self.options.min_depth = value.parse().unwrap_or(0),
+                    "-maxdepth" => self.options.max_depth = value.parse().ok(),
+                    "-regextype" => self.dialect = value,
                     _ => {}
                 }
                 Test::Fixed(Some(true))
             }
             "-true" | "-depth" | "-d" | "-xdev" | "-mount" | "-follow" | "-ls" => Test::Fixed(Some(true)),
-            // What is worth protecting is not empty, nor is a folder that holds it.
-            "-false" | "-empty" => Test::Fixed(Some(false)),
-            "-regex" | "-iregex" => self.next().map(|_| Test::Fixed(Some(false)))?,
+            "-false" => Test::Fixed(Some(false)),
             _ => {
                 let is_value = |arg: &Arg| !arg.text.starts_with('-') && !matches!(arg.text, "(" | ")" | "!" | ",");
                 self.rest = &self.rest[usize::from(self.rest.first().is_some_and(is_value))..];
@@ -243,23 +188,25 @@ impl<'a> Parser<'a> {
             }
         })
     }
-}
 
-/// A pattern that is not known matches nothing, just as an unknown operand is no protected file.
-fn matching(word: &str, pattern: &Arg) -> Test {
-    let (ignores_case, whole_path) = (word.starts_with("-i"), !matches!(word, "-name" | "-iname"));
-    let lowered = ignores_case.then(|| pattern.text.to_lowercase());
-    match Wildcards::new(lowered.as_deref().unwrap_or(pattern.text)) {
-        Some(wildcards) => Test::Matches { wildcards, whole_path, ignores_case },
-        None => Test::Fixed((!pattern.is_known()).then_some(false)),
+    fn matching(&mut self, word: &str, pattern: &str) -> Option<Test> {
+        let (ignores_case, whole_path) = (word.starts_with("-i"), !matches!(word, "-name" | "-iname"));
+        if word.ends_with("regex") {
+            self.regexes += 1;
+            let operators = (self.regexes <= MAX_REGEXES).then(|| find_regex::escaped_operators(self.dialect))?;
+            return find_regex::compile(pattern, operators, ignores_case).map(Test::Regex);
+        }
+        let lowered = ignores_case.then(|| pattern.to_lowercase());
+        Some(Test::Matches {
+            wildcards: Wildcards::new(lowered.as_deref().unwrap_or(pattern))?,
+            whole_path,
+            ignores_case,
+        })
     }
 }
 
-/// All that is not a directory counts as a regular file.
 fn of_type(letters: &Arg) -> Test {
-    match (letters.text.contains('d'), letters.text.contains('f')) {
-        _ if !letters.is_known() => Test::Fixed(None),
-        (directory, file) if directory == file => Test::Fixed(Some(file)),
-        (directory, _) => Test::IsDirectory(directory),
-    }
+    let kinds = [('f', Kind::File), ('d', Kind::Directory), ('l', Kind::Link)].into_iter();
+    let kinds = kinds.filter(|(letter, _)| letters.text.contains(*letter)).map(|(_, kind)| kind);
+    if letters.is_known() { Test::OfKind(kinds.collect()) } else { Test::Fixed(None) }
 }

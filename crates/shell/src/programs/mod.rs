@@ -3,13 +3,16 @@
 mod arguments;
 mod files;
 mod find;
+mod find_regex;
+mod selection;
 mod table;
 
 pub use arguments::Arguments;
 pub(crate) use arguments::{Scanner, Token};
 pub use files::{FileUse, Filter, Reach};
 pub(crate) use find::{Action, find_roots, split_exec};
-pub use find::{Entry, Found, Selection, Visit};
+pub use find::{Found, FoundKey};
+pub use selection::{Entry, Kind, Selection};
 
 use crate::walk::Arg;
 use rustc_hash::FxHashMap;

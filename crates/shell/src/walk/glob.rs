@@ -8,30 +8,43 @@ const MAX_TEXT: usize = 512;
 
 enum Token {
     Char(char),
-    /// An unescaped `(`, which to the shell may start an extended pattern.
-    Parenthesis,
     Any,
     Star,
-    Class {
-        negated: bool,
-        ranges: Vec<(char, char)>,
-    },
+    Class { negated: bool, ranges: Vec<(char, char)> },
 }
 
-pub(crate) struct Wildcards(Vec<Token>);
+/// In ASCII, as pairs of a first and a last character.
+const NAMED_CLASSES: [(&str, &str); 10] = [
+    ("alnum", "09AZaz"),
+    ("alpha", "AZaz"),
+    ("blank", "\t\t  "),
+    ("cntrl", "\0\x1f\x7f\x7f"),
+    ("digit", "09"),
+    ("lower", "az"),
+    ("punct", "!/:@[`{~"),
+    ("space", "\t\r  "),
+    ("upper", "AZ"),
+    ("xdigit", "09AFaf"),
+];
+
+pub(crate) struct Wildcards {
+    tokens: Vec<Token>,
+    /// It has an unescaped `(`, which to the shell may start an extended pattern.
+    may_be_extended: bool,
+}
 
 impl Wildcards {
-    /// `None` for unknown pieces, named classes and a long pattern.
+    /// `None` for unknown pieces, an unusual class and a long pattern.
     pub fn new(pattern: &str) -> Option<Self> {
         if pattern.contains(HOLE) || pattern.len() > MAX_TEXT {
             return None;
         }
         let (chars, mut tokens) = (pattern.chars().collect::<Vec<_>>(), Vec::new());
-        let mut rest = &chars[..];
+        let (mut rest, mut may_be_extended) = (&chars[..], false);
         while let [first, after @ ..] = rest {
+            may_be_extended |= *first == '(';
             let token;
             (token, rest) = match (first, after) {
-                ('(', _) => (Token::Parenthesis, after),
                 ('\\', [escaped, after @ ..]) => (Token::Char(*escaped), after),
                 ('*', _) => (Token::Star, after),
                 ('?', _) => (Token::Any, after),
@@ -40,14 +53,14 @@ impl Wildcards {
             };
             tokens.push(token);
         }
-        Some(Self(tokens))
+        Some(Self { tokens, may_be_extended })
     }
 
     pub fn matches(&self, text: &str, steps: &mut usize) -> bool {
         let (mut at, mut rest, mut retry) = (0, text.chars(), None);
         loop {
             *steps += 1;
-            match (self.0.get(at), rest.clone().next()) {
+            match (self.tokens.get(at), rest.clone().next()) {
                 (Some(Token::Star), _) => {
                     at += 1;
                     retry = Some((at, rest.clone()));
@@ -78,12 +91,12 @@ pub(super) struct Glob<'b> {
 impl<'b> Glob<'b> {
     /// `None` where the outcome cannot be told: unknown pieces, extended patterns, named classes and long text.
     pub fn new(pattern: &str, text: &str, budget: &'b Budget) -> Option<Self> {
-        if text.contains(HOLE) || text.len() > MAX_TEXT {
+        if text.contains(HOLE) || text.len() > MAX_TEXT || pattern.contains("[:") {
             return None;
         }
-        let wildcards = Wildcards::new(pattern)?;
-        let may_be_extended = wildcards.0.iter().any(|token| matches!(token, Token::Parenthesis));
-        (!may_be_extended).then_some(Self { wildcards, budget })
+        Wildcards::new(pattern)
+            .filter(|wildcards| !wildcards.may_be_extended)
+            .map(|wildcards| Self { wildcards, budget })
     }
 
     pub fn matches(&self, text: &str) -> bool {
@@ -115,7 +128,6 @@ impl Token {
     fn accepts(&self, char: char) -> bool {
         match self {
             Self::Char(own) => *own == char,
-            Self::Parenthesis => char == '(',
             Self::Any | Self::Star => true,
             Self::Class { negated, ranges } => {
                 ranges.iter().any(|(low, high)| (*low..=*high).contains(&char)) != *negated
@@ -128,6 +140,13 @@ fn class(chars: &[char]) -> Option<(Token, &[char])> {
     let negated = matches!(chars.first(), Some('!' | '^'));
     let (mut rest, mut ranges) = (&chars[usize::from(negated)..], Vec::new());
     loop {
+        if let ['[', ':', after @ ..] = rest {
+            let (name, after) = after.split_at(after.windows(2).position(|end| end == [':', ']'])?);
+            let (_, pairs) = NAMED_CLASSES.iter().find(|(own, _)| own.chars().eq(name.iter().copied()))?;
+            ranges.extend(pairs.chars().step_by(2).zip(pairs.chars().skip(1).step_by(2)));
+            rest = &after[2..];
+            continue;
+        }
         let range;
         (range, rest) = match rest {
             [']', after @ ..] if !ranges.is_empty() => return Some((Token::Class { negated, ranges }, after)),

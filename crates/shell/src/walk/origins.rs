@@ -1,31 +1,33 @@
 //! Holes that stand for what `find` found. They keep their origin through pipes, variables and substitutions, so that
 //! a file rule can tell what `find … | xargs rm` removes.
 
-use super::holes::{ANYTHING, is_one_hole};
+use super::holes::{ANYTHING, HOLE};
 use super::reading::Reading;
 use super::{Arg, Walker};
-use crate::programs::{Action, Found};
+use crate::programs::{Found, FoundKey};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-/// Equal searches share one slice of arguments, so its address tells them apart.
-type Key<'a> = (usize, Option<&'a str>, Action);
-
-fn key<'a>(found: &Found<'a>) -> Key<'a> {
-    (found.args.as_ptr().addr(), found.cwd, found.action)
-}
 
 #[derive(Default)]
 pub struct Origins<'a> {
     searches: FxHashMap<Vec<(&'a str, bool)>, &'a [Arg<'a>]>,
-    holes: FxHashMap<(&'a str, Vec<Key<'a>>), &'a str>,
+    holes: FxHashMap<(&'a str, Vec<FoundKey<'a>>), &'a str>,
     by_hole: FxHashMap<&'a str, Vec<Found<'a>>>,
 }
 
 impl<'a> Origins<'a> {
-    /// The searches whose results are lines of `text`.
-    pub fn of(&self, text: &str) -> impl Iterator<Item = &Found<'a>> {
+    /// Each search whose paths stand in a line of `text`, with the known text before and after them.
+    pub fn around<'t>(&self, text: &'t str) -> impl Iterator<Item = (&'t str, &Found<'a>, &'t str)> {
         let lines = if self.by_hole.is_empty() { "" } else { text }.lines();
-        lines.filter(|line| is_one_hole(line)).filter_map(|line| self.by_hole.get(line)).flatten()
+        let holes = lines.filter_map(|line| {
+            let (start, end) = (line.find(HOLE)?, line.rfind(HOLE)? + 1);
+            Some((&line[..start], self.by_hole.get(&line[start..end])?, &line[end..]))
+        });
+        holes.flat_map(|(before, origins, after)| origins.iter().map(move |found| (before, found, after)))
+    }
+
+    /// The searches whose paths are whole lines of `text`.
+    fn of(&self, text: &str) -> impl Iterator<Item = &Found<'a>> {
+        if self.by_hole.is_empty() { "" } else { text }.lines().filter_map(|line| self.by_hole.get(line)).flatten()
     }
 
     pub(super) fn shared(&mut self, args: &'a [Arg<'a>]) -> &'a [Arg<'a>] {
@@ -37,7 +39,7 @@ impl<'a> Walker<'a, '_> {
     /// The same spelling and origins give the same hole, so that a loop's state can stop changing.
     pub(super) fn found_hole(&mut self, spelling: &'a str, origins: Vec<Found<'a>>) -> &'a str {
         let Origins { holes, by_hole, .. } = &mut self.origins;
-        holes.entry((spelling, origins.iter().map(key).collect())).or_insert_with(|| {
+        holes.entry((spelling, origins.iter().map(Found::key).collect())).or_insert_with(|| {
             let hole = self.holes.fresh(self.arena, spelling);
             by_hole.insert(hole, origins);
             hole
@@ -47,7 +49,7 @@ impl<'a> Walker<'a, '_> {
     fn origins_in(&self, text: &str) -> Vec<Found<'a>> {
         let mut seen = FxHashSet::default();
         let origins = self.origins.of(text).take_while(|_| self.budget.spend(1));
-        origins.filter(|found| seen.insert(key(found))).copied().collect()
+        origins.filter(|found| seen.insert(found.key())).copied().collect()
     }
 
     /// Whether each line is unknown output or found paths.
