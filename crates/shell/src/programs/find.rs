@@ -59,16 +59,14 @@ impl<'a> Found<'a> {
     }
 
     pub fn selection(&self) -> Selection {
-        let has = |word| self.args.iter().any(|arg| arg.text == word);
+        let (roots, rest) = find_roots(self.args);
+        let leading_options = &self.args[..self.args.len() - roots.len() - rest.len()];
+        let has = |word| leading_options.iter().any(|arg| arg.text == word);
         let mut parser = Parser {
-            rest: find_roots(self.args).1,
+            rest,
             wanted: self.action,
             acts: false,
-            options: Options {
-                contents_first: has("-depth") || has("-d") || has("-delete"),
-                follows_links: has("-L") || has("-follow"),
-                ..Options::default()
-            },
+            options: Options { contents_first: has("-d"), follows_links: has("-L"), ..Options::default() },
             dialect: if has("-E") { "posix-extended" } else { "emacs" },
             regexes: 0,
             nesting: 0,
@@ -147,6 +145,8 @@ impl<'a> Parser<'a> {
     fn primary(&mut self) -> Option<Test> {
         let word = self.next()?.text;
         self.acts |= matches!(word, "-ls" | "-printf");
+        self.options.contents_first |= matches!(word, "-depth" | "-d" | "-delete");
+        self.options.follows_links |= word == "-follow";
         Some(match word {
             "!" | "-not" => Test::Not(Box::new(self.nested(Self::primary)?)),
             "(" => self.nested(Self::sequence).filter(|_| self.eat(&[")"]))?,
