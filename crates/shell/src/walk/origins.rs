@@ -64,7 +64,10 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(super) fn print_found(&mut self, reading: &mut Reading<'a>, origins: Vec<Found<'a>>) {
-        let hole = if origins.is_empty() { ANYTHING } else { self.found_hole("…", origins) };
+        if origins.is_empty() {
+            return self.print_unknown(&mut reading.state);
+        }
+        let hole = self.found_hole("…", origins);
         self.print_lines(&mut reading.state, super::value::concat(self.arena, &[hole, "\n"]));
     }
 

@@ -152,14 +152,18 @@ impl<'a> Walker<'a, '_> {
 
     pub(super) fn find_exec(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Flow<'a> {
         let (mut rest, mut commands) = (running.args, Vec::new());
-        let (args, cwd) = (self.origins.shared(running.args), reading.state.cwd());
-        let origin = |action| vec![Found { args, cwd, action }];
+        // Most searches hand nothing on, and then there is no origin to keep.
+        let (mut shared, cwd) = (None, reading.state.cwd());
+        let mut origin = |walker: &mut Self, action| {
+            vec![Found { args: shared.get_or_insert_with(|| walker.origins.shared(running.args)), cwd, action }]
+        };
         let mut prints = false;
         let mut roots = unfiltered_roots(running.args);
         while let Some(action) = rest.split_off_first() {
             match action.text {
                 "-exec" | "-ok" | "-execdir" | "-okdir" => {
-                    let found = self.found_hole("{}", origin(Action::Exec(rest.len())));
+                    let origins = origin(self, Action::Exec(rest.len()));
+                    let found = self.found_hole("{}", origins);
                     let command;
                     (command, rest) = split_exec(rest);
                     commands.push((self.replaced(command, &["{}"], found), action.text.ends_with("dir")));
@@ -174,7 +178,10 @@ impl<'a> Walker<'a, '_> {
                 word => prints |= matches!(word, "-print" | "-print0"),
             }
         }
-        self.print_found(reading, if prints || commands.is_empty() { origin(Action::Print) } else { Vec::new() });
+        if self.place.capturing {
+            let origins = if prints || commands.is_empty() { origin(self, Action::Print) } else { Vec::new() };
+            self.print_found(reading, origins);
+        }
         self.run_each(reading, running, commands)
     }
 
