@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { askAbout } from "../../dist/extension/ask.js";
+import { askAbout } from "../../dist/hosts/pi/ask.js";
 import { widthOf } from "../../dist/terminal/columns.js";
 
 /** The text of the dialog, on a terminal of 80 columns and 24 rows. */

@@ -1,7 +1,7 @@
 /** Renders a verdict, and the walk behind it, for `check`, `explain` and `/steering explain`. */
 
 import type { ShellSyntaxError, Span, Walked, WalkedCommand } from "../../index.js";
-import type { Verdict } from "../host/dry-run.js";
+import type { Verdict } from "../hosts/shared/dry-run.js";
 import type { Finding } from "../runtime/api.js";
 import { head, tail, wrap } from "./columns.js";
 import { snippet } from "./snippet.js";

@@ -1,45 +1,21 @@
 //! The abstract interpreter: runs the tree over sets of possible values and notes each command that may run.
 
-mod arithmetic;
-mod braces;
 mod builtins;
-mod conditions;
-mod declarations;
-mod directories;
-mod expand;
 mod flow;
-mod functions;
-mod git_alias;
-mod glob;
-mod holes;
-mod loops;
-mod map;
-mod origins;
+mod launch;
 mod output;
-mod parameter;
-mod printing;
-mod read;
-mod reading;
-mod shells;
-mod simple;
 mod state;
-mod subshells;
 mod trace;
-mod trackers;
-mod traps;
-mod value;
-mod variables;
-mod wrappers;
-mod xargs;
+mod words;
 
-pub use directories::resolve_path;
-pub(crate) use glob::Wildcards;
-pub(crate) use holes::HOLE;
-pub use holes::Holes;
-pub use origins::Origins;
+pub use builtins::directories::resolve_path;
+pub use launch::origins::Origins;
 pub use output::{Arg, Command, Redirection, Walk, offset_in};
+pub use state::trackers::{Tracked, Trackers, Update};
 pub use trace::{Step, StepId};
-pub use trackers::{Tracked, Trackers, Update};
+pub(crate) use words::glob::Wildcards;
+pub(crate) use words::holes::HOLE;
+pub use words::holes::Holes;
 
 use crate::limits::{Budget, Limit, MAX_BYTES};
 use crate::programs::Programs;
@@ -48,8 +24,8 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use output::Via;
 use rustc_hash::FxHashMap;
+use state::value::{Value, Values};
 use state::{Flow, FlowPool, Names, Options, Slot, State};
-use value::{Value, Values};
 
 /// Where a script starts.
 pub struct Setting<'s> {
@@ -61,7 +37,7 @@ pub struct Setting<'s> {
     pub programs: &'s Programs,
 }
 
-struct Walker<'a, 'h> {
+pub(crate) struct Walker<'a, 'h> {
     arena: &'a Bump,
     budget: &'h Budget,
     source: &'a str,
@@ -75,7 +51,7 @@ struct Walker<'a, 'h> {
     position: u32,
     place: Place<'a>,
     jumps: Jumps<'a>,
-    calls: Vec<functions::Call<'a>>,
+    calls: Vec<flow::functions::Call<'a>>,
     parsed: ArenaVec<'a, &'a Simple<'a>>,
     /// What each `<(…)` prints, by the hole that stands for its path.
     pipes: FxHashMap<&'a str, Values<'a>>,
@@ -83,7 +59,7 @@ struct Walker<'a, 'h> {
 
 /// What the nodes around a node tell it. Unlike the state, it is restored when they end.
 #[derive(Clone, Copy, Default)]
-struct Place<'a> {
+pub(crate) struct Place<'a> {
     via: Option<&'a Via<'a>>,
     /// `None` is a terminal, a file or nothing.
     stdin: Option<Values<'a>>,
@@ -99,10 +75,10 @@ struct Place<'a> {
 
 /// Where `exit`, `return`, `break` and `continue` lead, within one shell process.
 #[derive(Default)]
-struct Jumps<'a> {
+pub(crate) struct Jumps<'a> {
     exits: FlowPool<'a>,
     returns: Vec<FlowPool<'a>>,
-    loops: Vec<loops::Exits<'a>>,
+    loops: Vec<flow::loops::Exits<'a>>,
     /// The state when this shell last set a trap.
     trapped: Option<State<'a>>,
     /// This shell is a `( … )`.
@@ -160,7 +136,7 @@ impl<'a> Walker<'a, '_> {
     fn start(&mut self) -> State<'a> {
         let step = self.step(Step::Start);
         let mut state = State {
-            slots: map::Map::EMPTY,
+            slots: state::map::Map::EMPTY,
             step,
             options: Options::INITIAL,
             succeeded: None,

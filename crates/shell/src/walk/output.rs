@@ -1,9 +1,9 @@
 //! What a walk finds.
 
-use super::holes::{HOLE, Holes};
-use super::origins::Origins;
+use super::launch::origins::Origins;
 use super::state::{Names, State};
 use super::trace::{Step, StepId};
+use super::words::holes::{HOLE, Holes};
 use crate::syntax::{Assignment, Simple, SyntaxError, Word};
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
@@ -23,7 +23,7 @@ pub struct Walk<'a> {
     pub holes: Holes<'a>,
     pub origins: Origins<'a>,
     pub names: Names<'a>,
-    pub(super) parsed: &'a [&'a Simple<'a>],
+    pub(crate) parsed: &'a [&'a Simple<'a>],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +79,7 @@ impl Redirection<'_> {
 
 /// One link in the chain of wrappers, shells and functions that led to a command.
 #[derive(Debug)]
-pub(super) struct Via<'a> {
+pub(crate) struct Via<'a> {
     pub name: &'a str,
     pub outer: Option<&'a Via<'a>>,
     /// The command that stands in for the span of text which is not in the source.
@@ -105,12 +105,12 @@ pub struct Command<'a> {
     pub after: StepId,
     /// Which of the host's tracker states it sees. `None` is unknown.
     pub trackers: Option<u32>,
-    pub(super) simple: &'a Simple<'a>,
+    pub(crate) simple: &'a Simple<'a>,
     /// It is `simple` itself, and not a command among the arguments of `simple`.
-    pub(super) direct: bool,
-    pub(super) via: Option<&'a Via<'a>>,
+    pub(crate) direct: bool,
+    pub(crate) via: Option<&'a Via<'a>>,
     /// The shell's state before the command's own assignments.
-    pub(super) outer: State<'a>,
+    pub(crate) outer: State<'a>,
 }
 
 impl<'a> Command<'a> {
@@ -173,7 +173,7 @@ fn written_text(words: &[Word], holes: &Holes) -> Option<String> {
     Some(holes.show(out.trim_end()).into_owned())
 }
 
-pub(super) fn base_name(path: &str) -> &str {
+pub(crate) fn base_name(path: &str) -> &str {
     path.bytes().rposition(|byte| byte == b'/').map_or(path, |slash| &path[slash + 1..])
 }
 

@@ -1,0 +1,40 @@
+//! `git -c alias.name=… name`, which runs what the alias says.
+
+use super::simple::Running;
+use crate::programs::{Program, Scanner, Token};
+use crate::walk::state::Flow;
+use crate::walk::words::reading::Reading;
+use crate::walk::{Arg, Walker};
+
+impl<'a> Walker<'a, '_> {
+    pub(crate) fn git_alias(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        git: &Program,
+    ) -> Option<Flow<'a>> {
+        (running.program == "git" && running.args.iter().any(|arg| arg.text.starts_with("alias."))).then_some(())?;
+        let mut scanner = Scanner::new(git, running.args);
+        let Token::Operand(name) = scanner.find(|token| !matches!(token, Token::Flag(_)))? else { return None };
+        let rest = scanner.remaining();
+        let options = &running.args[..running.args.len() - rest.len() - 1];
+        let meaning = options
+            .iter()
+            .rev()
+            .find_map(|arg| arg.text.strip_prefix("alias.")?.strip_prefix(name.text)?.strip_prefix('='))?;
+        Some(self.at(self.through("git", running.site.simple.raw), |walker| {
+            walker.subshell(reading.state, |walker, state| {
+                reading.state = state;
+                let command = match meaning.strip_prefix('!') {
+                    Some(script) => {
+                        walker.move_to(&mut reading.state, walker.commands[running.index].cwd);
+                        let script = walker.arena.alloc_str(&format!("{script} \"$@\""));
+                        [&["sh", "-c", script, "git"].map(Arg::new)[..], rest].concat()
+                    }
+                    None => [&[Arg::new("git")], options, walker.split_string(reading, meaning), rest].concat(),
+                };
+                walker.run_inner(reading, running, walker.arena.alloc_slice_copy(&command))
+            })
+        }))
+    }
+}

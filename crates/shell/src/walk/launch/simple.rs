@@ -1,0 +1,234 @@
+//! A simple command: expand its words, apply its redirections and assignments, note it, and run it.
+
+use crate::programs::Runs;
+use crate::syntax::{Redirected, Simple};
+use crate::walk::output::{Command, Redirection, base_name};
+use crate::walk::state::value::Value;
+use crate::walk::state::{Flow, Slot, State};
+use crate::walk::trace::Step;
+use crate::walk::words::holes::{HOLE, known};
+use crate::walk::words::reading::Reading;
+use crate::walk::{Arg, Place, Walker};
+
+/// The simple command that is being run, and how the arguments at hand derive from it.
+#[derive(Clone, Copy)]
+pub(crate) struct Site<'a> {
+    pub simple: &'a Simple<'a>,
+    pub redirections: &'a [Redirection<'a>],
+    pub position: u32,
+    /// The arguments are its own words, so they may name a function or an alias.
+    pub direct: bool,
+    /// The state before its own assignments, while they are its own words.
+    pub outer: Option<State<'a>>,
+}
+
+/// A command that has been noted, and is now being run.
+#[derive(Clone, Copy)]
+pub(crate) struct Running<'a> {
+    pub site: Site<'a>,
+    pub index: usize,
+    pub program: &'a str,
+    /// Without the program.
+    pub args: &'a [Arg<'a>],
+}
+
+impl<'a> Walker<'a, '_> {
+    pub(crate) fn simple(&mut self, simple: &'a Simple<'a>, state: State<'a>) -> Flow<'a> {
+        self.each_reading(state, |walker, reading| {
+            reading.narrows = matches!(simple.words.first().map(|word| word.raw), Some("[" | "test"));
+            let position = walker.begin(reading);
+            let args = walker.expand_words(reading, simple.words);
+            let (redirections, place) = walker.redirections(reading, simple);
+            let before = reading.state;
+            let site = Site { simple, redirections, position, direct: true, outer: Some(before) };
+            let mut temporary = Vec::new();
+            for assignment in simple.assignments {
+                walker.perform(reading, assignment);
+                temporary.extend((!args.is_empty()).then(|| walker.export(&mut reading.state, assignment.name)));
+            }
+            let mut flow = walker.at(place, |walker| walker.run(reading, site, args));
+            if flow.failed.is_none() && flow.slipped.is_none() && flow.ok.is_some() && !redirections.is_empty() {
+                flow.slipped = Flow::new(None, Some(before)).failed;
+            }
+            if temporary.is_empty() {
+                return flow;
+            }
+            flow.map(|mut state| {
+                temporary.iter().for_each(|slot| walker.restore(&mut state, *slot, before));
+                state
+            })
+        })
+    }
+
+    pub(crate) fn redirected(&mut self, node: &'a Redirected<'a>, state: State<'a>) -> Flow<'a> {
+        self.each_reading(state, |walker, reading| {
+            let position = walker.begin(reading);
+            let (redirections, place) = walker.redirections(reading, &node.tail);
+            let command = walker.describe(
+                reading,
+                Site { simple: &node.tail, redirections, position, direct: true, outer: None },
+                &[],
+            );
+            walker.commands.push(command);
+            let flow = walker.at(place, |walker| walker.node(&node.body, reading.state));
+            Flow {
+                slipped: walker.join(flow.slipped, Flow::new(None, flow.ok.and(Some(reading.state))).failed),
+                ..flow
+            }
+        })
+    }
+
+    /// Settles which directory and tracker state this reading has, and gives the command its position.
+    fn begin(&mut self, reading: &mut Reading<'a>) -> u32 {
+        self.narrow(reading, Slot::CWD);
+        if self.trackers.is_some() {
+            self.narrow(reading, Slot::TRACKERS);
+        }
+        self.position += 1;
+        self.position
+    }
+
+    fn redirections(
+        &mut self,
+        reading: &mut Reading<'a>,
+        simple: &'a Simple<'a>,
+    ) -> (&'a [Redirection<'a>], Place<'a>) {
+        let mut place = self.place;
+        if simple.redirects.is_empty() {
+            return (&[], place);
+        }
+        let mut joins_errors = false;
+        let mut redirections = bumpalo::collections::Vec::with_capacity_in(simple.redirects.len(), self.arena);
+        for redirect in simple.redirects {
+            let (descriptor, operator, word) =
+                (redirect.descriptor, redirect.operator, &*self.arena.alloc(redirect.target.get()));
+            let is_text = operator.starts_with("<<");
+            let target = match is_text {
+                true => Arg::new(self.expand_text(reading, word)),
+                false => {
+                    self.expand_words(reading, std::slice::from_ref(word)).first().copied().unwrap_or(Arg::new(""))
+                }
+            };
+            match (operator.as_bytes()[0], descriptor) {
+                (b'<', "" | "0") if is_text => {
+                    let newline = Value::Text(if operator == "<<<" { "\n" } else { "" });
+                    place.stdin = Some(self.arena.alloc([Value::Text(target.text).concat(self.arena, newline)]));
+                }
+                (b'<', "" | "0") if operator == "<&" => place.stdin = Some(crate::walk::state::unknown()),
+                (b'<', "" | "0") => place.stdin = self.contents(&target),
+                // Error messages join the output, and they are not known.
+                (b'>', "2" | "3") if place.capturing && (operator, target.text) == (">&", "1") => joins_errors = true,
+                (b'>' | b'&', "" | "1") => {
+                    place.capturing &= matches!((operator, target.text), (">&", "1") | (_, "/dev/stdout"))
+                }
+                _ => {}
+            }
+            self.budget.spend(2);
+            redirections.push(Redirection { descriptor, operator, target, cwd: reading.state.cwd() });
+        }
+        let is_plain_text = simple.words.first().is_some_and(|word| matches!(word.raw, "echo" | "printf" | "cat"));
+        if joins_errors && !(is_plain_text && place.capturing) {
+            self.print_unknown(&mut reading.state);
+        }
+        (redirections.into_bump_slice(), place)
+    }
+
+    fn describe(&self, reading: &Reading<'a>, site: Site<'a>, args: &'a [Arg<'a>]) -> Command<'a> {
+        let (program, state) = (args.first().map_or("", |first| base_name(first.text)), reading.state);
+        self.budget.spend(4);
+        self.budget.spend_bytes(args.iter().map(cost).sum());
+        let trackers = self.trackers.as_ref().and_then(|_| match state.values(Slot::TRACKERS) {
+            [Value::Tracked(id)] => Some(*id),
+            _ => None,
+        });
+        Command {
+            program,
+            args,
+            redirections: site.redirections,
+            cwd: state.cwd(),
+            opaque: reading.sampled || program.as_bytes().contains(&(HOLE as u8)),
+            is_fed: self.place.stdin.is_some(),
+            position: site.position,
+            inner_end: 0,
+            after: state.step,
+            trackers,
+            simple: site.simple,
+            direct: site.direct,
+            via: self.place.via,
+            outer: site.outer.unwrap_or(state),
+        }
+    }
+
+    /// Runs `args` in the reading's state.
+    pub(crate) fn run(&mut self, reading: &mut Reading<'a>, site: Site<'a>, args: &'a [Arg<'a>]) -> Flow<'a> {
+        // As in `$SUDO git push`, unknown words in front may be nothing, or a wrapper.
+        let vanishing = args.iter().take_while(|arg| arg.may_vanish).count();
+        if (1..args.len()).contains(&vanishing) && reading.choose(std::ptr::from_ref(site.simple).addr(), 2) == 1 {
+            return self.run(reading, Site { direct: false, ..site }, &args[vanishing..]);
+        }
+        if site.direct
+            && let Some(flow) = self.run_definition(reading, site, args)
+        {
+            return flow;
+        }
+        let mut command = self.describe(reading, site, args);
+        let setting = self.setting;
+        let program = setting.programs.get(command.program);
+        if program.changes_directory && !matches!(program.runs, Runs::Command(_)) {
+            command.cwd = self.directory_of(program, command.arguments(), command.cwd);
+        }
+        let after = self.track(reading, &mut command);
+        let running = Running { site, index: self.commands.len(), program: command.program, args: command.arguments() };
+        self.commands.push(command);
+        let flow = match args.first() {
+            None if site.redirections.iter().any(Redirection::reads_file) => self.plain(reading, running),
+            None => assignment_status(reading),
+            Some(first) => match self.builtin(reading, running, first.text) {
+                Some(flow) => flow,
+                None => self.external(reading, running, program),
+            },
+        };
+        self.commands[running.index].inner_end = self.commands.len() as u32;
+        let flow = match after {
+            Some(update) => self.apply_update(flow, &update),
+            None => flow,
+        };
+        let mut ran = |state: Option<State<'a>>, succeeded| {
+            state.map(|state| State {
+                step: self.step(Step::Ran { after: state.step, command: running.index as u32, succeeded }),
+                ..state
+            })
+        };
+        Flow { ok: ran(flow.ok, true), failed: ran(flow.failed, false), slipped: ran(flow.slipped, false) }
+    }
+
+    /// A program of which nothing is known but what it prints.
+    pub(crate) fn plain(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Flow<'a> {
+        let before = reading.state;
+        self.print_output(reading, running.program, running.args);
+        if matches!(running.program, "which" | "command" | "type") {
+            // A program that is not found has no path to print.
+            return Flow::new(Some(reading.state), Some(before));
+        }
+        if known(running.program).is_none() {
+            self.doubt(&mut reading.state);
+        }
+        Flow::either(reading.state)
+    }
+}
+
+/// In bytes of text. Each letter of a long bundle becomes an option of its own when rules read it.
+fn cost(arg: &Arg) -> usize {
+    let letters = match arg.text.as_bytes() {
+        [b'-', rest @ ..] if rest.len() > 4 => rest.iter().take_while(|byte| !matches!(byte, b'-' | b'=')).count(),
+        _ => 0,
+    };
+    6 + arg.text.len() + letters * 96
+}
+
+/// Bare assignments end as their last command substitution did.
+fn assignment_status<'a>(reading: &Reading<'a>) -> Flow<'a> {
+    let Some(ends) = reading.substituted else { return Flow::ok(reading.state) };
+    let [ok, failed] = ends.map(|end| end.map(|step| State { step, ..reading.state }));
+    Flow::new(ok, failed)
+}

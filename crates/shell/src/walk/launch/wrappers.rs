@@ -1,0 +1,226 @@
+//! Programs that run another command, as their rows in the table describe.
+
+use super::simple::{Running, Site};
+use crate::programs::{Program, Role, Runs, Scanner, Token, Wrapper};
+use crate::syntax::{Node, parse};
+use crate::walk::state::value::{Value, concat};
+use crate::walk::state::{Flow, Namespace, State};
+use crate::walk::words::holes::is_one_hole;
+use crate::walk::words::reading::Reading;
+use crate::walk::{Arg, Walker};
+
+/// What a wrapper's options say about its command.
+#[derive(Default)]
+struct Wrapped<'a> {
+    command: &'a [Arg<'a>],
+    script: Option<&'a str>,
+    joined: bool,
+    /// With no command it starts a shell.
+    shell: bool,
+    detached: bool,
+    waits: bool,
+}
+
+/// Whether an unknown word may be some of a wrapper's own options, as in `sudo $FLAGS -u ci …`.
+pub(crate) fn may_be_options(arg: &Arg, rest: &[Arg], row: Wrapper) -> bool {
+    let goes_on =
+        |next: &Arg| row.assignments || next.text.starts_with(|first: char| first == '-' || first.is_ascii_digit());
+    is_one_hole(arg.text) && rest.first().is_some_and(goes_on)
+}
+
+impl<'a> Walker<'a, '_> {
+    /// Where a program such as `git -C dir` does its work.
+    pub(crate) fn directory_of(&self, program: &Program, args: &'a [Arg<'a>], cwd: Option<&'a str>) -> Option<&'a str> {
+        let mut scanner = Scanner::new(program, args);
+        let mut cwd = cwd;
+        while let Some(token) = scanner.next() {
+            match token {
+                Token::Flag(flag) if flag.role() == Role::Chdir => {
+                    cwd = flag.value.and_then(|target| self.resolve(cwd, &target))
+                }
+                Token::Subcommand(_) if !program.shares_options() => break,
+                Token::Operand(_) if matches!(scanner.program.runs, Runs::Command(_)) => break,
+                _ => {}
+            }
+        }
+        cwd
+    }
+
+    pub(crate) fn external(&mut self, reading: &mut Reading<'a>, running: Running<'a>, program: &Program) -> Flow<'a> {
+        let first = self.commands[running.index].args[0];
+        let is_users_shell =
+            first.word.is_some_and(|word| matches!(word.raw.trim_matches(['"', '$', '{', '}']), "SHELL" | "BASH"));
+        let runs = if is_users_shell && !first.is_known() { Runs::Shell { posix: false } } else { program.runs };
+        if let Some(flow) = self.git_alias(reading, running, program) {
+            return flow;
+        }
+        if runs == Runs::Nothing || (runs == Runs::Subcommand && !program.runs_command(running.args)) {
+            return self.plain(reading, running);
+        }
+        let name = if is_users_shell { "$SHELL" } else { running.program };
+        let flow = self.at(self.through(name, running.site.simple.raw), |walker| match (runs, first.text) {
+            (Runs::Shell { posix }, _) => walker.shell(reading, running, running.args, posix),
+            (_, "command" | "builtin") => {
+                walker.deeper(|walker| walker.wrapper(reading, running, program, running.args))
+            }
+            _ => walker.subshell(reading.state, |walker, mut state| {
+                walker.move_to(&mut state, walker.commands[running.index].cwd);
+                reading.state = state;
+                match runs {
+                    Runs::Xargs => walker.xargs(reading, running, program),
+                    Runs::Find => walker.find_exec(reading, running),
+                    Runs::Fd => walker.fd_exec(reading, running, program),
+                    _ => walker.wrapper(reading, running, program, running.args),
+                }
+            }),
+        });
+        if first.text == "exec" && self.commands.len() > running.index + 1 {
+            self.jumps.exits.push(flow);
+            return Flow::default();
+        }
+        flow
+    }
+
+    fn wrapper(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        program: &Program,
+        args: &'a [Arg<'a>],
+    ) -> Flow<'a> {
+        let mut scanner = Scanner::new(program, args);
+        let (mut wrapped, mut skipped, mut joins) = (Wrapped::default(), 0, None);
+        let before = reading.state;
+        let mut row = Wrapper::default();
+        while let Some(token) = scanner.next() {
+            let wraps = if let Runs::Command(wrapper) = scanner.program.runs { Some(wrapper) } else { None };
+            row = wraps.unwrap_or_default();
+            match token {
+                Token::Flag(flag) => match (flag.role(), flag.value) {
+                    (Role::Inert, _) => return self.plain(reading, running),
+                    (Role::Split, Some(text)) => {
+                        let args = [self.split_string(reading, text.text), scanner.remaining()].concat();
+                        let args = self.arena.alloc_slice_copy(&args);
+                        return self.deeper(|walker| walker.wrapper(reading, running, program, args));
+                    }
+                    // A subcommand's directory has been entered already.
+                    (Role::Chdir, Some(target)) if program.runs != Runs::Subcommand => {
+                        let directory = self.resolve(before.cwd(), &target);
+                        self.move_to(&mut reading.state, directory);
+                    }
+                    (Role::Script, Some(text)) => {
+                        wrapped.script = Some(
+                            wrapped.script.map_or(text.text, |earlier| concat(self.arena, &[earlier, "\n", text.text])),
+                        );
+                    }
+                    (role @ (Role::Direct | Role::Joined), _) => joins = Some(role == Role::Joined),
+                    (Role::Unset, Some(name)) => self.assign(&mut reading.state, name.text, &[Value::Unset]),
+                    (Role::ClearEnvironment, _) => self.clear_environment(&mut reading.state),
+                    (role, _) => self.note_role(reading, role, &mut wrapped),
+                },
+                Token::Operand(Arg { text: "-", .. }) if row.assignments => self.clear_environment(&mut reading.state),
+                Token::Operand(Arg { text: "-", .. }) if row.skip > 1 => {
+                    self.note_role(reading, Role::Login, &mut wrapped)
+                }
+                Token::Operand(arg) if row.assignments && arg.text.contains('=') => {
+                    let (name, text) = arg.text.split_once('=').unwrap_or_default();
+                    self.export(&mut reading.state, name);
+                    self.assign_text(&mut reading.state, name, text);
+                }
+                Token::Operand(arg)
+                    if may_be_options(&arg, scanner.remaining(), row)
+                        && reading.choose(scanner.remaining().as_ptr().addr(), 2) == 0 => {}
+                Token::Operand(_) if skipped < row.skip && joins != Some(false) => skipped += 1,
+                Token::Operand(_) => {
+                    wrapped.command = scanner.remaining_with_last();
+                    break;
+                }
+                Token::Subcommand(_) => {}
+            }
+        }
+        wrapped.joined = joins.unwrap_or(row.joined);
+        wrapped.shell |= matches!(running.program, "su" | "runuser");
+        if row.elsewhere {
+            self.move_to(&mut reading.state, None);
+        }
+        if wrapped.detached && !wrapped.waits {
+            return self.detach(reading.state, |walker, _| walker.run_wrapped(reading, running, &wrapped, row));
+        }
+        let flow = self.run_wrapped(reading, running, &wrapped, row);
+        match running.program {
+            _ if row.own_status => self.perhaps(before, flow),
+            "command" | "builtin" | "exec" => flow,
+            // The wrapper may fail by itself, as when the time runs out.
+            _ => Flow { failed: flow.failed.or(Flow::new(None, flow.ok.or(Some(before))).failed), ..flow },
+        }
+    }
+
+    fn note_role(&mut self, reading: &mut Reading<'a>, role: Role, wrapped: &mut Wrapped) {
+        wrapped.shell |= matches!(role, Role::Shell | Role::Login);
+        wrapped.detached |= role == Role::Detach;
+        wrapped.waits |= role == Role::Wait;
+        if role == Role::Login {
+            self.move_to(&mut reading.state, None);
+        }
+    }
+
+    fn run_wrapped(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        wrapped: &Wrapped<'a>,
+        row: Wrapper,
+    ) -> Flow<'a> {
+        match (wrapped.script, wrapped.command) {
+            (Some(text), _) => self.system(reading, running, text),
+            (None, []) if wrapped.shell => self.shell(reading, running, &[], false),
+            (None, []) if running.program == "exec" => Flow::ok(reading.state),
+            (None, []) => self.plain(reading, running),
+            (None, command) if wrapped.joined => self.system(reading, running, self.join_args(command)),
+            (None, command @ [package, ..]) if row.package => {
+                let at = package.text.rfind('@').filter(|at| *at > 0).unwrap_or(package.text.len());
+                let mut command = command.to_vec();
+                // npm, unlike npx, goes on reading its own options after the package's name.
+                if let Some(end) =
+                    command.iter().rposition(|arg| arg.text == "--").filter(|end| *end > 0 && running.program == "npm")
+                {
+                    command.remove(end);
+                }
+                let command = self.arena.alloc_slice_copy(&command);
+                command[0].text = &package.text[..at];
+                self.run_inner(reading, running, command)
+            }
+            (None, command) => self.run_inner(reading, running, command),
+        }
+    }
+
+    pub(crate) fn run_inner(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        command: &'a [Arg<'a>],
+    ) -> Flow<'a> {
+        self.run(reading, Site { direct: false, redirections: &[], outer: None, ..running.site }, command)
+    }
+
+    /// The outcome of a program that may or may not have run what ended in `flow`, and whose status does not tell.
+    pub(crate) fn perhaps(&mut self, before: State<'a>, flow: Flow<'a>) -> Flow<'a> {
+        let after = self.regardless(flow);
+        Flow::either(after.map_or(before, |after| self.merge(before, after, false)))
+    }
+
+    /// The words of `env -S`, whose quoting is near enough the shell's.
+    pub(crate) fn split_string(&mut self, reading: &mut Reading<'a>, text: &'a str) -> &'a [Arg<'a>] {
+        let line = self.arena.alloc_str(&format!("env {}", text.replace("\\_", " ").replace('\n', " ")));
+        match *parse(self.arena, self.budget, line).body {
+            Node::Simple(simple) => self.expand_words(reading, &simple.words[1..]),
+            _ => self.arena.alloc_slice_fill_iter(text.split_ascii_whitespace().map(Arg::new).collect::<Vec<_>>()),
+        }
+    }
+
+    fn clear_environment(&mut self, state: &mut State<'a>) {
+        for slot in self.names.all(Namespace::Variable).map(|(_, slot)| slot).collect::<Vec<_>>() {
+            self.rebind(state, slot, None);
+        }
+    }
+}

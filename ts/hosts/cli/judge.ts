@@ -1,0 +1,83 @@
+/** What `check` and `explain` share: their arguments, the judging, and the verdict's JSON and exit code. */
+
+import { buffer } from "node:stream/consumers";
+import { judgeCommand, type Verdict } from "../shared/dry-run.js";
+import { localExec } from "../shared/local-exec.js";
+import { MemoryLog } from "../shared/memory-log.js";
+import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
+import { encodingOf } from "../../terminal/encoding.js";
+import { type Style, styleOf } from "../../terminal/style.js";
+import { readFlags } from "./flags.js";
+import { print } from "./output.js";
+import { openProject } from "./project.js";
+
+interface Judged {
+  command: string;
+  cwd: string;
+  verdict: Verdict;
+}
+
+interface Presenter {
+  name: string;
+  purpose: string;
+  text(judged: Judged, style: Style): string;
+  /** Fields to add to the verdict's JSON. */
+  json?(judged: Judged): object;
+}
+
+const OPTIONS = {
+  json: { type: "boolean" },
+  cwd: { type: "string" },
+  help: { type: "boolean", short: "h" },
+} as const;
+
+const usage = ({ name, purpose }: Presenter): string => `Usage: pi-steering ${name} [--json] [--cwd <dir>] ['<command>']
+
+${purpose}
+The command is never run. With no command, or with -, it is read from standard input.
+
+Options:
+  --json       Print JSON
+  --cwd <dir>  Judge it in this directory, by the config that applies there
+
+Exit code: 0 for allow or warn, 1 for block or ask, 2 for a usage or config error.`;
+
+export async function judgeAndPrint(args: string[], presenter: Presenter): Promise<number> {
+  const { values, positionals } = readFlags(args, OPTIONS, 1, "put the whole command in one pair of quotes");
+  if (values.help) {
+    print(usage(presenter));
+    return 0;
+  }
+  const [argument] = positionals;
+  const command = argument === undefined || argument === "-" ? await readInput(argument === "-") : argument;
+  if (command.trim() === "") throw new Error(`no command was given\n\n${usage(presenter)}`);
+
+  const { cwd, policy } = await openProject(values.cwd);
+  const session = { cwd, sessionManager: new MemoryLog() };
+  const verdict = await judgeCommand(command, { policy, session, exec: withBranchFromFiles(localExec), loop: 0 });
+  const judged = { command, cwd, verdict };
+  print(
+    values.json
+      ? JSON.stringify({ ...verdictJson(verdict), ...presenter.json?.(judged) }, null, 2)
+      : presenter.text(judged, styleOf(process.stdout)),
+  );
+  return verdict.verdict === "block" || verdict.verdict === "ask" ? 1 : 0;
+}
+
+async function readInput(evenFromTerminal: boolean): Promise<string> {
+  if (process.stdin.isTTY && !evenFromTerminal) return "";
+  const bytes = await buffer(process.stdin);
+  // Typed or saved on Windows, `--force` would end in a carriage return and match nothing.
+  return new TextDecoder(encodingOf(bytes)).decode(bytes).replaceAll("\r\n", "\n");
+}
+
+function verdictJson({ verdict, findings, overrides }: Verdict): object {
+  const all = findings.map(({ rule, source, message, subject, span }) => ({
+    rule,
+    source,
+    reason: message,
+    subject,
+    span,
+  }));
+  return { verdict, ...all[0], warnings: verdict === "warn" ? all : [], overrides };
+}

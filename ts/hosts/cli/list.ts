@@ -1,0 +1,50 @@
+/** `pi-steering list`: the plugins, rules and observers that the configs add up to. */
+
+import { formatDiagnostic } from "../../config/diagnostics.js";
+import { loadPolicy } from "../../config/session-policy.js";
+import { isTrustedOutsidePi } from "../shared/trust-store.js";
+import { printable } from "../../terminal/text.js";
+import { Refusal, readFlags, reportingRefusals } from "./flags.js";
+import { formatListing, listingOf } from "./listing.js";
+import { divertConsole, print } from "./output.js";
+
+const USAGE = `Usage: pi-steering list [--format=text|json]
+
+Shows the merged config for this directory, without the built-in rules. Diagnostics go to standard error.
+
+Options:
+  --format=text|json  Default: text
+  --json              The same as --format=json
+
+Exit code: 0, or 1 for a usage error or when the config has an error.`;
+
+const OPTIONS = {
+  format: { type: "string", default: "text" },
+  json: { type: "boolean" },
+  help: { type: "boolean", short: "h" },
+} as const;
+
+export function run(args: string[]): Promise<number> {
+  return reportingRefusals("list", async () => {
+    const { help, format, json } = readFlags(args, OPTIONS, 0).values;
+    if (help) {
+      print(USAGE);
+      return 0;
+    }
+    if (format !== "text" && format !== "json") {
+      throw new Refusal(`unknown --format value ${JSON.stringify(format)}: use text or json`);
+    }
+    const cwd = process.cwd();
+    divertConsole();
+    const { merged, diagnostics, files, problem } = await loadPolicy(cwd, {
+      trust: (file) => isTrustedOutsidePi(file, cwd),
+    });
+    for (const found of diagnostics) console.error(printable(`[pi-steering] ${formatDiagnostic(found)}`));
+    if (problem !== undefined) console.error("[pi-steering] The config is broken: mend it before pi next loads it.");
+    const listing = listingOf(merged, !diagnostics.some(({ kind }) => kind === "layer-project-untrusted"));
+    if (json || format === "json") print(JSON.stringify(listing, null, 2));
+    else if (files.length > 0) print(formatListing(listing, files));
+    else print(`No steering config ${diagnostics.length > 0 ? "loaded" : "found"}. The built-in rules apply.`);
+    return diagnostics.some(({ type }) => type === "error") ? 1 : 0;
+  });
+}

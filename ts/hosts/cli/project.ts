@@ -1,0 +1,33 @@
+/** The directory and the rules that a subcommand works with. */
+
+import { existsSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { formatDiagnostic } from "../../config/diagnostics.js";
+import type { Policy } from "../../config/policy.js";
+import { loadPolicy } from "../../config/session-policy.js";
+import { suggestion } from "../../config/values.js";
+import { isTrustedOutsidePi } from "../shared/trust-store.js";
+import { printableLines } from "../../terminal/text.js";
+import { divertConsole } from "./output.js";
+
+/**
+ * Throws when the config is broken, since a verdict from part of the rules would mislead. From here on `console`
+ * writes to standard error.
+ */
+export async function openProject(directory = "."): Promise<{ cwd: string; policy: Policy }> {
+  const cwd = resolve(directory);
+  if (!existsSync(cwd) || !statSync(cwd).isDirectory()) throw new Error(`--cwd: ${cwd} is not a directory`);
+  divertConsole();
+  const { policy, diagnostics, problem } = await loadPolicy(cwd, { trust: (file) => isTrustedOutsidePi(file, cwd) });
+  if (problem !== undefined) throw new Error(problem);
+  for (const diagnostic of diagnostics) console.error(printableLines(formatDiagnostic(diagnostic)));
+  return { cwd, policy };
+}
+
+export function requireRule(name: string, { rules }: Policy): void {
+  const names = rules.map(({ rule }) => rule.name);
+  if (names.includes(name)) return;
+  throw new Error(
+    `no active rule is called "${name}"${suggestion(name, names) || `. The rules are: ${names.join(", ")}`}`,
+  );
+}

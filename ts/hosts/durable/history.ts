@@ -1,0 +1,90 @@
+/**
+ * One conversation's steering history. A hook cannot commit, so new entries ride in the `details` of the next tool
+ * result: they are stored atomically with it, hidden from the model, and seen by exactly the forks that see it.
+ */
+
+import { randomUUID } from "node:crypto";
+import type { Context } from "@earendil-works/chord/context";
+import type { Cursor, EntryRecord, HookApi, ToolExecutionResult } from "@earendil-works/pi-durable";
+import { MemoryLog } from "../shared/memory-log.js";
+import type { ToolCall } from "../../runtime/api.js";
+
+/** Stored as `details.steering = { version: 1, entries }`. The format is permanent. */
+type SavedEntry = { id: string; timestamp: string; customType: string; data?: ToolExecutionResult["details"] };
+
+const PAGE_SIZE = 500;
+
+export class History {
+  readonly log = new MemoryLog();
+  /** The number of user prompts so far, which is the same after a restart. */
+  loop = 0;
+  /** The calls that have no result yet, by id. */
+  readonly unfinished = new Map<string, ToolCall>();
+  readonly #known = new Set<string>();
+  #unsaved: SavedEntry[] = [];
+  #lastRead: EntryRecord | undefined;
+
+  get isIdle(): boolean {
+    return this.#unsaved.length === 0 && this.unfinished.size === 0;
+  }
+
+  /** Throws, to the callback that appended it, for data that cannot be stored. */
+  append(customType: string, data: unknown, time: number): void {
+    const entry = { id: randomUUID(), timestamp: new Date(time).toISOString(), customType, data };
+    const stored: SavedEntry = JSON.parse(JSON.stringify(entry));
+    this.#unsaved.push(stored);
+    this.#take(stored);
+  }
+
+  /** Details that are not an object have no room for the entries, which then wait for a later result. */
+  saveWith(result: ToolExecutionResult): ToolExecutionResult {
+    const details = result.details ?? {};
+    if (this.#unsaved.length === 0 || typeof details !== "object" || Array.isArray(details)) return result;
+    const steering = { version: 1, entries: this.#unsaved };
+    this.#unsaved = [];
+    return { ...result, details: { ...details, steering } };
+  }
+
+  /** Conversation ids repeat between storages, so this checks that the transcript is the one that was read before. */
+  async belongsTo(api: HookApi, context: Context): Promise<boolean> {
+    const last = this.#lastRead;
+    return !last || JSON.stringify(await api.entry(last.id, context)) === JSON.stringify(last);
+  }
+
+  /** Reads the entries that were committed since the last time. */
+  async catchUp(api: HookApi, context: Context): Promise<void> {
+    const query = { order: "ascending", ...(this.#lastRead && { minEntryId: this.#lastRead.id }) } as const;
+    let cursor: Cursor | undefined;
+    do {
+      const page = await api.entries(query, PAGE_SIZE, cursor, context);
+      for (const entry of page.items) this.#read(entry);
+      cursor = page.next;
+    } while (cursor);
+  }
+
+  #read(entry: EntryRecord): void {
+    // Parallel calls catch up at the same time.
+    if (this.#lastRead && entry.id <= this.#lastRead.id) return;
+    const [message] = entry.model ?? [];
+    if (entry.kind === "pi.user") this.loop++;
+    if (message?.role === "assistant") {
+      this.unfinished.clear();
+      for (const part of message.content) {
+        if (part.type === "toolCall") this.unfinished.set(part.id, { toolName: part.name, input: part.arguments });
+      }
+    }
+    if (message?.role === "toolResult") {
+      this.unfinished.delete(message.toolCallId);
+      const { version, entries } = Object(Object(message.details).steering);
+      if (version > 1)
+        throw new Error(`This conversation's steering history has version ${version}. Update pi-steering-native.`);
+      if (version === 1 && Array.isArray(entries)) for (const saved of entries) this.#take(saved);
+    }
+    this.#lastRead = entry;
+  }
+
+  #take({ id, customType, data, timestamp }: SavedEntry): void {
+    if (!this.#known.has(id)) this.log.append(customType, data, timestamp);
+    this.#known.add(id);
+  }
+}

@@ -1,0 +1,96 @@
+/** The guard as a pi-durable extension. */
+
+import { resolve } from "node:path";
+import type { Context } from "@earendil-works/chord/context";
+import type { AgentDoc, HookApi, ToolHooks } from "@earendil-works/pi-durable";
+import { formatDiagnostic } from "../../config/diagnostics.js";
+import { policyOf } from "../../config/resolve.js";
+import { loadPolicy } from "../../config/session-policy.js";
+import { printableLines } from "../../terminal/text.js";
+import type { SteeringDiagnostic } from "../../types/index.js";
+import { Conversation, type Moment, type Rules } from "./conversation.js";
+import type { SteeringExtensionOptions } from "./options.js";
+
+export type { SteeringAnswer, SteeringExtensionOptions, SteeringQuestion } from "./options.js";
+
+/** Assignable to pi-durable's `Extension`. */
+export interface SteeringExtension {
+  readonly name: string;
+  readonly hooks: readonly { readonly task: string; readonly handlers: object }[];
+}
+
+/** pi-durable's `AgentDoc`, as far as reading it needs: this package does not import pi-durable at run time. */
+const AGENT_DOC = {
+  definition: { kind: "pi.agent", version: 1, scope: "conversation", history: "rewindable", fork: "asOf" },
+} as typeof AgentDoc;
+/** An idle conversation beyond these is dropped from memory, and read again from its transcript when it is next used. */
+const MAX_CACHED_CONVERSATIONS = 256;
+
+function log(diagnostic: SteeringDiagnostic): void {
+  console.warn(`[pi-steering] ${printableLines(formatDiagnostic(diagnostic))}`);
+}
+
+/** A broken config shows in each blocked call. One that was only skipped would leave no trace, so it is logged. */
+async function load(cwd: string, trust: SteeringExtensionOptions["trust"]): Promise<Rules> {
+  const { policy, problem, diagnostics } = await loadPolicy(cwd, { trust });
+  if (problem === undefined) diagnostics.forEach(log);
+  return { policy, problem };
+}
+
+/** Makes the extension, for `registry.install`. A config is loaded when a directory's first tool call is judged. */
+export function createSteeringExtension(options: SteeringExtensionOptions = {}): SteeringExtension {
+  const given = options.config && policyOf(options.config, { includeDefaults: true });
+  if (given?.problem !== undefined) throw new Error(given.problem);
+  given?.diagnostics.forEach(log);
+  const rulesByDirectory = new Map<string, Promise<Rules>>();
+  const conversations = new Map<number, Conversation>();
+
+  async function rulesIn(cwd: string): Promise<Rules> {
+    const loading = rulesByDirectory.get(cwd) ?? load(cwd, options.trust);
+    rulesByDirectory.set(cwd, loading);
+    let isGood = false;
+    try {
+      const rules = await loading;
+      isGood = rules.problem === undefined;
+      return rules;
+    } finally {
+      // A broken config is tried again on the next call, so that mending it needs no restart.
+      if (!isGood) rulesByDirectory.delete(cwd);
+    }
+  }
+
+  function cached(id: number): Conversation {
+    const conversation = conversations.get(id) ?? new Conversation(id, options);
+    conversations.delete(id);
+    for (const [oldest, { history }] of conversations) {
+      if (conversations.size < MAX_CACHED_CONVERSATIONS) break;
+      if (history.isIdle) conversations.delete(oldest);
+    }
+    conversations.set(id, conversation);
+    return conversation;
+  }
+
+  async function enter(api: HookApi, context: Context): Promise<[Conversation, Moment]> {
+    const id = api.conversationId;
+    const known = cached(id);
+    if (!(await known.history.belongsTo(api, context)) && conversations.get(id) === known) conversations.delete(id);
+    const conversation = cached(id);
+    await conversation.history.catchUp(api, context);
+    const agent = await api.snapshot(AGENT_DOC, id, context);
+    const cwd = resolve(agent?.cwd ?? options.cwd ?? ".");
+    const rules = given ? { policy: given.policy } : await rulesIn(cwd);
+    return [conversation, { cwd, rules, signal: context.abortSignal, now: () => api.now() }];
+  }
+
+  const handlers: ToolHooks = {
+    async beforeTool(call, api, context) {
+      const [conversation, moment] = await enter(api, context);
+      return conversation.beforeTool(call, moment);
+    },
+    async afterTool(call, result, api, context) {
+      const [conversation, moment] = await enter(api, context);
+      return conversation.afterTool(call, result, moment);
+    },
+  };
+  return { name: "steering", hooks: [{ task: "pi.tool", handlers }] };
+}

@@ -1,0 +1,113 @@
+/** The `/steering` command. */
+
+import { sep } from "node:path";
+import { formatDiagnostic } from "../../config/diagnostics.js";
+import type { ActiveRule } from "../../config/policy.js";
+import { pastDecisions } from "../shared/decisions.js";
+import { judgeCommand, walkCommand } from "../shared/dry-run.js";
+import { head, tail, wrap } from "../../terminal/columns.js";
+import { renderExplanation, TONES } from "../../terminal/explanation.js";
+import { lineWidth, type Style } from "../../terminal/style.js";
+import { count, paragraphs, printable } from "../../terminal/text.js";
+import type { Context } from "./pi.js";
+import type { GuardedSession } from "./session.js";
+import { styleIn, userInterface } from "./ui.js";
+
+const USAGE = "Usage: /steering [rules | log | explain <command>]";
+const OVERVIEW = { rules: 20, decisions: 5 };
+const LOG_LENGTH = 50;
+const FALLBACKS = {
+  "last-good": "The config is broken. These are the last good rules.",
+  partial: "The config is broken. These are the rules that did load.",
+  none: "The config is broken. Tool calls are blocked until you mend it and /reload.",
+};
+
+export async function runCommand(args: string, session: GuardedSession, ctx: Context): Promise<void> {
+  const text = await respond(args.trim(), session, ctx, styleIn(ctx));
+  const ui = userInterface(ctx);
+  if (ui) ui.notify(text, "info");
+  else console.warn(text);
+}
+
+async function respond(args: string, session: GuardedSession, ctx: Context, style: Style): Promise<string> {
+  const command = /^explain\s+(.+)/s.exec(args)?.[1];
+  if (command !== undefined) {
+    if (session.guard.outage) return problems(session, style).join("\n");
+    const run = session.dryRun(ctx);
+    const source = unquoted(command);
+    return renderExplanation(source, await judgeCommand(source, run), walkCommand(source, ctx.cwd, run.prefix), style);
+  }
+  if (args === "log") return decisions(ctx, LOG_LENGTH, style).join("\n");
+  if (args !== "" && args !== "rules") return USAGE;
+  const sections =
+    args === "rules"
+      ? [rules(session, Number.POSITIVE_INFINITY, style), problems(session, style)]
+      : [
+          rules(session, OVERVIEW.rules, style),
+          problems(session, style),
+          decisions(ctx, OVERVIEW.decisions, style),
+          [USAGE],
+        ];
+  return paragraphs(sections);
+}
+
+/** No shell reads this line, but people quote the command as they would for the CLI. */
+function unquoted(command: string): string {
+  return /^'([^']*)'$/.exec(command)?.[1] ?? /^"([^"]*)"$/.exec(command)?.[1] ?? command;
+}
+
+function rules({ rules: { policy, files } }: GuardedSession, limit: number, style: Style): string[] {
+  const { paint } = style;
+  const shown = policy.rules.slice(0, limit);
+  const nameWidth = Math.max(...shown.map(({ rule }) => rule.name.length));
+  const row = (active: ActiveRule): string => {
+    const { name, action = "block" } = active.rule;
+    const start = `  ${paint(TONES[action], action.padEnd(5))}  ${paint("text", name.padEnd(nameWidth))}  `;
+    return start + paint("muted", printable(traits(active).join(", ")));
+  };
+  const hidden = policy.rules.length - shown.length;
+  return [
+    paint("accent", `${count(policy.rules.length, "rule")}, ${count(policy.observers.length, "observer")}`),
+    ...shown.map(row),
+    ...(hidden > 0 ? [`  and ${hidden} more: /steering rules`] : []),
+    ...(policy.onOpaque === "allow" ? [] : [`  onOpaque: ${policy.onOpaque}`]),
+    "",
+    paint("accent", "Config"),
+    ...(files.length > 0 ? files : ["none loaded"]).map((file) => `  ${tail(file, lineWidth(style) - 2)}`),
+  ];
+}
+
+function traits({ rule, source, overridable }: ActiveRule): string[] {
+  return [
+    rule.tool,
+    ...(source === "user" ? [] : [`from ${source}`]),
+    ...(rule.locked ? ["locked"] : []),
+    ...(overridable ? ["overridable"] : []),
+  ];
+}
+
+function problems({ rules: { diagnostics, broken }, guard, callbackProblems }: GuardedSession, style: Style): string[] {
+  const items = [
+    ...(guard.outage?.rule === "engine" ? [guard.outage.message] : []),
+    ...(broken ? [FALLBACKS[broken.fallback]] : []),
+    ...diagnostics.map(formatDiagnostic),
+    ...callbackProblems,
+  ];
+  if (items.length === 0) return [];
+  const room = (style.columns ?? Number.POSITIVE_INFINITY) - 4;
+  const lines = items.flatMap((item) => wrap(item, room).map((line, index) => (index === 0 ? "  " : "    ") + line));
+  return [style.paint("warning", "Diagnostics"), ...lines.map((line) => style.paint("text", line))];
+}
+
+function decisions(ctx: Context, limit: number, style: Style): string[] {
+  const { paint } = style;
+  const latest = pastDecisions(ctx.sessionManager).slice(-limit);
+  const outcomeWidth = Math.max(...latest.map(({ outcome }) => outcome.length));
+  const rows = latest.map(({ outcome, rule, subject }) => {
+    // A long path would be cut before its file's name.
+    const shown = subject.startsWith(ctx.cwd + sep) ? `.${subject.slice(ctx.cwd.length)}` : subject;
+    const line = `  ${outcome.replaceAll("-", " ").padEnd(outcomeWidth)}  ${rule}${shown && `: ${shown}`}`;
+    return paint("text", head(line, lineWidth(style)));
+  });
+  return [paint("accent", "Latest decisions"), ...(rows.length > 0 ? rows : ["  none in this session"])];
+}

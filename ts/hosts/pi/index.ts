@@ -1,0 +1,90 @@
+/**
+ * The pi extension's wiring. After a failed `/reload` pi would go on unguarded, so this module imports nothing that
+ * can fail: the addon, the config loader and their dependencies load when the session starts, behind the handlers.
+ */
+
+import { messageOf } from "../../config/values.js";
+import { engineOutage, mayBeGuarded } from "../shared/outage.js";
+import type { ToolCall } from "../../runtime/api.js";
+import { LoopCounter } from "./loops.js";
+import type { Context, Pi } from "./pi.js";
+import type { GuardedSession } from "./session.js";
+import { notify, showStatus } from "./ui.js";
+
+/** Registers the guard with pi. The parameter is pi's `ExtensionAPI`, typed loosely for those who lack pi's types. */
+export default function steering(api: object): void {
+  const pi = api as Pi;
+  const loops = new LoopCounter();
+  /** Calls that the model has made and that have not finished, by id. */
+  const unfinished = new Map<string, ToolCall>();
+  let current: Promise<GuardedSession> | undefined;
+
+  const open = (ctx: Context, isReplacement: boolean, onQuestion: () => void): Promise<GuardedSession> =>
+    import("./session.js").then(({ openSession }) =>
+      openSession({ pi, ctx, loops, unfinished, isReplacement, onQuestion }),
+    );
+  /** A program that embeds pi may never send `session_start`. */
+  const session = (ctx: Context): Promise<GuardedSession> => {
+    current ??= open(ctx, false, () => {});
+    return current;
+  };
+
+  // In RPC mode pi reads no answer until this handler has returned, so it stops waiting once a question is put.
+  // Tool calls still wait for the answer.
+  pi.on("session_start", ({ reason }, ctx) => {
+    loops.count = 0;
+    return new Promise<void>((done) => {
+      current = open(ctx, reason !== "startup", done);
+      current.catch((error: unknown) => showFailure(error, ctx)).then(() => done(), done);
+    });
+  });
+
+  pi.on("before_agent_start", () => loops.runAnnounced());
+  pi.on("message_start", ({ message }) => loops.messageStarted(message.role));
+  pi.on("agent_start", () => {
+    loops.agentStarted();
+    unfinished.clear();
+  });
+
+  // pi checks a message's calls one by one and then runs them together, so each must know of the later ones too.
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "assistant") return;
+    unfinished.clear();
+    for (const part of message.content) {
+      if (part.type === "toolCall") unfinished.set(part.id, { toolName: part.name, input: part.arguments });
+    }
+  });
+  pi.on("tool_execution_end", ({ toolCallId }) => void unfinished.delete(toolCallId));
+
+  pi.on("tool_call", (event, ctx) =>
+    session(ctx).then(
+      (guarded) => guarded.beforeCall(event, ctx),
+      (error: unknown) =>
+        mayBeGuarded(event.toolName) ? { block: true, reason: engineOutage(error).message } : undefined,
+    ),
+  );
+  pi.on("tool_result", (event, ctx) =>
+    session(ctx).then(
+      (guarded) => guarded.afterCall(event, ctx),
+      () => undefined,
+    ),
+  );
+
+  pi.registerCommand?.("steering", {
+    description: "Show the guard's rules and latest decisions, or explain a command",
+    getArgumentCompletions: (typed) => {
+      const items = ["rules", "log", "explain"].filter((name) => name.startsWith(typed) && name !== typed);
+      // With nothing typed, a menu would turn Enter into its first item.
+      return typed !== "" && items.length > 0 ? items.map((name) => ({ value: name, label: name })) : null;
+    },
+    handler: async (args, ctx) => {
+      const guarded = await session(ctx).catch((error: unknown) => showFailure(error, ctx));
+      if (guarded) await (await import("./command.js")).runCommand(args, guarded, ctx);
+    },
+  });
+}
+
+function showFailure(error: unknown, ctx: Context): void {
+  notify(ctx, `The steering guard cannot start, and blocks tool calls: ${messageOf(error)}`, "error");
+  showStatus(ctx, "error", "blocking, engine broken");
+}

@@ -1,0 +1,126 @@
+/** The guard for one pi session: it answers tool calls and results, and keeps the footer up to date. */
+
+import type {
+  ToolCallEvent,
+  ToolCallEventResult,
+  ToolResultEvent,
+  ToolResultEventResult,
+} from "@earendil-works/pi-coding-agent";
+import { pastDecisions } from "../shared/decisions.js";
+import type { DryRun } from "../shared/dry-run.js";
+import { Guard } from "../shared/guard.js";
+import { HeldWarnings } from "../shared/held-warnings.js";
+import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
+import type { CallOptions, Host, ToolCall } from "../../runtime/api.js";
+import { nextLoopIndex } from "../../runtime/history.js";
+import { count } from "../../terminal/text.js";
+import type { LoopCounter } from "./loops.js";
+import type { Context, Pi } from "./pi.js";
+import { loadRules, type RulesInForce } from "./rules-in-force.js";
+import { notify, showStatus, userInterface } from "./ui.js";
+
+interface SessionParts {
+  pi: Pi;
+  ctx: Context;
+  loops: LoopCounter;
+  unfinished: Map<string, ToolCall>;
+  /** Whether this session follows another in the same process, as after `/reload`. */
+  isReplacement: boolean;
+  /** Called before the user is asked anything. */
+  onQuestion: () => void;
+}
+
+export async function openSession(parts: SessionParts): Promise<GuardedSession> {
+  const settings = parts.pi.getSettings?.();
+  const rules = await loadRules({ ...parts, fallback: settings?.defaultProjectTrust });
+  return new GuardedSession(parts, rules, settings?.shellCommandPrefix);
+}
+
+export class GuardedSession {
+  readonly rules: RulesInForce;
+  readonly guard: Guard;
+  /** What has gone wrong in users' callbacks. Each is shown once. */
+  readonly callbackProblems = new Set<string>();
+  readonly #parts: SessionParts;
+  readonly #exec: Host["exec"];
+  readonly #prefix: string | undefined;
+  readonly #firstLoop: number;
+  readonly #warnings = new HeldWarnings();
+  #blocked: number;
+
+  constructor(parts: SessionParts, rules: RulesInForce, prefix: string | undefined) {
+    const { pi, ctx } = parts;
+    this.rules = rules;
+    this.#parts = parts;
+    this.#prefix = prefix;
+    this.#exec = withBranchFromFiles((command, args, options) => pi.exec(command, args, options));
+    this.#firstLoop = nextLoopIndex(ctx.sessionManager);
+    const outcomes = pastDecisions(ctx.sessionManager).map(({ outcome }) => outcome);
+    this.#blocked = outcomes.filter((outcome) => outcome === "blocked" || outcome === "refused").length;
+    this.guard = new Guard({
+      policy: rules.policy,
+      host: { exec: this.#exec, appendEntry: (type, data) => pi.appendEntry(type, data) },
+      problem: rules.broken?.fallback === "none" ? rules.broken.problem : undefined,
+      // With no UI, the runtime's own log line is enough.
+      report: userInterface(ctx) && ((problem) => this.#showOnce(problem)),
+    });
+    if (this.guard.outage?.rule === "engine") notify(ctx, this.guard.outage.message, "error");
+    this.#showStatus(ctx);
+  }
+
+  async beforeCall(event: ToolCallEvent, ctx: Context): Promise<ToolCallEventResult | undefined> {
+    const { unfinished } = this.#parts;
+    const { toolCallId, parentToolCallId } = event;
+    unfinished.set(toolCallId, event);
+    const ruling = await this.guard.check(event, ctx, {
+      ...this.#callOptions(),
+      signal: ctx.signal,
+      unfinished,
+      ask: userInterface(ctx) && (async (finding) => (await import("./ask.js")).askAbout(event, finding, ctx)),
+    });
+    if (ruling?.block !== undefined) {
+      unfinished.delete(toolCallId);
+      this.#blocked++;
+      this.#showStatus(ctx);
+      return { block: true, reason: ruling.block };
+    }
+    this.#warnings.hold(ruling?.warnings ?? [], toolCallId, parentToolCallId);
+    return undefined;
+  }
+
+  async afterCall(event: ToolResultEvent, ctx: Context): Promise<ToolResultEventResult | undefined> {
+    await this.guard.observe(event, ctx, { ...this.#callOptions(), signal: ctx.signal });
+    this.#parts.unfinished.delete(event.toolCallId);
+    const warnings = this.#warnings.take(event.toolCallId);
+    if (warnings.length === 0) return undefined;
+    const note = { type: "text", text: `\n\n${warnings.join("\n\n")}` } as const;
+    // pi drops the structured content of a result whose content changes, unless it is handed back.
+    return { content: [...event.content, note], structuredContent: event.structuredContent };
+  }
+
+  dryRun(ctx: Context): DryRun {
+    return { ...this.#callOptions(), policy: this.rules.policy, exec: this.#exec, session: ctx };
+  }
+
+  #callOptions(): CallOptions {
+    return { loop: this.#firstLoop + this.#parts.loops.count, prefix: this.#prefix };
+  }
+
+  #showOnce(problem: string): void {
+    if (this.callbackProblems.has(problem)) return;
+    this.callbackProblems.add(problem);
+    notify(this.#parts.ctx, `Steering: ${problem}`, "warning");
+  }
+
+  #showStatus(ctx: Context): void {
+    const { outage } = this.guard;
+    const { policy, broken } = this.rules;
+    const parts = [
+      outage ? `blocking, ${outage.rule} broken` : count(policy.rules.length, "rule"),
+      ...(broken && !outage ? ["config broken"] : []),
+      ...(this.#blocked > 0 ? [`${this.#blocked} blocked`] : []),
+    ];
+    const tone = outage ? "error" : broken ? "warning" : "muted";
+    showStatus(ctx, tone, parts.join(", "));
+  }
+}

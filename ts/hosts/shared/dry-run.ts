@@ -1,0 +1,45 @@
+/** Judges a command on request, without running it, asking about it or storing anything. */
+
+import type { Walked } from "../../../index.js";
+import { addon } from "../../addon.js";
+import type { Policy } from "../../config/policy.js";
+import type { Action, CallOptions, Decision, Finding, Host, Session } from "../../runtime/api.js";
+import { createRuntime } from "../../runtime/runtime.js";
+
+export interface Verdict {
+  verdict: Action | "allow";
+  /** The one rule that stops the call, or else each warning. */
+  findings: Finding[];
+  overrides: Decision["overrides"];
+}
+
+export interface DryRun extends CallOptions {
+  policy: Policy;
+  exec: Host["exec"];
+  session: Session;
+}
+
+export function verdictOf(decision: Decision | undefined): Verdict {
+  const findings = decision?.block ? [decision.block] : (decision?.warnings ?? []);
+  return { verdict: findings[0]?.action ?? "allow", findings, overrides: decision?.overrides ?? [] };
+}
+
+export async function judgeCommand(command: string, { policy, exec, session, ...options }: DryRun): Promise<Verdict> {
+  const runtime = createRuntime(policy, { exec, appendEntry: () => {} });
+  return verdictOf(await runtime.judge({ toolName: "bash", input: { command } }, session, options));
+}
+
+/** What the command would run after the prefix, or nothing when it is past a limit, which the verdict then names. */
+export function walkCommand(command: string, cwd: string, prefix?: string): Walked | undefined {
+  const lead = prefix ? `${prefix}\n` : "";
+  const inCommand = <T extends { start: number; end: number }>(items: T[]): T[] =>
+    items
+      .filter(({ start }) => start >= lead.length)
+      .map((item) => ({ ...item, start: item.start - lead.length, end: item.end - lead.length }));
+  try {
+    const { commands, syntaxErrors } = addon().walk(lead + command, { cwd });
+    return { commands: inCommand(commands), syntaxErrors: inCommand(syntaxErrors) };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,29 @@
+/** What a host does while the rules cannot be enforced: it blocks, but leaves the agent able to look around. */
+
+import type { Policy } from "../../config/policy.js";
+import { messageOf } from "../../config/values.js";
+import type { Finding } from "../../runtime/api.js";
+
+const READ_ONLY_TOOLS = new Set(["read", "grep", "find", "ls"]);
+
+/** Whether some rule may cover the tool. A config that did not load may name any tool that changes something. */
+export function mayBeGuarded(toolName: string, policy?: Policy): boolean {
+  if (!READ_ONLY_TOOLS.has(toolName)) return true;
+  const rules = policy?.rules ?? [];
+  return rules.some(({ rule }) => rule.tool === toolName || ("access" in rule && rule.access !== "write"));
+}
+
+export function engineOutage(error: unknown): Finding {
+  return outage("engine", `The guard cannot run, so this call is blocked. Tell the user:\n${messageOf(error)}`);
+}
+
+export function configOutage(problem: string): Finding {
+  const remedy = "Ask the user to mend it and reload.";
+  return outage("config", `The steering config is broken, so this call is blocked. ${remedy}\n${problem}`);
+}
+
+export const INTERRUPTED = outage("interrupted", "The run was stopped before this call had been judged.");
+
+function outage(rule: string, text: string): Finding {
+  return { rule, source: "internal", action: "block", message: `[steering:${rule}@internal] ${text}`, subject: "" };
+}

@@ -1,0 +1,64 @@
+/** Saved answers on whether a project's config may run: pi's, which are only read, and ours. */
+
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { agentDir, ancestorsOf, canonical, OUR_TRUST_FILE, TRUST_FILE_OF_PI } from "../../config/places.js";
+import { messageOf } from "../../config/values.js";
+
+/** A "no" in either store holds: pi saves a "yes" unasked when a folder gains, say, a prompt during a session. */
+export function savedDecision(configFile: string, cwd: string): boolean | undefined {
+  const ours = savedAnswer(configFile);
+  return ours === false ? false : (savedByPi(configFile, cwd) ?? ours);
+}
+
+/** What the user can do to have a skipped config loaded. */
+export function howToTrust(configFile: string): string {
+  return savedAnswer(configFile) === false
+    ? `To be asked again, remove the project from ${join(agentDir(), OUR_TRUST_FILE)} and /reload.`
+    : "To load it, use /trust and restart pi.";
+}
+
+function savedByPi(configFile: string, cwd: string): boolean | undefined {
+  const saved = readObject(TRUST_FILE_OF_PI);
+  const nearest = ancestorsOf(canonical(cwd)).find((folder) => typeof saved[folder] === "boolean");
+  return nearest === undefined ? undefined : saved[nearest] === true && saved[projectOf(configFile)] !== false;
+}
+
+function savedAnswer(configFile: string): boolean | undefined {
+  const answer = answers()[projectOf(configFile)];
+  return typeof answer === "boolean" ? answer : undefined;
+}
+
+export function saveAnswer(configFile: string, trusted: boolean): void {
+  const file = join(agentDir(), OUR_TRUST_FILE);
+  const draft = `${file}.${process.pid}.tmp`;
+  const store = { version: 1, projects: { ...answers(), [projectOf(configFile)]: trusted } };
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(draft, `${JSON.stringify(store, null, 2)}\n`);
+  renameSync(draft, file);
+}
+
+/** Outside pi nobody is asked: a config runs unless the user has refused it, or refuses projects by default. */
+export function isTrustedOutsidePi(configFile: string, cwd: string): boolean {
+  return savedDecision(configFile, cwd) ?? readObject("settings.json").defaultProjectTrust !== "never";
+}
+
+function projectOf(configFile: string): string {
+  const folder = dirname(configFile);
+  return canonical(dirname(basename(folder) === "steering" ? dirname(folder) : folder));
+}
+
+function answers(): Record<string, unknown> {
+  return Object(readObject(OUR_TRUST_FILE).projects);
+}
+
+/** A file that cannot be read is an error, not an empty one: a saved "no" must not turn into a default "yes". */
+function readObject(name: string): Record<string, unknown> {
+  const file = join(agentDir(), name);
+  if (!existsSync(file)) return {};
+  try {
+    return Object(JSON.parse(readFileSync(file, "utf8").trim() || "{}"));
+  } catch (error) {
+    throw new Error(`Cannot read the trust decisions in ${file}: ${messageOf(error)}. Mend that file.`);
+  }
+}
