@@ -1,10 +1,10 @@
 /** Runs a config file afresh, with this package standing in for both of its names whether or not one is installed. */
 
 import Module, { createRequire } from "node:module";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { Jiti, JitiOptions } from "jiti";
+import type { Jiti, JitiOptions, TransformOptions } from "jiti";
+import { cachedCode, keepCode, type Source } from "./compile-cache.js";
+import { readTextFile, readTextFileIfPresent } from "./files.js";
 
 const require = createRequire(import.meta.url);
 
@@ -36,9 +36,30 @@ function ourEntries(): Entry[] {
   );
 }
 
-/** Compiled code is run, so it is kept where only this user can write, and not in jiti's shared temporary folder. */
-function cacheDir(): string {
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pi-steering-native", "jiti");
+/** Requiring jiti, rather than importing it, spares Node a scan of its whole bundle for export names. */
+function createJiti(file: string, options: JitiOptions): Jiti {
+  return (require("jiti") as typeof import("jiti")).createJiti(file, options);
+}
+
+function sourceOf({ filename = "", source, ts, async, jsx, interopDefault }: TransformOptions): Source {
+  const recipe = JSON.stringify([require("jiti/package.json").version, ts, async, jsx, interopDefault]);
+  return { filename, text: source, recipe };
+}
+
+/** jiti's own cache fails the load when it cannot be written, and runs an entry that is damaged. */
+function compile(options: TransformOptions): { code: string } {
+  const source = sourceOf(options);
+  const cached = cachedCode(source);
+  if (cached !== undefined && !source.text.includes("\ufffd")) return { code: cached };
+  requireUtf8(pathToFileURL(source.filename).href);
+  const code = createJiti(source.filename, { fsCache: false }).transform(options);
+  if (!code.includes("__JITI_ERROR__")) keepCode(source, code);
+  return { code };
+}
+
+/** Loaders put U+FFFD for what they cannot decode, and a pattern that holds one would never match. */
+function requireUtf8(url: string): void {
+  if (isUsersOwn(url) && /\.([cm]?[jt]s|json)$/.test(url)) readTextFileIfPresent(fileURLToPath(url));
 }
 
 /** jiti would give `undefined` for these, and the config would fail later with no word on why. */
@@ -76,12 +97,11 @@ async function newJiti(file: string, entries: readonly Entry[]): Promise<Jiti> {
   const options: JitiOptions = {
     virtualModules: Object.fromEntries(await Promise.all(loaded)),
     alias: Object.fromEntries(aliased.map(({ specifier, url }) => [specifier, fileURLToPath(url)])),
-    fsCache: cacheDir(),
+    fsCache: false,
+    transform: compile,
     moduleCache: false,
     tryNative: false,
   };
-  // Requiring jiti, rather than importing it, spares Node a scan of its whole bundle for export names.
-  const { createJiti }: typeof import("jiti") = require("jiti");
   return createJiti(file, options);
 }
 
@@ -100,6 +120,7 @@ function hookNativeImports(entries: readonly Entry[]): { deregister(): void } | 
       const ours = entries.find((entry) => entry.specifier === specifier);
       if (ours) return { url: ours.url, shortCircuit: true };
       const found = next(specifier, context);
+      requireUtf8(found.url);
       const parent = context.parentURL ?? "";
       const fromConfig = parent.includes("/jiti/lib/") || (parent.endsWith(mark) && specifier.startsWith("."));
       return fromConfig && isUsersOwn(found.url) && /\.[cm]?js$/.test(found.url)
@@ -110,16 +131,15 @@ function hookNativeImports(entries: readonly Entry[]): { deregister(): void } | 
 }
 
 /** JSON and CommonJS files go through `require`, whose cache would hide an edit from the next load. */
-function forgetRequiredSince(before: ReadonlySet<string>): void {
-  for (const file of Object.keys(require.cache)) {
-    if (!before.has(file) && /\.(json|c?js)$/.test(file) && isUsersOwn(pathToFileURL(file).href)) {
-      delete require.cache[file];
-    }
-  }
+function requiredSince(before: ReadonlySet<string>): string[] {
+  return Object.keys(require.cache).filter(
+    (file) => !before.has(file) && /\.(json|c?js)$/.test(file) && isUsersOwn(pathToFileURL(file).href),
+  );
 }
 
 /** The file's default export. */
 export async function importConfig(file: string): Promise<unknown> {
+  readTextFile(file);
   const entries = ourEntries();
   const jiti = await newJiti(file, entries);
   const required = new Set(Object.keys(require.cache));
@@ -131,12 +151,13 @@ export async function importConfig(file: string): Promise<unknown> {
   });
   try {
     const exports = await Promise.race([jiti.import(file), late]);
+    for (const loaded of requiredSince(required)) requireUtf8(pathToFileURL(loaded).href);
     // Reading the property would go through jiti's proxy, which passes off a module with no default as its own default.
     const found = Object.getOwnPropertyDescriptor(exports, "default");
     return found?.get ? found.get() : found?.value;
   } finally {
     clearTimeout(timer);
     hooks?.deregister();
-    forgetRequiredSince(required);
+    for (const loaded of requiredSince(required)) delete require.cache[loaded];
   }
 }

@@ -2,9 +2,10 @@
 
 import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { SteeringDiagnostic } from "../types/index.js";
 import { diagnostic } from "./diagnostics.js";
+import { errorCode } from "./files.js";
 
 /** Folders that may hold `steering.ts` or `steering/`. */
 interface Places {
@@ -15,7 +16,7 @@ interface Places {
 }
 
 /** Bun's `homedir` keeps the value from its start, where Node's follows `HOME`. */
-function homeDir(): string {
+export function homeDir(): string {
   return (process.platform !== "win32" && process.env.HOME) || homedir();
 }
 
@@ -23,6 +24,21 @@ export function agentDir(): string {
   const given = process.env.PI_CODING_AGENT_DIR;
   if (!given) return join(homeDir(), ".pi", "agent");
   return resolve(given.replace(/^~(?=$|[\\/])/, homeDir));
+}
+
+/** Where what must outlast a session is kept, outside every project. */
+export function stateDir(): string {
+  return ourFolderIn(process.env.XDG_STATE_HOME, ".local/state");
+}
+
+/** Compiled code is run, so it is kept where only this user can write, and not in a shared temporary folder. */
+export function cacheDir(): string {
+  return ourFolderIn(process.env.XDG_CACHE_HOME, ".cache");
+}
+
+/** A relative value would put the folder in whatever project we run in, and the XDG specification calls it invalid. */
+function ourFolderIn(given: string | undefined, underHome: string): string {
+  return join(given && isAbsolute(given) ? given : join(homeDir(), underHome), "pi-steering-native");
 }
 
 /** Kept apart from pi's store, where a yes would also trust the project's future extensions. */
@@ -58,9 +74,28 @@ export function placesFor(cwd: string): Places {
   return { project: project.map((folder) => join(folder, ".pi")), global: [agentDir(), join(homeDir(), ".pi")] };
 }
 
-/** The entry files that exist in a place, the one to load first. */
+/** The entry files that a place holds, or may hold out of our sight, the one to load first. */
 export function entryFiles(place: string): string[] {
-  return [join(place, "steering", "index.ts"), join(place, "steering.ts")].filter((file) => existsSync(file));
+  return [join(place, "steering", "index.ts"), join(place, "steering.ts")].filter(
+    (file) => existsSync(file) || obstacleTo(file, place) !== undefined,
+  );
+}
+
+/** Why it cannot be told what a config file holds, or whether there is one. A file that is simply absent has no obstacle. */
+export function obstacleTo(file: string, place: string): string | undefined {
+  const top = basename(dirname(place)) === ".pi" ? dirname(place) : place;
+  const steps = ancestorsOf(file).filter((path) => path.length >= top.length);
+  for (const path of steps.reverse()) {
+    try {
+      if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
+    } catch (error) {
+      // A home folder that is not ours to enter, as in a container, is no sign of a config.
+      const isBarred = path !== top && errorCode(error) !== "ENOTDIR";
+      return isBarred ? `the folder ${dirname(path)} cannot be read (${errorCode(error)})` : undefined;
+    }
+    if (!existsSync(path)) return `${path} is a link that leads to nothing that can be read`;
+  }
+  return undefined;
 }
 
 export function coexistence(place: string): SteeringDiagnostic {
@@ -89,5 +124,12 @@ export function strayFiles(place: string): SteeringDiagnostic[] {
 export function foreignOwned(...paths: string[]): string | undefined {
   const user = process.getuid?.();
   if (user === undefined) return undefined;
-  return paths.find((path) => [lstatSync(path), statSync(path)].some(({ uid }) => uid !== user && uid !== 0));
+  const isForeign = (path: string, stat: typeof statSync): boolean => {
+    try {
+      return ![user, 0].includes(stat(path).uid);
+    } catch {
+      return false;
+    }
+  };
+  return paths.find((path) => isForeign(path, lstatSync) || isForeign(path, statSync));
 }

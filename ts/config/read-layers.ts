@@ -6,7 +6,16 @@ import type { SteeringDiagnostic } from "../types/index.js";
 import { diagnostic } from "./diagnostics.js";
 import { importConfig } from "./import-config.js";
 import type { Layer } from "./layer.js";
-import { ancestorsOf, canonical, coexistence, entryFiles, foreignOwned, placesFor, strayFiles } from "./places.js";
+import {
+  ancestorsOf,
+  canonical,
+  coexistence,
+  entryFiles,
+  foreignOwned,
+  obstacleTo,
+  placesFor,
+  strayFiles,
+} from "./places.js";
 import { describe, isRecord, messageOf } from "./values.js";
 
 /** Says whether a project's config file may be run. */
@@ -49,7 +58,9 @@ async function readPlace(place: string, trust: Trust, diagnostics: SteeringDiagn
       diagnostics.push(diagnostic("info", "layer-project-untrusted", message, join(place, "steering")));
       return undefined;
     }
-    if (other !== undefined) diagnostics.push(coexistence(place));
+    const obstacle = obstacleTo(file, place);
+    if (obstacle !== undefined) throw new Error(obstacle);
+    if (other !== undefined && existsSync(other)) diagnostics.push(coexistence(place));
     return await importLayer(file);
   } catch (error) {
     const cause = messageOf(error).replaceAll(`${file}:`, "at ").replace(/\s+/g, " ").trim();

@@ -1,7 +1,6 @@
 /** `pi-steering import-json`: turns a JSON config into a TypeScript one. */
 
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { writeFileSafely } from "../../config/files.js";
 import { FromJSONError, fromJSON } from "../../config/json.js";
 import { policyOf } from "../../config/resolve.js";
 import { messageOf } from "../../config/values.js";
@@ -56,8 +55,7 @@ function doubtsAbout(config: SteeringConfig): string[] {
 
 function save(file: string, text: string, force: boolean): void {
   try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text, { flag: force ? "w" : "wx" });
+    writeFileSafely(file, text, { exclusive: !force });
   } catch (error) {
     const { code, syscall } = error as NodeJS.ErrnoException;
     if (code === "EEXIST" && syscall === "open")

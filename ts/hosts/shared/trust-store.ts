@@ -1,7 +1,7 @@
 /** Saved answers on whether a project's config may run: pi's, which are only read, and ours. */
 
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { readTextFileIfPresent, updateFile } from "../../config/files.js";
 import { agentDir, ancestorsOf, canonical, OUR_TRUST_FILE, TRUST_FILE_OF_PI } from "../../config/places.js";
 import { messageOf } from "../../config/values.js";
 
@@ -30,12 +30,10 @@ function savedAnswer(configFile: string): boolean | undefined {
 }
 
 export function saveAnswer(configFile: string, trusted: boolean): void {
-  const file = join(agentDir(), OUR_TRUST_FILE);
-  const draft = `${file}.${process.pid}.tmp`;
-  const store = { version: 1, projects: { ...answers(), [projectOf(configFile)]: trusted } };
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(draft, `${JSON.stringify(store, null, 2)}\n`);
-  renameSync(draft, file);
+  updateFile(join(agentDir(), OUR_TRUST_FILE), () => {
+    const store = { version: 1, projects: { ...answers(), [projectOf(configFile)]: trusted } };
+    return `${JSON.stringify(store, null, 2)}\n`;
+  });
 }
 
 /** Outside pi nobody is asked: a config runs unless the user has refused it, or refuses projects by default. */
@@ -55,9 +53,8 @@ function answers(): Record<string, unknown> {
 /** A file that cannot be read is an error, not an empty one: a saved "no" must not turn into a default "yes". */
 function readObject(name: string): Record<string, unknown> {
   const file = join(agentDir(), name);
-  if (!existsSync(file)) return {};
   try {
-    return Object(JSON.parse(readFileSync(file, "utf8").trim() || "{}"));
+    return Object(JSON.parse(readTextFileIfPresent(file)?.trim() || "{}"));
   } catch (error) {
     throw new Error(`Cannot read the trust decisions in ${file}: ${messageOf(error)}. Mend that file.`);
   }
