@@ -17,6 +17,14 @@ export function printableLines(text: string): string {
   return text.split(/\r?\n/).map(printable).join("\n");
 }
 
+/** What `JSON.stringify` leaves as it is, but which an editor or a terminal would hide or act on. */
+const INVISIBLE_IN_JSON = /[\u007f-\u009f\u2028\u2029\ufeff\p{Bidi_Control}]/gu;
+
+/** JSON or JavaScript text with the same meaning, in which nothing is invisible. */
+export function printableJson(text: string): string {
+  return text.replace(INVISIBLE_IN_JSON, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }

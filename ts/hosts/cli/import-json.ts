@@ -4,7 +4,7 @@ import { writeFileSafely } from "../../config/files.js";
 import { FromJSONError, fromJSON } from "../../config/json.js";
 import { policyOf } from "../../config/resolve.js";
 import { messageOf } from "../../config/values.js";
-import { printable } from "../../terminal/text.js";
+import { printable, printableJson } from "../../terminal/text.js";
 import type { SteeringConfig } from "../../types/index.js";
 import { Refusal, readFlags, reportingRefusals } from "./flags.js";
 import { readJsonFile } from "./json-file.js";
@@ -26,12 +26,8 @@ const OPTIONS = {
   help: { type: "boolean", short: "h" },
 } as const;
 
-/** What JSON leaves unescaped, but which an editor or a terminal would hide or act on. */
-const INVISIBLE = /[\u007f-\u009f\u2028\u2029\ufeff\p{Bidi_Control}]/gu;
-
 function moduleOf(config: SteeringConfig): string {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const literal = JSON.stringify(config, null, 2).replace(INVISIBLE, escaped);
+  const literal = printableJson(JSON.stringify(config, null, 2));
   return `import { defineConfig } from "pi-steering-native";\n\nexport default defineConfig(${literal});\n`;
 }
 

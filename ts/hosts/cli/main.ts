@@ -2,7 +2,7 @@
 
 import { createRequire } from "node:module";
 import { messageOf } from "../../config/values.js";
-import { printableLines } from "../../terminal/text.js";
+import { printableJson, printableLines } from "../../terminal/text.js";
 
 interface Subcommand {
   summary: string;
@@ -41,7 +41,7 @@ async function main([name = "--help", ...args]: string[]): Promise<number> {
   const subcommand = SUBCOMMANDS.get(name);
   if (subcommand) return (await subcommand.load()).run(args);
   console.error(
-    `pi-steering: unknown ${name.startsWith("-") ? "flag" : "subcommand"} ${JSON.stringify(name)}\n\n${USAGE}`,
+    `pi-steering: unknown ${name.startsWith("-") ? "flag" : "subcommand"} ${printableJson(JSON.stringify(name))}\n\n${USAGE}`,
   );
   return 1;
 }

@@ -1,6 +1,6 @@
 /** Finds pi's session files, and streams their entries. */
 
-import { createReadStream, readdirSync, realpathSync, statSync } from "node:fs";
+import { createReadStream, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../config/values.js";
 import { encodingOf } from "../../terminal/encoding.js";
@@ -11,14 +11,27 @@ type Line = { number: number } & ({ entry: Record<string, unknown> } | { damage:
 export function sessionFiles(paths: string[]): { path: string; bytes: number }[] {
   const found = new Map<string, { path: string; bytes: number }>();
   const visit = (path: string): void => {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats && paths.includes(path)) throw new Error(`${path}: no such file or folder`);
-    // A dead link in a folder is reported when it is read, and does not stop the other files.
-    if (!stats?.isDirectory())
-      return void found.set(stats?.isFile() ? realpathSync(path) : path, { path, bytes: stats?.size ?? 0 });
-    const entries = readdirSync(path, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+    const isNamed = paths.includes(path);
+    if (isNamed && !lstatSync(path, { throwIfNoEntry: false })) throw new Error(`${path}: no such file or folder`);
+    try {
+      const stats = statSync(path);
+      // A pipe is read only when it is named: one that lies in a folder would wait for a writer.
+      if (stats.isFile()) found.set(realpathSync(path), { path, bytes: stats.size });
+      else if (!stats.isDirectory() && isNamed) found.set(path, { path, bytes: 0 });
+      else if (stats.isDirectory()) visitFolder(path);
+    } catch {
+      // A dead link or a closed folder is reported when it is read, and does not stop the other files.
+      found.set(path, { path, bytes: 0 });
+    }
+  };
+  const folders = new Set<string>();
+  const visitFolder = (folder: string): void => {
+    const real = realpathSync(folder);
+    if (folders.has(real)) return;
+    folders.add(real);
+    const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
     for (const entry of entries)
-      if (entry.isDirectory() || entry.name.endsWith(".jsonl")) visit(join(path, entry.name));
+      if (entry.isDirectory() || entry.name.endsWith(".jsonl")) visit(join(folder, entry.name));
   };
   paths.forEach(visit);
   return [...found.values()];
