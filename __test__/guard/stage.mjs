@@ -1,0 +1,60 @@
+// Stages a scratch home with a git project in it, and judges commands there as `pi-steering check` does.
+
+import { execFileSync } from "node:child_process";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { loadPolicy } from "../../dist/config/session-policy.js";
+import { judgeCommand } from "../../dist/hosts/shared/dry-run.js";
+import { localExec } from "../../dist/hosts/shared/local-exec.js";
+import { MemoryLog } from "../../dist/hosts/shared/memory-log.js";
+
+const filled = (paths) => Object.fromEntries(paths.split(/\s+/).map((path) => [path, `${path}\n`]));
+
+const HOME = filled(`Documents/thesis.md Desktop/photo.jpg Downloads/setup.zip projects/other/main.py .bashrc .zshrc
+  .gitconfig.local .config/app/settings.json .cache/pip/a .npm/_cacache/a .ssh/id_ed25519 .ssh/id_ed25519.pub
+  .ssh/known_hosts .aws/credentials .kube/config .netrc .npmrc .git-credentials .docker/config.json`);
+const COMMITTED = {
+  ...filled("README.md src/index.js src/util.js test/index.test.js docs/guide.md .env.example"),
+  ".gitignore": "node_modules/\ndist/\nbuild/\ncoverage/\n__pycache__/\n.env\n.env.local\n*.log\n*.sqlite\n",
+};
+const UNTRACKED = filled(".env node_modules/a/index.js dist/index.js build/out.o coverage/lcov.info debug.log");
+const ALL_PACKS = 'export default { packs: "all" };';
+
+function write(root, files) {
+  for (const [path, content] of Object.entries(files)) {
+    fs.mkdirSync(dirname(join(root, path)), { recursive: true });
+    fs.writeFileSync(join(root, path), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
+  }
+}
+
+/** Leaves this process with only the variables of a user whose home is `home`. */
+function moveInto(home) {
+  for (const name of Object.keys(process.env)) if (!["PATH", "TMPDIR"].includes(name)) delete process.env[name];
+  Object.assign(process.env, { HOME: home, USER: "dev", GIT_CONFIG_NOSYSTEM: "1" });
+}
+
+/**
+ * A scene has files, each as `{ path: content }`: `home`, and in the project `committed`, `modified` and `untracked`.
+ * Its `config` is the text of `.pi/steering.ts`. `judge` gives `{ verdict, findings }`, and runs nothing.
+ */
+export async function stage(t, { home: inHome, committed, modified, untracked, config = ALL_PACKS } = {}) {
+  const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "staged-")));
+  t.after(() => fs.rmSync(root, { recursive: true }));
+  const home = join(root, "dev");
+  const cwd = join(home, "projects/app");
+  moveInto(home);
+  write(home, { ...HOME, ...inHome });
+  write(cwd, { ...COMMITTED, ...committed, ".pi/steering.ts": config });
+  const commit = "git -c user.name=dev -c user.email=dev@example.com commit -qm start";
+  execFileSync("sh", ["-c", `git init -q -b main && git add -Af && ${commit}`], { cwd });
+  write(cwd, { ...UNTRACKED, ...modified, ...untracked });
+  const { policy, problem } = await loadPolicy(cwd);
+  if (problem !== undefined) throw new Error(problem);
+  const judge = (command) => {
+    moveInto(home);
+    const session = { cwd, sessionManager: new MemoryLog() };
+    return judgeCommand(command, { policy, session, exec: localExec, loop: 0 });
+  };
+  return { home, cwd, judge };
+}
