@@ -1,1 +1,4 @@
 //! The disk and git as they are.
+
+pub mod git;
+pub mod precious;

@@ -1,0 +1,51 @@
+//! Repositories, read through gix. Nothing here takes a lock, writes a file or starts a program.
+
+mod history;
+mod location;
+mod repository;
+#[cfg(test)]
+pub(crate) mod scratch;
+#[cfg(test)]
+mod tests;
+mod trees;
+
+pub use history::{Ref, Stash};
+pub use location::{Head, Location, Overrides};
+pub use repository::{Repository, Upstream};
+pub use trees::TreeFile;
+
+use std::fmt;
+use std::path::PathBuf;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Error {
+    /// The repository keeps its refs in a format that gix does not read.
+    Reftable {
+        git_dir: PathBuf,
+    },
+    Unreadable {
+        path: PathBuf,
+        cause: String,
+    },
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    pub(crate) fn unreadable(path: impl Into<PathBuf>, cause: impl fmt::Display) -> Self {
+        Self::Unreadable { path: path.into(), cause: cause.to_string() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Reftable { git_dir } => {
+                write!(f, "{} keeps its refs in the reftable format, which the guard cannot read", git_dir.display())
+            }
+            Self::Unreadable { path, cause } => write!(f, "{} could not be read: {cause}", path.display()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,126 @@
+use super::scratch::Scratch;
+use super::*;
+use std::fs;
+
+fn branch(name: &str) -> Result<Head> {
+    Ok(Head::Branch(name.to_owned()))
+}
+
+#[test]
+fn finds_the_repository_that_git_uses() {
+    let scratch = Scratch::with(&[("src/a", "1")]);
+    scratch.git("worktree add -q -b side ../linked");
+    scratch.git("clone -q --bare . ../bare.git");
+    scratch.git("submodule add -q ../bare.git vendor/lib");
+    for folder in [".", "src", ".git/refs", "../linked/src", "../bare.git/refs", "vendor", "vendor/lib/src"] {
+        let found = scratch.locate(folder);
+        let said =
+            |query: &str| scratch.try_git(&format!("-C {folder} rev-parse --path-format=absolute {query}")).stdout;
+        let line = |path: &std::path::Path| format!("{}\n", path.display()).into_bytes();
+        assert_eq!(line(&found.git_dir), said("--git-dir"), "{folder}");
+        assert_eq!(line(&found.common_dir), said("--git-common-dir"), "{folder}");
+        assert_eq!(
+            found.open().unwrap().work_tree().map(line).unwrap_or_default(),
+            said("--show-toplevel"),
+            "{folder}"
+        );
+        assert!(!found.is_refused());
+    }
+    assert_eq!(scratch.locate("../linked").head(), branch("side"));
+    assert_eq!(scratch.open().linked_work_trees().unwrap(), [scratch.locate("../linked")]);
+    assert_eq!(scratch.open().submodules().unwrap(), [scratch.locate("vendor/lib")]);
+}
+
+#[test]
+fn follows_overrides() {
+    let scratch = Scratch::with(&[("src/a", "1")]);
+    let find = |cwd: &str, overrides| Location::find(&scratch.base.join(cwd), &overrides).unwrap();
+    let given = Overrides { git_dir: Some("project/.git".into()), ..Overrides::default() };
+    assert_eq!(find("", given.clone()).unwrap().open().unwrap().work_tree(), Some(scratch.base.as_path()));
+    let both = Overrides { work_tree: Some("project/src".into()), ..given.clone() };
+    assert_eq!(find("", both).unwrap().open().unwrap().work_tree(), Some(scratch.root.join("src").as_path()));
+    assert_eq!(find("project", given), None);
+    assert_eq!(find("project/src", Overrides { ceilings: vec![scratch.root.clone()], ..Overrides::default() }), None);
+    assert_eq!(find("project/missing", Overrides::default()), None);
+}
+
+#[test]
+fn knows_the_branch_through_a_rebase_and_a_bisect() {
+    let scratch = Scratch::new();
+    let head = || scratch.locate("").head();
+    assert_eq!(head(), branch("main"));
+    scratch.commit(&[("a", "1")]);
+    scratch.git("branch feature");
+    scratch.commit(&[("a", "2")]);
+    scratch.git("checkout -q feature");
+    scratch.commit(&[("a", "3")]);
+    let interrupted = Ok(Head::Detached { returns_to: Some("feature".to_owned()) });
+    scratch.try_git("rebase main");
+    assert_eq!(head(), interrupted);
+    scratch.git("rebase --abort");
+    scratch.commit(&[("a", "4")]);
+    scratch.git("bisect start HEAD HEAD~2");
+    assert_eq!(head(), interrupted);
+    scratch.git("bisect reset");
+    scratch.git("checkout -q --detach");
+    assert_eq!(head(), Ok(Head::Detached { returns_to: None }));
+    scratch.git("symbolic-ref refs/heads/alias refs/heads/main");
+    scratch.git("symbolic-ref HEAD refs/heads/alias");
+    assert_eq!(head(), branch("main"));
+}
+
+#[test]
+fn names_what_it_cannot_read() {
+    let scratch = Scratch::new();
+    fs::create_dir(scratch.root.join(".git/index")).unwrap();
+    assert!(scratch.locate("").open().err().unwrap().to_string().contains("not a regular file"));
+    scratch.write(".git/HEAD", "ref: refs/heads/.invalid\n");
+    assert!(matches!(scratch.locate("").open(), Err(Error::Reftable { .. })));
+    scratch.write("moved/.git", "gitdir: ../gone\r\n");
+    assert!(Location::at(&scratch.root.join("moved")).unwrap_err().to_string().contains("../gone is not a git"));
+}
+
+#[test]
+fn reads_config_with_includes() {
+    let scratch = Scratch::with(&[("extra", "[alias]\n\tUp = push --force\n[remote \"fork\"]\n\turl = ../fork\n")]);
+    scratch.git("config include.path ../extra");
+    scratch.git("remote add origin ../origin");
+    scratch.git("config branch.main.remote origin");
+    scratch.git("config branch.main.merge refs/heads/trunk");
+    let repository = scratch.open();
+    assert_eq!(repository.alias("up").as_deref(), Some("push --force"));
+    assert_eq!(repository.alias("no.such name"), None);
+    assert_eq!(repository.remotes(), ["fork", "origin"]);
+    assert_eq!(repository.remote_url("fork").as_deref(), Some("../fork"));
+    let tracking = Some("refs/remotes/origin/trunk".to_owned());
+    assert_eq!(
+        repository.upstream("main"),
+        Some(Upstream { remote: "origin".into(), branch: "trunk".into(), tracking })
+    );
+    assert_eq!(repository.push_remote("main"), "origin");
+}
+
+#[test]
+fn reads_trees_stashes_and_reachability() {
+    let scratch = Scratch::with(&[("a", "1\n"), ("deep/b", "1\n")]);
+    scratch.git("checkout -q -b feature");
+    scratch.commit(&[("deep/b", "2\n")]);
+    for name in ["first", "second"] {
+        scratch.write("a", name);
+        scratch.git(&format!("stash -q -m {name}"));
+    }
+    let repository = scratch.open();
+    let [main, feature] = ["main", "feature"].map(|name| repository.commit(name).unwrap());
+    assert_eq!(repository.files_at(main).unwrap().into_keys().collect::<Vec<_>>(), ["a", "deep/b"]);
+    assert_eq!(repository.differences(Some(main), Some(feature)).unwrap().into_keys().collect::<Vec<_>>(), ["deep/b"]);
+    assert_eq!(repository.commits_only_in(&[feature], &[main], 9).unwrap(), [feature]);
+    assert!(repository.commits_only_in(&[main], &[feature], 9).unwrap().is_empty());
+    let messages: Vec<_> = repository.stashes().unwrap().into_iter().map(|stash| stash.message).collect();
+    assert_eq!(messages, ["On feature: second", "On feature: first"]);
+    assert!(repository.has_ref("refs/heads/main") && !repository.has_ref("refs/heads/other"));
+    assert_eq!(repository.branches().unwrap().len(), 2);
+    let file = scratch.root.join("deep/b");
+    assert_eq!(repository.is_tracked(&file), Ok(true));
+    assert_eq!(repository.is_committed_unchanged(&file, b"2\r\n"), Ok(true));
+    assert_eq!(repository.is_committed_unchanged(&file, b"1\n"), Ok(false));
+}
