@@ -6,7 +6,7 @@ import { createModels } from "@earendil-works/pi-ai/models";
 import { createRegistry, defineTool, Harness } from "@earendil-works/pi-durable";
 import { openNodeJsonlStorage } from "@earendil-works/pi-durable/storage/jsonl/node";
 import { CodingTools } from "@earendil-works/pi-durable/tools";
-import { createSteeringExtension } from "pi-steering-native/durable";
+import { createSteeringExtension, withSteering } from "pi-steering-native/durable";
 import { NativeExecutionEnv } from "pi-steering-native/env";
 import { banning, configOf, outcomeOf, Workspace, workflowConfig } from "./support/workspace.mjs";
 
@@ -35,14 +35,15 @@ async function withHarness(workspace, steering, use, storageName = "storage") {
   const models = createModels();
   models.setProvider(faux.provider);
   const registry = createRegistry();
-  for (const extension of [CodingTools, { name: "nested", tools: [runNested] }, steering]) registry.install(extension);
+  for (const extension of [CodingTools, { name: "nested", tools: [runNested] }]) registry.install(extension);
+  const guarded = typeof steering === "function" ? steering(registry) : (registry.install(steering) ?? registry);
   const storage = await openNodeJsonlStorage(workspace.path(`../${storageName}`), context);
   const harness = await Harness.open(
     storage,
-    { models, registry, env: ({ cwd }) => new NativeExecutionEnv({ cwd }) },
+    { models, registry: guarded, env: ({ cwd }) => new NativeExecutionEnv({ cwd }) },
     context,
   );
-  const agent = { model: { provider: "scripted", modelId: "m" }, cwd: workspace.project };
+  const agent = { model: { provider: "scripted", modelId: "m" }, cwd: workspace.project, ...workspace.agent };
 
   const driver = (conversation) => {
     const prompt = async (...turns) => {
@@ -191,4 +192,30 @@ test("an abort does not wait for a question that nobody answers", async (t) => {
     assert.deepEqual(await root.outcomes("git status"), ["ran"]);
   });
   assert.deepEqual(workspace.takeStubCalls(), ["git status"]);
+});
+
+test("withSteering guards a conversation that selects its own extensions, and judges rewritten arguments", async (t) => {
+  const workspace = workspaceFor(t, { ".pi/steering.ts": workflowConfig("session") });
+  const beforeTool = ({ arguments: { command } }) =>
+    command === "ship" ? { arguments: { command: "git push -f" } } : undefined;
+  const rewriter = { name: "rewriter", hooks: [{ task: "pi.tool", handlers: { beforeTool } }] };
+  workspace.agent = { extensions: [CodingTools, rewriter] };
+  const guard = (registry) => {
+    registry.install(rewriter);
+    return withSteering(registry);
+  };
+  await withHarness(workspace, guard, async (root) => {
+    const [early, tested, push, rewritten] = await root.prompt("git push", "npm test", "git push", "ship");
+    assert.deepEqual([early, push, rewritten].map(outcomeOf), [BLOCKED, "ran", "no-force-push"]);
+    assert.equal(tested.details.steering.entries.filter(({ customType }) => customType === "tested").length, 1);
+  });
+  assert.deepEqual(workspace.takeStubCalls(), ["npm test", "git push"]);
+});
+
+test("a conversation's directory may start with ~", async (t) => {
+  const workspace = workspaceFor(t, { ".pi/steering.ts": configOf(banning("deploy")) });
+  workspace.agent = { cwd: "~/project" };
+  await withHarness(workspace, createSteeringExtension(), async (root) => {
+    assert.deepEqual(await root.outcomes("git deploy", "git status"), ["no-deploy", "ran"]);
+  });
 });

@@ -1,14 +1,15 @@
 /** The guard as a pi-durable extension. */
 
-import { resolve } from "node:path";
 import type { Context } from "@earendil-works/chord/context";
-import type { AgentDoc, HookApi, ToolHooks } from "@earendil-works/pi-durable";
+import type { AgentDoc, HookApi, RegistryReader, ToolHooks } from "@earendil-works/pi-durable";
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import { policyOf } from "../../config/resolve.js";
 import { loadPolicy } from "../../config/session-policy.js";
+import { resolvePath } from "../../env/paths.js";
 import { printableLines } from "../../terminal/text.js";
 import type { SteeringDiagnostic } from "../../types/index.js";
 import { Conversation, type Moment, type Rules } from "./conversation.js";
+import { TOOL_TASK, withHooksEverywhere } from "./everywhere.js";
 import type { SteeringExtensionOptions } from "./options.js";
 
 export type { SteeringAnswer, SteeringExtensionOptions, SteeringQuestion } from "./options.js";
@@ -37,8 +38,21 @@ async function load(cwd: string, trust: SteeringExtensionOptions["trust"]): Prom
   return { policy, problem };
 }
 
-/** Makes the extension, for `registry.install`. A config is loaded when a directory's first tool call is judged. */
+/** Makes the extension, for `registry.install`. It guards only the conversations that select it. */
 export function createSteeringExtension(options: SteeringExtensionOptions = {}): SteeringExtension {
+  return { name: "steering", hooks: [{ task: TOOL_TASK, handlers: steeringHooks(options) }] };
+}
+
+/** A view of the registry, for `Harness.open`, in which every conversation is guarded whatever extensions it selects. */
+export function withSteering<Registry extends { snapshot(): unknown; subscribe(listener: () => void): unknown }>(
+  registry: Registry,
+  options: SteeringExtensionOptions = {},
+): Pick<Registry, "snapshot" | "subscribe"> {
+  return withHooksEverywhere(registry as RegistryReader, steeringHooks(options));
+}
+
+/** A config is loaded when a directory's first tool call is judged. */
+function steeringHooks(options: SteeringExtensionOptions): ToolHooks {
   const given = options.config && policyOf(options.config, { includeDefaults: true });
   if (given?.problem !== undefined) throw new Error(given.problem);
   given?.diagnostics.forEach(log);
@@ -77,12 +91,12 @@ export function createSteeringExtension(options: SteeringExtensionOptions = {}):
     const conversation = cached(id);
     await conversation.history.catchUp(api, context);
     const agent = await api.snapshot(AGENT_DOC, id, context);
-    const cwd = resolve(agent?.cwd ?? options.cwd ?? ".");
+    const cwd = resolvePath(".", agent?.cwd ?? options.cwd ?? ".");
     const rules = given ? { policy: given.policy } : await rulesIn(cwd);
     return [conversation, { cwd, rules, signal: context.abortSignal, now: () => api.now() }];
   }
 
-  const handlers: ToolHooks = {
+  return {
     async beforeTool(call, api, context) {
       const [conversation, moment] = await enter(api, context);
       return conversation.beforeTool(call, moment);
@@ -92,5 +106,4 @@ export function createSteeringExtension(options: SteeringExtensionOptions = {}):
       return conversation.afterTool(call, result, moment);
     },
   };
-  return { name: "steering", hooks: [{ task: "pi.tool", handlers }] };
 }
