@@ -12,17 +12,20 @@ const assertions = {
   partialDeepEqual: assert.partialDeepStrictEqual,
 };
 
+// Git Bash's `ln -s` makes a copy.
+const symlinks = process.platform !== "win32";
+
 const suite = (watch) =>
-  createEnvConformance({ assertions, listFiles: true, symlinks: true, withEnv: (use) => use(envWith({}, { watch })) });
+  createEnvConformance({ assertions, listFiles: true, symlinks, withEnv: (use) => use(envWith({}, { watch })) });
 
 describe("conformance", () => {
   const cases = suite(undefined);
-  test("the suite is whole", () => assert.ok(cases.length >= 29));
+  test("the suite is whole", () => assert.ok(cases.length >= (symlinks ? 29 : 26)));
   for (const { name, run } of cases) test(name, run);
 });
 
 describe("conformance when polling", () => {
   const cases = suite({ mode: "polling", pollIntervalMs: 40 }).filter(({ name }) => name.startsWith("watch"));
-  test("the watch cases are found", () => assert.ok(cases.length >= 9));
+  test("the watch cases are found", () => assert.ok(cases.length >= (symlinks ? 9 : 8)));
   for (const { name, run } of cases) test(name, run);
 });

@@ -111,3 +111,11 @@ test("the types are assignable to pi's, and the built files import nothing of it
     assert.doesNotMatch(readFileSync(path(`../../dist/env/${file}`), "utf8"), /@earendil-works/);
   }
 });
+
+test("pi's shellPath setting may start with ~", async (t) => {
+  const { HOME } = process.env;
+  t.after(() => Object.assign(process.env, { HOME }));
+  process.env.HOME = "/bin";
+  const result = await createBashOperations({ shellPath: "~/sh" }).exec("exit 3", scratch(), { onData() {} });
+  assert.equal(result.exitCode, 3);
+});

@@ -2,7 +2,7 @@
 
 import { optionalNumeric } from "./bridge.js";
 import { mergeVariables, runCommand } from "./command.js";
-import { resolvePath } from "./paths.js";
+import { expand, resolvePath } from "./paths.js";
 import type { Variables } from "./types.js";
 
 /** What pi's `createBashToolDefinition` takes as `operations`. */
@@ -27,7 +27,7 @@ export function createBashOperations({ shellPath }: BashOperationsOptions = {}):
           command,
           cwd: resolvePath(".", cwd),
           variables: mergeVariables(env ?? process.env),
-          shellPath: shellPath || undefined,
+          shellPath: shellPath ? expand(shellPath) : undefined,
           timeout: optionalNumeric(timeout),
           output: "bytes",
         },

@@ -9,7 +9,8 @@ export function resolvePath(cwd: string, path: string): string {
   return resolve(cwd, expand(path));
 }
 
-function expand(path: string): string {
+/** Reads a leading `~` and a `file:` URL. */
+export function expand(path: string): string {
   if (path === "~" || path.startsWith("~/") || path.startsWith(`~${sep}`)) return homedir() + path.slice(1);
   if (!path.startsWith("file://")) return path;
   try {
