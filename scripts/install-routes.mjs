@@ -132,7 +132,8 @@ const ROUTES = {
     npmRoute(workspace, `@cad0p/pi-steering@file:${tarball}`, "@cad0p/pi-steering", withoutRust),
   "pi-tarball": (workspace) => piRoute(workspace, `npm:${name}@file:${tarball}`, withoutRust),
   "pi-checkout": (workspace) => piRoute(workspace, root, withoutRust),
-  "npm-git": (workspace) => npmRoute(workspace, `git+${pathToFileURL(repository)}`, name, withRust),
+  "npm-git": (workspace) =>
+    npmRoute(workspace, `git+${pathToFileURL(repository)}`, name, { ...withRust, npm_config_allow_git: "root" }),
   "pi-git": (workspace) => piRoute(workspace, `git:${GIT_URL}`, { ...withRust, ...redirected }),
 };
 

@@ -17,11 +17,11 @@ jobs:
   check:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: "20.17"
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       # Pinned here and below, so that a new Rust's lints and errors cannot hold up a release.
       - uses: dtolnay/rust-toolchain@1.95.0
         with:
@@ -58,15 +58,15 @@ jobs:
       TARGET: ${{ matrix.target }}${{ matrix.glibc }}
       RUSTFLAGS: ${{ matrix.rustflags }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
       - uses: dtolnay/rust-toolchain@1.95.0
         with:
           targets: ${{ matrix.target }}
       - if: runner.os == 'Linux'
-        uses: actions/setup-python@v5
+        uses: actions/setup-python@v7
         with:
           python-version: "3.13"
       - if: runner.os == 'Linux'
@@ -82,7 +82,7 @@ jobs:
         run: >-
           docker run --rm --volume "$PWD:/package" --workdir /package node:24-alpine
           sh -c 'apk add bash coreutils git && node scripts/test.mjs --portable'
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: "*.node"
@@ -94,27 +94,25 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: read
+      # npm trades this job's identity for the right to publish, and adds provenance. No token is stored.
       id-token: write
     env:
-      NPM_CONFIG_PROVENANCE: "true"
       NPM_CONFIG_ACCESS: public
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
+      - name: Get an npm that has trusted publishing
+        run: npm install --global npm@12
       - name: Check that the tag is the package's version
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
       - run: npm ci --ignore-scripts && npx tsc
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: artifacts
       - name: Publish the platform packages, then the package with them as optional dependencies
-        env:
-          NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
         run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NODE_AUTH_TOKEN"
           node scripts/stage-release.mjs "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
           version=${GITHUB_REF_NAME#v}
           if [[ $version == *-* ]]; then tag=next; else tag=latest; fi
