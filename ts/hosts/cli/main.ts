@@ -15,6 +15,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>([
   ["list", { summary: "Show the merged config", load: () => import("./list.js") }],
   ["test", { summary: "Run the examples that the rules carry", load: () => import("./test.js") }],
   ["replay", { summary: "Try today's rules on past pi sessions", load: () => import("./replay.js") }],
+  ["log", { summary: "Report past blocks, answers and overrides by rule", load: () => import("./log.js") }],
   ["import-json", { summary: "Convert a JSON config to TypeScript", load: () => import("./import-json.js") }],
 ]);
 
