@@ -20,7 +20,7 @@ const form = strict({ ...TESTS, program: names, and: strict(TESTS), except: is.l
 const command = is.oneOrMore((value, field) => (isRecord(value) ? form : is.word)(value, field));
 
 const edit = is.fields({ oldText: is.text, newText: is.text }, ["oldText", "newText"]);
-const call = is.fields({
+const CALL = {
   command: is.text,
   write: is.fields({ path: is.text, content: is.text }, ["path", "content"]),
   edit: is.fields({ path: is.text, edits: is.list(edit) }, ["path", "edits"]),
@@ -28,12 +28,18 @@ const call = is.fields({
   tool: is.word,
   input: is.record,
   cwd: is.text,
-});
-const example: is.Check = (value, field) => {
-  if (!isRecord(value)) return is.text(value, field);
-  const isCall = ["command", "write", "edit", "read", "tool"].some((key) => key in value);
-  return isCall ? call(value, field) : is.fault(field, "needs one of command, write, edit, read and tool");
 };
+const callWith =
+  (more: Record<string, is.Check>): is.Check =>
+  (value, field) => {
+    if (!isRecord(value)) return is.text(value, field);
+    if (["command", "write", "edit", "read", "tool"].some((key) => key in value)) {
+      return is.fields({ ...CALL, ...more })(value, field);
+    }
+    return is.fault(field, "needs one of command, write, edit, read and tool");
+  };
+const earlier = callWith({ exitCode: is.expect("a whole number", Number.isInteger) });
+const example = callWith({ branch: is.word, files: is.table(is.text), after: is.list(earlier) });
 
 /** The engine is the judge of globs. If it cannot load, whoever builds the runtime reports that. */
 const glob: is.Check = (value, field) => {

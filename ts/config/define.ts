@@ -1,15 +1,15 @@
 /** The functions that configs and plugins are written with. They exist for the type checker. */
 
 import type { AnyRules, CheckedExemptions, CheckedRules, DefineConfigInput } from "../types/define.js";
-import type { Observer, Plugin, PredicateHandler, SteeringConfig } from "../types/index.js";
+import type { AnyObserver, Plugin, PredicateHandler, SteeringConfig } from "../types/index.js";
 import { LISTS, SETTINGS, UNKNOWN_FIELDS } from "./layer.js";
 
-const KNOWN_FIELDS: readonly string[] = [...LISTS, ...SETTINGS];
+const KNOWN_FIELDS: readonly string[] = [...LISTS, ...SETTINGS, "requiresVersion"];
 
 /** Checks, at compile time, that every rule, plugin, observer and event that a config names is declared in it. */
 export function defineConfig<
   const P extends readonly Plugin[] = readonly Plugin[],
-  const O extends readonly Observer[] = readonly Observer[],
+  const O extends readonly AnyObserver[] = readonly AnyObserver[],
   const R extends CheckedRules<P, O, R, Keys> = AnyRules,
   Keys extends keyof SteeringConfig = keyof SteeringConfig,
 >(

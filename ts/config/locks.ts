@@ -1,6 +1,6 @@
 /** Keeps the global layer's locked rules whole, by taking out of the project layers whatever would weaken them. */
 
-import type { Observer, Plugin, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
+import type { AnyObserver, Plugin, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
 import { eventsReadBy, leavesOf } from "./clauses.js";
 import { diagnostic } from "./diagnostics.js";
 import type { Layer } from "./layer.js";
@@ -38,7 +38,7 @@ function locksOf(global: Layer): Lock[] {
     const programs = new Set(programsOf(rule));
     // A function can read any tracker and any entry, so a rule that has one needs them all.
     const opaque = keys.has("condition") || [rule.requires, rule.unless].some((test) => typeof test === "function");
-    const feeds = (observer: Observer) => opaque || listOf(observer.writes).some((event) => events.has(event));
+    const feeds = (observer: AnyObserver) => opaque || listOf(observer.writes).some((event) => events.has(event));
     const needed = plugins.filter(
       (plugin) =>
         plugin.rules?.some((one) => one === rule || listOf(one.writes).some((event) => events.has(event))) ||
@@ -108,7 +108,7 @@ class Stripper {
   }
 
   #lists({ rules = [], observers = [], exemptions = [] }: SteeringConfig | Plugin, of: string) {
-    const harmless = (part: "rule" | "observer", { name, writes }: Rule | Observer): boolean =>
+    const harmless = (part: "rule" | "observer", { name, writes }: Rule | AnyObserver): boolean =>
       this.#allows(part, name, `${part} "${name}"${of}`) &&
       listOf(writes).every((event) => this.#allows("event", event, `${part} "${name}"${of}, which writes "${event}",`));
     return {

@@ -1,13 +1,13 @@
 /** Merges layers, nearest first, into one config that remembers where each part came from. */
 
-import type { Exemption, Observer, Plugin, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
+import type { AnyObserver, Exemption, Plugin, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
 import { diagnostic } from "./diagnostics.js";
 import { type Layer, type Placed, SETTINGS } from "./layer.js";
 
 export interface Merged {
   /** Disabled ones too, so that they can be listed. */
   rules: Placed<Rule>[];
-  observers: Placed<Observer>[];
+  observers: Placed<AnyObserver>[];
   /** Disabled ones too. */
   plugins: Placed<Plugin>[];
   exemptions: Placed<Exemption>[];

@@ -1,11 +1,11 @@
 /** Gathers what the enabled plugins contribute. Where two contribute one name, the first keeps it. */
 
 import type {
+  AnyObserver,
   AnyPredicateHandler,
   CliDescriptor,
   Exemption,
   Modifier,
-  Observer,
   Plugin,
   Rule,
   SteeringDiagnostic,
@@ -25,7 +25,7 @@ export interface Contributions {
   predicates: Record<string, AnyPredicateHandler>;
   /** Without the disabled ones. */
   rules: Owned<Rule>[];
-  observers: Owned<Observer>[];
+  observers: Owned<AnyObserver>[];
   exemptions: Owned<Exemption>[];
   trackers: Record<string, Tracker<unknown>>;
   trackerExtensions: Record<string, Record<string, Modifier<unknown>[]>>;

@@ -17,6 +17,7 @@ import {
   strayFiles,
 } from "./places.js";
 import { describe, isRecord, messageOf } from "./values.js";
+import { tooOldFor, versionWrittenIn } from "./version.js";
 
 /** Says whether a project's config file may be run. */
 export type Trust = (configFile: string) => boolean | Promise<boolean>;
@@ -64,7 +65,8 @@ async function readPlace(place: string, trust: Trust, diagnostics: SteeringDiagn
     return await importLayer(file);
   } catch (error) {
     const cause = messageOf(error).replaceAll(`${file}:`, "at ").replace(/\s+/g, " ").trim();
-    diagnostics.push(diagnostic("warning", "layer-import-failed", `failed to import: ${cause}`, file));
+    const failure = diagnostic("warning", "layer-import-failed", `failed to import: ${cause}`, file);
+    diagnostics.push(tooOldFor(versionWrittenIn(file), file) ?? failure);
     return undefined;
   }
 }

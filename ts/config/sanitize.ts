@@ -1,11 +1,12 @@
 /** The first pass over a layer: after it, every list is a list, and everything in one has a safe name. */
 
-import type { Exemption, Observer, Plugin, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
+import type { AnyObserver, Exemption, Plugin, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
 import * as is from "./checks.js";
 import { diagnostic } from "./diagnostics.js";
 import { reportFaults } from "./faults.js";
 import { type Layer, UNKNOWN_FIELDS } from "./layer.js";
 import { describe, isRecord } from "./values.js";
+import { minimumVersion, tooOldFor } from "./version.js";
 
 /** Names go into the tag that the agent reads, where a `]` or a newline could forge another message. */
 const SAFE_NAME = /^[A-Za-z0-9][A-Za-z0-9_-]*$/;
@@ -13,6 +14,7 @@ const SAFE_NAME = /^[A-Za-z0-9][A-Za-z0-9_-]*$/;
 const items = is.list(is.anything);
 
 const CONFIG_FIELDS: Record<keyof SteeringConfig, is.Check> = {
+  requiresVersion: minimumVersion,
   rules: items,
   observers: items,
   plugins: items,
@@ -102,7 +104,7 @@ class Sanitizer {
     return kept.length === rules.length + observers.length + exemptions.length;
   }
 
-  #named<Item extends Rule | Observer | Plugin | Exemption>(
+  #named<Item extends Rule | AnyObserver | Plugin | Exemption>(
     what: keyof typeof NAME_FIELD,
     list: readonly Item[],
     owner: string,
@@ -126,5 +128,11 @@ class Sanitizer {
 
 /** The layer without what is malformed in it, all of which is reported. */
 export function sanitize(layer: Layer, diagnostics: SteeringDiagnostic[]): Layer {
+  // Whatever else seems wrong with such a config is probably only new.
+  const tooOld = tooOldFor(layer.config.requiresVersion, layer.path);
+  if (tooOld) {
+    diagnostics.push(tooOld);
+    return { ...layer, config: {} };
+  }
   return { ...layer, config: new Sanitizer(layer.path, diagnostics).config(layer.config) };
 }

@@ -2,7 +2,7 @@
 
 import type { CliDescriptor } from "./commands.js";
 import type { AnyPredicateHandler } from "./context.js";
-import type { Observer } from "./observers.js";
+import type { AnyObserver } from "./observers.js";
 import type { Rule } from "./rules.js";
 import type { Modifier, Tracker } from "./trackers.js";
 import type { ExemptionWhenClause } from "./when.js";
@@ -20,7 +20,7 @@ export interface Plugin {
   /** New `when` keys. */
   predicates?: Record<string, AnyPredicateHandler>;
   rules?: readonly Rule[];
-  observers?: readonly Observer[];
+  observers?: readonly AnyObserver[];
   exemptions?: readonly Exemption[];
   /** New keys of `ctx.walkerState`. */
   trackers?: Record<string, Tracker<unknown>>;
@@ -31,8 +31,10 @@ export interface Plugin {
 }
 
 export interface SteeringConfig {
+  /** The oldest release of pi-steering-native that understands this config, such as `"0.2.0"`. */
+  requiresVersion?: string;
   rules?: readonly Rule[];
-  observers?: readonly Observer[];
+  observers?: readonly AnyObserver[];
   plugins?: readonly Plugin[];
   exemptions?: readonly Exemption[];
   /** Names of rules to turn off, wherever they come from. */
@@ -56,6 +58,7 @@ export type SteeringDiagnosticKind =
   | "layer-project-untrusted"
   | "layer-foreign-owner"
   | "layer-shadowed"
+  | "version-too-old"
   | "plugin-name-collision"
   | "rule-name-collision"
   | "observer-name-collision"

@@ -1,7 +1,7 @@
 /** The names that a config declares, worked out from its literal type so that every use of one can be checked. */
 
 import type { Exemption, Plugin, SteeringConfig } from "./config.js";
-import type { Observer } from "./observers.js";
+import type { AnyObserver } from "./observers.js";
 import type { Rule } from "./rules.js";
 
 type BuiltInRuleName =
@@ -15,7 +15,7 @@ type ItemsAt<Owner, Key extends string> = Owner extends { readonly [_ in Key]: r
 type NameOf<Item> = Item extends { readonly name: string } ? Item["name"] : never;
 
 type Plugins = readonly Plugin[];
-type Observers = readonly Observer[];
+type Observers = readonly AnyObserver[];
 type Rules = readonly Rule[];
 
 // biome-ignore lint/suspicious/noExplicitAny: no other type both takes every name and fits every set of names.

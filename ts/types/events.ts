@@ -29,5 +29,18 @@ export interface OtherToolShorthand extends Located {
 
 export type ToolCallShorthand = BashShorthand | WriteShorthand | EditShorthand | ReadShorthand | OtherToolShorthand;
 
+/** A call that came before an example. A string is a bash command that succeeded. */
+export type EarlierCall = string | (ToolCallShorthand & { exitCode?: number });
+
+/** With any of these, an example is judged in a scratch repository and not in the project. */
+export interface Scene {
+  /** The branch that is checked out. Default: `main`. */
+  branch?: string;
+  /** Text by path, committed and pushed on `main` and on `branch`. `~/` is a scratch home directory. */
+  files?: Readonly<Record<string, string>>;
+  /** Observers see these calls first. Writes and edits change the files, and no command is run. */
+  after?: readonly EarlierCall[];
+}
+
 /** A string is a bash command. */
-export type Example = string | ToolCallShorthand;
+export type Example = string | (ToolCallShorthand & Scene);

@@ -27,3 +27,14 @@ export interface Observer {
   watch?: ObserverWatch;
   onResult: (event: ToolResultEvent, ctx: ObserverContext) => void | Promise<void>;
 }
+
+/** An observer with no function. It records each of its events for every result that it watches. */
+export interface EventRecorder {
+  name: string;
+  writes: readonly string[];
+  /** Default: every result. */
+  watch?: ObserverWatch;
+  onResult?: undefined;
+}
+
+export type AnyObserver = Observer | EventRecorder;

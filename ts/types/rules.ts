@@ -3,7 +3,7 @@
 import type { CommandForm } from "./commands.js";
 import type { Pattern, PredicateContext, PredicateFn, ReasonFn } from "./context.js";
 import type { Example } from "./events.js";
-import type { Observer } from "./observers.js";
+import type { AnyObserver } from "./observers.js";
 import type { OtherToolName } from "./tool-names.js";
 import type { TopLevelWhenClause } from "./when.js";
 
@@ -28,7 +28,7 @@ interface RuleFields<ObserverName extends string = string, Writes extends string
   /** Calls on which the rule must and must not fire. `pi-steering test` runs them. */
   examples?: { block?: readonly Example[]; allow?: readonly Example[] };
   /** The observer that this rule relies on. Only the type checker reads this: list the observer in `observers` too. */
-  observer?: Observer | ObserverName;
+  observer?: AnyObserver | ObserverName;
   /** The entry types that `onFire` appends, so that `missing` can name them. */
   writes?: readonly string[];
   /** Runs when the rule fires, just before its reason is built. */

@@ -1,9 +1,10 @@
 /** `pi-steering list`: the plugins, rules and observers that the configs add up to. */
 
+import { configsBelow, notInForceLines } from "../../config/below.js";
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import { loadPolicy } from "../../config/session-policy.js";
+import { paragraphs, printable } from "../../terminal/text.js";
 import { isTrustedOutsidePi } from "../shared/trust-store.js";
-import { printable } from "../../terminal/text.js";
 import { Refusal, readFlags, reportingRefusals } from "./flags.js";
 import { formatListing, listingOf } from "./listing.js";
 import { divertConsole, print } from "./output.js";
@@ -42,9 +43,14 @@ export function run(args: string[]): Promise<number> {
     for (const found of diagnostics) console.error(printable(`[pi-steering] ${formatDiagnostic(found)}`));
     if (problem !== undefined) console.error("[pi-steering] The config is broken: mend it before pi next loads it.");
     const listing = listingOf(merged, !diagnostics.some(({ kind }) => kind === "layer-project-untrusted"));
-    if (json || format === "json") print(JSON.stringify(listing, null, 2));
-    else if (files.length > 0) print(formatListing(listing, files));
-    else print(`No steering config ${diagnostics.length > 0 ? "loaded" : "found"}. The built-in rules apply.`);
+    const notInForce = await configsBelow(cwd);
+    if (json || format === "json") {
+      print(JSON.stringify({ ...listing, ...(notInForce.length > 0 && { notInForce }) }, null, 2));
+    } else {
+      const none = `No steering config ${diagnostics.length > 0 ? "loaded" : "found"}. The built-in rules apply.`;
+      const inForce = files.length > 0 ? formatListing(listing, files) : none;
+      print(paragraphs([[inForce], notInForceLines(notInForce, cwd).map(printable)]));
+    }
     return diagnostics.some(({ type }) => type === "error") ? 1 : 0;
   });
 }

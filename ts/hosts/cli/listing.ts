@@ -4,7 +4,7 @@ import { eventsReadBy } from "../../config/clauses.js";
 import type { Merged } from "../../config/merge.js";
 import { isRecord, listOf } from "../../config/values.js";
 import { count, paragraphs, printable } from "../../terminal/text.js";
-import type { Exemption, Observer, Rule } from "../../types/index.js";
+import type { AnyObserver, Exemption, Rule } from "../../types/index.js";
 
 interface RuleRow {
   name: string;
@@ -56,7 +56,7 @@ export function listingOf(merged: Merged, projectLayerTrusted: boolean): Listing
     when: when && summarize(when),
     disabled: merged.disabledRules.has(name) || undefined,
   });
-  const observerRow = ({ name, writes }: Observer): ObserverRow => ({ name, writes: listOf(writes) });
+  const observerRow = ({ name, writes }: AnyObserver): ObserverRow => ({ name, writes: listOf(writes) });
   const exemptionRow = ({ rule, when }: Exemption, source: string) => ({ rule, when: summarize(when), source });
   const plugins = merged.plugins.map(({ item }) => item);
   return {

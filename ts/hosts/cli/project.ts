@@ -6,22 +6,29 @@ import { formatDiagnostic } from "../../config/diagnostics.js";
 import type { Policy } from "../../config/policy.js";
 import { loadPolicy } from "../../config/session-policy.js";
 import { suggestion } from "../../config/values.js";
-import { isTrustedOutsidePi } from "../shared/trust-store.js";
 import { printableLines } from "../../terminal/text.js";
+import type { SteeringDiagnostic } from "../../types/index.js";
+import { isTrustedOutsidePi } from "../shared/trust-store.js";
 import { divertConsole } from "./output.js";
+
+interface Project {
+  cwd: string;
+  policy: Policy;
+  diagnostics: SteeringDiagnostic[];
+}
 
 /**
  * Throws when the config is broken, since a verdict from part of the rules would mislead. From here on `console`
  * writes to standard error.
  */
-export async function openProject(directory = "."): Promise<{ cwd: string; policy: Policy }> {
+export async function openProject(directory = "."): Promise<Project> {
   const cwd = resolve(directory);
   if (!existsSync(cwd) || !statSync(cwd).isDirectory()) throw new Error(`--cwd: ${cwd} is not a directory`);
   divertConsole();
   const { policy, diagnostics, problem } = await loadPolicy(cwd, { trust: (file) => isTrustedOutsidePi(file, cwd) });
   if (problem !== undefined) throw new Error(problem);
   for (const diagnostic of diagnostics) console.error(printableLines(formatDiagnostic(diagnostic)));
-  return { cwd, policy };
+  return { cwd, policy, diagnostics };
 }
 
 export function requireRule(name: string, { rules }: Policy): void {

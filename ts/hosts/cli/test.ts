@@ -1,14 +1,13 @@
 /** `pi-steering test`: holds each rule to the examples that it carries. */
 
-import { resolve } from "node:path";
-import type { ActiveRule, Policy } from "../../config/policy.js";
-import type { Host } from "../../runtime/api.js";
-import { createRuntime } from "../../runtime/runtime.js";
+import { devNull } from "node:os";
+import { configsBelow, notInForceLines } from "../../config/below.js";
+import type { ActiveRule } from "../../config/policy.js";
 import { styleOf } from "../../terminal/style.js";
 import { count, printable } from "../../terminal/text.js";
+import type { SteeringDiagnostic, SteeringDiagnosticKind } from "../../types/index.js";
 import { expand, summarize } from "../testing/events.js";
-import { mockExtensionContext } from "../testing/host.js";
-import type { Example } from "../../types/index.js";
+import { type Outcome, spelled, tryExamples } from "./examples.js";
 import { readFlags } from "./flags.js";
 import { print } from "./output.js";
 import { openProject, requireRule } from "./project.js";
@@ -16,57 +15,30 @@ import { openProject, requireRule } from "./project.js";
 const USAGE = `Usage: pi-steering test [options] [rule]...
 
 Runs the examples that the rules carry. Each is judged by its own rule alone,
-without exemptions and with an empty history. No program is run: exec fails.
+without exemptions. Its command is never run. An example that has branch, files
+or after is judged in a scratch repository, and any other with an empty history.
 
 Options:
   --cwd <dir>  Use the config that applies in this directory
   --json       Print JSON
 
-Exit code: 0 when every example holds, 1 when one does not, 2 for a usage or config error.`;
+Exit code: 0 when every example holds, 1 when one does not, 2 for a usage or config error
+or a config that was skipped.`;
 
 const OPTIONS = { cwd: { type: "string" }, json: { type: "boolean" }, help: { type: "boolean", short: "h" } } as const;
 
-/** An example must give the same result on every machine, so nothing outside it is consulted. */
-const SEALED_HOST: Host = {
-  exec: async () => ({ stdout: "", stderr: "pi-steering test runs no programs", code: 127, killed: false }),
-  appendEntry: () => {},
+/** What to do about each way in which a config can be passed over without counting as broken. */
+const REMEDIES: Partial<Record<SteeringDiagnosticKind, string>> = {
+  "layer-foreign-owner": "Run this as the owner of the checkout, or make it yours with chown.",
+  "layer-project-untrusted": "Trust the project first.",
+  "layer-import-failed": "Mend it first.",
+  "layer-stray-file": "Name it index.ts.",
 };
 
-interface Outcome {
-  rule: string;
-  expect: "block" | "allow";
-  example: Example;
-  /** Why the example does not hold. */
-  failure?: string;
-  /** What a function of the rule threw. */
-  error?: string;
-}
-
-const callOf = (example: Example) => expand(typeof example === "string" ? { command: example } : example);
-
-async function tryExamples(policy: Policy, active: ActiveRule): Promise<Outcome[]> {
-  const { rule, root = "." } = active;
-  const errors: string[] = [];
-  const alone: Policy = { ...policy, rules: [{ ...active, exemptions: [] }], onOpaque: "allow" };
-  const runtime = createRuntime(alone, SEALED_HOST, (problem) => errors.push(problem));
-  const outcomes: Outcome[] = [];
-  for (const expect of ["block", "allow"] as const) {
-    for (const example of rule.examples?.[expect] ?? []) {
-      const { event, cwd = "." } = callOf(example);
-      const session = mockExtensionContext(resolve(root, cwd));
-      const decision = await runtime.judge(event, session, { loop: 0 });
-      const finding = decision?.block ?? decision?.warnings[0];
-      const [error] = errors.splice(0);
-      let failure: string | undefined;
-      if (finding?.source === "internal") failure = "the engine could not judge";
-      // A function that throws makes its rule fire, so a `block` example would hold for the wrong reason.
-      else if (error !== undefined) failure = "a function threw on";
-      else if (finding && expect === "allow") failure = "fired on";
-      else if (!finding && expect === "block") failure = "did not fire on";
-      outcomes.push({ rule: rule.name, expect, example, failure, error });
-    }
-  }
-  return outcomes;
+/** Passing would say that rules hold which were never tried. */
+function requireEveryConfig(diagnostics: readonly SteeringDiagnostic[]): void {
+  const skipped = diagnostics.find(({ kind }) => kind in REMEDIES);
+  if (skipped) throw new Error(`${skipped.path} was skipped, so its examples cannot run. ${REMEDIES[skipped.kind]}`);
 }
 
 function linesFor({ rule: { name }, path }: ActiveRule, outcomes: readonly Outcome[]): string[] {
@@ -78,7 +50,7 @@ function linesFor({ rule: { name }, path }: ActiveRule, outcomes: readonly Outco
   return [
     `${paint("error", "FAIL")}  ${name}${path === undefined ? "" : `  ${printable(path)}`}`,
     ...failures.flatMap(({ failure, example, error }) => [
-      printable(`        ${failure} ${summarize(callOf(example).event)}`),
+      printable(`        ${failure} ${summarize(expand(spelled(example)).event)}`),
       ...(error === undefined ? [] : [printable(`          ${error}`)]),
     ]),
   ];
@@ -90,7 +62,11 @@ export async function run(args: string[]): Promise<number> {
     print(USAGE);
     return 0;
   }
-  const { policy } = await openProject(values.cwd);
+  const { cwd, policy, diagnostics } = await openProject(values.cwd);
+  requireEveryConfig(diagnostics);
+  for (const line of notInForceLines(await configsBelow(cwd), cwd)) console.error(printable(line));
+  // The cluster that this machine happens to point at is no part of an example.
+  process.env.KUBECONFIG = devNull;
   for (const name of wanted) requireRule(name, policy);
 
   const rules = policy.rules.filter(({ rule }) => wanted.length === 0 || wanted.includes(rule.name));

@@ -1,14 +1,15 @@
 /** The `/steering` command. */
 
 import { sep } from "node:path";
+import { configsBelow, notInForceLines } from "../../config/below.js";
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import type { ActiveRule } from "../../config/policy.js";
-import { pastDecisions } from "../shared/decisions.js";
-import { judgeCommand, walkCommand } from "../shared/dry-run.js";
 import { head, tail, wrap } from "../../terminal/columns.js";
 import { renderExplanation, TONES } from "../../terminal/explanation.js";
 import { lineWidth, type Style } from "../../terminal/style.js";
 import { count, paragraphs, printable } from "../../terminal/text.js";
+import { pastDecisions } from "../shared/decisions.js";
+import { judgeCommand, walkCommand } from "../shared/dry-run.js";
 import type { Context } from "./pi.js";
 import type { GuardedSession } from "./session.js";
 import { styleIn, userInterface } from "./ui.js";
@@ -39,11 +40,15 @@ async function respond(args: string, session: GuardedSession, ctx: Context, styl
   }
   if (args === "log") return decisions(ctx, LOG_LENGTH, style).join("\n");
   if (args !== "" && args !== "rules") return USAGE;
+  const below = notInForceLines(await configsBelow(ctx.cwd), ctx.cwd)
+    .flatMap((line, index) => (index === 0 ? wrap(line, lineWidth(style)) : head(line, lineWidth(style))))
+    .map((line) => style.paint("warning", line));
   const sections =
     args === "rules"
-      ? [rules(session, Number.POSITIVE_INFINITY, style), problems(session, style)]
+      ? [rules(session, Number.POSITIVE_INFINITY, style), below, problems(session, style)]
       : [
           rules(session, OVERVIEW.rules, style),
+          below,
           problems(session, style),
           decisions(ctx, OVERVIEW.decisions, style),
           [USAGE],

@@ -1,12 +1,13 @@
 /** Contexts for testing one predicate or one observer, with no rules around it. */
 
+import { runnable } from "../../config/observers.js";
 import { policyOf } from "../../config/resolve.js";
 import { readEntry, tagEntry } from "../../runtime/entries.js";
 import { createRuntime } from "../../runtime/runtime.js";
 import type {
+  AnyObserver,
   ExecOpts,
   ExecResult,
-  Observer,
   ObserverContext,
   PredicateContext,
   PredicateHandler,
@@ -126,7 +127,7 @@ export async function testPredicate<Args = unknown>(
 
 /** Runs the observer if its watch accepts the result, by the same proof as in pi. An error in it is passed on. */
 export async function testObserver(
-  observer: Observer,
+  observer: AnyObserver,
   event: ToolResultShorthand,
   options: MockObserverContextOptions = {},
 ): Promise<{ entries: Appended; watchMatched: boolean }> {
@@ -146,6 +147,9 @@ export async function testObserver(
   await createRuntime(policy, STOCK_HOST).observe(result, mockExtensionContext(ctx.cwd), { loop: ctx.agentLoopIndex });
 
   if (watchMatched)
-    await observer.onResult({ toolName, input, output, ...(exitCode === undefined ? {} : { exitCode }) }, ctx);
+    await runnable(observer).onResult(
+      { toolName, input, output, ...(exitCode === undefined ? {} : { exitCode }) },
+      ctx,
+    );
   return { entries: getAppendedEntries(ctx), watchMatched };
 }

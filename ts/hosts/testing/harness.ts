@@ -2,6 +2,7 @@
 
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import { configOf } from "../../config/merge.js";
+import { runnable } from "../../config/observers.js";
 import { type Contributions, contributionsOf, joinModifiers } from "../../config/plugins.js";
 import { policyOf } from "../../config/resolve.js";
 import type { Action, Decision, Host, Runtime, Session } from "../../runtime/api.js";
@@ -89,7 +90,7 @@ function resolvedOf(contributions: Contributions): ResolvedPlugins {
   });
   return {
     predicates,
-    observers: observers.map(({ item }) => item),
+    observers: observers.map(({ item }) => runnable(item)),
     rules: rules.map(({ item }) => item),
     trackers,
     trackerModifiers: trackerExtensions,
