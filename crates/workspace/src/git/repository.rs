@@ -7,6 +7,7 @@ use gix::remote::Direction;
 use gix::sec::Trust;
 use std::path::{Path, PathBuf};
 
+#[derive(Clone)]
 pub struct Repository {
     location: Location,
     gix: gix::Repository,
