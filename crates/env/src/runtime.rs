@@ -48,7 +48,7 @@ impl Cancel {
         self.0.store(true, Ordering::SeqCst);
     }
 
-    pub(crate) fn is_cancelled(&self) -> bool {
+    pub fn is_cancelled(&self) -> bool {
         self.0.load(Ordering::SeqCst)
     }
 

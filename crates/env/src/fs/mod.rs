@@ -11,7 +11,7 @@ mod temp;
 pub use dirs::{DirReader, Page, canonical_path, create_dir, list_dir, remove, rename};
 pub use files::{append, flush, read_bytes, read_text, truncate, write};
 pub use info::{Entry, Info, Kind, cached_info, exists, info};
-pub(crate) use open::read_small;
+pub use open::{open_regular, read_small};
 pub use readers::{BinaryReader, LineReader};
 pub use scan::LineScan;
 pub use temp::{create_temp_dir, create_temp_file};

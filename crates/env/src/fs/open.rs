@@ -39,8 +39,14 @@ pub(super) fn open_to_read(path: &Path, links: Links) -> Result<(File, Metadata)
     open(path, File::options().read(true), links)
 }
 
+/// Opens a regular file that is no link, to read it.
+pub fn open_regular(path: &Path) -> Result<File> {
+    let (file, metadata) = open_to_read(path, Links::Refuse)?;
+    if metadata.is_file() { Ok(file) } else { Err(not_regular()) }
+}
+
 /// The first `limit` bytes of a regular file, or `None` if there is none to read. Only a shortage is an error.
-pub(crate) fn read_small(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+pub fn read_small(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
     match open_to_read(path, Links::Follow) {
         Ok((file, metadata)) if metadata.is_file() => Ok(file.take(limit).read_to_end(&mut bytes).ok().map(|_| bytes)),

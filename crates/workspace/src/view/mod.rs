@@ -1,0 +1,211 @@
+//! What differs from `HEAD` now. Unsaved work, whose it is, checkpoints and fingerprints all start from this answer.
+//!
+//! The repository is only read, and none of its hooks, filters or monitors is started. Where only such a program
+//! could tell that a file is unchanged, the file counts as modified.
+
+mod baseline;
+pub(crate) mod ignores;
+mod staged;
+mod stamp;
+#[cfg(test)]
+mod tests;
+mod walk;
+mod work_tree;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use baseline::Baseline;
+use gix::ObjectId;
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::glob::pattern::Case;
+use ignores::Ignores;
+pub use stamp::{FileKind, Stamp};
+use steering_env::runtime::{Cancel, lock};
+use steering_env::watch::{Drained, Journal};
+use work_tree::WorkTree;
+
+use crate::git::{self, Repository};
+
+/// The work trees that are kept between answers. More than that are seen only by a session that roams.
+const MAX_KEPT: usize = 256;
+
+/// One work tree, or a project that is no repository. Paths are relative to `root`, with `/` between names.
+#[derive(Clone)]
+pub struct Status {
+    pub root: PathBuf,
+    pub is_repository: bool,
+    pub head: Option<ObjectId>,
+    pub changes: BTreeMap<BString, Change>,
+    /// Submodules that are checked out, and repositories that are not tracked. Each has a status of its own.
+    pub nested: BTreeSet<BString>,
+    /// Why `changes` may lack something.
+    pub gap: Option<String>,
+    baseline: Option<Arc<Baseline>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub disk: OnDisk,
+    pub staged: Option<Staged>,
+    /// `None` if no file or link is there.
+    pub stamp: Option<Stamp>,
+}
+
+/// The disk against the index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnDisk {
+    Same,
+    Modified,
+    Deleted,
+    Untracked,
+    /// Ignored, but of a kind that no build makes again.
+    Precious,
+}
+
+/// The index against `HEAD`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Staged {
+    Added(ObjectId),
+    Modified(ObjectId),
+    Deleted,
+    Conflicted,
+}
+
+#[derive(Debug)]
+pub enum Error {
+    Aborted,
+    Git(git::Error),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Aborted => write!(out, "the call was aborted"),
+            Self::Git(error) => error.fmt(out),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<git::Error> for Error {
+    fn from(error: git::Error) -> Self {
+        Self::Git(error)
+    }
+}
+
+impl Status {
+    pub fn path_of(&self, relative: &BStr) -> PathBuf {
+        join(&self.root, relative)
+    }
+
+    pub fn repository(&self) -> Option<Repository> {
+        Some(self.baseline.as_ref()?.repository())
+    }
+
+    /// The id that `git add` would give the file now, if it has no filter.
+    pub fn blob_id(&self, relative: &BStr) -> Option<ObjectId> {
+        self.baseline.as_ref()?.blob_id(&self.root, relative, &Stamp::at(&self.path_of(relative))?)
+    }
+
+    /// The patterns that hold in the whole repository, without those of `.gitignore` files.
+    pub fn ignores(&self) -> Option<(Ignores, Case)> {
+        let settings = &self.baseline.as_ref()?.settings;
+        Some((settings.ignores.clone(), settings.case))
+    }
+
+    /// Whether the index has a file at `relative`.
+    pub fn tracks(&self, relative: &BStr) -> bool {
+        self.baseline.as_ref().is_some_and(|baseline| baseline.index.entry_by_path(relative).is_some())
+    }
+}
+
+fn join(root: &Path, relative: &[u8]) -> PathBuf {
+    let mut path = root.to_owned();
+    path.extend(relative.split_str("/").filter(|name| !name.is_empty()).map(ByteSlice::to_os_str_lossy));
+    path
+}
+
+/// `path` as a status names it, if it is `root` or inside it.
+pub fn relative_to(root: &Path, path: &Path) -> Option<BString> {
+    let names: Vec<&[u8]> = path.strip_prefix(root).ok()?.iter().map(|name| name.as_encoded_bytes()).collect();
+    Some(names.join(&b'/').into())
+}
+
+/// The source of statuses. Each is true as of the moment when it was asked for.
+pub struct Views(Mutex<Kept>);
+
+#[derive(Default)]
+struct Kept {
+    journal: Option<Journal>,
+    trees: BTreeMap<PathBuf, WorkTree>,
+}
+
+impl Views {
+    /// Scans for each answer, which suits a process that asks once.
+    pub fn scanning() -> Self {
+        Self(Mutex::default())
+    }
+
+    /// Scans a work tree once, and then looks only at what the system says has changed. Where it cannot, it scans.
+    pub fn watching() -> Self {
+        Self(Mutex::new(Kept { journal: Journal::open(), trees: BTreeMap::new() }))
+    }
+
+    /// `root` is a real path: the top of a work tree, or a folder with no `.git`.
+    pub fn status(&self, root: &Path, cancel: &Cancel) -> Result<Arc<Status>, Error> {
+        let mut kept = lock(&self.0);
+        kept.drain();
+        // Taken out meanwhile, so that an error or a panic leaves nothing half updated.
+        let known = kept.trees.remove(root);
+        let tree = WorkTree::refreshed(known, root, kept.journal.as_ref(), cancel)?;
+        let status = tree.status();
+        if kept.trees.len() >= MAX_KEPT {
+            kept.trees.clear();
+        }
+        kept.trees.insert(root.to_owned(), tree);
+        Ok(status)
+    }
+
+    /// `root` first, then the repositories inside it and its linked work trees. One of those that cannot be read has
+    /// no changes, and says why in its `gap`.
+    pub fn project(&self, root: &Path, cancel: &Cancel) -> Result<Vec<Arc<Status>>, Error> {
+        let mut statuses = vec![self.status(root, cancel)?];
+        let mut roots = Vec::new();
+        if let Some(repository) = statuses[0].repository() {
+            roots.extend(repository.linked_work_trees()?.into_iter().filter_map(|linked| linked.work_tree));
+        }
+        let mut seen = BTreeSet::from([root.to_owned()]);
+        let nested = |status: &Status| Vec::from_iter(status.nested.iter().map(|path| join(&status.root, path)));
+        roots.extend(nested(&statuses[0]));
+        while let Some(root) = roots.pop() {
+            if !seen.insert(root.clone()) {
+                continue;
+            }
+            let status = match self.status(&root, cancel) {
+                Ok(status) => status,
+                Err(Error::Aborted) => return Err(Error::Aborted),
+                Err(error) => Arc::new(Status { gap: Some(error.to_string()), ..work_tree::empty_status(&root, None) }),
+            };
+            roots.extend(nested(&status));
+            statuses.push(status);
+        }
+        Ok(statuses)
+    }
+}
+
+impl Kept {
+    fn drain(&mut self) {
+        match self.journal.as_ref().and_then(Journal::drain) {
+            Some(Drained::Paths(paths)) => self.trees.values_mut().for_each(|tree| tree.hear(&paths)),
+            Some(Drained::Lost) => self.trees.values_mut().for_each(WorkTree::lose_track),
+            None => {
+                self.journal = None;
+                self.trees.values_mut().for_each(WorkTree::lose_track);
+            }
+        }
+    }
+}
