@@ -1,1 +1,14 @@
-//! Other languages, read for the commands they start and the files they touch.
+//! Other languages, read for the commands they start and the files they touch. No I/O.
+//!
+//! Each reader gives a [`Plan`], and asks its [`Surroundings`] for other files and for variables. Nothing is executed.
+
+pub mod code;
+pub mod just;
+pub mod make;
+pub mod packages;
+mod paths;
+mod plan;
+mod stack;
+pub mod windows;
+
+pub use plan::{Action, File, FileId, Invocation, Location, Operation, Path, Plan, Step, Surroundings, UNKNOWN};
