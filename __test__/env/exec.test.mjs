@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { context, envWith, failure, onLinux, random, run, scratch, sleep, value } from "./support.mjs";
+import { context, envWith, failure, onLinux, random, run, scratch, sleep, until, value } from "./support.mjs";
 
 describe("starting", () => {
   test("the streams are pipes that can be opened by name", async () => {
@@ -128,6 +128,12 @@ describe("output", () => {
       ),
     );
     assert.equal(text, `go${"\0".repeat(300_000)}end`);
+  });
+
+  test("a slow filter that outlives the shell is waited for", onLinux, async () => {
+    const script = "exec > >(while read -r line; do echo $line; sleep 0.01; done); seq 250";
+    // A busy machine can make the filter pause for long enough to count as silent.
+    await until(async () => (await run(envWith(), script)).stdout.endsWith("\n250\n"));
   });
 
   test("a window skips most of a flood, exactly accounted for and never inside the tail", async () => {

@@ -77,7 +77,6 @@ impl<'a> Pump<'a> {
 
     /// Pumps after its exit, until the pipes close or fall silent.
     pub async fn drain(&mut self) {
-        self.outbox.widen();
         while self.is_open() && self.room().await.is_ok() && timeout(QUIET, self.read()).await.is_ok() {}
     }
 

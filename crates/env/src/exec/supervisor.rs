@@ -20,6 +20,8 @@ use crate::{Code, Error, Result, errno};
 
 /// How long background children that hold the pipes can delay the outcome.
 const MAX_DRAIN: Duration = Duration::from_secs(1);
+/// How long a filter can, while it works off what the shell wrote to it.
+const MAX_FILTERING: Duration = Duration::from_secs(60);
 /// How long a process that will not die, being setuid or stuck in the kernel, can delay it.
 const MAX_DYING: Duration = Duration::from_secs(2);
 const KILLED: i32 = 128 + 9;
@@ -147,7 +149,7 @@ async fn run(control: Arc<Control>, request: Request, limit: Option<Duration>) -
         Ok(exit) => {
             // The command itself made its deadline, so now the timeout only ends the wait for its children.
             select! {
-                _ = timeout(MAX_DRAIN, pump.drain()) => {}
+                _ = timeout(MAX_FILTERING, drain(&mut pump, &control)) => {}
                 why = &mut interrupted => if matches!(why, Interruption::Cancelled) { control.kill_aside().await },
             }
             exit
@@ -162,6 +164,17 @@ async fn run(control: Arc<Control>, request: Request, limit: Option<Duration>) -
         Ok(spill_path) => Outcome { exit, spill_path },
         Err(error) => Outcome { exit: exit.and(Err(error)), spill_path: None },
     })
+}
+
+/// A background job may print for ever, but a filter, as in `exec > >(sed …)`, ends with its input and is waited for.
+async fn drain(pump: &mut Pump<'_>, control: &Control) {
+    control.outbox.widen();
+    while timeout(MAX_DRAIN, pump.drain()).await.is_err() {
+        let Some(process) = lock(&control.process).clone() else { return };
+        if !tokio::task::spawn_blocking(move || process.has_finishing_filter()).await.unwrap_or(false) {
+            return;
+        }
+    }
 }
 
 impl Interruption {

@@ -116,6 +116,11 @@ impl Process {
         lock(&self.child).wait()?.code().ok_or_else(|| io::Error::other("no exit status"))
     }
 
+    /// Windows does not tell what another process reads from.
+    pub fn has_finishing_filter(&self) -> bool {
+        false
+    }
+
     pub fn kill_tree(&self) {
         // SAFETY: the handle is open.
         unsafe { TerminateJobObject(self.job.as_raw_handle(), KILLED) };

@@ -50,6 +50,10 @@ impl Process {
         }
     }
 
+    pub fn has_finishing_filter(&self) -> bool {
+        tree::has_finishing_filter(self.root)
+    }
+
     pub fn kill_tree(&self) {
         self.killed.call_once_force(|_| tree::kill(self.root));
     }

@@ -71,6 +71,35 @@ fn kill_families(roots: &[Root]) {
     }
 }
 
+/// Whether one of the command's processes reads a pipe that has no writer left.
+#[cfg(not(target_os = "macos"))]
+pub(super) fn has_finishing_filter(root: Root) -> bool {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{Mode, OFlags, open};
+
+    let input_has_ended = |pid: i32| {
+        let input = format!("/proc/{pid}/fd/0");
+        if !std::fs::read_link(&input).is_ok_and(|to| to.as_os_str().as_encoded_bytes().starts_with(b"pipe:")) {
+            return false;
+        }
+        let Ok(pipe) = open(input, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()) else {
+            return false;
+        };
+        let mut polled = libc::pollfd { fd: pipe.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        // SAFETY: the pointer is to one `pollfd`, whose descriptor stays open during the call.
+        let ready = unsafe { libc::poll(&raw mut polled, 1, 0) };
+        ready == 1 && polled.revents & libc::POLLHUP != 0
+    };
+    process_table(&[root]).iter().any(|row| row.session == root.leader.as_raw_pid() && input_has_ended(row.pid))
+}
+
+/// macOS has no /proc, through which another process's input could be opened.
+#[cfg(target_os = "macos")]
+pub(super) fn has_finishing_filter(_: Root) -> bool {
+    false
+}
+
 /// The processes that are no older than the oldest leader.
 #[cfg(not(target_os = "macos"))]
 fn process_table(roots: &[Root]) -> Vec<Row> {
