@@ -1,16 +1,22 @@
 /** Keeps what TypeScript configs compile to. The cache only saves time: any fault in it is a miss. */
 
 import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, normalize } from "node:path";
 import { readTextFile, writeFileSafely } from "./files.js";
 import { cacheDir } from "./places.js";
 
 /** What is compiled, and how. An entry is used only when all of it is equal, so none is ever stale. */
-export interface Source {
+interface Source {
   filename: string;
   text: string;
-  /** The compiler's version and options. */
+  /** The compiler's options. */
   recipe: string;
+}
+
+export function sourceOf(filename: string, text: string, options: { ts?: boolean; async?: boolean }): Source {
+  // jiti spells a path on Windows with forward slashes, and keeps a byte-order mark.
+  const recipe = `${options.ts ? "ts" : "js"} ${options.async ? "import" : "require"}`;
+  return { filename: normalize(filename), text: text.replace(/^\ufeff/, ""), recipe };
 }
 
 /** FNV-1a. It names an entry and reveals damage to one, and loading `node:crypto` would take longer than all the rest. */

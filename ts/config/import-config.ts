@@ -3,15 +3,12 @@
 import Module, { createRequire } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Jiti, JitiOptions, TransformOptions } from "jiti";
-import { cachedCode, keepCode, type Source } from "./compile-cache.js";
+import { AUTHORING_NAMES, authoringModule, PACKAGE_NAMES } from "./authoring-modules.js";
+import { cachedCode, keepCode, sourceOf } from "./compile-cache.js";
 import { readTextFile, readTextFileIfPresent } from "./files.js";
+import { precompiled } from "./precompiled.js";
 
 const require = createRequire(import.meta.url);
-
-const PACKAGE_NAMES = ["pi-steering-native", "@cad0p/pi-steering"];
-
-/** What configs commonly import. jiti is handed these ready loaded, so that it compiles none of our code. */
-const AUTHORING_PATHS = [".", "./testing", "./plugins/git"];
 
 const PACKAGE_ROOT = new URL("../../", import.meta.url);
 const OUR_CODE = new URL("../", import.meta.url).href;
@@ -22,7 +19,6 @@ const TIME_LIMIT_SECONDS = 60;
 interface Entry {
   specifier: string;
   url: string;
-  authoring: boolean;
 }
 
 function ourEntries(): Entry[] {
@@ -31,7 +27,6 @@ function ourEntries(): Entry[] {
     PACKAGE_NAMES.map((name) => ({
       specifier: name + path.slice(1),
       url: new URL(typeof target === "string" ? target : target.default, PACKAGE_ROOT).href,
-      authoring: AUTHORING_PATHS.includes(path),
     })),
   );
 }
@@ -41,14 +36,9 @@ function createJiti(file: string, options: JitiOptions): Jiti {
   return (require("jiti") as typeof import("jiti")).createJiti(file, options);
 }
 
-function sourceOf({ filename = "", source, ts, async, jsx, interopDefault }: TransformOptions): Source {
-  const recipe = JSON.stringify([require("jiti/package.json").version, ts, async, jsx, interopDefault]);
-  return { filename, text: source, recipe };
-}
-
 /** jiti's own cache fails the load when it cannot be written, and runs an entry that is damaged. */
 function compile(options: TransformOptions): { code: string } {
-  const source = sourceOf(options);
+  const source = sourceOf(options.filename ?? "", options.source, options);
   const cached = cachedCode(source);
   if (cached !== undefined && !source.text.includes("\ufffd")) return { code: cached };
   requireUtf8(pathToFileURL(source.filename).href);
@@ -62,38 +52,9 @@ function requireUtf8(url: string): void {
   if (isUsersOwn(url) && /\.([cm]?[jt]s|json)$/.test(url)) readTextFileIfPresent(fileURLToPath(url));
 }
 
-/** jiti would give `undefined` for these, and the config would fail later with no word on why. */
-const WALKER_EXPORTS = [
-  "parse",
-  "extractAllCommandsFromAST",
-  "expandWrapperCommands",
-  "walk",
-  "cwdTracker",
-  "envTracker",
-  "getBasename",
-  "getCommandName",
-  "getCommandArgs",
-  "formatCommand",
-];
-
-function explainingWalkerExports(root: object): object {
-  const refusal = (name: string): PropertyDescriptor => ({
-    get() {
-      throw new Error(`${name} is not exported by pi-steering-native: import it from @cad0p/unbash-walker`);
-    },
-  });
-  const refusals = Object.fromEntries(WALKER_EXPORTS.map((name) => [name, refusal(name)]));
-  return Object.defineProperties({ ...root }, { ...refusals, __esModule: { value: true } });
-}
-
 async function newJiti(file: string, entries: readonly Entry[]): Promise<Jiti> {
-  const loaded = entries
-    .filter(({ authoring }) => authoring)
-    .map(async ({ specifier, url }): Promise<[string, unknown]> => {
-      const module: object = await import(url);
-      return [specifier, PACKAGE_NAMES.includes(specifier) ? explainingWalkerExports(module) : module];
-    });
-  const aliased = entries.filter(({ authoring }) => !authoring);
+  const loaded = AUTHORING_NAMES.map(async (name): Promise<[string, object]> => [name, await authoringModule(name)]);
+  const aliased = entries.filter(({ specifier }) => !AUTHORING_NAMES.includes(specifier));
   const options: JitiOptions = {
     virtualModules: Object.fromEntries(await Promise.all(loaded)),
     alias: Object.fromEntries(aliased.map(({ specifier, url }) => [specifier, fileURLToPath(url)])),
@@ -137,27 +98,36 @@ function requiredSince(before: ReadonlySet<string>): string[] {
   );
 }
 
-/** The file's default export. */
-export async function importConfig(file: string): Promise<unknown> {
-  readTextFile(file);
+async function importWithJiti(file: string): Promise<unknown> {
   const entries = ourEntries();
   const jiti = await newJiti(file, entries);
   const required = new Set(Object.keys(require.cache));
   const hooks = hookNativeImports(entries);
+  try {
+    const exports = await inTime(jiti.import(file));
+    for (const loaded of requiredSince(required)) requireUtf8(pathToFileURL(loaded).href);
+    return exports;
+  } finally {
+    hooks?.deregister();
+    for (const loaded of requiredSince(required)) delete require.cache[loaded];
+  }
+}
+
+function inTime(loading: Promise<unknown>): Promise<unknown> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_, reject) => {
     const giveUp = () => reject(new Error(`still loading after ${TIME_LIMIT_SECONDS} seconds`));
     timer = setTimeout(giveUp, TIME_LIMIT_SECONDS * 1000);
   });
-  try {
-    const exports = await Promise.race([jiti.import(file), late]);
-    for (const loaded of requiredSince(required)) requireUtf8(pathToFileURL(loaded).href);
-    // Reading the property would go through jiti's proxy, which passes off a module with no default as its own default.
-    const found = Object.getOwnPropertyDescriptor(exports, "default");
-    return found?.get ? found.get() : found?.value;
-  } finally {
-    clearTimeout(timer);
-    hooks?.deregister();
-    for (const loaded of requiredSince(required)) delete require.cache[loaded];
-  }
+  return Promise.race([loading, late]).finally(() => clearTimeout(timer));
+}
+
+/** The file's default export. */
+export async function importConfig(file: string): Promise<unknown> {
+  readTextFile(file);
+  const run = precompiled(file);
+  const exports = await (run ? inTime(run()) : importWithJiti(file));
+  // Reading the property would go through jiti's proxy, which passes off a module with no default as its own default.
+  const found = Object.getOwnPropertyDescriptor(exports, "default");
+  return found?.get ? found.get() : found?.value;
 }
