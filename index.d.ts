@@ -288,6 +288,9 @@ export type Step =
   | { kind: 'Ask'; finding: Finding }
   | { kind: 'Done'; block?: Finding; warnings: Array<Finding> }
 
+/** A TOML document as JSON text. Throws with the line and the cause. */
+export declare function tomlToJson(text: string): string
+
 /** Internal. */
 export interface TrackerCalls {
   /** Takes a command as JSON, and gives what it changes as JSON, if anything. */

@@ -2,6 +2,7 @@
 
 mod env;
 pub mod guard;
+pub mod toml_text;
 
 use napi_derive::napi;
 

@@ -50,6 +50,11 @@ export function trustFiles(): string[] {
   return [OUR_TRUST_FILE, TRUST_FILE_OF_PI].map((name) => join(agentDir(), name));
 }
 
+/** The files that say which packages pi loads, the project's first. */
+export function piSettingsFiles(cwd: string): string[] {
+  return [join(resolve(cwd), ".pi", "settings.json"), join(agentDir(), "settings.json")];
+}
+
 /** The path without symbolic links, as far as it exists. */
 export function canonical(path: string): string {
   try {
@@ -96,6 +101,15 @@ export function obstacleTo(file: string, place: string): string | undefined {
     if (!existsSync(path)) return `${path} is a link that leads to nothing that can be read`;
   }
   return undefined;
+}
+
+/** The projects' configs that apply in a directory, nearest first. */
+export function projectConfigs(cwd: string): string[] {
+  const { project, global } = placesFor(cwd);
+  const [agent, home] = global.map(canonical);
+  const isGlobal = (place: string): boolean =>
+    place === agent || (place === home && entryFiles(global[0]).length === 0);
+  return project.filter((place) => !isGlobal(canonical(place))).flatMap((place) => entryFiles(place).slice(0, 1));
 }
 
 export function coexistence(place: string): SteeringDiagnostic {

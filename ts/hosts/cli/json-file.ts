@@ -1,7 +1,14 @@
 /** Reads a JSON file as editors save it, and says by line and column where something in it is. */
 
 import { readFileSync } from "node:fs";
-import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import {
+  findNodeAtLocation,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+  stripComments,
+} from "jsonc-parser";
 import { messageOf } from "../../config/values.js";
 import { encodingOf } from "../../terminal/encoding.js";
 import { Refusal } from "./flags.js";
@@ -10,6 +17,10 @@ interface JsonFile {
   value: unknown;
   /** `file:line:column` of a path such as `<root>.rules[1].name`, or of the nearest thing around it that exists. */
   locate(path: string): string;
+}
+
+interface Dialect {
+  comments: boolean;
 }
 
 const CAUSES: Record<string, string> = {
@@ -71,18 +82,21 @@ function causeOf({ error }: ParseError): string {
   return CAUSES[code] ?? code.replace(/\B[A-Z]/g, " $&").toLowerCase();
 }
 
-function treeOf(file: string, text: string, errors: ParseError[]): Node | undefined {
+function treeOf(file: string, text: string, errors: ParseError[], { comments }: Dialect): Node | undefined {
   try {
-    return parseTree(text, errors, { disallowComments: true });
+    return parseTree(text, errors, { disallowComments: !comments });
   } catch (error) {
     throw error instanceof RangeError ? new Refusal(`${file}: the JSON is nested too deeply to read`) : error;
   }
 }
 
 export function readJsonFile(file: string): JsonFile {
-  const text = readText(file);
+  return parseJson(file, readText(file), { comments: false });
+}
+
+export function parseJson(file: string, text: string, dialect: Dialect): JsonFile {
   const errors: ParseError[] = [];
-  const root = treeOf(file, text, errors);
+  const root = treeOf(file, text, errors, dialect);
   const [error] = errors;
   if (error || !root) {
     const cause = error && text.trim() !== "" ? causeOf(error) : "the file is empty";
@@ -94,7 +108,7 @@ export function readJsonFile(file: string): JsonFile {
     throw new Refusal(`${placeOf(file, text, repeated.offset)}: the key ${key} is given twice. Keep one.`);
   }
   return {
-    value: JSON.parse(text),
+    value: JSON.parse(stripComments(text, " ")),
     locate(path) {
       const steps = [...path.matchAll(/\.([^.[]+)|\[(\d+)\]/g)].map(([, key, index]) => key ?? Number(index));
       const around = steps.map((_, dropped) => findNodeAtLocation(root, steps.slice(0, steps.length - dropped)));
