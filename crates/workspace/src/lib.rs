@@ -1,5 +1,6 @@
 //! The disk and git as they are.
 
+pub mod checkpoints;
 pub mod git;
 pub mod precious;
 pub mod view;

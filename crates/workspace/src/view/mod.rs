@@ -117,9 +117,14 @@ impl Status {
         Some((settings.ignores.clone(), settings.case))
     }
 
+    /// The id of the file in the index.
+    pub fn indexed(&self, relative: &BStr) -> Option<ObjectId> {
+        Some(self.baseline.as_ref()?.index.entry_by_path(relative)?.id)
+    }
+
     /// Whether the index has a file at `relative`.
     pub fn tracks(&self, relative: &BStr) -> bool {
-        self.baseline.as_ref().is_some_and(|baseline| baseline.index.entry_by_path(relative).is_some())
+        self.indexed(relative).is_some()
     }
 }
 

@@ -39,14 +39,21 @@ impl Stamp {
         let modified = metadata.modified().map_or(0, nanoseconds);
         let born = metadata.created().map_or(modified, nanoseconds);
         #[cfg(unix)]
-        let (mode, inode, changed) = {
+        let (inode, changed) = {
             use std::os::unix::fs::MetadataExt;
             let changed = metadata.ctime().saturating_mul(1_000_000_000).saturating_add(metadata.ctime_nsec());
-            (metadata.mode() & 0o7777, metadata.ino(), changed)
+            (metadata.ino(), changed)
         };
         #[cfg(not(unix))]
-        let (mode, inode, changed) = (if metadata.permissions().readonly() { 0o444 } else { 0o644 }, 0, modified);
-        Some(Self { kind, mode, size: metadata.len(), inode, modified, changed, born })
+        let (inode, changed) = (0, modified);
+        Some(Self { kind, mode: Self::mode_of(metadata), size: metadata.len(), inode, modified, changed, born })
+    }
+
+    pub fn mode_of(metadata: &Metadata) -> u32 {
+        #[cfg(unix)]
+        return std::os::unix::fs::MetadataExt::mode(metadata) & 0o7777;
+        #[cfg(not(unix))]
+        return if metadata.permissions().readonly() { 0o444 } else { 0o644 };
     }
 
     pub fn at(path: &Path) -> Option<Self> {

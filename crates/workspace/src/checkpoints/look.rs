@@ -1,0 +1,163 @@
+//! A project's unsaved files at one moment, with their content where that is known.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use gix::bstr::BString;
+use serde::{Deserialize, Serialize};
+use steering_env::runtime::Cancel;
+
+use super::key::Key;
+use super::record::Content;
+use super::store::{open_content, pipe};
+use super::{Checkpoints, Limits};
+use crate::precious::is_in_rebuilt_folder;
+use crate::view::{Change, OnDisk, Stamp, Status, relative_to};
+
+/// The most files that are followed in one project, and so the most that a checkpoint has.
+pub(super) const MAX_FILES: usize = 20_000;
+/// A folder with more repositories than this is where projects are kept, and not one itself.
+const MAX_NESTED_IN_PLAIN_PROJECT: usize = 8;
+
+/// A file at one moment.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct State {
+    /// `None` if it is not there.
+    pub stamp: Option<Stamp>,
+    pub content: Option<Content>,
+    /// When `content` was read.
+    pub read: i64,
+}
+
+impl State {
+    /// Reads the file, unless it is larger than `max_size` or `known` still holds.
+    pub fn of(path: &Path, stamp: Option<Stamp>, known: Option<&Self>, max_size: u64) -> Self {
+        let Some(found) = stamp else { return Self::default() };
+        if let Some(known) = known.filter(|it| it.stamp == stamp && it.content.is_some() && !found.is_racy(it.read)) {
+            return known.clone();
+        }
+        let read = Stamp::now();
+        let hash = || pipe(open_content(path, found.kind)?.take(found.size), io::sink());
+        Self { stamp, content: if found.size <= max_size { hash().ok() } else { None }, read }
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        let form = |state: &Self| state.stamp.map(|stamp| (stamp.kind, stamp.mode));
+        match (&self.content, &other.content) {
+            (Some(one), Some(another)) => one == another && form(self) == form(other),
+            _ => self.stamp == other.stamp,
+        }
+    }
+}
+
+pub(super) struct Unsaved {
+    pub state: State,
+    /// `None` outside a repository, where a file is followed but not saved unless a call names it.
+    pub change: Option<Change>,
+}
+
+pub(super) struct Look {
+    pub root: PathBuf,
+    /// Empty if the project is too large to follow.
+    pub statuses: Vec<Arc<Status>>,
+    pub files: BTreeMap<Key, Unsaved>,
+    /// Why files may be missing.
+    pub gaps: Vec<String>,
+}
+
+/// The order in which files are given room: the least likely to be generated, and then the smallest.
+pub(super) fn priority(key: &Key, unsaved: &Unsaved) -> (bool, bool, u64) {
+    let is_untracked = unsaved.change.is_none_or(|change| change.disk == OnDisk::Untracked);
+    let is_rebuilt = is_untracked && is_in_rebuilt_folder(&key.path(Path::new("")));
+    (is_rebuilt, is_untracked, unsaved.state.stamp.map_or(0, |stamp| stamp.size))
+}
+
+impl Look {
+    /// Stamps only: no file is read.
+    pub fn at(checkpoints: &Checkpoints, root: &Path, cancel: &Cancel) -> Self {
+        let mut look = Self { root: root.to_owned(), statuses: Vec::new(), files: BTreeMap::new(), gaps: Vec::new() };
+        if checkpoints.is_too_wide(root) {
+            return look;
+        }
+        let statuses = checkpoints.views.status(root, cancel).and_then(|top| match top.is_repository {
+            false if top.gap.is_some() => Ok(Vec::new()),
+            false if top.nested.len() > MAX_NESTED_IN_PLAIN_PROJECT => Ok(vec![top]),
+            _ => checkpoints.views.project(root, cancel),
+        });
+        look.statuses = statuses.inspect_err(|error| look.gaps.push(error.to_string())).unwrap_or_default();
+        look.statuses.retain(|status| !checkpoints.is_too_wide(&status.root));
+        for status in &look.statuses {
+            look.gaps.extend(status.gap.clone());
+            // The store may lie in the project, and must not be saved into itself.
+            let store = relative_to(&status.root, &checkpoints.folder).map(|store| [store.as_slice(), b"/"].concat());
+            for (path, change) in
+                status.changes.iter().filter(|(path, _)| !store.as_ref().is_some_and(|it| path.starts_with(it)))
+            {
+                let key = if status.root == root {
+                    Key::of_bytes(path)
+                } else {
+                    Key::of(&status.path_of(path.as_ref()), root)
+                };
+                let state = State { stamp: change.stamp, ..State::default() };
+                look.files.insert(key, Unsaved { state, change: Some(*change).filter(|_| status.is_repository) });
+            }
+        }
+        if look.files.len() > MAX_FILES {
+            let mut files = Vec::from_iter(std::mem::take(&mut look.files));
+            files.sort_by_cached_key(|(key, unsaved)| priority(key, unsaved));
+            look.gaps.push(format!(
+                "the project has more than {MAX_FILES} unsaved files, such as {}",
+                files[MAX_FILES].0.shown()
+            ));
+            look.files.extend(files.into_iter().take(MAX_FILES));
+        }
+        look
+    }
+
+    /// Follows those of `keys` that exist, in a project that cannot be followed whole.
+    pub fn follow<'a>(&mut self, keys: impl Iterator<Item = &'a Key>) {
+        if self.statuses.is_empty() {
+            for (key, stamp) in keys.take(MAX_FILES).filter_map(|key| Some((key, Stamp::at(&key.path(&self.root))?))) {
+                let state = State { stamp: Some(stamp), ..State::default() };
+                self.files.insert(key.clone(), Unsaved { state, change: None });
+            }
+        }
+    }
+
+    /// Reads the files that a checkpoint has room for, apart from those whose `known` state still holds.
+    pub fn read<'a>(&mut self, known: impl Fn(&Key) -> Option<&'a State>, limits: &Limits, cancel: &Cancel) {
+        let size = |unsaved: &Unsaved| unsaved.state.stamp.map_or(0, |stamp| stamp.size);
+        let mut files: Vec<_> =
+            self.files.iter_mut().filter(|(_, it)| it.change.is_some() && size(it) <= limits.file).collect();
+        let mut room = limits.checkpoint;
+        if files.iter().map(|(_, unsaved)| size(unsaved)).sum::<u64>() > room {
+            files.sort_by_cached_key(|(key, unsaved)| priority(key, unsaved));
+        }
+        for (key, unsaved) in files.into_iter().take_while(|_| !cancel.is_cancelled()) {
+            if let Some(left) = room.checked_sub(size(unsaved)) {
+                unsaved.state = State::of(&key.path(&self.root), unsaved.state.stamp, known(key), limits.file);
+                room = left;
+            }
+        }
+    }
+
+    /// The innermost work tree that holds the file, and its name there.
+    pub fn place_of(&self, key: &Key) -> Option<(&Status, BString)> {
+        let path = key.path(&self.root);
+        let holders = self.statuses.iter().filter_map(|status| Some((&**status, relative_to(&status.root, &path)?)));
+        holders.min_by_key(|(_, relative)| relative.len())
+    }
+
+    /// The id of the file in the index.
+    pub fn indexed(&self, key: &Key) -> Option<String> {
+        let (status, relative) = self.place_of(key)?;
+        Some(status.indexed(relative.as_ref())?.to_string())
+    }
+
+    /// The project's own work tree, if it is one.
+    pub fn top(&self) -> Option<&Status> {
+        self.statuses.first().map(Arc::as_ref).filter(|status| status.is_repository)
+    }
+}

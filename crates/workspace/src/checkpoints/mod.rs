@@ -1,0 +1,87 @@
+//! Copies of unsaved work from before each call that may write, whose work that is, and undo.
+//!
+//! Nothing is kept only in memory between the start and the end of a call, since they may be different processes.
+//! docs/undo.md has the store's format.
+
+mod key;
+mod ledger;
+mod look;
+mod notices;
+mod outcome;
+mod prune;
+mod record;
+mod refs;
+mod restore;
+mod save;
+mod session;
+mod store;
+#[cfg(test)]
+mod tests;
+mod undo;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use ledger::OwnWork;
+use serde::Deserialize;
+pub use session::{Call, Session};
+pub use undo::{Summary, Undo, UndoRequest};
+
+use crate::git::{Location, Overrides};
+use crate::view::Views;
+
+/// Sizes are in bytes.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub file: u64,
+    pub checkpoint: u64,
+    pub store: u64,
+    pub days: f64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { file: 100_000_000, checkpoint: 250_000_000, store: 1_000_000_000, days: 14.0 }
+    }
+}
+
+/// The store, and the view from which it is filled. Sessions can share one.
+#[derive(Clone)]
+pub struct Checkpoints {
+    folder: PathBuf,
+    home: PathBuf,
+    views: Arc<Views>,
+}
+
+impl Checkpoints {
+    /// Touches no file.
+    pub fn new(folder: &Path, home: &Path, views: Arc<Views>) -> Self {
+        Self { folder: folder.join(format!("v{}", record::VERSION)), home: home.to_owned(), views }
+    }
+
+    pub fn views(&self) -> &Arc<Views> {
+        &self.views
+    }
+
+    /// The enclosing work tree, or else `cwd`.
+    pub fn project_of(&self, cwd: &Path) -> PathBuf {
+        let location = Location::find(cwd, &Overrides::default()).ok().flatten();
+        real_path(&location.and_then(|location| location.work_tree).unwrap_or_else(|| cwd.to_owned()))
+    }
+
+    /// Whether `folder` is the home folder or above it, and so holds far more than a project.
+    fn is_too_wide(&self, folder: &Path) -> bool {
+        folder.parent().is_none() || real_path(&self.home).starts_with(folder)
+    }
+}
+
+/// With links resolved as far as the path exists.
+fn real_path(path: &Path) -> PathBuf {
+    let resolved = |start: &Path| {
+        let mut real = dunce::canonicalize(start).ok()?;
+        real.extend(path.strip_prefix(start).ok()?);
+        Some(real)
+    };
+    path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
+}

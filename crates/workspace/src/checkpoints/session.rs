@@ -1,0 +1,267 @@
+//! One agent session's calls: a checkpoint before each, and what became of it after.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use steering_env::runtime::Cancel;
+
+use super::key::Key;
+use super::ledger::{Ledger, OwnWork, Running, SessionFile};
+use super::look::{Look, MAX_FILES, State, priority};
+use super::outcome::After;
+use super::record::{Backup, Fate, Record, SavedRefs, VERSION};
+use super::refs::{Stashed, files_of};
+use super::save::{Draft, Wanted, staged_versions};
+use super::store::{Store, name_for, open_locked, read_record, rewrite};
+use super::{Checkpoints, Limits, notices, real_path};
+use crate::view::{Stamp, Views};
+
+/// A call that is not known to be read-only.
+#[derive(Default)]
+pub struct Call {
+    /// The host's id for it.
+    pub id: String,
+    /// How the list of checkpoints shows it.
+    pub command: String,
+    pub cwd: PathBuf,
+    /// The files that it is seen to remove or overwrite. They are saved wherever they are.
+    pub at_risk: Vec<PathBuf>,
+    /// The other files that it is seen to write.
+    pub written: Vec<PathBuf>,
+    /// Whether it writes no file beside these.
+    pub exact: bool,
+}
+
+#[derive(Clone)]
+pub struct Session {
+    checkpoints: Checkpoints,
+    file: PathBuf,
+    /// `None` keeps no copies, and only follows whose work it is.
+    limits: Option<Limits>,
+}
+
+impl Limits {
+    /// A checkpoint must leave room in the store for the one that an undo makes.
+    pub(super) fn consistent(self) -> Self {
+        let checkpoint = self.checkpoint.min(self.store / 5 * 2);
+        Self { checkpoint, file: self.file.min(checkpoint), ..self }
+    }
+}
+
+impl Checkpoints {
+    pub fn session(&self, id: &str, limits: Option<Limits>) -> Session {
+        let file = self.folder.join("sessions").join(name_for(id.as_bytes()) + ".json");
+        Session { checkpoints: self.clone(), file, limits: limits.map(Limits::consistent) }
+    }
+}
+
+impl Session {
+    pub fn views(&self) -> &Views {
+        &self.checkpoints.views
+    }
+
+    /// Nothing, if the store cannot be read.
+    pub fn own_work(&self) -> OwnWork {
+        if !self.file.exists() {
+            return OwnWork::default();
+        }
+        self.open().map(|(_, session)| OwnWork::of(session)).unwrap_or_default()
+    }
+
+    /// Scans the project, so that the first call need not.
+    pub fn prepare(&self, cwd: &Path, cancel: &Cancel) {
+        Look::at(&self.checkpoints, &self.checkpoints.project_of(cwd), cancel);
+    }
+
+    /// Saves the unsaved work. Gives what the user has not yet been told of what could not be saved.
+    pub fn before(&self, call: &Call, cancel: &Cancel) -> io::Result<Vec<String>> {
+        let (file, mut session) = self.open()?;
+        let root = self.checkpoints.project_of(&call.cwd);
+        let ledger = session.projects.entry(root_key(&root)).or_default();
+        ledger.running.remove(&call.id);
+        let key_of = |path: &PathBuf| Some(Key::of(&real_path(path.parent()?).join(path.file_name()?), &root));
+        let outside_store = |path: &&PathBuf| !path.starts_with(&self.checkpoints.folder);
+        let at_risk: BTreeSet<Key> = call.at_risk.iter().filter(outside_store).filter_map(key_of).collect();
+        let named: BTreeSet<Key> = call.written.iter().filter_map(key_of).chain(at_risk.iter().cloned()).collect();
+
+        let look = self.look(&root, ledger, &named, cancel);
+        if cancel.is_cancelled() {
+            return Ok(Vec::new());
+        }
+        let refs = SavedRefs::of(&look);
+        ledger.advance(&look, None, &Stashed::new(&[], &refs));
+        let limits = self.limits.unwrap_or_default();
+        let mut store = Store::lock(&self.checkpoints.folder)?;
+        if ledger.pruned != store.usage.pruned {
+            ledger.files.values_mut().for_each(|seen| seen.stored = false);
+        }
+        let mut draft =
+            Draft { root: &root, command: &call.command, files: Vec::new(), staged: Vec::new(), keep: Vec::new() };
+        if self.limits.is_some() {
+            (draft.files, draft.staged) = (wanted(&look, ledger, &at_risk, &limits), staged_versions(&look, &limits));
+        }
+        let record = Record { refs, ..store.save(draft, &limits, cancel)? };
+        store.write_record(&root, &record)?;
+        ledger.pruned = store.usage.pruned;
+        drop(store);
+
+        for (key, seen) in &mut ledger.files {
+            let copy = record.files.get(key).and_then(|file| file.copy.content());
+            seen.stored = copy.is_some() && copy == seen.state.content.as_ref();
+        }
+        let (started, exact) = (Stamp::now() - Stamp::TICK, call.exact && named.len() <= MAX_FILES);
+        let named = named.into_iter().take(MAX_FILES).collect();
+        ledger.running.insert(
+            call.id.clone(),
+            Running { checkpoint: record.id, started, named, exact, reported: BTreeSet::new() },
+        );
+        let notices = if self.limits.is_some() { untold(&mut session.told, &look, &record, call) } else { Vec::new() };
+        rewrite(&file, &session)?;
+        Ok(notices)
+    }
+
+    /// Gives the notice for the user and the model, if the call destroyed work of the user's.
+    pub fn after(&self, call_id: &str) -> io::Result<Option<String>> {
+        if !self.file.exists() {
+            return Ok(None);
+        }
+        let (file, mut session) = self.open()?;
+        let mut projects = session.projects.iter_mut();
+        let Some((root, call, ledger)) =
+            projects.find_map(|(root, it)| Some((root.path(Path::new("")), it.running.remove(call_id)?, it)))
+        else {
+            return Ok(None);
+        };
+        let limits = self.limits.unwrap_or_default();
+        let look = self.look(&root, ledger, &call.named, &Cancel::default());
+        let refs = SavedRefs::of(&look);
+        let mut store = Store::lock(&self.checkpoints.folder)?;
+        // A record that has been pruned leaves nothing to compare with.
+        let opened = read_record(&store.record_path(&root, call.checkpoint, false));
+        let mut record =
+            opened.unwrap_or_else(|_| Record { id: call.checkpoint, refs: refs.clone(), ..Record::default() });
+
+        let repository = look.top().filter(|_| refs != record.refs).and_then(|top| top.repository());
+        let commits = repository.as_ref().map(|it| refs.made_since(&record.refs, call.started, it)).unwrap_or_default();
+        if let Some(repository) = &repository {
+            let is_users = |key: Key| ledger.files.contains_key(&key) && !ledger.is_agents(&key);
+            let has_users_work =
+                |&commit: &_| files_of(repository, commit).iter().any(|(path, _)| is_users(Key::of_bytes(path)));
+            if !commits.iter().any(has_users_work)
+                && record.refs.without(&refs).stashes.iter().all(|it| ledger.commits.contains(&it.commit))
+            {
+                ledger.commits.extend(commits.iter().map(ToString::to_string));
+            }
+        }
+        let is_changed =
+            |key: &Key, state: &State| !ledger.files.get(key).is_some_and(|seen| seen.state.is_same(state));
+        let changed = look.files.iter().filter(|(key, it)| is_changed(key, &it.state)).map(|(key, _)| key).collect();
+        let after = After { look: &look, refs: &refs, commits: &commits, store: store.folder, limits: &limits };
+        after.trim(&mut record);
+        // The rest is somebody else's doing. A loss is kept all the same, unless a call beside this one answers for it.
+        let is_alone = ledger.running.is_empty();
+        record.files.retain(|key, file| call.may_write(key) || (is_alone && file.fate != Some(Fate::Changed)));
+        let mut losses = after.losses(&record, &changed, &ledger.commits);
+        losses.files.retain(|key| call.may_write(key) && !call.reported.contains(key));
+        ledger.running.values_mut().for_each(|other| other.reported.extend(losses.files.iter().cloned()));
+        ledger.advance(&look, Some(&call), &Stashed::new(&record.refs.stashes, &refs));
+
+        record.finished = true;
+        record.files.values_mut().for_each(|file| file.before = None);
+        if self.limits.is_none() {
+            record = Record { id: record.id, ..Record::default() };
+        }
+        let notice = self.limits.and_then(|_| notices::of_losses(&losses, &record));
+        let written = store.close_record(&root, &record).and_then(|()| rewrite(&file, &session));
+        // On a full disk the unfinished record stands, and undo works from that.
+        if notice.is_some() { Ok(notice) } else { written.map(|()| None) }
+    }
+
+    /// Gives up on calls whose end was never reported: all of them, or the one with `call_id`. What changed while they
+    /// seemed to run stays the user's, and their checkpoints stay unfinished.
+    pub fn abandon(&self, call_id: Option<&str>) -> io::Result<()> {
+        if !self.file.exists() {
+            return Ok(());
+        }
+        let (file, mut session) = self.open()?;
+        for (root, ledger) in &mut session.projects {
+            let root = root.path(Path::new(""));
+            let calls: Vec<_> = ledger.running.extract_if(.., |id, _| call_id.is_none_or(|it| it == id)).collect();
+            for (_, call) in calls {
+                let look = self.look(&root, ledger, &call.named, &Cancel::default());
+                let mut store = Store::lock(&self.checkpoints.folder)?;
+                let Ok(mut record) = read_record(&store.record_path(&root, call.checkpoint, false)) else { continue };
+                let (refs, limits) = (SavedRefs::of(&look), self.limits.unwrap_or_default());
+                After { look: &look, refs: &refs, commits: &[], store: store.folder, limits: &limits }
+                    .trim(&mut record);
+                record.files.retain(|key, _| call.may_write(key));
+                store.close_record(&root, &record)?;
+            }
+        }
+        rewrite(&file, &session)
+    }
+
+    fn open(&self) -> io::Result<(File, SessionFile)> {
+        let (file, session): (_, SessionFile) = open_locked(&self.file)?;
+        let session = if session.version == VERSION {
+            session
+        } else {
+            SessionFile { version: VERSION, ..SessionFile::default() }
+        };
+        Ok((file, session))
+    }
+
+    fn look(&self, root: &Path, ledger: &Ledger, named: &BTreeSet<Key>, cancel: &Cancel) -> Look {
+        let mut look = Look::at(&self.checkpoints, root, cancel);
+        look.follow(named.iter().chain(ledger.files.keys().filter(|key| ledger.is_agents(key))));
+        look.read(|key| ledger.files.get(key).map(|seen| &seen.state), &self.limits.unwrap_or_default(), cancel);
+        look
+    }
+}
+
+fn root_key(root: &Path) -> Key {
+    Key::of_bytes(root.as_os_str().as_encoded_bytes())
+}
+
+/// The repositories' unsaved files, and then the others that are at risk, smallest first.
+fn wanted(look: &Look, ledger: &Ledger, at_risk: &BTreeSet<Key>, limits: &Limits) -> Vec<Wanted> {
+    let one = |key: &Key, state| {
+        let stored = ledger.files.get(key).is_some_and(|seen| seen.stored);
+        let users = look.files.contains_key(key) && !ledger.is_agents(key);
+        Wanted { key: key.clone(), state, stored, users, indexed: look.indexed(key) }
+    };
+    let mut unsaved: Vec<_> = look.files.iter().filter(|(_, unsaved)| unsaved.change.is_some()).collect();
+    unsaved.sort_by_cached_key(|(key, unsaved)| priority(key, unsaved));
+    let mut files: Vec<_> = unsaved.into_iter().map(|(key, unsaved)| one(key, unsaved.state.clone())).collect();
+
+    let others = at_risk.iter().filter(|key| look.files.get(key).is_none_or(|unsaved| unsaved.change.is_none()));
+    let mut others: Vec<_> = others.filter_map(|key| Some((Stamp::at(&key.path(&look.root))?, key))).collect();
+    others.sort_by_key(|(stamp, _)| stamp.size);
+    let mut room = limits.checkpoint;
+    for (stamp, key) in others {
+        files.push(one(key, State::of(&key.path(&look.root), Some(stamp), None, limits.file.min(room))));
+        room = room.saturating_sub(stamp.size);
+    }
+    files
+}
+
+/// Each thing is said once in a session.
+fn untold(told: &mut BTreeSet<String>, look: &Look, record: &Record, call: &Call) -> Vec<String> {
+    let mut is_news = |text: &str| told.insert(name_for(text.as_bytes())[..12].to_owned());
+    let mut notices: Vec<_> = look.gaps.iter().map(|gap| notices::gap(gap)).collect();
+    if look.top().is_none() && look.gaps.is_empty() && !call.exact {
+        notices.push(notices::ONLY_NAMED_FILES.to_owned());
+    }
+    notices.retain(|notice| is_news(notice));
+    let not_saved = record.files.iter().filter_map(|(key, file)| match &file.copy {
+        Backup::NotSaved(reason) if is_news(&key.shown()) => Some((key, reason.as_str())),
+        _ => None,
+    });
+    let not_saved: Vec<_> = not_saved.collect();
+    if !not_saved.is_empty() {
+        notices.push(notices::not_saved(&not_saved));
+    }
+    notices
+}
