@@ -2,5 +2,6 @@
 
 pub mod checkpoints;
 pub mod git;
+pub mod kube;
 pub mod precious;
 pub mod view;

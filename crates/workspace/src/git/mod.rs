@@ -1,5 +1,6 @@
 //! Repositories, read through gix. Nothing here takes a lock, writes a file or starts a program.
 
+mod branches;
 mod history;
 mod location;
 mod repository;
@@ -9,6 +10,7 @@ pub(crate) mod scratch;
 mod tests;
 mod trees;
 
+pub use branches::{exists, is_branch_name, is_occupied};
 pub use history::{Ref, Stash};
 pub use location::{Head, Location, Overrides};
 pub use repository::{Repository, Upstream};
