@@ -5,15 +5,16 @@
 export declare class Engine {
   constructor(config: unknown, followed: Array<FollowedProgram>)
   /**
-   * The function that judges bash calls in `cwd`. It gives null to allow, and throws if a command is past a limit.
-   * It is a closure because a method's checks on `this`, and each further argument, would slow an ordinary verdict.
+   * The function that judges a shell tool's calls in `cwd`. It gives null to allow, and throws if a command is past a
+   * limit. It is a closure because a method's checks on `this`, and each further argument, would slow an ordinary verdict.
    */
-  bashJudge(cwd: string, prefix?: string | undefined | null): (command: string, trackers?: TrackerCalls) => Evaluation | null
-  judgeTool(tool: string, input: unknown, cwd: string): Evaluation | null
+  shellJudge(tool: string, cwd: string, prefix?: string | undefined | null): (command: string, hasTimeout?: boolean, trackers?: TrackerCalls) => Evaluation | null
+  /** Judges any call. It gives null to allow, and throws if a command is past a limit. */
+  judge(placed: PlacedCall): Evaluation | null
   /** The indexes of the observers that a finished call proves, in order. */
-  observersToRun(call: WatchedCall, exitCode?: number | undefined | null): Array<number>
+  observersToRun(call: PlacedCall, exitCode?: number | undefined | null): Array<number>
   /** The events that a call which has not finished may lead to. */
-  possibleEvents(call: WatchedCall): Array<string>
+  possibleEvents(call: PlacedCall): Array<string>
 }
 
 export declare class EnvBinaryReader {
@@ -86,6 +87,10 @@ export declare class EnvWatcher {
 export declare class Evaluation {
   /** Leaves only the rule of this name. */
   restrict(rule: string): void
+  /** Looks at the disk on another thread. Without this, the first step does so on this one. */
+  survey(): Promise<void> | null
+  /** Ends the survey soon. The next step then throws. */
+  abort(): void
   /** Goes on with the answer to the last step. */
   resume(answer?: boolean | string | undefined | null): Step
   /** Goes on after a `History` step. */
@@ -100,12 +105,12 @@ export declare class EventIndex {
   push(event: string, timestamp: number, agentLoop?: number | undefined | null): void
 }
 
-/** Rules compiled once. They have the shape of a config's rules, without functions, and there is no history. */
+/** Internal, behind the public class of this name. The rules have the shape of a config's rules, without functions, and there is no history. */
 export declare class RuleSet {
   /** Throws an error that names the rule if one is malformed. */
   constructor(rules: readonly object[])
   /** Judges a tool call. One that cannot be judged is blocked by rule `engine`. */
-  check(tool: string, input: object, cwd?: string | undefined | null): Verdict
+  check(call: NeutralCall, cwd?: string | undefined | null): Verdict
 }
 
 /** Internal: the message of the block for a call that could not be judged. */
@@ -252,6 +257,27 @@ export interface FollowedProgram {
   cues?: Array<string>
 }
 
+/** Internal: a call in terms that are the same for every host. */
+export interface NeutralCall {
+  /** The name by which rules know the tool. */
+  tool: string
+  /** The fields that rules and observers look at. */
+  input: unknown
+  /** Set for a shell. */
+  command?: string
+  hasTimeout?: boolean
+  /** Set for a file tool. */
+  files?: readonly { kind: string; path: string; search?: string[] }[]
+}
+
+/** Internal: a call, and where it runs. */
+export interface PlacedCall {
+  call: NeutralCall
+  cwd: string
+  prefix?: string
+  trackers?: TrackerCalls
+}
+
 export interface Redirect {
   /** Such as `>`, `2>>` or `<<`. */
   op: string
@@ -342,13 +368,4 @@ export interface WalkOptions {
   cwd?: string
   /** The variables whose values are known. Any other is taken as unknown. */
   env?: Record<string, string>
-}
-
-/** Internal: a tool call that observers look at. */
-export interface WatchedCall {
-  tool: string
-  input: unknown
-  cwd: string
-  prefix?: string
-  trackers?: TrackerCalls
 }

@@ -2,26 +2,25 @@
 
 #![no_main]
 
-use steering_shell::{Arena, Arguments, Entry, Kind, Programs, Setting, walk};
+use steering_effects::{Wanted, effects_of};
+use steering_programs::Programs;
+use steering_shell::{Arena, Arguments, WalkOptions, walk};
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let (arena, programs, env) = (Arena::new(), Programs::default(), [("HOME".to_owned(), "/home/me".to_owned())]);
-    let setting = Setting { cwd: "/work", env: &env, prefix: None, programs: &programs };
-    let Ok(walked) = walk(&arena, source, &setting, None) else { return };
+    let options = WalkOptions { cwd: "/work", env: &env, prefix: None, programs: &programs, follows_lists: true };
+    let Ok(walked) = walk(&arena, source, &options, None) else { return };
     for command in walked.commands.iter().take(200) {
-        assert!(source.get(walked.span(command)).is_some());
+        let span = walked.span(command);
+        assert!(walked.text_of(span.source).get(span.bytes).is_some());
         assert!((command.after as usize) < walked.steps.len());
         assert!(!command.text(&walked.holes).contains('\0'));
         command.written_text(&walked.holes);
         let arguments = Arguments::new(programs.get(command.program), command.arguments());
         arguments.has_flag("--force");
-        arguments.files(false);
-        let handed =
-            command.arguments().iter().flat_map(|arg| walked.origins.around(arg.text)).map(|(_, found, _)| *found);
-        for found in handed.take(20).chain(arguments.deleted(command.cwd)) {
-            assert!(found.roots().next().is_some());
-            found.selection().visit(&Entry { path: "./a/b.c", depth: 2, kind: Kind::Directory, is_empty: &|| false });
-        }
+    }
+    for effect in effects_of(&walked, &programs, Wanted::ALL).list.iter().take(200) {
+        effect.describe("/work");
     }
     walked.unreached();
 });

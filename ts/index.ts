@@ -8,9 +8,9 @@ export { FromJSONError, fromJSON } from "./config/json.js";
 export { buildConfig, loadConfigs, loadSteeringConfig } from "./config/load.js";
 export { walkerUnknownCwdReason } from "./config/reasons.js";
 export { default } from "./hosts/pi/index.js";
+export * from "./hosts/testing/index.js";
 export { AGENT_LOOP_INDEX_KEY } from "./runtime/entries.js";
 export { isStaticallyResolvable, resolveWord } from "./runtime/words.js";
-export * from "./hosts/testing/index.js";
 export type * from "./types/index.js";
 
 /** No plugin is loaded unless a config lists it. */

@@ -2,6 +2,9 @@
 
 import type * as Addon from "../index.js";
 import { addon } from "./addon.js";
+import { messageOf } from "./config/values.js";
+import { engineFinding } from "./runtime/engine-finding.js";
+import { neutralCall, toolNameAsCalled } from "./runtime/tools.js";
 
 export type {
   Finding,
@@ -15,5 +18,30 @@ export type {
 } from "../index.js";
 
 export const walk: typeof Addon.walk = addon().walk;
-export const RuleSet: typeof Addon.RuleSet = addon().RuleSet;
-export type RuleSet = Addon.RuleSet;
+
+/** Rules compiled once. They have the shape of a config's rules, without functions, and there is no history. */
+export class RuleSet {
+  readonly #rules: Addon.RuleSet;
+
+  /** Throws an error that names the rule if one is malformed. */
+  constructor(rules: readonly object[]) {
+    const named = (rule: object): object => {
+      const { tool } = Object(rule);
+      return typeof tool === "string" && toolNameAsCalled(tool) !== tool
+        ? { ...rule, tool: toolNameAsCalled(tool) }
+        : rule;
+    };
+    this.#rules = new (addon().RuleSet)(Array.isArray(rules) ? rules.map(named) : rules);
+  }
+
+  /** Judges a tool call, on this thread. One that cannot be judged is blocked by rule `engine`. */
+  check(tool: string, input: object, cwd?: string | null): Addon.Verdict {
+    let call: Addon.NeutralCall;
+    try {
+      call = neutralCall({ toolName: tool, input });
+    } catch (error) {
+      return { block: engineFinding(messageOf(error)), warnings: [] };
+    }
+    return this.#rules.check(call, cwd);
+  }
+}

@@ -1,5 +1,6 @@
 //! A compiled config, and the entry to each verdict.
 
+use super::call::NeutralCall;
 use super::evaluation::Evaluation;
 use super::fields;
 use super::host::JsHost;
@@ -10,8 +11,8 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use std::cell::Cell;
 use std::rc::Rc;
-use steering_policy::{Call, Host, Policy};
-use steering_shell::{Arena, Limit, Setting, Trackers, Walk, walk};
+use steering_policy::{Fields, Host, Policy, Screening, ToolCall};
+use steering_shell::{Arena, Limit, Trackers, Walk, WalkOptions, walk};
 
 /// Internal.
 #[napi]
@@ -24,11 +25,10 @@ struct Compiled {
     spare: Cell<Option<Box<Input>>>,
 }
 
-/// Internal: a tool call that observers look at.
+/// Internal: a call, and where it runs.
 #[napi(object, object_to_js = false)]
-pub struct WatchedCall<'e> {
-    pub tool: String,
-    pub input: Unknown<'e>,
+pub struct PlacedCall<'e> {
+    pub call: NeutralCall<'e>,
     pub cwd: String,
     pub prefix: Option<String>,
     pub trackers: Option<TrackerCalls<'e>>,
@@ -46,47 +46,60 @@ impl Engine {
         Self(Rc::new(Compiled { policy: Rc::new(policy), followed, spare: Cell::new(None) }))
     }
 
-    /// The function that judges bash calls in `cwd`. It gives null to allow, and throws if a command is past a limit.
-    /// It is a closure because a method's checks on `this`, and each further argument, would slow an ordinary verdict.
-    #[napi(ts_return_type = "(command: string, trackers?: TrackerCalls) => Evaluation | null")]
-    pub fn bash_judge<'e>(
+    /// The function that judges a shell tool's calls in `cwd`. It gives null to allow, and throws if a command is past a
+    /// limit. It is a closure because a method's checks on `this`, and each further argument, would slow an ordinary verdict.
+    #[napi(ts_return_type = "(command: string, hasTimeout?: boolean, trackers?: TrackerCalls) => Evaluation | null")]
+    pub fn shell_judge<'e>(
         &self,
         env: &'e Env,
+        tool: String,
         cwd: String,
         prefix: Option<String>,
     ) -> Result<Function<'e, (), Option<Evaluation>>> {
         let engine = Self(self.0.clone());
-        env.create_function_from_closure("judgeBash", move |call| {
-            let trackers = if call.length() > 1 { call.get(1)? } else { None };
-            engine.judge_bash(call.env, call.get(0)?, &cwd, prefix.as_deref(), trackers)
+        env.create_function_from_closure("judgeShell", move |call| {
+            if !engine.0.policy.guards_commands() {
+                return Ok(None);
+            }
+            let mut input = engine.0.spare.take().unwrap_or_default();
+            input.read_command(call.get(0)?)?;
+            input.has_timeout = call.length() > 1 && call.get(1)?;
+            tool.clone_into(&mut input.tool);
+            cwd.clone_into(&mut input.cwd);
+            let trackers = if call.length() > 2 { call.get(2)? } else { None };
+            let subject = Subject::try_new(input, |input| {
+                let options = engine.0.policy.walk_options(&input.cwd, prefix.as_deref());
+                engine.walk(&input.arena, &input.command, &options, trackers)?.map(Some).map_err(invalid)
+            })?;
+            engine.screen(call.env, subject)
         })
     }
 
-    pub(super) fn judge_bash(
-        &self,
-        env: &Env,
-        command: Unknown,
-        cwd: &str,
-        prefix: Option<&str>,
-        trackers: Option<TrackerCalls>,
-    ) -> Result<Option<Evaluation>> {
-        if !self.0.policy.guards_bash() {
-            return Ok(None);
-        }
-        let mut input = self.0.spare.take().unwrap_or_default();
-        input.read_command(command)?;
-        cwd.clone_into(&mut input.cwd);
-        let subject = Subject::try_new(input, |input| {
-            let setting = self.0.policy.setting(&input.cwd, prefix);
-            self.walk(&input.arena, &input.command, &setting, trackers)?.map(Some).map_err(invalid)
-        })?;
-        self.screen(env, subject)
+    /// Judges any call. It gives null to allow, and throws if a command is past a limit.
+    #[napi(catch_unwind)]
+    pub fn judge(&self, env: &Env, placed: PlacedCall) -> Result<Option<Evaluation>> {
+        let NeutralCall { tool, input, command, .. } = &placed.call;
+        let fields = match command {
+            Some(_) if !self.0.policy.guards_commands() => return Ok(None),
+            Some(_) => Fields::new(),
+            None => fields::texts(env, *input, self.0.policy.judged_fields(tool).into_iter())?,
+        };
+        self.screen(env, self.subject(placed, fields)?.map_err(invalid)?)
     }
 
-    #[napi(catch_unwind)]
-    pub fn judge_tool(&self, env: &Env, tool: String, input: Unknown, cwd: String) -> Result<Option<Evaluation>> {
-        let fields = fields::texts(env, &tool, input, self.0.policy.judged_fields(&tool).into_iter())?;
-        self.screen(env, Subject::new(Box::new(Input::of_tool(tool, fields, cwd)), |_| None))
+    /// The outer error is a tracker's, or the input's.
+    pub(super) fn subject(&self, placed: PlacedCall, fields: Fields) -> Result<std::result::Result<Subject, Limit>> {
+        let PlacedCall { call, cwd, prefix, trackers } = placed;
+        let mut limit = None;
+        let subject = Subject::try_new(Input::of(&call, fields, cwd)?, |input| {
+            if call.command.is_none() {
+                return Ok::<_, Error>(None);
+            }
+            let options =
+                WalkOptions { follows_lists: true, ..self.0.policy.walk_options(&input.cwd, prefix.as_deref()) };
+            Ok(self.walk(&input.arena, &input.command, &options, trackers)?.map_err(|past| limit = Some(past)).ok())
+        })?;
+        Ok(limit.map_or(Ok(subject), Err))
     }
 
     /// The outer error is a tracker's.
@@ -94,48 +107,55 @@ impl Engine {
         &self,
         arena: &'a Arena,
         source: &'a str,
-        setting: &Setting,
+        options: &WalkOptions,
         calls: Option<TrackerCalls>,
     ) -> Result<std::result::Result<Walk<'a>, Limit>> {
         let programs = &self.0.followed;
         let mut trackers =
             calls.map(|calls| JsTrackers { calls, programs, source, offsets: Default::default(), failure: None });
-        let walked = walk(arena, source, setting, trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers));
+        let walked = walk(arena, source, options, trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers));
         trackers.and_then(|trackers| trackers.failure).map_or(Ok(walked), Err)
     }
 
     fn screen(&self, env: &Env, subject: Subject) -> Result<Option<Evaluation>> {
-        let candidates = JsHost::with(env, |host| subject.with_call(|call| self.0.policy.screen(call, host)))?;
-        if candidates.is_empty() {
+        let policy = &self.0.policy;
+        let screening = JsHost::with(env, |host| {
+            let Screening { mut candidates, survey } = subject.with_call(|call| policy.screen(call, host));
+            let glanced = survey.as_ref().and_then(|survey| survey.glance());
+            let survey = survey.filter(|_| glanced.is_none());
+            candidates.extend(policy.admit(glanced.unwrap_or_default(), host));
+            Screening { candidates, survey }
+        })?;
+        if screening.candidates.is_empty() && screening.survey.is_none() {
             self.0.spare.set(subject.into_owner().recycled());
             return Ok(None);
         }
-        Ok(Some(Evaluation::new(self.0.policy.clone(), subject, candidates)))
+        Ok(Some(Evaluation::new(self.0.policy.clone(), subject, screening)))
     }
 
     /// The indexes of the observers that a finished call proves, in order.
     #[napi(catch_unwind)]
-    pub fn observers_to_run(&self, env: &Env, call: WatchedCall, exit_code: Option<i64>) -> Result<Vec<u32>> {
-        let due = self.watched(env, call, |call, host| self.0.policy.observers_to_run(call, exit_code, host))?;
+    pub fn observers_to_run(&self, env: &Env, call: PlacedCall, exit_code: Option<i64>) -> Result<Vec<u32>> {
+        let due = self.watched(env, call, |call, host| self.0.policy.observers.due(call, exit_code, host))?;
         Ok(due.into_iter().map(|index| index as u32).collect())
     }
 
     /// The events that a call which has not finished may lead to.
     #[napi(catch_unwind)]
-    pub fn possible_events(&self, env: &Env, call: WatchedCall) -> Result<Vec<String>> {
-        self.watched(env, call, |call, host| self.0.policy.possible_events(call, host))
+    pub fn possible_events(&self, env: &Env, call: PlacedCall) -> Result<Vec<String>> {
+        self.watched(env, call, |call, host| self.0.policy.observers.possible_events(call, host))
     }
 
-    fn watched<T: Default>(&self, env: &Env, call: WatchedCall, ask: impl FnOnce(&Call, &dyn Host) -> T) -> Result<T> {
-        let WatchedCall { tool, input, cwd, prefix, trackers } = call;
-        let fields = &fields::strings(input, self.0.policy.watched_fields())?;
-        let arena = Arena::new();
-        let command = fields.get("command").filter(|_| tool == "bash");
-        let setting = self.0.policy.setting(&cwd, prefix.as_deref());
-        let walked = command.map(|command| self.walk(&arena, command, &setting, trackers)).transpose()?;
+    fn watched<T: Default>(
+        &self,
+        env: &Env,
+        placed: PlacedCall,
+        ask: impl FnOnce(&ToolCall, &dyn Host) -> T,
+    ) -> Result<T> {
+        let fields = fields::strings(placed.call.input, self.0.policy.observers.watched_fields())?;
         // A command past a limit is blocked, so it leads to nothing.
-        let Ok(walked) = walked.transpose() else { return Ok(T::default()) };
-        JsHost::with(env, |host| ask(&Call { tool: &tool, cwd: &cwd, fields, walk: walked.as_ref() }, host))
+        let Ok(subject) = self.subject(placed, fields)? else { return Ok(T::default()) };
+        JsHost::with(env, |host| subject.with_call(|call| ask(call, host)))
     }
 }
 

@@ -5,12 +5,14 @@ use super::input::Subject;
 use super::json::invalid;
 use super::offsets::Checkpoints;
 use super::seen::Seen;
+use super::survey::{OffThread, Pending, off_thread};
 use super::words::Words;
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use std::rc::Rc;
-use steering_policy::{self as policy, Action, Answer, Call, Candidate, Need, Policy, Verdict};
-use steering_shell::Limit;
+use std::sync::Arc;
+use steering_policy::{self as policy, Action, Answer, Candidate, Need, Policy, Screening, ToolCall, Verdict};
+use steering_shell::{Limit, SourceId};
 
 /// A stretch of a command, in UTF-16 units.
 #[napi(object, object_from_js = false)]
@@ -71,7 +73,11 @@ pub struct Evaluation {
     subject: Option<Subject>,
     offsets: Checkpoints,
     described_variables: usize,
-    inner: policy::Evaluation,
+    /// What has been found so far, until the first step.
+    candidates: Vec<Candidate>,
+    survey: Option<Arc<Pending>>,
+    only: Option<String>,
+    inner: Option<policy::Evaluation>,
 }
 
 /// Each context holds every variable, so thousands of commands and of variables would take quadratic time.
@@ -83,20 +89,46 @@ fn finished() -> Error {
 
 #[napi]
 impl Evaluation {
-    pub(super) fn new(policy: Rc<Policy>, subject: Subject, candidates: Vec<Candidate>) -> Self {
+    pub(super) fn new(policy: Rc<Policy>, subject: Subject, screening: Screening) -> Self {
         Self {
             policy,
             subject: Some(subject),
             offsets: Checkpoints::default(),
             described_variables: 0,
-            inner: policy::Evaluation::new(candidates),
+            candidates: screening.candidates,
+            survey: screening.survey.map(Pending::new),
+            only: None,
+            inner: None,
         }
     }
 
     /// Leaves only the rule of this name.
     #[napi]
     pub fn restrict(&mut self, rule: String) {
-        self.inner.retain(|candidate| self.policy.rules[candidate.rule].name == rule);
+        self.only = Some(rule);
+    }
+
+    /// Looks at the disk on another thread. Without this, the first step does so on this one.
+    #[napi(ts_return_type = "Promise<void> | null")]
+    pub fn survey(&self) -> Option<AsyncTask<OffThread<()>>> {
+        let pending = self.survey.clone()?;
+        Some(off_thread(move || _ = pending.hits()))
+    }
+
+    /// Ends the survey soon. The next step then throws.
+    #[napi]
+    pub fn abort(&self) {
+        self.survey.iter().for_each(|pending| pending.abort.fire());
+    }
+
+    fn begin(&mut self, env: &Env) -> Result<policy::Evaluation> {
+        let mut candidates = std::mem::take(&mut self.candidates);
+        if let Some(pending) = self.survey.take() {
+            let hits = pending.hits().clone().map_err(invalid)?;
+            JsHost::with(env, |host| candidates.extend(self.policy.admit(hits, host)))?;
+        }
+        candidates.retain(|found| self.only.as_ref().is_none_or(|only| self.policy.rules[found.rule].name == *only));
+        Ok(self.subject.as_ref().ok_or_else(finished)?.with_call(|call| policy::Evaluation::new(call, candidates)))
     }
 
     /// Goes on with the answer to the last step.
@@ -127,7 +159,9 @@ impl Evaluation {
     }
 
     fn advance(&mut self, env: &Env, answer: Answer, session: Option<policy::Session>) -> Result<Step> {
-        let Self { policy, subject, offsets, inner, .. } = self;
+        let inner = self.inner.take().map_or_else(|| self.begin(env), Ok)?;
+        let inner = self.inner.insert(inner);
+        let (policy, subject, offsets) = (&self.policy, &mut self.subject, &self.offsets);
         let step = subject.as_ref().ok_or_else(finished)?.with_call(|call| {
             let finding = |found| finding(policy, call, offsets, found);
             JsHost::with(env, |host| match inner.resume(policy, call, host, answer, session) {
@@ -149,11 +183,13 @@ impl Evaluation {
     /// A candidate's text and command as a JSON array, from which the context of a user's function is built.
     #[napi(catch_unwind)]
     pub fn describe(&mut self, env: &Env, candidate: u32) -> Result<String> {
-        let Self { policy, subject, offsets, described_variables, inner } = self;
+        let Self { policy, subject, offsets, described_variables, inner, .. } = self;
+        let inner = inner.as_mut().ok_or_else(finished)?;
         let Candidate { text, command, .. } = inner.candidates().get(candidate as usize).ok_or_else(finished)?;
         let (text, index) = (text.clone(), *command);
         subject.as_ref().ok_or_else(finished)?.with_call(|call| {
-            let Some((walk, command)) = call.walk.zip(index).map(|(walk, index)| (walk, &walk.commands[index])) else {
+            let Some((walk, command)) = call.walk().zip(index).map(|(walk, index)| (walk, &walk.commands[index]))
+            else {
                 return serde_json::to_string(&[text]).map_err(invalid);
             };
             let variables = command.variables(&walk.names);
@@ -170,9 +206,10 @@ impl Evaluation {
     }
 }
 
-fn finding(policy: &Policy, call: &Call, offsets: &Checkpoints, found: policy::Finding) -> Finding {
+fn finding(policy: &Policy, call: &ToolCall, offsets: &Checkpoints, found: policy::Finding) -> Finding {
     let rule = &policy.rules[found.rule];
-    let span = call.walk.zip(found.span).map(|(walk, span)| offsets.of(walk.source).of(span));
+    let span = found.span.filter(|span| span.source == SourceId::CALL);
+    let span = call.walk().zip(span).map(|(walk, span)| offsets.of(walk.source).of(span.bytes));
     Finding {
         rule: rule.name.clone(),
         source: rule.source.clone(),

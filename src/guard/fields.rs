@@ -25,13 +25,10 @@ pub fn strings<'n>(input: Unknown, names: impl Iterator<Item = &'n str>) -> Resu
 }
 
 /// For rules: a name is a dotted path, the empty one is the whole input, and what is no string becomes JSON.
-pub fn texts<'n>(env: &Env, tool: &str, input: Unknown, names: impl Iterator<Item = &'n str>) -> Result<Fields> {
+pub fn texts<'n>(env: &Env, input: Unknown, names: impl Iterator<Item = &'n str>) -> Result<Fields> {
     let mut fields = Fields::new();
     for name in names {
-        let text = match (tool, name) {
-            ("edit", "content") => Some(new_text(input)?),
-            _ => at_path(input, name)?.map(|value| text(env, value)).transpose()?.flatten(),
-        };
+        let text = at_path(input, name)?.map(|value| text(env, value)).transpose()?.flatten();
         fields.extend(text.map(|text| (name.to_owned(), text)));
     }
     Ok(fields)
@@ -50,13 +47,4 @@ fn text(env: &Env, value: Unknown) -> Result<Option<String>> {
     }
     let json: Object = env.get_global()?.get_named_property_unchecked("JSON")?;
     json.get_named_property_unchecked::<Function<Unknown, Option<String>>>("stringify")?.call(value)
-}
-
-fn new_text(input: Unknown) -> Result<String> {
-    let edits = match member(input, "edits")? {
-        Some(edits) if edits.is_array()? => Vec::<Unknown>::from_unknown(edits)?,
-        _ => vec![input],
-    };
-    let texts = edits.into_iter().map(|edit| string(member(edit, "newText")?)).filter_map(Result::transpose);
-    Ok(texts.collect::<Result<Vec<_>>>()?.join("\n"))
 }

@@ -2,7 +2,7 @@
 
 use napi::bindgen_prelude::*;
 use std::cell::RefCell;
-use steering_policy::{Disk, Host, Pattern};
+use steering_policy::{Host, Pattern};
 
 pub struct JsHost<'e> {
     env: &'e Env,
@@ -34,9 +34,5 @@ impl Host for JsHost<'_> {
             self.failure.replace(Some(error));
             false
         })
-    }
-
-    fn disk(&self) -> &dyn Disk {
-        &super::disk::RealDisk
     }
 }

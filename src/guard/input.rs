@@ -1,9 +1,10 @@
 //! A call's own copy of its input, and the walk that borrows from it.
 
+use super::call::NeutralCall;
 use super::json::invalid;
 use napi::bindgen_prelude::*;
 use napi::{check_status, sys};
-use steering_policy::{Call, Fields};
+use steering_policy::{Fields, FileOperation, Operation, ShellCall, ToolCall};
 use steering_shell::{Arena, Walk};
 
 /// Room for nearly every command. An input that has outgrown it is not kept for reuse.
@@ -16,18 +17,22 @@ pub struct Input {
     /// Where the command is copied on its way from JavaScript.
     units: Vec<u16>,
     pub cwd: String,
-    /// `None` for bash.
-    pub tool: Option<String>,
+    pub tool: String,
     pub fields: Fields,
+    pub has_timeout: bool,
+    pub files: Option<Vec<FileOperation>>,
 }
 
 impl Input {
-    pub fn of_tool(tool: String, fields: Fields, cwd: String) -> Self {
-        Self { tool: Some(tool), fields, cwd, ..Self::default() }
+    pub fn of(call: &NeutralCall, fields: Fields, cwd: String) -> Result<Box<Self>> {
+        let (tool, command) = (call.tool.clone(), call.command.clone().unwrap_or_default());
+        let (has_timeout, files) = (call.has_timeout.unwrap_or(false), call.file_operations()?);
+        Ok(Box::new(Self { tool, command, fields, cwd, has_timeout, files, ..Self::default() }))
     }
 
     pub fn recycled(mut self: Box<Self>) -> Option<Box<Self>> {
-        let is_reusable = self.tool.is_none()
+        let is_reusable = self.fields.is_empty()
+            && self.files.is_none()
             && self.command.capacity() <= USUAL_BYTES
             && self.arena.allocated_bytes() <= USUAL_BYTES * 4;
         self.arena.reset();
@@ -71,10 +76,15 @@ self_cell::self_cell!(
 );
 
 impl Subject {
-    pub fn with_call<T>(&self, work: impl FnOnce(&Call) -> T) -> T {
+    pub fn with_call<T>(&self, work: impl FnOnce(&ToolCall) -> T) -> T {
         self.with_dependent(|input, walk| {
-            let Input { tool, cwd, fields, .. } = &**input;
-            work(&Call { tool: tool.as_deref().unwrap_or("bash"), cwd, fields, walk: walk.as_ref() })
+            let Input { tool, cwd, fields, has_timeout, files, .. } = &**input;
+            let operation = match (walk, files) {
+                (Some(walk), _) => Operation::Shell(ShellCall { walk, has_timeout: *has_timeout }),
+                (None, Some(files)) => Operation::Files(files),
+                (None, None) => Operation::Other,
+            };
+            work(&ToolCall { tool, cwd, fields, operation })
         })
     }
 }

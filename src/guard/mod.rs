@@ -1,6 +1,6 @@
 //! The guard's bindings. [`public`] is what `pi-steering-native/native` exports; the rest serves our own runtime.
 
-mod disk;
+mod call;
 pub mod engine;
 mod evaluation;
 mod fields;
@@ -11,5 +11,6 @@ mod offsets;
 pub mod public;
 pub mod repository;
 mod seen;
+mod survey;
 mod trackers;
 mod words;

@@ -1,6 +1,7 @@
 //! The functions that any extension may call: walk a command, or judge a call by rules that are plain data.
 
-use super::engine::Engine;
+use super::call::NeutralCall;
+use super::engine::{Engine, PlacedCall};
 use super::evaluation::{EventIndex, Finding, Step};
 use super::host::regexp;
 use super::json::{self, invalid};
@@ -10,7 +11,8 @@ use napi_derive::napi;
 use serde_json::{Map, Value, json};
 use std::collections::{HashMap, HashSet};
 use steering_policy::{Policy, engine_message};
-use steering_shell::{Arena, Command, Programs, Setting, Walk};
+use steering_programs::Programs;
+use steering_shell::{Arena, Command, Walk};
 
 #[napi(object, object_to_js = false)]
 #[derive(Default)]
@@ -78,8 +80,9 @@ fn directory(given: Option<String>) -> Result<String> {
 pub fn walk(command: String, options: Option<WalkOptions>) -> Result<Walked> {
     let WalkOptions { cwd, env } = options.unwrap_or_default();
     let (arena, env) = (Arena::new(), env.into_iter().flatten().collect::<Vec<_>>());
-    let setting = Setting { cwd: &directory(cwd)?, env: &env, prefix: None, programs: &Programs::default() };
-    let walk = steering_shell::walk(&arena, &command, &setting, None)
+    let (cwd, programs) = (&directory(cwd)?, &Programs::default());
+    let options = steering_shell::WalkOptions { cwd, env: &env, prefix: None, programs, follows_lists: false };
+    let walk = steering_shell::walk(&arena, &command, &options, None)
         .map_err(|limit| invalid(format!("The command cannot be walked: {limit}")))?;
     let checkpoints = Checkpoints::default();
     let offsets = checkpoints.of(&command);
@@ -104,7 +107,7 @@ pub fn walk(command: String, options: Option<WalkOptions>) -> Result<Walked> {
 
 fn describe(walk: &Walk, offsets: Offsets, command: &Command) -> WalkedCommand {
     let show = |text: &str| walk.holes.show(text).into_owned();
-    let (start, end) = offsets.of(walk.span(command));
+    let (start, end) = offsets.of(walk.span(command).bytes);
     let redirects = command.redirections.iter().map(|redirection| Redirect {
         op: [redirection.descriptor, redirection.operator].concat(),
         target: if redirection.operator.starts_with("<<") { String::new() } else { show(redirection.target.text) },
@@ -132,7 +135,7 @@ pub struct Verdict {
     pub warnings: Vec<Finding>,
 }
 
-/// Rules compiled once. They have the shape of a config's rules, without functions, and there is no history.
+/// Internal, behind the public class of this name. The rules have the shape of a config's rules, without functions, and there is no history.
 #[napi]
 pub struct RuleSet {
     engine: Engine,
@@ -161,15 +164,9 @@ impl RuleSet {
 
     /// Judges a tool call. One that cannot be judged is blocked by rule `engine`.
     #[napi(catch_unwind)]
-    pub fn check(
-        &self,
-        env: &Env,
-        tool: String,
-        #[napi(ts_arg_type = "object")] input: Object,
-        cwd: Option<String>,
-    ) -> Result<Verdict> {
-        let cwd = directory(cwd)?;
-        Ok(self.judge(env, tool, input, cwd).unwrap_or_else(|error| {
+    pub fn check(&self, env: &Env, call: NeutralCall, cwd: Option<String>) -> Result<Verdict> {
+        let placed = PlacedCall { call, cwd: directory(cwd)?, prefix: None, trackers: None };
+        Ok(self.judge(env, placed).unwrap_or_else(|error| {
             let (rule, source, message) = ("engine".to_owned(), "internal".to_owned(), engine_message(&error.reason));
             Verdict {
                 block: Some(Finding { rule, source, action: "block", message, subject: String::new(), span: None }),
@@ -178,13 +175,10 @@ impl RuleSet {
         }))
     }
 
-    fn judge(&self, env: &Env, tool: String, input: Object, cwd: String) -> Result<Verdict> {
-        let evaluation = if tool == "bash" {
-            self.engine.judge_bash(env, input.get_named_property_unchecked("command")?, &cwd, None, None)?
-        } else {
-            self.engine.judge_tool(env, tool, input.to_unknown(), cwd)?
+    fn judge(&self, env: &Env, placed: PlacedCall) -> Result<Verdict> {
+        let Some(mut evaluation) = self.engine.judge(env, placed)? else {
+            return Ok(Verdict { block: None, warnings: Vec::new() });
         };
-        let Some(mut evaluation) = evaluation else { return Ok(Verdict { block: None, warnings: Vec::new() }) };
         let mut step = evaluation.resume(env, None)?;
         loop {
             step = match step {

@@ -53,7 +53,9 @@ impl From<Change> for Update {
 
 impl JsTrackers<'_, '_> {
     fn attempt<T>(&mut self, call: impl FnOnce(&Self) -> Result<T>) -> Option<T> {
-        self.failure.is_none().then_some(())?;
+        if self.failure.is_some() {
+            return None;
+        }
         call(self).map_err(|error| self.failure = Some(error)).ok()
     }
 }

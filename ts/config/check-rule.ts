@@ -15,7 +15,13 @@ function strict(known: Record<string, is.Check>, required?: string[]): is.Check 
 }
 
 const names = is.oneOrMore(is.word);
-const TESTS = { ...ARGUMENT_LEAVES, wrapper: names, path: ARGUMENT_LEAVES.operand };
+const TESTS = {
+  ...ARGUMENT_LEAVES,
+  wrapper: names,
+  path: ARGUMENT_LEAVES.operand,
+  background: is.boolean,
+  timeout: is.boolean,
+};
 const form = strict({ ...TESTS, program: names, and: strict(TESTS), except: is.list(strict(TESTS)) }, ["program"]);
 const command = is.oneOrMore((value, field) => (isRecord(value) ? form : is.word)(value, field));
 

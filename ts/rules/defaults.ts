@@ -18,10 +18,12 @@ const rootRemoval: readonly CommandForm[] = [
   { ...removal, path: /^\/\.?\*+$/ },
 ];
 
-const ENDS_BY_ITSELF: readonly ArgumentTests[] = [
+const CANNOT_HANG: readonly ArgumentTests[] = [
   HELP,
   { flag: ["-v", "--version", "--watch=false", "--watchAll=false"] },
   { wrapper: ["timeout", "gtimeout"] },
+  { timeout: true },
+  { background: true },
 ];
 const SCRIPTS = ["dev", "start", "watch", "serve"];
 /** These run a package's own programs without being told `exec`. */
@@ -32,13 +34,14 @@ const SERVERS: Record<string, string[]> = {
   nuxt: ["dev"],
   ng: ["serve"],
   tsx: ["watch"],
+  vitest: ["watch", "dev"],
   webpack: ["serve", "watch"],
 };
 const endless: CommandForm[] = [
   { program: "npm", subcommand: ["start", ...SCRIPTS.map((script) => `run ${script}`)] },
   { program: RUNNERS, subcommand: SCRIPTS.flatMap((script) => [script, `run ${script}`]) },
   { program: ["npm", ...RUNNERS], operand: /^--watch(All)?$/ },
-  { program: "yarn", subcommand: "workspace", operand: new RegExp(`^(${SCRIPTS.join("|")})$`) },
+  { program: "yarn", subcommand: SCRIPTS.flatMap((script) => [`workspace * ${script}`, `workspace * run ${script}`]) },
   { program: "deno", subcommand: SCRIPTS.map((script) => `task ${script}`) },
   { program: ["nodemon", "webpack-dev-server"] },
   { program: "vite", except: [{ subcommand: ["build", "optimize"] }] },
@@ -55,7 +58,7 @@ const endless: CommandForm[] = [
 ];
 const longRunning: readonly CommandForm[] = endless.map((form) => ({
   ...form,
-  except: [...ENDS_BY_ITSELF, ...(form.except ?? [])],
+  except: [...CANNOT_HANG, ...(form.except ?? [])],
 }));
 
 export const DEFAULT_RULES = [
@@ -102,8 +105,14 @@ export const DEFAULT_RULES = [
     reason:
       "A dev server or watcher never exits, so this call would hang. Run it under `timeout`, or ask the user to start it in another terminal.",
     examples: {
-      block: ["npm run dev", "npx vite", "tsc -p . --watch", "pnpm next dev"],
-      allow: ["npm run dev-setup", "vite build", "timeout 20 npm run dev", "npm install -D nodemon"],
+      block: ["npm run dev", "npx vite", "tsc -p . --watch", "pnpm next dev", "npm run dev &"],
+      allow: [
+        "npm run dev-setup",
+        "vite build",
+        "timeout 20 npm run dev",
+        "npm install -D nodemon",
+        "npm run dev > dev.log 2>&1 &",
+      ],
     },
   },
 ] as const satisfies readonly Rule[];

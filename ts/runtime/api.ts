@@ -81,6 +81,8 @@ export interface JudgeOptions extends CallOptions {
   ask?: ((finding: Finding) => boolean | Promise<boolean>) | undefined;
   /** Other calls that may run at the same time. Only read when a rule looks at history. */
   pending?: (() => readonly ToolCall[]) | undefined;
+  /** Ends the work on the disk, and the call is then blocked. */
+  signal?: AbortSignal | undefined;
   /** Judge by the rule of this name alone. */
   only?: string | undefined;
 }

@@ -6,6 +6,7 @@ import { matchersOf } from "../config/default-patterns.js";
 import type { ActiveRule, Policy } from "../config/policy.js";
 import { describe } from "../config/values.js";
 import type { PredicateContext } from "../types/index.js";
+import { toolNameAsCalled } from "./tools.js";
 
 export interface Callback {
   owner: ActiveRule;
@@ -18,7 +19,7 @@ export interface Callback {
 type UserFunction = (context: PredicateContext) => unknown;
 type Read = (result: unknown) => boolean | string | undefined;
 
-const DATA_FIELDS = ["name", "tool", "field", "pattern", "action", "access", "paths"];
+const DATA_FIELDS = ["name", "field", "pattern", "action", "access", "paths"];
 
 const threeValued: Read = (result) => {
   if (typeof result === "boolean") return result;
@@ -60,6 +61,7 @@ export function lower(policy: Policy, env: Record<string, string>): { config: ob
     return {
       ...Object.fromEntries(DATA_FIELDS.map((key) => [key, Reflect.get(rule, key)])),
       ...(rule.tool === "bash" && { ...matchersOf(rule), field: "command" }),
+      tool: toolNameAsCalled(rule.tool),
       source: owner.source,
       root: owner.root,
       noOverride: !owner.overridable,
@@ -71,7 +73,10 @@ export function lower(policy: Policy, env: Record<string, string>): { config: ob
       reason: refer("reason", rule.reason, text),
     };
   });
-  const observers = policy.observers.map(({ watch, writes }) => ({ watch, writes }));
+  const observers = policy.observers.map(({ watch, writes }) => ({
+    watch: { ...watch, toolName: watch?.toolName && toolNameAsCalled(watch.toolName) },
+    writes,
+  }));
   const onOpaque = policy.onOpaque === "allow" ? undefined : policy.onOpaque;
   return { config: { rules, observers, onOpaque, env, cliDescriptors: policy.cliDescriptors }, callbacks };
 }

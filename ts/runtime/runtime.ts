@@ -1,7 +1,7 @@
 /** Drives the native engine: hands it each call, and runs the user's functions when it asks. It decides nothing. */
 
 import { homedir } from "node:os";
-import type { Engine, Evaluation, Step, WatchedCall } from "../../index.js";
+import type { Engine, Evaluation, PlacedCall, Step } from "../../index.js";
 import { addon } from "../addon.js";
 import type { Policy } from "../config/policy.js";
 import { messageOf } from "../config/values.js";
@@ -9,8 +9,10 @@ import { printableLines } from "../terminal/text.js";
 import type { PredicateContext, ToolResultEvent } from "../types/index.js";
 import type { CallOptions, Decision, Host, JudgeOptions, Runtime, Session, ToolCall, ToolResult } from "./api.js";
 import { candidateContext, type Described, memoisedExec, observerContext } from "./context.js";
+import { engineFinding } from "./engine-finding.js";
 import { historyOf } from "./history.js";
 import { type Callback, lower } from "./lower.js";
+import { commandOf, hasTimeout, neutralCall, SHELL_TOOL, watchedCall } from "./tools.js";
 import { Trackers, Tracking } from "./trackers.js";
 import { exitCodeOf, INTERRUPTED } from "./watch.js";
 
@@ -29,7 +31,7 @@ class NativeRuntime implements Runtime {
   readonly #engine: Engine;
   readonly #callbacks: Callback[];
   readonly #trackers: Trackers;
-  #shell: { cwd: string; prefix: string | undefined; judge: ReturnType<Engine["bashJudge"]> } | undefined;
+  #shell: { cwd: string; prefix: string | undefined; judge: ReturnType<Engine["shellJudge"]> } | undefined;
 
   constructor(policy: Policy, host: Host, report: ((problem: string) => void) | undefined) {
     const env = inheritedBy(policy);
@@ -46,9 +48,9 @@ class NativeRuntime implements Runtime {
     try {
       const tracking = this.#tracking();
       const evaluation =
-        call.toolName === "bash"
-          ? this.#judgeBash(commandOf(call), session.cwd, options.prefix, tracking)
-          : this.#engine.judgeTool(call.toolName, call.input, session.cwd);
+        call.toolName === SHELL_TOOL
+          ? this.#judgeShell(call, session.cwd, options.prefix, tracking)
+          : this.#engine.judge({ call: neutralCall(call), cwd: session.cwd });
       if (evaluation === null) return undefined;
       return this.#drive(evaluation, call, session, options, tracking).catch((error: unknown) => this.#refuse(error));
     } catch (error) {
@@ -56,11 +58,15 @@ class NativeRuntime implements Runtime {
     }
   }
 
-  #judgeBash(command: string, cwd: string, prefix: string | undefined, tracking?: Tracking): Evaluation | null {
+  #judgeShell(call: ToolCall, cwd: string, prefix: string | undefined, tracking?: Tracking): Evaluation | null {
     if (this.#shell === undefined || this.#shell.cwd !== cwd || this.#shell.prefix !== prefix) {
-      this.#shell = { cwd, prefix, judge: this.#engine.bashJudge(cwd, prefix) };
+      this.#shell = { cwd, prefix, judge: this.#engine.shellJudge(SHELL_TOOL, cwd, prefix) };
     }
-    return tracking ? this.#shell.judge(command, tracking.calls()) : this.#shell.judge(command);
+    const { judge } = this.#shell;
+    const command = commandOf(call);
+    const isTimed = hasTimeout(call);
+    if (tracking) return judge(command, isTimed, tracking.calls());
+    return isTimed ? judge(command, isTimed) : judge(command);
   }
 
   async #drive(
@@ -85,6 +91,8 @@ class NativeRuntime implements Runtime {
     };
 
     if (options.only !== undefined) evaluation.restrict(options.only);
+    const survey = evaluation.survey();
+    if (survey) await abortable(survey, () => evaluation.abort(), options.signal);
     for (let step: Step = evaluation.resume(); ; ) {
       switch (step.kind) {
         case "Done":
@@ -149,17 +157,15 @@ class NativeRuntime implements Runtime {
     return this.#trackers.modifiers.size > 0 ? new Tracking(this.#trackers) : undefined;
   }
 
-  #watched({ toolName, input }: ToolCall, { cwd }: Session, { prefix }: CallOptions): WatchedCall {
-    return { tool: toolName, input, cwd, prefix, trackers: this.#tracking()?.calls() };
+  #watched(call: ToolCall, { cwd }: Session, { prefix }: CallOptions): PlacedCall {
+    return { call: watchedCall(call), cwd, prefix, trackers: this.#tracking()?.calls() };
   }
 
   #refuse(error: unknown): Decision {
     const cause = messageOf(error);
     if (!this.#report)
       console.error(printableLines(`[pi-steering] steering engine threw, so the call is blocked: ${cause}`));
-    const message = addon().engineMessage(cause);
-    const block = { rule: "engine", source: "internal", action: "block", message, subject: "" } as const;
-    return { block, warnings: [], overrides: [] };
+    return { block: engineFinding(cause), warnings: [], overrides: [] };
   }
 
   #warn(what: string, error: unknown): void {
@@ -169,10 +175,10 @@ class NativeRuntime implements Runtime {
   }
 }
 
-function commandOf({ input }: ToolCall): string {
-  const command = (input as { command?: unknown } | null | undefined)?.command;
-  if (typeof command !== "string") throw new TypeError("its `command` is not a string");
-  return command;
+async function abortable(work: Promise<void>, abort: () => void, signal: AbortSignal | undefined): Promise<void> {
+  if (signal?.aborted) abort();
+  signal?.addEventListener("abort", abort);
+  await work.finally(() => signal?.removeEventListener("abort", abort));
 }
 
 /** Throws if the addon cannot load. `report` is told of each failure in a user's function, in place of the console. */

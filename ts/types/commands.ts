@@ -7,7 +7,7 @@ type Names = string | readonly string[];
 
 /** The tests on a command's arguments that are also `when` keys. */
 export interface ArgumentLeaves {
-  /** `"push"`, or a path of subcommands such as `"stash drop"`. */
+  /** `"push"`, or a path of subcommands such as `"stash drop"`, in which `*` is any word. */
   subcommand?: Names;
   /** `"-f"` or `"--force"`. Bundles, abbreviations, `--no-x` and `--` are understood. */
   flag?: Names;
@@ -21,6 +21,10 @@ export interface ArgumentTests extends ArgumentLeaves {
   wrapper?: Names;
   /** An operand, made an absolute path from the command's directory. Globs and links stay as they are. */
   path?: Pattern | readonly Pattern[];
+  /** It runs with `&` and its output goes to a file, so the call can end before it does. */
+  background?: boolean;
+  /** The call has the tool's own `timeout`. */
+  timeout?: boolean;
 }
 
 export interface CommandForm extends ArgumentTests {

@@ -1,1 +1,23 @@
-//! What a command would do.
+//! A call to what it would do. No I/O.
+//!
+//! An [`Effect`]'s target is symbolic: a path or a glob as it was written, or what a command such as `find` lists. The
+//! `workspace` crate turns it into the files that are really there.
+
+mod command;
+mod describe;
+mod effect;
+pub mod git;
+mod listing;
+mod matching;
+mod patch;
+mod paths;
+mod shell;
+
+pub use effect::{Certainty, Content, Effect, Effects, Files, Filter, Landing, Members, Placement, Reach, Target};
+pub use listing::{ListSource, Listing};
+pub use matching::Matching;
+pub use patch::patched_files;
+pub use paths::{Globbing, Listed, Named, Paths, UNKNOWN};
+pub use shell::{Wanted, effects_of};
+pub use steering_programs::{EffectKind, ListFormat, Realm, Searched, Wildcards, find};
+pub use steering_shell::resolve_path;

@@ -1,7 +1,7 @@
 //! Tests on a command's program, subcommand, flags and operands.
 
-use crate::Host;
-use crate::pattern::Pattern;
+use crate::call::ShellCall;
+use crate::pattern::{Host, Pattern};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Error};
 use serde_json::Value;
@@ -38,6 +38,8 @@ pub(crate) struct Tests {
     operand: Option<OneOrMany<Pattern>>,
     wrapper: Option<OneOrMany<String>>,
     path: Option<OneOrMany<Pattern>>,
+    background: Option<bool>,
+    timeout: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +57,20 @@ pub(crate) enum Form {
     },
 }
 
+/// The command that is tested.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'s, 'a> {
+    pub shell: ShellCall<'s, 'a>,
+    pub command: &'s Command<'a>,
+    pub host: &'s dyn Host,
+}
+
+/// The reading of the arguments that has a subcommand, and the number of words in that subcommand.
+pub(crate) struct Reading<'r, 'p, 'a> {
+    pub arguments: &'r Arguments<'p, 'a>,
+    pub matched: usize,
+}
+
 fn any<T>(values: &Option<OneOrMany<T>>, passes: impl FnMut(&T) -> bool) -> bool {
     values.as_ref().is_none_or(|values| values.0.iter().any(passes))
 }
@@ -64,22 +80,28 @@ impl Tests {
         self.operand.iter().chain(&self.path).flat_map(|patterns| &patterns.0).collect()
     }
 
-    /// The number of words in the subcommand that matches, and zero if none is asked for.
-    pub fn subcommand_length(&self, arguments: &Arguments) -> Option<usize> {
-        let Some(paths) = &self.subcommand else { return Some(0) };
-        paths.0.iter().find(|path| arguments.has_subcommand(&path.0)).map(|path| path.0.len())
+    /// `None` if no reading has the subcommand that is asked for.
+    pub fn reading<'r, 'p, 'a>(&self, arguments: &'r Arguments<'p, 'a>) -> Option<Reading<'r, 'p, 'a>> {
+        let Some(paths) = &self.subcommand else { return Some(Reading { arguments, matched: 0 }) };
+        let with = |path: &SubcommandPath| {
+            Some(Reading { arguments: arguments.with_subcommand(&path.0)?, matched: path.0.len() })
+        };
+        paths.0.iter().find_map(with)
     }
 
-    /// `matched` is the length of a subcommand that a neighbouring test has matched.
-    pub fn pass(&self, command: &Command, arguments: &Arguments, matched: usize, host: &dyn Host) -> bool {
-        self.subcommand_length(arguments).is_some_and(|length| {
-            let operands = || arguments.operands(length.max(matched)).iter();
+    /// `outer` is what a neighbouring test has matched.
+    pub fn pass(&self, subject: Subject, outer: &Reading) -> bool {
+        let Subject { shell, command, host } = subject;
+        self.reading(outer.arguments).is_some_and(|Reading { arguments, matched }| {
+            let operands = || arguments.operands(matched.max(outer.matched)).iter();
             let paths = || {
                 operands()
                     .filter(|arg| arg.is_known() && !arg.text.is_empty())
                     .filter_map(|arg| resolve_path(command.cwd, arg.text))
             };
             any(&self.flag, |flag| arguments.has_flag(flag))
+                && self.timeout.is_none_or(|wanted| shell.has_timeout == wanted)
+                && self.background.is_none_or(|wanted| shell.walk.is_left_running(command) == wanted)
                 && any(&self.wrapper, |wanted| command.wrappers().any(|wrapper| wrapper == wanted))
                 && any(&self.operand, |pattern| operands().any(|operand| pattern.is_match(&operand.masked(), host)))
                 && any(&self.path, |pattern| paths().any(|path| pattern.is_match(&path, host)))
@@ -100,10 +122,10 @@ impl Form {
         [&**tests, and].into_iter().chain(except).flat_map(Tests::patterns).collect()
     }
 
-    pub fn fits(&self, command: &Command, arguments: &Arguments, host: &dyn Host) -> bool {
+    pub fn fits(&self, subject: Subject, arguments: &Arguments) -> bool {
         let Self::Tested { tests, and, except, .. } = self else { return true };
-        tests.subcommand_length(arguments).is_some_and(|matched| {
-            let pass = |tests: &Tests| tests.pass(command, arguments, matched, host);
+        tests.reading(arguments).is_some_and(|reading| {
+            let pass = |tests: &Tests| tests.pass(subject, &reading);
             pass(tests) && pass(and) && !except.iter().any(pass)
         })
     }

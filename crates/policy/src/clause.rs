@@ -1,7 +1,7 @@
 //! A `when` clause: leaves in the order written.
 
 use crate::arguments::{OneOrMany, Tests};
-use crate::config::Function;
+use crate::function::Function;
 use crate::history::Missing;
 use crate::pattern::Pattern;
 use serde::Deserialize;
@@ -62,6 +62,10 @@ impl Clause {
             .iter()
             .flat_map(|leaf| if let Test::Not(inner) = &leaf.test { inner.all_tests() } else { vec![&leaf.test] })
             .collect()
+    }
+
+    pub fn has_function(&self) -> bool {
+        self.all_tests().iter().any(|test| matches!(test, Test::Function(_)))
     }
 
     pub fn history_tests(&self) -> impl Iterator<Item = &Missing> {

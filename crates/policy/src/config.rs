@@ -1,13 +1,10 @@
-//! A config as data. It has the shape that users write, with each function replaced by `{ "$call": id }`.
+//! A config as data.
 
-use crate::arguments::{Form, OneOrMany};
-use crate::clause::Clause;
-use crate::files::Paths;
 use crate::observers::Observer;
-use crate::pattern::Pattern;
+use crate::rule::{Action, Rule};
 use serde::Deserialize;
 use std::collections::BTreeMap;
-use steering_shell::Descriptor;
+use steering_programs::Descriptor;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -20,76 +17,6 @@ pub struct Config {
     pub(crate) on_opaque: Option<Action>,
     /// The variables that every script may rely on.
     pub(crate) env: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    #[default]
-    Block,
-    Ask,
-    Warn,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Access {
-    Read,
-    Write,
-    #[default]
-    Any,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-pub(crate) struct Function {
-    #[serde(rename = "$call")]
-    pub id: u32,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "a pattern")]
-pub(crate) enum Check {
-    Function(Function),
-    Pattern(Pattern),
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "a string")]
-pub(crate) enum Reason {
-    Function(Function),
-    Text(String),
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Rule {
-    pub name: String,
-    #[serde(default = "user")]
-    pub source: String,
-    #[serde(default)]
-    pub action: Action,
-    pub(crate) tool: String,
-    pub(crate) field: Option<String>,
-    pub(crate) command: Option<OneOrMany<Form>>,
-    pub(crate) pattern: Option<Pattern>,
-    pub(crate) requires: Option<Check>,
-    pub(crate) unless: Option<Check>,
-    #[serde(default)]
-    pub(crate) when: Clause,
-    #[serde(default)]
-    pub(crate) exemptions: Vec<Clause>,
-    pub(crate) reason: Reason,
-    pub(crate) on_fire: Option<Function>,
-    pub(crate) no_override: Option<bool>,
-    #[serde(default)]
-    pub(crate) access: Access,
-    pub(crate) paths: Option<Paths>,
-    /// The folder that relative paths are against, if not the session's.
-    pub(crate) root: Option<String>,
-}
-
-fn user() -> String {
-    "user".to_owned()
 }
 
 /// Reads each rule by itself, so that an error can say which one is wrong.

@@ -3,16 +3,20 @@
 //! A task runs until it lacks an answer, and is run again from its start once it has it. So nothing is borrowed while
 //! the embedder calls the user's code, and evaluations can overlap.
 
+use crate::arguments::{Reading, Subject};
+use crate::call::{Operation, ToolCall};
 use crate::clause::{Clause, Leaf, Test};
-use crate::config::{Action, Check, Function, Reason, Rule};
+use crate::function::Function;
 use crate::history::{History, Missing, Scope};
-use crate::message::{FAILED_REASON, message, override_reason};
+use crate::message::{FAILED_REASON, message, override_reason, unchecked};
+use crate::pattern::Host;
+use crate::policy::Policy;
 use crate::proof::{BEFORE, Mark, marks};
-use crate::{Call, Candidate, Host, Policy};
+use crate::rule::{Action, Check, Reason, Rule};
+use crate::screen::Candidate;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
-use std::ops::Range;
-use steering_shell::{Arguments, Command};
+use steering_shell::{Arguments, Command, Span};
 
 pub enum Need {
     /// Call one of the user's functions on a candidate.
@@ -38,8 +42,7 @@ pub struct Finding {
     pub rule: usize,
     pub message: String,
     pub subject: String,
-    /// Bytes of the bash source.
-    pub span: Option<Range<usize>>,
+    pub span: Option<Span>,
 }
 
 #[derive(Default)]
@@ -56,11 +59,10 @@ pub struct Session<'s> {
     pub pending_events: &'s [String],
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Question {
     Function(u32),
-    /// A history test, by its address.
-    Missing(usize),
+    Missing(Missing),
     Override,
     Ask,
 }
@@ -74,6 +76,16 @@ enum Task {
     Warn(usize),
 }
 
+/// What is to be shown of an event, at each step of the call.
+#[derive(PartialEq, Eq, Hash)]
+struct Proof {
+    event: String,
+    /// The event that makes it stale.
+    since: Option<String>,
+    counts_own_commands: bool,
+    held_before: bool,
+}
+
 #[derive(Default)]
 pub struct Evaluation {
     candidates: Vec<Candidate>,
@@ -82,13 +94,17 @@ pub struct Evaluation {
     settled_rule: Option<usize>,
     asked: Option<Question>,
     answers: FxHashMap<Question, Answer>,
-    /// By event, invalidating event, whether the call's own commands count, and what held before it.
-    proofs: FxHashMap<(String, Option<String>, bool, bool), Vec<Mark>>,
+    proofs: FxHashMap<Proof, Vec<Mark>>,
     verdict: Verdict,
 }
 
 impl Evaluation {
-    pub fn new(candidates: Vec<Candidate>) -> Self {
+    /// Candidates are judged by rule, then by command, with wrapped commands last.
+    pub fn new(call: &ToolCall, mut candidates: Vec<Candidate>) -> Self {
+        candidates.sort_by_key(|candidate| {
+            let command = call.walk().zip(candidate.command).map(|(walk, at)| &walk.commands[at]);
+            (candidate.rule, command.map(|command| (command.wrappers().next().is_some(), command.position)))
+        });
         Self { tasks: (0..candidates.len()).map(Task::Judge).collect(), candidates, ..Self::default() }
     }
 
@@ -96,15 +112,11 @@ impl Evaluation {
         &self.candidates
     }
 
-    pub fn retain(&mut self, wanted: impl Fn(&Candidate) -> bool) {
-        self.tasks.retain(|task| matches!(task, Task::Judge(index) if wanted(&self.candidates[*index])));
-    }
-
     /// Goes on with the answer to the last need. `session` is given only if that need was for it, so that it is never stale.
     pub fn resume(
         &mut self,
         policy: &Policy,
-        call: &Call,
+        call: &ToolCall,
         host: &dyn Host,
         answer: Answer,
         session: Option<Session>,
@@ -115,7 +127,7 @@ impl Evaluation {
         while let Some(&task) = self.tasks.first() {
             let (Task::Block(index) | Task::Judge(index) | Task::Ask(index) | Task::Warn(index)) = task;
             let rule = &policy.rules[self.candidates[index].rule];
-            let command = call.walk.zip(self.candidates[index].command).map(|(walk, at)| &walk.commands[at]);
+            let command = call.walk().zip(self.candidates[index].command).map(|(walk, at)| &walk.commands[at]);
             Run { evaluation: self, policy, call, host, session, index, rule, command }.perform(task)?;
             self.tasks.remove(&task);
             self.answers.clear();
@@ -123,21 +135,15 @@ impl Evaluation {
         Ok(std::mem::take(&mut self.verdict))
     }
 
-    fn marks(
-        &mut self,
-        policy: &Policy,
-        call: &Call,
-        host: &dyn Host,
-        key: (String, Option<String>, bool, bool),
-    ) -> &[Mark] {
-        self.proofs.entry(key).or_insert_with_key(|(event, since, speculates, fresh)| {
-            let proving = speculates.then(|| policy.producers(event, true, call, host));
-            let spoiling = since.as_ref().map(|since| policy.producers(since, false, call, host));
+    fn marks(&mut self, policy: &Policy, call: &ToolCall, host: &dyn Host, key: Proof) -> &[Mark] {
+        self.proofs.entry(key).or_insert_with_key(|Proof { event, since, counts_own_commands, held_before }| {
+            let proving = counts_own_commands.then(|| policy.observers.producers(event, true, call, host));
+            let spoiling = since.as_ref().map(|since| policy.observers.producers(since, false, call, host));
             let has = |commands: &Option<Vec<bool>>, at: usize| commands.as_ref().is_some_and(|commands| commands[at]);
             let marked = |walk| {
-                marks(walk, fresh.then_some(BEFORE), |at, ok| ok && has(&proving, at), |at, _| has(&spoiling, at))
+                marks(walk, held_before.then_some(BEFORE), |at, ok| ok && has(&proving, at), |at, _| has(&spoiling, at))
             };
-            call.walk.map(marked).unwrap_or_default()
+            call.walk().map(marked).unwrap_or_default()
         })
     }
 
@@ -145,12 +151,13 @@ impl Evaluation {
     pub fn speculated_events(
         &mut self,
         policy: &Policy,
-        call: &Call,
+        call: &ToolCall,
         host: &dyn Host,
         command: &Command,
     ) -> Vec<(String, i64)> {
-        let proven = policy.written_events().into_iter().filter_map(|event| {
-            let marks = self.marks(policy, call, host, (event.to_owned(), None, true, false));
+        let proven = policy.observers.written_events().into_iter().filter_map(|event| {
+            let key = Proof { event: event.to_owned(), since: None, counts_own_commands: true, held_before: false };
+            let marks = self.marks(policy, call, host, key);
             Some((event.to_owned(), marks[command.after as usize].proof?))
         });
         proven.collect()
@@ -161,7 +168,7 @@ impl Evaluation {
 struct Run<'r, 'a> {
     evaluation: &'r mut Evaluation,
     policy: &'r Policy,
-    call: &'r Call<'r, 'a>,
+    call: &'r ToolCall<'r, 'a>,
     host: &'r dyn Host,
     session: Option<Session<'r>>,
     index: usize,
@@ -233,8 +240,11 @@ impl<'r> Run<'r, '_> {
     }
 
     fn fires(&mut self) -> Result<bool, Need> {
+        // These are about one path, and so cannot excuse the paths that were not seen.
+        let is_seen = self.evaluation.candidates[self.index].trouble.is_none();
         for (check, wanted) in [(&self.rule.requires, true), (&self.rule.unless, false)] {
             if let Some(Check::Function(function)) = check
+                && is_seen
                 && self.predicate(*function)? != Some(wanted)
             {
                 return Ok(false);
@@ -270,11 +280,12 @@ impl<'r> Run<'r, '_> {
                 let cwd = self.command.map_or(Some(self.call.cwd), |command| command.cwd);
                 cwd.map(|cwd| patterns.iter().any(|pattern| pattern.is_match(cwd, self.host)))
             }
-            Test::Arguments(tests) => Some(self.command.is_some_and(|command| {
+            Test::Arguments(tests) => Some(self.call.shell().zip(self.command).is_some_and(|(shell, command)| {
                 let arguments = Arguments::new(self.policy.programs.get(command.program), command.arguments());
                 let neighbours = clause.argument_tests().chain(self.rule.when.argument_tests());
-                let matched = neighbours.filter_map(|tests| tests.subcommand_length(&arguments)).max();
-                tests.pass(command, &arguments, matched.unwrap_or(0), self.host)
+                let longest = neighbours.filter_map(|tests| tests.reading(&arguments)).max_by_key(|own| own.matched);
+                let reading = longest.unwrap_or(Reading { arguments: &arguments, matched: 0 });
+                tests.pass(Subject { shell, command, host: self.host }, &reading)
             })),
             Test::Not(inner) => {
                 let verdicts =
@@ -285,7 +296,7 @@ impl<'r> Run<'r, '_> {
     }
 
     fn is_missing(&mut self, missing: &'r Missing) -> Result<bool, Need> {
-        let question = Question::Missing(std::ptr::from_ref(missing).addr());
+        let question = Question::Missing(missing.clone());
         if let Some(Answer::Bool(is_missing)) = self.evaluation.answers.get(&question) {
             return Ok(*is_missing);
         }
@@ -294,7 +305,12 @@ impl<'r> Run<'r, '_> {
         // A scope that leaves out this loop leaves out what this call and its neighbours do.
         if missing.not_in != Some(Scope::AgentLoop) {
             if let Some(command) = self.command {
-                let key = (missing.event.clone(), missing.since.clone(), missing.not_in.is_none(), fresh);
+                let key = Proof {
+                    event: missing.event.clone(),
+                    since: missing.since.clone(),
+                    counts_own_commands: missing.not_in.is_none(),
+                    held_before: fresh,
+                };
                 fresh = self.evaluation.marks(self.policy, self.call, self.host, key)[command.after as usize]
                     .proof
                     .is_some();
@@ -307,13 +323,15 @@ impl<'r> Run<'r, '_> {
 
     /// Where an override of this rule could stand, and how a comment starts there.
     fn override_texts(&self) -> Option<(Vec<&'r str>, &'static str)> {
-        self.rule.is_overridable().then_some(())?;
-        match (self.call.walk, self.call.tool) {
-            (Some(walk), _) => Some((walk.comments.clone(), "#")),
-            (None, "write" | "edit") => Some((self.call.field("content").into_iter().collect(), "//")),
-            (None, _) => {
-                Some((vec![self.call.field(self.rule.field.as_deref().filter(|field| *field != "path")?)?], "#"))
+        if !self.rule.is_overridable() {
+            return None;
+        }
+        match self.call.operation {
+            Operation::Shell(shell) => Some((shell.walk.comments.clone(), "#")),
+            Operation::Files(files) if files.iter().any(|file| file.kind.writes()) => {
+                Some((self.call.field("content").into_iter().collect(), "//"))
             }
+            _ => Some((vec![self.call.field(self.rule.field.as_deref().filter(|field| *field != "path")?)?], "#")),
         }
     }
 
@@ -326,6 +344,7 @@ impl<'r> Run<'r, '_> {
             },
         };
         let candidate = &self.evaluation.candidates[self.index];
+        let body = body + &candidate.trouble.as_deref().map(unchecked).unwrap_or_default();
         Ok(Finding {
             rule: candidate.rule,
             message: message(
@@ -334,7 +353,7 @@ impl<'r> Run<'r, '_> {
                 self.override_texts().map(|(_, leader)| leader).filter(|_| self.rule.action != Action::Warn),
             ),
             subject: candidate.text.clone(),
-            span: self.call.walk.zip(self.command).map(|(walk, command)| walk.span(command)),
+            span: self.call.walk().zip(self.command).map(|(walk, command)| walk.span(command)),
         })
     }
 }

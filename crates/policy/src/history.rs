@@ -23,7 +23,7 @@ pub struct History {
     length: u64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Scope {
     ToolCall,
@@ -32,7 +32,7 @@ pub(crate) enum Scope {
 }
 
 /// True when `event` has not happened in the scope, or not since `since` did.
-#[derive(Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Missing {
     pub event: String,

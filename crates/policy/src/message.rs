@@ -1,6 +1,6 @@
 //! The text that the model is sent, and the override comments that it may send back.
 
-use crate::config::Rule;
+use crate::rule::Rule;
 
 pub(crate) const FAILED_REASON: &str = "(reason failed to format; see log)";
 const MARKER: &str = "steering-override:";
@@ -13,6 +13,11 @@ pub(crate) fn message(rule: &Rule, body: &str, leader: Option<&str>) -> String {
     let hint =
         leader.map(|leader| format!("{joint}To override, add the comment `{leader} {MARKER} {name} — <reason>`."));
     format!("[steering:{name}@{source}]{joint}{body}{}", hint.unwrap_or_default())
+}
+
+/// What is added to the reason of a file rule that could not look at everything.
+pub(crate) fn unchecked(cause: &str) -> String {
+    format!(" The rule fired because the guard could not check every file that this call reaches: {cause}.")
 }
 
 /// The block for a call that could not be judged.

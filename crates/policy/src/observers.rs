@@ -1,8 +1,9 @@
 //! Observers' watches: which commands they are about, and what a finished call proves to them.
 
-use crate::pattern::Pattern;
+use crate::call::ToolCall;
+use crate::history::Missing;
+use crate::pattern::{Host, Pattern};
 use crate::proof::{Mark, marks};
-use crate::{Call, Host, Policy};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use steering_shell::Walk;
@@ -62,15 +63,13 @@ enum Fit {
 }
 
 impl Watch {
-    fn fit(&self, call: &Call, host: &dyn Host) -> Fit {
-        let by_command = call.walk.zip(self.input_matches.get("command"));
+    fn fit(&self, call: &ToolCall, host: &dyn Host) -> Fit {
+        let by_command = call.walk().zip(self.input_matches.get("command"));
         let fits = |(name, pattern): (&String, &Pattern)| {
             (by_command.is_some() && name == "command")
                 || call.field(name).is_some_and(|text| pattern.is_match(text, host))
         };
-        if self.tool_name.as_ref().is_some_and(|name| !crate::names_tool(name, call.tool))
-            || !self.input_matches.iter().all(fits)
-        {
+        if self.tool_name.as_ref().is_some_and(|name| name != call.tool) || !self.input_matches.iter().all(fits) {
             return Fit::None;
         }
         by_command.map_or(Fit::Whole, |(walk, pattern)| fit_commands(walk, pattern, host))
@@ -78,9 +77,9 @@ impl Watch {
 
     /// Where in the call the watched thing happened, or `None` if it is not shown to have. With `in_doubt`, it is
     /// enough that it may have. A negative code is a call that was cut off.
-    fn position(&self, call: &Call, code: Option<i64>, in_doubt: bool, host: &dyn Host) -> Option<i64> {
+    fn position(&self, call: &ToolCall, code: Option<i64>, in_doubt: bool, host: &dyn Host) -> Option<i64> {
         let whole = self.exit_code.accepts(code).then_some(i64::MAX);
-        let (walk, watched) = match (self.fit(call, host), call.walk) {
+        let (walk, watched) = match (self.fit(call, host), call.walk()) {
             (Fit::None, _) => return None,
             (Fit::Commands(watched), Some(walk)) => (walk, watched),
             _ => return whole,
@@ -120,30 +119,47 @@ fn fit_commands(walk: &Walk, pattern: &Pattern, host: &dyn Host) -> Fit {
         *watched = command.position >= latest_start;
         latest_start = latest_start.max(command.position);
     }
-    let mut next_watched = usize::MAX;
+    let mut next_watched = None;
     for (at, command) in walk.commands.iter().enumerate().rev().filter(|(at, _)| watched[*at]).collect::<Vec<_>>() {
         let inner = at + 1..command.inner_end as usize;
-        watched[at] = !(inner.contains(&next_watched) || (names_unreached && !inner.is_empty()));
-        next_watched = at;
+        watched[at] =
+            !(next_watched.is_some_and(|next| inner.contains(&next)) || (names_unreached && !inner.is_empty()));
+        next_watched = Some(at);
     }
     match next_watched {
-        usize::MAX if !names_unreached && pattern.is_match(walk.source, host) => Fit::Whole,
-        usize::MAX => Fit::None,
-        _ => Fit::Commands(watched),
+        None if !names_unreached && pattern.is_match(walk.source, host) => Fit::Whole,
+        None => Fit::None,
+        Some(_) => Fit::Commands(watched),
     }
 }
 
-impl Policy {
+pub struct Observers {
+    all: Vec<Observer>,
+    /// The events that some rule asks for, and those that make such an event stale.
+    satisfying_events: Vec<String>,
+    invalidating_events: Vec<String>,
+}
+
+impl Observers {
+    pub(crate) fn new(all: Vec<Observer>, tests: &[&Missing]) -> Self {
+        let satisfying_events = tests.iter().map(|test| test.event.clone()).collect();
+        Self {
+            all,
+            satisfying_events,
+            invalidating_events: tests.iter().filter_map(|test| test.since.clone()).collect(),
+        }
+    }
+
     fn writers<'p>(&'p self, event: &'p str) -> impl Iterator<Item = &'p Watch> {
-        self.observers
+        self.all
             .iter()
             .filter(move |observer| observer.writes.iter().any(|own| own == event))
             .map(|observer| &observer.watch)
     }
 
     /// For each command, whether it leads to `event`. With `on_success`, only if it does so by succeeding.
-    pub(crate) fn producers(&self, event: &str, on_success: bool, call: &Call, host: &dyn Host) -> Vec<bool> {
-        let mut producers = vec![false; call.walk.map_or(0, |walk| walk.commands.len())];
+    pub(crate) fn producers(&self, event: &str, on_success: bool, call: &ToolCall, host: &dyn Host) -> Vec<bool> {
+        let mut producers = vec![false; call.walk().map_or(0, |walk| walk.commands.len())];
         for watch in self.writers(event).filter(|watch| !on_success || watch.exit_code.accepts(Some(0))) {
             if let Fit::Commands(watched) = watch.fit(call, host) {
                 producers.iter_mut().zip(watched).for_each(|(produces, watched)| *produces |= watched);
@@ -153,15 +169,15 @@ impl Policy {
     }
 
     /// The events that `call` may lead to, however it ends.
-    pub fn possible_events(&self, call: &Call, host: &dyn Host) -> Vec<String> {
-        let fitting = self.observers.iter().filter(|observer| !matches!(observer.watch.fit(call, host), Fit::None));
+    pub fn possible_events(&self, call: &ToolCall, host: &dyn Host) -> Vec<String> {
+        let fitting = self.all.iter().filter(|observer| !matches!(observer.watch.fit(call, host), Fit::None));
         fitting.flat_map(|observer| observer.writes.clone()).collect()
     }
 
     /// The observers to run for a finished call, in the order of the commands that they watch.
-    pub fn observers_to_run(&self, call: &Call, code: Option<i64>, host: &dyn Host) -> Vec<usize> {
+    pub fn due(&self, call: &ToolCall, code: Option<i64>, host: &dyn Host) -> Vec<usize> {
         let mut due = Vec::new();
-        for (index, observer) in self.observers.iter().enumerate() {
+        for (index, observer) in self.all.iter().enumerate() {
             let writes_any = |events: &[String]| observer.writes.iter().any(|event| events.contains(event));
             // Doubt resolves towards blocking: an event that only invalidates needs no proof.
             let in_doubt = writes_any(&self.invalidating_events) && !writes_any(&self.satisfying_events);
@@ -172,12 +188,11 @@ impl Policy {
     }
 
     pub fn watched_fields(&self) -> impl Iterator<Item = &str> {
-        self.observers.iter().flat_map(|observer| observer.watch.input_matches.keys()).map(String::as_str)
+        self.all.iter().flat_map(|observer| observer.watch.input_matches.keys()).map(String::as_str)
     }
 
     pub(crate) fn written_events(&self) -> Vec<&str> {
-        let mut events: Vec<_> =
-            self.observers.iter().flat_map(|observer| &observer.writes).map(String::as_str).collect();
+        let mut events: Vec<_> = self.all.iter().flat_map(|observer| &observer.writes).map(String::as_str).collect();
         events.sort_unstable();
         events.dedup();
         events

@@ -1,1 +1,33 @@
-//! What programs' arguments mean.
+//! What programs' arguments mean. No I/O, and nothing here knows the walker.
+//!
+//! A [`Descriptor`] is a program's spec as a data file or a plugin writes it. [`Programs`] finds the [`Program`] that it
+//! compiles to, and a [`Scanner`] or [`Arguments`] reads a command line by that.
+
+mod argument;
+mod arguments;
+mod catalog;
+mod condition;
+mod descriptor;
+mod effect;
+pub mod find;
+mod options;
+mod posix_regex;
+mod program;
+mod scanner;
+mod selector;
+mod wildcards;
+mod words;
+
+pub use argument::{Argument, HOLE};
+pub use arguments::Arguments;
+pub use catalog::{Programs, built_in_descriptors, canonical_name};
+pub use condition::Condition;
+pub use descriptor::{Descriptor, Launch, Realm, Runs};
+pub use effect::{EffectKind, EffectSpec, ListFormat, MatchSpec, Searched};
+pub use options::Role;
+pub use posix_regex::Dialect;
+pub use program::Program;
+pub use scanner::{Flag, Scanner, Token};
+pub use selector::{Selected, Selectors};
+pub use wildcards::Wildcards;
+pub use words::Words;

@@ -1,19 +1,17 @@
 //! Bash text in, the commands it may run out. No I/O.
 //!
-//! [`syntax`] parses, [`walk`] interprets the tree over sets of possible values, and [`Programs`] is the table that
-//! says what programs make of their arguments.
+//! [`syntax`] parses, and [`walk`] interprets the tree over sets of possible values.
 
 mod limits;
-mod programs;
 pub mod syntax;
 mod walk;
 
 pub use bumpalo::Bump as Arena;
 pub use limits::Limit;
-pub use programs::{
-    Arguments, Descriptor, Entry, FileUse, Filter, Found, FoundKey, Kind, Programs, Reach, Selection, without_extension,
-};
 pub use walk::{
-    Arg, Command, Holes, Origins, Redirection, Setting, Step, StepId, Tracked, Trackers, Update, Walk, offset_in,
-    resolve_path, walk,
+    Arg, Command, Holes, ListSource, Listed, Listing, ListingId, Listings, Output, Redirection, Source, SourceId, Span,
+    Step, StepId, Tracked, Trackers, Update, Variable, Walk, WalkOptions, offset_in, resolve_path, walk,
 };
+
+/// A command's arguments, read by its program's spec.
+pub type Arguments<'p, 'a> = steering_programs::Arguments<'p, 'a, Arg<'a>>;

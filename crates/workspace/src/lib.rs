@@ -1,7 +1,10 @@
 //! The disk and git as they are.
 
 pub mod checkpoints;
+pub mod disk;
 pub mod git;
 pub mod kube;
 pub mod precious;
+pub mod survey;
+pub mod touches;
 pub mod view;

@@ -1,7 +1,7 @@
 /** `pi-steering explain`: the verdict on one command, and everything that the command would run. */
 
-import { walkCommand } from "../shared/dry-run.js";
 import { renderExplanation } from "../../terminal/explanation.js";
+import { walkCommand } from "../shared/dry-run.js";
 import { judgeAndPrint } from "./judge.js";
 
 export function run(args: string[]): Promise<number> {

@@ -1,12 +1,12 @@
 /** What `check` and `explain` share: their arguments, the judging, and the verdict's JSON and exit code. */
 
 import { buffer } from "node:stream/consumers";
-import { judgeCommand, type Verdict } from "../shared/dry-run.js";
-import { localExec } from "../shared/local-exec.js";
-import { MemoryLog } from "../shared/memory-log.js";
 import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
 import { encodingOf } from "../../terminal/encoding.js";
 import { type Style, styleOf } from "../../terminal/style.js";
+import { judgeCommand, type Verdict } from "../shared/dry-run.js";
+import { localExec } from "../shared/local-exec.js";
+import { MemoryLog } from "../shared/memory-log.js";
 import { readFlags } from "./flags.js";
 import { print } from "./output.js";
 import { openProject } from "./project.js";

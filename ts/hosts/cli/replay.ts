@@ -1,13 +1,13 @@
 /** `pi-steering replay`: what today's rules would have done to the tool calls of past sessions. */
 
 import { messageOf } from "../../config/values.js";
-import { localExec } from "../shared/local-exec.js";
-import { Replayer, type ReplayOptions } from "../replay/replayer.js";
-import { Report } from "../replay/report.js";
-import { readEntries, sessionFiles } from "../replay/session-file.js";
 import { head } from "../../terminal/columns.js";
 import { styleOf } from "../../terminal/style.js";
 import { count, printable } from "../../terminal/text.js";
+import { Replayer, type ReplayOptions } from "../replay/replayer.js";
+import { Report } from "../replay/report.js";
+import { readEntries, sessionFiles } from "../replay/session-file.js";
+import { localExec } from "../shared/local-exec.js";
 import { readFlags } from "./flags.js";
 import { print } from "./output.js";
 import { openProject, requireRule } from "./project.js";

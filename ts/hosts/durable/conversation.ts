@@ -1,12 +1,12 @@
 /** The guard for one pi-durable conversation. */
 
 import type { ToolExecutionResult, ToolHookCall } from "@earendil-works/pi-durable";
+import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
+import type { Finding, Session } from "../../runtime/api.js";
 import type { Answer } from "../shared/decisions.js";
 import { Guard, type GuardOptions } from "../shared/guard.js";
 import { HeldWarnings } from "../shared/held-warnings.js";
 import { localExec } from "../shared/local-exec.js";
-import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
-import type { Finding, Session } from "../../runtime/api.js";
 import { History } from "./history.js";
 import type { SteeringAnswer, SteeringExtensionOptions } from "./options.js";
 

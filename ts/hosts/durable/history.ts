@@ -6,8 +6,8 @@
 import { randomUUID } from "node:crypto";
 import type { Context } from "@earendil-works/chord/context";
 import type { Cursor, EntryRecord, HookApi, ToolExecutionResult } from "@earendil-works/pi-durable";
-import { MemoryLog } from "../shared/memory-log.js";
 import type { ToolCall } from "../../runtime/api.js";
+import { MemoryLog } from "../shared/memory-log.js";
 
 /** Stored as `details.steering = { version: 1, entries }`. The format is permanent. */
 type SavedEntry = { id: string; timestamp: string; customType: string; data?: ToolExecutionResult["details"] };

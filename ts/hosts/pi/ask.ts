@@ -1,8 +1,8 @@
 /** The dialog of an `ask` rule. It is loaded on first use. */
 
-import type { Answer } from "../shared/decisions.js";
 import type { Finding, ToolCall } from "../../runtime/api.js";
 import { head } from "../../terminal/columns.js";
+import type { Answer } from "../shared/decisions.js";
 import { fitDialog } from "./dialog.js";
 import type { Context } from "./pi.js";
 

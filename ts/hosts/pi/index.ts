@@ -4,8 +4,8 @@
  */
 
 import { messageOf } from "../../config/values.js";
-import { engineOutage, mayBeGuarded } from "../shared/outage.js";
 import type { ToolCall } from "../../runtime/api.js";
+import { engineOutage, mayBeGuarded } from "../shared/outage.js";
 import { LoopCounter } from "./loops.js";
 import type { Context, Pi } from "./pi.js";
 import type { GuardedSession } from "./session.js";

@@ -3,8 +3,8 @@
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import type { Policy } from "../../config/policy.js";
 import { loadPolicy } from "../../config/session-policy.js";
-import { howToTrust } from "../shared/trust-store.js";
 import type { SteeringDiagnostic } from "../../types/index.js";
+import { howToTrust } from "../shared/trust-store.js";
 import { isTrusted, type TrustOptions } from "./trust.js";
 import { notify, userInterface } from "./ui.js";
 

@@ -6,14 +6,14 @@ import type {
   ToolResultEvent,
   ToolResultEventResult,
 } from "@earendil-works/pi-coding-agent";
-import { pastDecisions } from "../shared/decisions.js";
-import type { DryRun } from "../shared/dry-run.js";
-import { Guard } from "../shared/guard.js";
-import { HeldWarnings } from "../shared/held-warnings.js";
 import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
 import type { CallOptions, Host, ToolCall } from "../../runtime/api.js";
 import { nextLoopIndex } from "../../runtime/history.js";
 import { count } from "../../terminal/text.js";
+import { pastDecisions } from "../shared/decisions.js";
+import type { DryRun } from "../shared/dry-run.js";
+import { Guard } from "../shared/guard.js";
+import { HeldWarnings } from "../shared/held-warnings.js";
 import type { LoopCounter } from "./loops.js";
 import type { Context, Pi } from "./pi.js";
 import { loadRules, type RulesInForce } from "./rules-in-force.js";

@@ -6,8 +6,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../config/values.js";
-import { saveAnswer, savedDecision } from "../shared/trust-store.js";
 import { printable } from "../../terminal/text.js";
+import { saveAnswer, savedDecision } from "../shared/trust-store.js";
 import type { Context } from "./pi.js";
 import { notify, userInterface } from "./ui.js";
 

@@ -5,11 +5,11 @@
 
 import { isAbsolute, relative } from "node:path";
 import type { Policy } from "../../config/policy.js";
-import { type Verdict, verdictOf } from "../shared/dry-run.js";
-import { MemoryLog } from "../shared/memory-log.js";
 import type { Host, Runtime, Session, ToolCall } from "../../runtime/api.js";
 import { AGENT_LOOP_INDEX_KEY } from "../../runtime/entries.js";
 import { createRuntime } from "../../runtime/runtime.js";
+import { type Verdict, verdictOf } from "../shared/dry-run.js";
+import { MemoryLog } from "../shared/memory-log.js";
 import { recordedCall } from "./recorded-call.js";
 
 export interface ReplayedCall extends Verdict {

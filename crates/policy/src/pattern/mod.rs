@@ -5,12 +5,17 @@
 mod alphabet;
 mod translate;
 
-use crate::Host;
 use alphabet::encode;
 use regex::bytes::{Regex, RegexSet};
 use serde::Deserialize;
 use std::cell::OnceCell;
 use translate::{Exactness, Translation, translate};
+
+/// What only the embedder can do.
+pub trait Host {
+    /// Runs a pattern that has no exact translation, as JavaScript does.
+    fn confirm(&self, pattern: &Pattern, text: &str) -> bool;
+}
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a string or a RegExp")]

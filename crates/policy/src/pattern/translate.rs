@@ -130,7 +130,9 @@ impl Translator<'_> {
         };
         let mut class = if self.flags.contains('i') { class.case_folded() } else { class };
         if self.unicode && self.flags.contains('i') {
-            (!class.partial).then_some(())?;
+            if class.partial {
+                return None;
+            }
             class.partial = true;
         }
         if class.partial {
@@ -147,7 +149,9 @@ impl Translator<'_> {
         } else if !looks_around {
             self.eat("?:");
         }
-        (depth <= MAX_DEPTH).then_some(())?;
+        if depth > MAX_DEPTH {
+            return None;
+        }
         let start = self.out.len();
         self.out.push_str("(?:");
         self.alternatives(depth)?;

@@ -9,7 +9,7 @@ pub(crate) enum Escapes {
 }
 
 /// A noncharacter, which no real text holds.
-pub(crate) const PRINTED_NUL: &str = "\u{fdd0}";
+pub const PRINTED_NUL: &str = "\u{fdd0}";
 const LETTERS: &[u8] = b"abeEfnrtv\\";
 const MEANINGS: &[u8] = b"\x07\x08\x1b\x1b\x0c\n\r\t\x0b\\";
 

@@ -11,7 +11,8 @@ mod simple;
 mod tree;
 mod word;
 
-pub(crate) use escapes::{Escapes, PRINTED_NUL, quoted, unescape};
+pub use escapes::PRINTED_NUL;
+pub(crate) use escapes::{Escapes, quoted, unescape};
 pub(crate) use parser::{is_name, parse};
 pub(crate) use posix::posix_reading;
 pub use tree::*;

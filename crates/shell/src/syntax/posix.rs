@@ -21,7 +21,9 @@ pub(crate) fn posix_reading(text: &str, budget: &Budget) -> Option<String> {
     if openers > MAX_OPENERS {
         budget.refuse(Limit::Nesting);
     }
-    budget.spend(cost).then_some(())?;
+    if !budget.spend(cost) {
+        return None;
+    }
     let read = || {
         let mut out = Printer(String::new());
         // conch-parser knows the `function` keyword and dash does not, so the word is disguised on the way through.

@@ -282,7 +282,9 @@ impl<'a> Parser<'a, '_> {
 
     /// Where the bracket at `from` closes, going by brackets and quotes alone.
     pub(super) fn closing(&self, from: usize, open: u8, close: u8) -> Option<usize> {
-        self.budget.refusal().is_none().then_some(())?;
+        if self.budget.refusal().is_some() {
+            return None;
+        }
         let bytes = self.text.as_bytes();
         let (mut depth, mut at, mut quote) = (0, from, None);
         while let Some(&byte) = bytes.get(at) {

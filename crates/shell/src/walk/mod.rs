@@ -4,21 +4,22 @@ mod builtins;
 mod flow;
 mod launch;
 mod output;
+mod spans;
 mod state;
+mod surroundings;
 mod trace;
 mod words;
 
 pub use builtins::directories::resolve_path;
-pub use launch::origins::Origins;
-pub use output::{Arg, Command, Redirection, Walk, offset_in};
+pub use launch::listings::{ListSource, Listed, Listing, ListingId, Listings};
+pub use output::{Arg, Command, Redirection, Walk};
+pub use spans::{Source, SourceId, Span, offset_in};
 pub use state::trackers::{Tracked, Trackers, Update};
+pub use surroundings::{Output, Variable};
 pub use trace::{Step, StepId};
-pub(crate) use words::glob::Wildcards;
-pub(crate) use words::holes::HOLE;
 pub use words::holes::Holes;
 
 use crate::limits::{Budget, Limit, MAX_BYTES};
-use crate::programs::Programs;
 use crate::syntax::{Simple, parse};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
@@ -26,27 +27,30 @@ use output::Via;
 use rustc_hash::FxHashMap;
 use state::value::{Value, Values};
 use state::{Flow, FlowPool, Names, Options, Slot, State};
+use steering_programs::{Programs, Realm};
 
 /// Where a script starts.
-pub struct Setting<'s> {
+pub struct WalkOptions<'s> {
     pub cwd: &'s str,
     /// The variables that are known. Any other may hold anything.
     pub env: &'s [(String, String)],
     /// Shell text that runs first. It is walked for its state, and its commands are not reported.
     pub prefix: Option<&'s str>,
     pub programs: &'s Programs,
+    /// Lists of paths keep their origin, which only effects need.
+    pub follows_lists: bool,
 }
 
 pub(crate) struct Walker<'a, 'h> {
     arena: &'a Bump,
     budget: &'h Budget,
     source: &'a str,
-    setting: &'h Setting<'h>,
+    options: &'h WalkOptions<'h>,
     trackers: Option<&'h mut dyn Trackers>,
     commands: Vec<Command<'a>>,
     steps: ArenaVec<'a, Step>,
     holes: Holes<'a>,
-    origins: Origins<'a>,
+    listings: Listings<'a>,
     names: Names<'a>,
     position: u32,
     place: Place<'a>,
@@ -63,8 +67,17 @@ pub(crate) struct Place<'a> {
     via: Option<&'a Via<'a>>,
     /// `None` is a terminal, a file or nothing.
     stdin: Option<Values<'a>>,
+    /// The redirection that makes a file standard input.
+    input_file: Option<&'a Redirection<'a>>,
     /// Standard output goes to a pipe or a substitution.
     capturing: bool,
+    /// What reads that output could use its lines as paths.
+    follows_lists: bool,
+    /// Standard output goes to a file, unless it is captured on the way.
+    redirected: bool,
+    /// The script does not wait for this to end.
+    detached: bool,
+    realm: Realm,
     /// The status is being tested, so `set -e` does not apply.
     tested: bool,
     /// The shell may be dash.
@@ -89,13 +102,13 @@ pub(crate) struct Jumps<'a> {
 pub fn walk<'a>(
     arena: &'a Bump,
     source: &'a str,
-    setting: &Setting,
+    options: &WalkOptions,
     trackers: Option<&mut dyn Trackers>,
 ) -> Result<Walk<'a>, Limit> {
     if source.len() > MAX_BYTES {
         return Err(Limit::Size);
     }
-    if [source, setting.cwd, setting.prefix.unwrap_or_default()]
+    if [source, options.cwd, options.prefix.unwrap_or_default()]
         .iter()
         .any(|text| !text.is_empty() && memchr::memchr(0, text.as_bytes()).is_some())
     {
@@ -107,12 +120,12 @@ pub fn walk<'a>(
         arena,
         budget: &budget,
         source,
-        setting,
+        options,
         trackers: trackers.map(|trackers| trackers as &mut dyn Trackers),
         commands: Vec::new(),
         steps: ArenaVec::with_capacity_in(24, arena),
         holes: Holes::default(),
-        origins: Origins::default(),
+        listings: Listings::default(),
         names: Names::default(),
         position: 0,
         place: Place::default(),
@@ -124,11 +137,27 @@ pub fn walk<'a>(
     let start = walker.start();
     let flow = walker.node(script.body, start);
     let end = walker.finish_shell(flow);
-    let Walker { commands, steps, holes, origins, names, parsed, .. } = walker;
+    let Walker { commands, steps, holes, listings, names, parsed, pipes, .. } = walker;
     let (success, failure) = (end.ok.map(|state| state.step), end.failed.map(|state| state.step));
     let (errors, comments, steps) = (script.errors, script.comments, steps.into_bump_slice());
     let parsed = parsed.into_bump_slice();
-    let walk = Walk { source, commands, errors, comments, steps, success, failure, holes, origins, names, parsed };
+    let sources = arena.alloc([Source { text: source }]);
+    let walk = Walk {
+        arena,
+        source,
+        sources,
+        commands,
+        errors,
+        comments,
+        steps,
+        success,
+        failure,
+        holes,
+        listings,
+        names,
+        parsed,
+        pipes,
+    };
     budget.refusal().map_or(Ok(walk), Err)
 }
 
@@ -144,11 +173,11 @@ impl<'a> Walker<'a, '_> {
             doubted_at: 0,
             stale: false,
         };
-        self.store_one(&mut state, Slot::CWD, Value::Text(self.arena.alloc_str(self.setting.cwd)));
+        self.store_one(&mut state, Slot::CWD, Value::Text(self.arena.alloc_str(self.options.cwd)));
         if self.trackers.is_some() {
             self.store_one(&mut state, Slot::TRACKERS, Value::Tracked(0));
         }
-        let Some(prefix) = self.setting.prefix else { return state };
+        let Some(prefix) = self.options.prefix else { return state };
         let script = parse(self.arena, self.budget, self.arena.alloc_str(prefix));
         let flow = self.node(script.body, state);
         let after = self.regardless(flow).unwrap_or(state);

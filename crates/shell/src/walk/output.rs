@@ -1,16 +1,24 @@
 //! What a walk finds.
 
-use super::launch::origins::Origins;
+use super::launch::listings::Listings;
+use super::spans::Source;
+use super::state::value::Values;
 use super::state::{Names, State};
+use super::surroundings::{Input, Output};
 use super::trace::{Step, StepId};
 use super::words::holes::{HOLE, Holes};
 use crate::syntax::{Assignment, Simple, SyntaxError, Word};
-use rustc_hash::FxHashSet;
+use bumpalo::Bump;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
-use std::ops::Range;
+use steering_programs::{Argument, Realm};
 
 pub struct Walk<'a> {
+    pub(crate) arena: &'a Bump,
+    /// The call's command line.
     pub source: &'a str,
+    /// Each text that a span can name. The first is `source`.
+    pub sources: &'a [Source<'a>],
     /// In the order they would run. A command with several readings appears once for each.
     pub commands: Vec<Command<'a>>,
     pub errors: Vec<SyntaxError<'a>>,
@@ -21,9 +29,10 @@ pub struct Walk<'a> {
     pub success: Option<StepId>,
     pub failure: Option<StepId>,
     pub holes: Holes<'a>,
-    pub origins: Origins<'a>,
+    pub listings: Listings<'a>,
     pub names: Names<'a>,
     pub(crate) parsed: &'a [&'a Simple<'a>],
+    pub(crate) pipes: FxHashMap<&'a str, Values<'a>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +62,24 @@ impl<'a> Arg<'a> {
             return Cow::Borrowed(self.text);
         }
         Cow::Owned(self.text.split(HOLE).step_by(2).collect::<Vec<_>>().join("\0"))
+    }
+}
+
+impl<'a> Argument<'a> for Arg<'a> {
+    fn text(&self) -> &'a str {
+        self.text
+    }
+
+    fn with_text(self, text: &'a str) -> Self {
+        Self { text, ..self }
+    }
+
+    fn is_glob(&self) -> bool {
+        self.glob
+    }
+
+    fn may_vanish(&self) -> bool {
+        self.may_vanish
     }
 }
 
@@ -95,8 +122,10 @@ pub struct Command<'a> {
     pub cwd: Option<&'a str>,
     /// It runs text that could not be read.
     pub opaque: bool,
-    /// A pipe or a heredoc feeds its standard input.
-    pub is_fed: bool,
+    pub realm: Realm,
+    pub output: Output,
+    /// The script goes on without waiting for it.
+    pub is_detached: bool,
     /// The place of its first word among all commands, which is before its own substitutions.
     pub position: u32,
     /// The index after the last command that it runs itself, as a wrapper or a shell does.
@@ -111,6 +140,9 @@ pub struct Command<'a> {
     pub(crate) via: Option<&'a Via<'a>>,
     /// The shell's state before the command's own assignments.
     pub(crate) outer: State<'a>,
+    /// The same, after them.
+    pub(crate) own: State<'a>,
+    pub(crate) input: Input<'a>,
 }
 
 impl<'a> Command<'a> {
@@ -159,7 +191,9 @@ impl<'a> Command<'a> {
     /// The same before expansion, if any word has something to expand.
     pub fn written_text(&self, holes: &Holes) -> Option<String> {
         let expands = |word: &Word| !word.parts.is_empty() && word.raw.contains(['$', '`', '~', '{']);
-        self.simple.words.iter().any(expands).then_some(())?;
+        if !self.simple.words.iter().any(expands) {
+            return None;
+        }
         written_text(&self.words(), holes)
     }
 }
@@ -177,39 +211,16 @@ pub(crate) fn base_name(path: &str) -> &str {
     path.bytes().rposition(|byte| byte == b'/').map_or(path, |slash| &path[slash + 1..])
 }
 
-/// Where `inner` lies in `outer`, if it is a slice of it.
-pub fn offset_in(outer: &str, inner: &str) -> Option<Range<usize>> {
-    let start = inner.as_ptr().addr().checked_sub(outer.as_ptr().addr())?;
-    (start + inner.len() <= outer.len()).then_some(start..start + inner.len())
-}
-
 impl Walk<'_> {
+    /// Whether the argument is a `<(…)`, and so no file.
+    pub fn is_pipe(&self, arg: &Arg) -> bool {
+        self.pipes.contains_key(arg.text)
+    }
+
     /// The text of each command that stands in the script but cannot run.
     pub fn unreached(&self) -> Vec<String> {
         let reached: FxHashSet<_> = self.commands.iter().map(|command| std::ptr::from_ref(command.simple)).collect();
         let unreached = self.parsed.iter().filter(|simple| !reached.contains(&std::ptr::from_ref(simple)));
         unreached.filter_map(|simple| written_text(simple.words, &self.holes)).collect()
-    }
-
-    /// The bytes of the source that `raw` is a slice of.
-    fn locate(&self, raw: &str) -> Option<Range<usize>> {
-        offset_in(self.source, raw)
-    }
-
-    /// The bytes of the source that best show `command`.
-    pub fn span(&self, command: &Command) -> Range<usize> {
-        let mut raw = command.simple.raw;
-        if !command.direct {
-            let mut words = command.args.iter().filter_map(|arg| offset_in(raw, arg.word?.raw));
-            if let Some(first) = words.next() {
-                raw = &raw[words.fold(first, |span, word| span.start.min(word.start)..span.end.max(word.end))];
-            }
-        }
-        self.locate(raw).unwrap_or_else(|| {
-            // Text that was built by expansion often still stands, unchanged, in the command that built it.
-            let origin = command.via.and_then(|via| self.locate(via.origin)).unwrap_or(0..self.source.len());
-            let found = (origin.len() < 4096).then(|| self.source[origin.clone()].find(raw)).flatten();
-            found.map_or(origin.clone(), |at| origin.start + at..origin.start + at + raw.len())
-        })
     }
 }

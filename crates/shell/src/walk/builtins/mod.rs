@@ -11,7 +11,7 @@ use crate::walk::state::value::{Array, Value};
 use crate::walk::state::{Flow, Options, Slot, State, unknown};
 use crate::walk::trace::Step;
 use crate::walk::words::holes::{ANYTHING, NONZERO};
-use crate::walk::words::reading::Reading;
+use crate::walk::words::reading::{Fork, Reading, address};
 use crate::walk::{Arg, Walker};
 
 impl<'a> Walker<'a, '_> {
@@ -31,7 +31,7 @@ impl<'a> Walker<'a, '_> {
                 Flow::ok(state)
             }
             ("echo" | "printf" | "pwd", _) => {
-                self.print_output(reading, name, args);
+                self.print_output(reading, running);
                 if name == "echo" { Flow::ok(reading.state) } else { Flow::assumed(state, reading.state) }
             }
             ("cd", _) => self.cd(reading, args),
@@ -90,7 +90,7 @@ impl<'a> Walker<'a, '_> {
             return Flow::either(reading.state);
         };
         let count = args.first().map_or(Ok(1), |count| count.text.parse());
-        let count = count.unwrap_or_else(|_| reading.choose(args.as_ptr().addr(), array.entries.len() + 1));
+        let count = count.unwrap_or_else(|_| reading.choose(Fork::Value(address(args)), array.entries.len() + 1));
         let mut state = reading.state;
         let Some(entries) = array.entries.get(count..) else {
             let countable = array.entries.iter().all(|entry| crate::walk::words::holes::known(entry.text).is_some());

@@ -1,7 +1,8 @@
 //! Output that is plain to see, which a substitution or a shell at the end of a pipe then reads.
 
-use crate::programs::{Scanner, Token};
 use crate::syntax::{Escapes, quoted, unescape};
+use crate::walk::launch::listings::{ListSource, Listing};
+use crate::walk::launch::simple::Running;
 use crate::walk::output::base_name;
 use crate::walk::state::value::{Value, Values};
 use crate::walk::state::{Slot, State, unknown};
@@ -38,21 +39,17 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// Notes what a program prints, if anything reads it.
-    pub(crate) fn print_output(&mut self, reading: &mut Reading<'a>, program: &str, args: &'a [Arg<'a>]) {
+    pub(crate) fn print_output(&mut self, reading: &mut Reading<'a>, running: Running<'a>) {
         if !self.place.capturing {
             return;
         }
+        let Running { program, args, .. } = running;
         let texts = || args.iter().map(|arg| self.stored(arg));
         let line = |text: &str| format!("{text}\n");
         let text = match (program, args) {
-            ("cat" | "tee", _) => {
+            // With no program, this is `$(< file)`.
+            ("cat" | "tee" | "", _) => {
                 return self.pass_on(reading, if program == "cat" { without_options(args) } else { &[] });
-            }
-            ("sort" | "uniq" | "tac" | "head" | "tail", _)
-                if Scanner::new(self.setting.programs.get(program), args)
-                    .all(|token| matches!(token, Token::Flag(_))) =>
-            {
-                return self.print_some_input(reading);
             }
             ("echo", _) => Some(echo(&texts().collect::<Vec<_>>(), self.place.posix)),
             ("printf", _) => self.printf(args),
@@ -67,6 +64,9 @@ impl<'a> Walker<'a, '_> {
                 Some(format!("{ANYTHING}/{}\n", name.text))
             }
             ("true" | "false" | "test" | "[", _) => return,
+            _ if self.place.follows_lists && self.options.programs.get(program).can.list => {
+                return self.print_listed(&mut reading.state, program, args, self.commands[running.index].cwd);
+            }
             _ => None,
         };
         match text.filter(|text| self.budget.spend_bytes(text.len())) {
@@ -79,8 +79,13 @@ impl<'a> Walker<'a, '_> {
         for file in
             if files.is_empty() { &[Arg { text: "-", word: None, glob: false, may_vanish: false }] } else { files }
         {
-            match reading.pick(self.contents(file).unwrap_or(unknown())) {
-                text @ (Value::Text(_) | Value::Rope(_)) => self.print(&mut reading.state, text),
+            let redirected = self.place.input_file.filter(|_| file.text == "-");
+            let (path, cwd) = redirected.map_or((*file, reading.state.cwd()), |input| (input.target, input.cwd));
+            match self.contents(file).map(|values| reading.pick(values)) {
+                Some(text @ (Value::Text(_) | Value::Rope(_))) => self.print(&mut reading.state, text),
+                None if !path.text.starts_with('-') => {
+                    self.print_listing(&mut reading.state, Listing { source: ListSource::File(path), cwd });
+                }
                 _ => self.print_unknown(&mut reading.state),
             }
         }
@@ -95,9 +100,12 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    /// The text on standard input, if a pipe or a heredoc feeds it.
-    pub(crate) fn input(&self, reading: &mut Reading<'a>) -> Option<&'a str> {
-        Some(self.pick_text(reading, self.place.stdin?))
+    /// The text on standard input, if anything feeds it.
+    pub(crate) fn input(&mut self, reading: &mut Reading<'a>) -> Option<&'a str> {
+        match self.place.stdin {
+            Some(values) => Some(self.pick_text(reading, values)),
+            None => self.lines_of_input_file(),
+        }
     }
 
     pub(crate) fn pick_text(&self, reading: &mut Reading<'a>, values: Values<'a>) -> &'a str {
@@ -113,7 +121,9 @@ impl<'a> Walker<'a, '_> {
         let (mut args, mut out) = (args.iter().map(|arg| self.stored(arg)), String::new());
         loop {
             let (mut rest, unused) = (format.text, args.len());
-            self.budget.spend(1 + rest.len() / 8).then_some(())?;
+            if !self.budget.spend(1 + rest.len() / 8) {
+                return None;
+            }
             while let Some((text, directive)) = rest.split_once('%') {
                 out.push_str(&unescape(text, Escapes::Format));
                 let end = directive.find(|char: char| char.is_ascii_alphabetic() || char == '%')? + 1;

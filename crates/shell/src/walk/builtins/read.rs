@@ -1,6 +1,5 @@
 //! `read` and `mapfile`. Where input is known, any of its records may be the one that `read` gets.
 
-use crate::programs::{Scanner, Token};
 use crate::syntax::PRINTED_NUL;
 use crate::walk::Walker;
 use crate::walk::launch::simple::Running;
@@ -8,6 +7,7 @@ use crate::walk::state::value::{Array, Value, Values, set_of};
 use crate::walk::state::{Flow, unknown};
 use crate::walk::words::holes::{ANYTHING, known};
 use crate::walk::words::reading::Reading;
+use steering_programs::{Scanner, Token};
 
 /// Past this many records, `read -a` gives an unknown array.
 const MAX_ARRAYS: usize = 16;
@@ -25,7 +25,7 @@ impl<'a> Walker<'a, '_> {
     fn request(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Request<'a> {
         let (mut names, mut array, mut delimiter) = (Vec::new(), false, "\n");
         let (mut followed, mut raw) = (true, running.program != "read");
-        for token in Scanner::new(self.setting.programs.get(running.program), running.args) {
+        for token in Scanner::new(self.options.programs.get(running.program), running.args) {
             match token {
                 Token::Flag(flag) => match (flag.name, flag.value.map(|value| value.text)) {
                     ("a", Some(name)) => (names, array) = (vec![name], true),
@@ -72,7 +72,9 @@ impl<'a> Walker<'a, '_> {
         let [ok, failed] = [&records[..], &[left]].map(|records| {
             let mut state = (!records.is_empty()).then_some(reading.state)?;
             for (at, name) in names.iter().enumerate() {
-                self.budget.spend_bytes(records.iter().map(|record| record.len() + 8).sum()).then_some(())?;
+                if !self.budget.spend_bytes(records.iter().map(|record| record.len() + 8).sum()) {
+                    return None;
+                }
                 let fields = records.iter().map(|record| field(record, separators, at, at + 1 == names.len()));
                 let values =
                     if array { self.arrays(records, separators) } else { set_of(self.arena, self.budget, fields) };

@@ -1,10 +1,10 @@
 //! Functions and aliases.
 
 use crate::syntax::{Function, quoted};
-use crate::walk::launch::simple::Site;
+use crate::walk::launch::simple::CallSite;
 use crate::walk::state::value::{Array, Value};
 use crate::walk::state::{Binding, Flow, FlowPool, Namespace, Options, Slot, State};
-use crate::walk::words::reading::Reading;
+use crate::walk::words::reading::{Fork, Reading, address};
 use crate::walk::{Arg, Walker};
 
 /// How often a function is followed into itself, unless it has fewer arguments each time.
@@ -37,7 +37,7 @@ impl<'a> Walker<'a, '_> {
     pub(crate) fn run_definition(
         &mut self,
         reading: &mut Reading<'a>,
-        site: Site<'a>,
+        site: CallSite<'a>,
         args: &'a [Arg<'a>],
     ) -> Option<Flow<'a>> {
         let (Arg { text: name, .. }, args) = args.split_first()?;
@@ -61,7 +61,7 @@ impl<'a> Walker<'a, '_> {
         };
         // As in `retry $SUDO git push`, an unknown word that is nothing moves the ones after it.
         let shifts = args.windows(2).any(|pair| pair[0].may_vanish && pair[1].is_known());
-        let args = match shifts && reading.choose(std::ptr::from_ref(function).addr(), 2) == 1 {
+        let args = match shifts && reading.choose(Fork::Vanishing(address(function)), 2) == 1 {
             true => {
                 self.arena.alloc_slice_copy(&args.iter().filter(|arg| !arg.may_vanish).copied().collect::<Vec<_>>())
             }

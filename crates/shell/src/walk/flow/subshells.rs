@@ -78,12 +78,16 @@ impl<'a> Walker<'a, '_> {
     pub(crate) fn pipeline(&mut self, members: &'a [Node<'a>], mut state: State<'a>) -> Flow<'a> {
         let Some((last, feeders)) = members.split_last() else { return Flow::ok(state) };
         let pipefail = state.options.has(Options::PIPEFAIL);
+        let is_used = self.options.follows_lists
+            && ((self.place.capturing && self.place.follows_lists)
+                || members[1..].iter().any(|member| self.may_use_list(member)));
         let mut place = self.place;
         let (mut successes, mut can_succeed, mut can_fail) = (Vec::new(), true, false);
         for member in feeders {
             let first = self.commands.len();
-            let (flow, printed) = self.at(place, |walker| walker.capture(member, state));
-            place.stdin = Some(printed);
+            let (flow, printed) =
+                self.at(Place { follows_lists: is_used, ..place }, |walker| walker.capture(member, state));
+            (place.stdin, place.input_file) = (Some(printed), None);
             if pipefail {
                 successes.extend(flow.ok.map(|state| state.step));
                 can_succeed &= flow.ok.is_some();
@@ -109,7 +113,11 @@ impl<'a> Walker<'a, '_> {
     /// Starts something that the script does not wait for.
     pub(crate) fn detach(&mut self, state: State<'a>, walk: impl FnOnce(&mut Self, State<'a>) -> Flow<'a>) -> Flow<'a> {
         let first = self.commands.len();
-        self.at(Place { capturing: false, ..self.place }, |walker| walker.subshell(state, walk));
+        // A job that has the pipe or the substitution open keeps its reader waiting.
+        let redirected = self.place.redirected && !self.place.capturing;
+        self.at(Place { capturing: false, redirected, detached: true, ..self.place }, |walker| {
+            walker.subshell(state, walk)
+        });
         let mut state = State { step: self.detached_step(state, first), ..state };
         self.print_unknown(&mut state);
         Flow::ok(state)

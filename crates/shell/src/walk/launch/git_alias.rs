@@ -1,10 +1,10 @@
 //! `git -c alias.name=… name`, which runs what the alias says.
 
 use super::simple::Running;
-use crate::programs::{Program, Scanner, Token};
 use crate::walk::state::Flow;
 use crate::walk::words::reading::Reading;
 use crate::walk::{Arg, Walker};
+use steering_programs::{Program, Scanner, Token};
 
 impl<'a> Walker<'a, '_> {
     pub(crate) fn git_alias(
@@ -13,7 +13,9 @@ impl<'a> Walker<'a, '_> {
         running: Running<'a>,
         git: &Program,
     ) -> Option<Flow<'a>> {
-        (running.program == "git" && running.args.iter().any(|arg| arg.text.starts_with("alias."))).then_some(())?;
+        if running.program != "git" || !running.args.iter().any(|arg| arg.text.starts_with("alias.")) {
+            return None;
+        }
         let mut scanner = Scanner::new(git, running.args);
         let Token::Operand(name) = scanner.find(|token| !matches!(token, Token::Flag(_)))? else { return None };
         let rest = scanner.remaining();

@@ -1,7 +1,7 @@
 //! Starting a command, and the commands that it starts in its turn.
 
 pub(crate) mod git_alias;
-pub(crate) mod origins;
+pub(crate) mod listings;
 pub(crate) mod shells;
 pub(crate) mod simple;
 pub(crate) mod wrappers;

@@ -1,18 +1,18 @@
 //! A simple command: expand its words, apply its redirections and assignments, note it, and run it.
 
-use crate::programs::Runs;
 use crate::syntax::{Redirected, Simple};
 use crate::walk::output::{Command, Redirection, base_name};
 use crate::walk::state::value::Value;
 use crate::walk::state::{Flow, Slot, State};
+use crate::walk::surroundings::{Input, Output};
 use crate::walk::trace::Step;
 use crate::walk::words::holes::{HOLE, known};
-use crate::walk::words::reading::Reading;
+use crate::walk::words::reading::{Fork, Reading, address};
 use crate::walk::{Arg, Place, Walker};
 
 /// The simple command that is being run, and how the arguments at hand derive from it.
 #[derive(Clone, Copy)]
-pub(crate) struct Site<'a> {
+pub(crate) struct CallSite<'a> {
     pub simple: &'a Simple<'a>,
     pub redirections: &'a [Redirection<'a>],
     pub position: u32,
@@ -25,7 +25,7 @@ pub(crate) struct Site<'a> {
 /// A command that has been noted, and is now being run.
 #[derive(Clone, Copy)]
 pub(crate) struct Running<'a> {
-    pub site: Site<'a>,
+    pub site: CallSite<'a>,
     pub index: usize,
     pub program: &'a str,
     /// Without the program.
@@ -40,7 +40,7 @@ impl<'a> Walker<'a, '_> {
             let args = walker.expand_words(reading, simple.words);
             let (redirections, place) = walker.redirections(reading, simple);
             let before = reading.state;
-            let site = Site { simple, redirections, position, direct: true, outer: Some(before) };
+            let site = CallSite { simple, redirections, position, direct: true, outer: Some(before) };
             let mut temporary = Vec::new();
             for assignment in simple.assignments {
                 walker.perform(reading, assignment);
@@ -66,7 +66,7 @@ impl<'a> Walker<'a, '_> {
             let (redirections, place) = walker.redirections(reading, &node.tail);
             let command = walker.describe(
                 reading,
-                Site { simple: &node.tail, redirections, position, direct: true, outer: None },
+                CallSite { simple: &node.tail, redirections, position, direct: true, outer: None },
                 &[],
             );
             walker.commands.push(command);
@@ -109,6 +109,11 @@ impl<'a> Walker<'a, '_> {
                     self.expand_words(reading, std::slice::from_ref(word)).first().copied().unwrap_or(Arg::new(""))
                 }
             };
+            let redirection = Redirection { descriptor, operator, target, cwd: reading.state.cwd() };
+            if let (b'<', "" | "0") = (operator.as_bytes()[0], descriptor) {
+                let is_file = redirection.reads_file() && self.contents(&target).is_none();
+                place.input_file = is_file.then(|| &*self.arena.alloc(redirection));
+            }
             match (operator.as_bytes()[0], descriptor) {
                 (b'<', "" | "0") if is_text => {
                     let newline = Value::Text(if operator == "<<<" { "\n" } else { "" });
@@ -119,12 +124,14 @@ impl<'a> Walker<'a, '_> {
                 // Error messages join the output, and they are not known.
                 (b'>', "2" | "3") if place.capturing && (operator, target.text) == (">&", "1") => joins_errors = true,
                 (b'>' | b'&', "" | "1") => {
-                    place.capturing &= matches!((operator, target.text), (">&", "1") | (_, "/dev/stdout"))
+                    place.capturing &= matches!((operator, target.text), (">&", "1") | (_, "/dev/stdout"));
+                    place.redirected |=
+                        redirection.writes_file() && !matches!(target.text, "/dev/stdout" | "/dev/stderr" | "/dev/tty");
                 }
                 _ => {}
             }
             self.budget.spend(2);
-            redirections.push(Redirection { descriptor, operator, target, cwd: reading.state.cwd() });
+            redirections.push(redirection);
         }
         let is_plain_text = simple.words.first().is_some_and(|word| matches!(word.raw, "echo" | "printf" | "cat"));
         if joins_errors && !(is_plain_text && place.capturing) {
@@ -133,7 +140,7 @@ impl<'a> Walker<'a, '_> {
         (redirections.into_bump_slice(), place)
     }
 
-    fn describe(&self, reading: &Reading<'a>, site: Site<'a>, args: &'a [Arg<'a>]) -> Command<'a> {
+    fn describe(&self, reading: &Reading<'a>, site: CallSite<'a>, args: &'a [Arg<'a>]) -> Command<'a> {
         let (program, state) = (args.first().map_or("", |first| base_name(first.text)), reading.state);
         self.budget.spend(4);
         self.budget.spend_bytes(args.iter().map(cost).sum());
@@ -147,7 +154,13 @@ impl<'a> Walker<'a, '_> {
             redirections: site.redirections,
             cwd: state.cwd(),
             opaque: reading.sampled || program.as_bytes().contains(&(HOLE as u8)),
-            is_fed: self.place.stdin.is_some(),
+            realm: self.place.realm,
+            output: match self.place {
+                Place { capturing: true, .. } => Output::Captured,
+                Place { redirected: true, .. } => Output::Redirected,
+                _ => Output::Shown,
+            },
+            is_detached: self.place.detached,
             position: site.position,
             inner_end: 0,
             after: state.step,
@@ -156,15 +169,17 @@ impl<'a> Walker<'a, '_> {
             direct: site.direct,
             via: self.place.via,
             outer: site.outer.unwrap_or(state),
+            own: state,
+            input: Input { piped: self.place.stdin, file: self.place.input_file },
         }
     }
 
     /// Runs `args` in the reading's state.
-    pub(crate) fn run(&mut self, reading: &mut Reading<'a>, site: Site<'a>, args: &'a [Arg<'a>]) -> Flow<'a> {
+    pub(crate) fn run(&mut self, reading: &mut Reading<'a>, site: CallSite<'a>, args: &'a [Arg<'a>]) -> Flow<'a> {
         // As in `$SUDO git push`, unknown words in front may be nothing, or a wrapper.
         let vanishing = args.iter().take_while(|arg| arg.may_vanish).count();
-        if (1..args.len()).contains(&vanishing) && reading.choose(std::ptr::from_ref(site.simple).addr(), 2) == 1 {
-            return self.run(reading, Site { direct: false, ..site }, &args[vanishing..]);
+        if (1..args.len()).contains(&vanishing) && reading.choose(Fork::Vanishing(address(site.simple)), 2) == 1 {
+            return self.run(reading, CallSite { direct: false, ..site }, &args[vanishing..]);
         }
         if site.direct
             && let Some(flow) = self.run_definition(reading, site, args)
@@ -172,9 +187,8 @@ impl<'a> Walker<'a, '_> {
             return flow;
         }
         let mut command = self.describe(reading, site, args);
-        let setting = self.setting;
-        let program = setting.programs.get(command.program);
-        if program.changes_directory && !matches!(program.runs, Runs::Command(_)) {
+        let program = self.options.programs.get(command.program);
+        if program.changes_directory && !program.is_wrapper() {
             command.cwd = self.directory_of(program, command.arguments(), command.cwd);
         }
         let after = self.track(reading, &mut command);
@@ -205,7 +219,7 @@ impl<'a> Walker<'a, '_> {
     /// A program of which nothing is known but what it prints.
     pub(crate) fn plain(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Flow<'a> {
         let before = reading.state;
-        self.print_output(reading, running.program, running.args);
+        self.print_output(reading, running);
         if matches!(running.program, "which" | "command" | "type") {
             // A program that is not found has no path to print.
             return Flow::new(Some(reading.state), Some(before));

@@ -1,13 +1,13 @@
-//! Programs that run another command, as their rows in the table describe.
+//! Programs that run another command, as their specs describe.
 
-use super::simple::{Running, Site};
-use crate::programs::{Program, Role, Runs, Scanner, Token, Wrapper};
+use super::simple::{CallSite, Running};
 use crate::syntax::{Node, parse};
 use crate::walk::state::value::{Value, concat};
 use crate::walk::state::{Flow, Namespace, State};
 use crate::walk::words::holes::is_one_hole;
-use crate::walk::words::reading::Reading;
-use crate::walk::{Arg, Walker};
+use crate::walk::words::reading::{Fork, Reading, address};
+use crate::walk::{Arg, Place, Walker};
+use steering_programs::{Launch, Program, Role, Runs, Scanner, Token};
 
 /// What a wrapper's options say about its command.
 #[derive(Default)]
@@ -22,9 +22,9 @@ struct Wrapped<'a> {
 }
 
 /// Whether an unknown word may be some of a wrapper's own options, as in `sudo $FLAGS -u ci …`.
-pub(crate) fn may_be_options(arg: &Arg, rest: &[Arg], row: Wrapper) -> bool {
+pub(crate) fn may_be_options(arg: &Arg, rest: &[Arg], launch: Launch) -> bool {
     let goes_on =
-        |next: &Arg| row.assignments || next.text.starts_with(|first: char| first == '-' || first.is_ascii_digit());
+        |next: &Arg| launch.assignments || next.text.starts_with(|first: char| first == '-' || first.is_ascii_digit());
     is_one_hole(arg.text) && rest.first().is_some_and(goes_on)
 }
 
@@ -35,11 +35,15 @@ impl<'a> Walker<'a, '_> {
         let mut cwd = cwd;
         while let Some(token) = scanner.next() {
             match token {
-                Token::Flag(flag) if flag.role() == Role::Chdir => {
+                Token::Flag(flag) if flag.role() == Some(Role::Chdir) => {
                     cwd = flag.value.and_then(|target| self.resolve(cwd, &target))
                 }
                 Token::Subcommand(_) if !program.shares_options() => break,
-                Token::Operand(_) if matches!(scanner.program.runs, Runs::Command(_)) => break,
+                Token::Operand(_)
+                    if scanner.program.runs.kind == Runs::Command && !scanner.program.runs.only_packages =>
+                {
+                    break;
+                }
                 _ => {}
             }
         }
@@ -50,16 +54,22 @@ impl<'a> Walker<'a, '_> {
         let first = self.commands[running.index].args[0];
         let is_users_shell =
             first.word.is_some_and(|word| matches!(word.raw.trim_matches(['"', '$', '{', '}']), "SHELL" | "BASH"));
-        let runs = if is_users_shell && !first.is_known() { Runs::Shell { posix: false } } else { program.runs };
+        let runs = if is_users_shell && !first.is_known() {
+            Runs::Shell
+        } else {
+            self.options.programs.runs(program, running.args)
+        };
         if let Some(flow) = self.git_alias(reading, running, program) {
             return flow;
         }
-        if runs == Runs::Nothing || (runs == Runs::Subcommand && !program.runs_command(running.args)) {
+        if runs == Runs::Nothing {
             return self.plain(reading, running);
         }
         let name = if is_users_shell { "$SHELL" } else { running.program };
         let flow = self.at(self.through(name, running.site.simple.raw), |walker| match (runs, first.text) {
-            (Runs::Shell { posix }, _) => walker.shell(reading, running, running.args, posix),
+            (Runs::Shell | Runs::PosixShell, _) => {
+                walker.shell(reading, running, running.args, runs == Runs::PosixShell)
+            }
             (_, "command" | "builtin") => {
                 walker.deeper(|walker| walker.wrapper(reading, running, program, running.args))
             }
@@ -91,46 +101,60 @@ impl<'a> Walker<'a, '_> {
         let mut scanner = Scanner::new(program, args);
         let (mut wrapped, mut skipped, mut joins) = (Wrapped::default(), 0, None);
         let before = reading.state;
-        let mut row = Wrapper::default();
+        let mut launch = Launch::default();
         while let Some(token) = scanner.next() {
-            let wraps = if let Runs::Command(wrapper) = scanner.program.runs { Some(wrapper) } else { None };
-            row = wraps.unwrap_or_default();
+            launch = scanner.program.runs;
             match token {
+                Token::Flag(flag) if flag.may_take_next && scanner.remaining().len() > 1 => {
+                    if reading.choose(Fork::WrapperOption(address(&scanner.remaining()[0].text)), 2) == 1 {
+                        scanner.take_value();
+                    }
+                }
                 Token::Flag(flag) => match (flag.role(), flag.value) {
-                    (Role::Inert, _) => return self.plain(reading, running),
-                    (Role::Split, Some(text)) => {
+                    (None, _) => {}
+                    (Some(Role::Module), Some(module)) => {
+                        wrapped.command = self.arena.alloc_slice_copy(&[&[module], scanner.remaining()].concat());
+                        break;
+                    }
+                    (Some(Role::Inert), _) => return self.plain(reading, running),
+                    (Some(Role::Split), Some(text)) => {
                         let args = [self.split_string(reading, text.text), scanner.remaining()].concat();
                         let args = self.arena.alloc_slice_copy(&args);
                         return self.deeper(|walker| walker.wrapper(reading, running, program, args));
                     }
                     // A subcommand's directory has been entered already.
-                    (Role::Chdir, Some(target)) if program.runs != Runs::Subcommand => {
+                    (Some(Role::Chdir), Some(target)) if program.is_wrapper() => {
                         let directory = self.resolve(before.cwd(), &target);
                         self.move_to(&mut reading.state, directory);
                     }
-                    (Role::Script, Some(text)) => {
+                    (Some(Role::Script), Some(text)) => {
                         wrapped.script = Some(
                             wrapped.script.map_or(text.text, |earlier| concat(self.arena, &[earlier, "\n", text.text])),
                         );
                     }
-                    (role @ (Role::Direct | Role::Joined), _) => joins = Some(role == Role::Joined),
-                    (Role::Unset, Some(name)) => self.assign(&mut reading.state, name.text, &[Value::Unset]),
-                    (Role::ClearEnvironment, _) => self.clear_environment(&mut reading.state),
-                    (role, _) => self.note_role(reading, role, &mut wrapped),
+                    (Some(role @ (Role::Direct | Role::Joined)), _) => joins = Some(role == Role::Joined),
+                    (Some(Role::Unset), Some(name)) => self.assign(&mut reading.state, name.text, &[Value::Unset]),
+                    (Some(Role::ClearEnvironment), _) => self.clear_environment(&mut reading.state),
+                    (Some(role), _) => self.note_role(reading, role, &mut wrapped),
                 },
-                Token::Operand(Arg { text: "-", .. }) if row.assignments => self.clear_environment(&mut reading.state),
-                Token::Operand(Arg { text: "-", .. }) if row.skip > 1 => {
+                Token::Operand(arg) if !self.options.programs.may_launch(launch, arg.text) => {
+                    return self.plain(reading, running);
+                }
+                Token::Operand(Arg { text: "-", .. }) if launch.assignments => {
+                    self.clear_environment(&mut reading.state)
+                }
+                Token::Operand(Arg { text: "-", .. }) if launch.skip_all && launch.shell => {
                     self.note_role(reading, Role::Login, &mut wrapped)
                 }
-                Token::Operand(arg) if row.assignments && arg.text.contains('=') => {
+                Token::Operand(arg) if launch.assignments && arg.text.contains('=') => {
                     let (name, text) = arg.text.split_once('=').unwrap_or_default();
                     self.export(&mut reading.state, name);
                     self.assign_text(&mut reading.state, name, text);
                 }
                 Token::Operand(arg)
-                    if may_be_options(&arg, scanner.remaining(), row)
-                        && reading.choose(scanner.remaining().as_ptr().addr(), 2) == 0 => {}
-                Token::Operand(_) if skipped < row.skip && joins != Some(false) => skipped += 1,
+                    if may_be_options(&arg, scanner.remaining(), launch)
+                        && reading.choose(Fork::WrapperOption(address(scanner.remaining())), 2) == 0 => {}
+                Token::Operand(_) if (launch.skip_all || skipped < launch.skip) && joins != Some(false) => skipped += 1,
                 Token::Operand(_) => {
                     wrapped.command = scanner.remaining_with_last();
                     break;
@@ -138,17 +162,22 @@ impl<'a> Walker<'a, '_> {
                 Token::Subcommand(_) => {}
             }
         }
-        wrapped.joined = joins.unwrap_or(row.joined);
-        wrapped.shell |= matches!(running.program, "su" | "runuser");
-        if row.elsewhere {
+        wrapped.joined = joins.unwrap_or(launch.joined);
+        wrapped.shell |= launch.shell;
+        if launch.elsewhere {
             self.move_to(&mut reading.state, None);
         }
+        let state = reading.state;
+        let mut run = |walker: &mut Self| {
+            let place = Place { realm: launch.realm.unwrap_or(walker.place.realm), ..walker.place };
+            walker.at(place, |walker| walker.run_wrapped(reading, running, &wrapped, launch))
+        };
         if wrapped.detached && !wrapped.waits {
-            return self.detach(reading.state, |walker, _| walker.run_wrapped(reading, running, &wrapped, row));
+            return self.detach(state, |walker, _| run(walker));
         }
-        let flow = self.run_wrapped(reading, running, &wrapped, row);
+        let flow = run(self);
         match running.program {
-            _ if row.own_status => self.perhaps(before, flow),
+            _ if launch.own_status => self.perhaps(before, flow),
             "command" | "builtin" | "exec" => flow,
             // The wrapper may fail by itself, as when the time runs out.
             _ => Flow { failed: flow.failed.or(Flow::new(None, flow.ok.or(Some(before))).failed), ..flow },
@@ -169,7 +198,7 @@ impl<'a> Walker<'a, '_> {
         reading: &mut Reading<'a>,
         running: Running<'a>,
         wrapped: &Wrapped<'a>,
-        row: Wrapper,
+        launch: Launch,
     ) -> Flow<'a> {
         match (wrapped.script, wrapped.command) {
             (Some(text), _) => self.system(reading, running, text),
@@ -177,7 +206,7 @@ impl<'a> Walker<'a, '_> {
             (None, []) if running.program == "exec" => Flow::ok(reading.state),
             (None, []) => self.plain(reading, running),
             (None, command) if wrapped.joined => self.system(reading, running, self.join_args(command)),
-            (None, command @ [package, ..]) if row.package => {
+            (None, command @ [package, ..]) if launch.package => {
                 let at = package.text.rfind('@').filter(|at| *at > 0).unwrap_or(package.text.len());
                 let mut command = command.to_vec();
                 // npm, unlike npx, goes on reading its own options after the package's name.
@@ -200,7 +229,7 @@ impl<'a> Walker<'a, '_> {
         running: Running<'a>,
         command: &'a [Arg<'a>],
     ) -> Flow<'a> {
-        self.run(reading, Site { direct: false, redirections: &[], outer: None, ..running.site }, command)
+        self.run(reading, CallSite { direct: false, redirections: &[], outer: None, ..running.site }, command)
     }
 
     /// The outcome of a program that may or may not have run what ended in `flow`, and whose status does not tell.

@@ -1,18 +1,20 @@
 //! Programs that build a command from their input or from what they find: `xargs`, `find` and `fd`.
 
+use super::listings::{ListSource, Listing};
 use super::simple::Running;
 use super::wrappers::may_be_options;
-use crate::programs::{Action, Found, Program, Role, Scanner, Token, Wrapper, find_roots, split_exec};
 use crate::syntax::{Escapes, PRINTED_NUL, unescape};
 use crate::walk::state::{Flow, State};
 use crate::walk::trace::Step;
 use crate::walk::words::holes::{ANYTHING, known};
 use crate::walk::words::reading::Reading;
 use crate::walk::{Arg, Place, Walker};
+use steering_programs::find::{self, Action, split_roots};
+use steering_programs::{Launch, Program, Role, Scanner, Token};
 
 /// The starting points that `find` hands to its first `-exec`, where no test stands between them.
 fn unfiltered_roots<'a>(args: &'a [Arg<'a>]) -> &'a [Arg<'a>] {
-    let (roots, mut rest) = find_roots(args);
+    let (roots, mut rest) = split_roots(args);
     loop {
         rest = match rest {
             [Arg { text: "-exec", .. }, ..] if roots.iter().all(Arg::is_known) => return roots,
@@ -31,7 +33,7 @@ impl<'a> Walker<'a, '_> {
         let mut command: &[Arg] = self.arena.alloc([Arg::new("echo")]);
         while let Some(token) = scanner.next() {
             let Token::Flag(flag) = token else {
-                if matches!(token, Token::Operand(arg) if may_be_options(&arg, scanner.remaining(), Wrapper::default()))
+                if matches!(token, Token::Operand(arg) if may_be_options(&arg, scanner.remaining(), Launch::default()))
                 {
                     continue;
                 }
@@ -40,7 +42,8 @@ impl<'a> Walker<'a, '_> {
             };
             let value = flag.value.map(|value| value.text);
             let number = value.and_then(|count| count.parse().ok()).unwrap_or(1).max(1);
-            match flag.role() {
+            let Some(role) = flag.role() else { continue };
+            match role {
                 Role::Inert => return self.plain(reading, running),
                 Role::Replace => marker = Some(value.unwrap_or("{}")),
                 Role::Count => count = number,
@@ -49,7 +52,15 @@ impl<'a> Walker<'a, '_> {
                     delimiter =
                         Some(value.map_or(PRINTED_NUL, |text| self.arena.alloc_str(&unescape(text, Escapes::Format))))
                 }
-                Role::ReadsFile => input = ANYTHING,
+                Role::ArgumentFile => {
+                    let file = flag.value.unwrap_or(Arg::new(""));
+                    input = match self.contents(&file) {
+                        Some(values) => self.pick_text(reading, values),
+                        None => {
+                            self.listing_lines(Listing { source: ListSource::File(file), cwd: reading.state.cwd() })
+                        }
+                    };
+                }
                 _ => {}
             }
         }
@@ -74,7 +85,9 @@ impl<'a> Walker<'a, '_> {
         if let [only] = commands[..]
             && known(input).is_some_and(|input| !input.trim().is_empty())
         {
-            return self.at(Place { stdin: None, ..self.place }, |walker| walker.run_inner(reading, running, only));
+            return self.at(Place { stdin: None, input_file: None, ..self.place }, |walker| {
+                walker.run_inner(reading, running, only)
+            });
         }
         self.run_each(reading, running, commands.into_iter().map(|command| (command, false)).collect())
     }
@@ -132,7 +145,7 @@ impl<'a> Walker<'a, '_> {
             let (after, first) = (state.step, self.commands.len() as u32);
             let repeated = self.step(Step::Repeated { after, commands: first..first });
             state.step = repeated;
-            let place = Place { stdin: None, ..self.place };
+            let place = Place { stdin: None, input_file: None, ..self.place };
             let flow = self.at(place, |walker| {
                 walker.subshell(state, |walker, mut inner| {
                     if elsewhere {
@@ -151,57 +164,65 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(crate) fn find_exec(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Flow<'a> {
-        let (mut rest, mut commands) = (running.args, Vec::new());
-        // Most searches hand nothing on, and then there is no origin to keep.
-        let (mut shared, cwd) = (None, reading.state.cwd());
-        let mut origin = |walker: &mut Self, action| {
-            vec![Found { args: shared.get_or_insert_with(|| walker.origins.shared(running.args)), cwd, action }]
-        };
-        let mut prints = false;
-        let mut roots = unfiltered_roots(running.args);
-        while let Some(action) = rest.split_off_first() {
-            match action.text {
-                "-exec" | "-ok" | "-execdir" | "-okdir" => {
-                    let origins = origin(self, Action::Exec(rest.len()));
-                    let found = self.found_hole("{}", origins);
-                    let command;
-                    (command, rest) = split_exec(rest);
-                    commands.push((self.replaced(command, &["{}"], found), action.text.ends_with("dir")));
-                    // A later action runs only where this one succeeded, so it is filtered.
-                    let roots = std::mem::take(&mut roots);
-                    if command.iter().any(|arg| arg.text.contains("{}")) {
-                        let roots = roots.iter().take_while(|_| self.budget.spend(command.len()));
-                        commands.extend(roots.map(|root| (self.replaced(command, &["{}"], root.text), false)));
-                    }
-                }
-                "-name" | "-iname" | "-path" | "-regex" | "-printf" => _ = rest.split_off_first(),
-                word => prints |= matches!(word, "-print" | "-print0"),
+        let (args, cwd) = (running.args, reading.state.cwd());
+        let listing = |action| Listing { source: ListSource::Find { args, action }, cwd };
+        let (mut commands, mut prints, mut roots) = (Vec::new(), false, unfiltered_roots(args));
+        for find::Step { word, action, command } in find::actions(args) {
+            prints |= action == Action::Print;
+            if !matches!(action, Action::Exec(_)) {
+                continue;
+            }
+            let found = self.listing_hole("{}", listing(action));
+            commands.push((self.replaced(command, &["{}"], found), word.ends_with("dir")));
+            // A later action runs only where this one succeeded, so it is filtered.
+            let roots = std::mem::take(&mut roots);
+            if command.iter().any(|arg| arg.text.contains("{}")) {
+                let roots = roots.iter().take_while(|_| self.budget.spend(command.len()));
+                commands.extend(roots.map(|root| (self.replaced(command, &["{}"], root.text), false)));
             }
         }
-        if self.place.capturing {
-            let origins = if prints || commands.is_empty() { origin(self, Action::Print) } else { Vec::new() };
-            self.print_found(reading, origins);
+        if prints || commands.is_empty() {
+            self.print_listing(&mut reading.state, listing(Action::Print));
+        } else {
+            self.print_unknown(&mut reading.state);
         }
         self.run_each(reading, running, commands)
     }
 
     pub(crate) fn fd_exec(&mut self, reading: &mut Reading<'a>, running: Running<'a>, program: &Program) -> Flow<'a> {
-        const MARKERS: [&str; 5] = ["{}", "{/}", "{//}", "{.}", "{/.}"];
+        /// These stand for a part of each path.
+        const PARTS: [&str; 4] = ["{/}", "{//}", "{.}", "{/.}"];
         let (mut scanner, mut commands) = (Scanner::new(program, running.args), Vec::new());
-        let found = self.hole("{}");
+        let (mut own, mut rest) = (Vec::new(), running.args);
         while let Some(token) = scanner.next() {
-            if matches!(token, Token::Flag(flag) if flag.role() == Role::Direct) {
+            if matches!(token, Token::Flag(flag) if flag.role() == Some(Role::Direct)) {
+                own.extend(&rest[..rest.len() - scanner.remaining().len() - 1]);
                 let mut pieces = scanner.remaining().splitn(2, |arg| arg.text == ";");
-                let mut command = pieces.next().unwrap_or_default().to_vec();
-                if !command.is_empty()
-                    && !command.iter().any(|arg| MARKERS.iter().any(|marker| arg.text.contains(marker)))
-                {
-                    command.push(Arg::new(found));
-                }
-                commands.push((self.replaced(&command, &MARKERS, found), false));
-                scanner = Scanner::new(program, pieces.next().unwrap_or_default());
+                commands.extend(pieces.next().filter(|command| !command.is_empty()));
+                rest = pieces.next().unwrap_or_default();
+                scanner = Scanner::new(program, rest);
             }
         }
+        let cwd = reading.state.cwd();
+        if commands.is_empty() {
+            self.print_listed(&mut reading.state, running.program, running.args, cwd);
+            return Flow::either(reading.state);
+        }
+        own.extend(rest);
+        let source =
+            ListSource::Program { program: running.program, args: self.arena.alloc_slice_copy(&own), input: None };
+        let (found, part) = (self.listing_hole("{}", Listing { source, cwd }), self.hole("{}"));
+        let filled = |command: &[Arg<'a>]| {
+            let has_marker =
+                command.iter().any(|arg| arg.text.contains("{}") || PARTS.iter().any(|part| arg.text.contains(part)));
+            let command = [
+                command,
+                if has_marker { &[] } else { &[Arg { text: "{}", word: None, glob: false, may_vanish: false }] },
+            ]
+            .concat();
+            (self.replaced(self.replaced(&command, &["{}"], found), &PARTS, part), false)
+        };
+        let commands = commands.into_iter().map(filled).collect();
         self.print_unknown(&mut reading.state);
         self.run_each(reading, running, commands)
     }

@@ -289,7 +289,9 @@ impl<'a> Walker<'a, '_> {
     pub(crate) fn merge_slots(&self, a: State<'a>, b: State<'a>, widen: bool) -> Map<'a, Binding<'a>> {
         let inherited = Binding::unknown(0);
         a.slots.join(self.arena, b.slots, &mut |old, new| {
-            self.budget.spend(1).then_some(())?;
+            if !self.budget.spend(1) {
+                return None;
+            }
             let (old, new) = (old.unwrap_or(inherited), new.unwrap_or(inherited));
             let values = union(self.arena, self.budget, old.values, new.values, widen);
             let merged = Binding {

@@ -5,7 +5,7 @@
 use super::value::{Value, union};
 use super::{Flow, Names, Namespace, Slot, State};
 use crate::walk::words::holes::{Holes, known};
-use crate::walk::words::reading::Reading;
+use crate::walk::words::reading::{Fork, Reading, address};
 use crate::walk::{Command, Walker};
 
 pub trait Trackers {
@@ -53,11 +53,13 @@ impl<'a> Walker<'a, '_> {
         let trackers = self.trackers.as_mut().filter(|trackers| trackers.follows(command))?;
         let variables = command.variables(&self.names);
         // A call into the host costs as much as many steps here.
-        self.budget.spend(40 + command.args.len() * 4 + variables.len()).then_some(())?;
+        if !self.budget.spend(40 + command.args.len() * 4 + variables.len()) {
+            return None;
+        }
         let Tracked { during, after } = trackers.apply(command, &self.holes, variables);
         if !during.states.is_empty() {
             command.trackers =
-                Some(during.states[reading.choose(std::ptr::from_ref(command.simple).addr() + 1, during.states.len())]);
+                Some(during.states[reading.choose(Fork::Tracker(address(command.simple)), during.states.len())]);
         }
         if let Some(cwd) = &during.cwd {
             command.cwd = cwd.as_deref().map(|cwd| &*self.arena.alloc_str(cwd));

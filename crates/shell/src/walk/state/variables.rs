@@ -5,7 +5,7 @@ use super::{Binding, Conversion, Namespace, Slot, State};
 use crate::syntax::{Assigned, Assignment, Parameter, Part, PartKind, Word};
 use crate::walk::Walker;
 use crate::walk::words::holes::{ANYTHING, known};
-use crate::walk::words::reading::Reading;
+use crate::walk::words::reading::{Fork, Reading, address};
 
 impl<'a> Walker<'a, '_> {
     /// The variable that a name stands for: itself, unless it was declared with `-n`.
@@ -32,11 +32,11 @@ impl<'a> Walker<'a, '_> {
 
     /// An inherited variable may be set or not. One name is decided one way throughout a reading.
     pub(crate) fn may_be_unset(&mut self, reading: &mut Reading<'a>, name: &'a str) -> bool {
-        reading.toss(self.hole(name).as_ptr().addr())
+        reading.toss(Fork::Value(address(self.hole(name))))
     }
 
     pub(crate) fn inherited(&self, name: &str) -> Option<&str> {
-        self.setting.env.iter().find(|(own, _)| own == name).and_then(|(_, text)| known(text))
+        self.options.env.iter().find(|(own, _)| own == name).and_then(|(_, text)| known(text))
     }
 
     /// What `$name` gives, unless it is unknown or unset.

@@ -37,14 +37,18 @@ const MAX_DEPTH: usize = 24;
 
 impl<'a> Walker<'a, '_> {
     pub(crate) fn arithmetic(&mut self, reading: &mut Reading<'a>, parts: &'a [Part<'a>]) -> Option<i64> {
-        self.budget.descend().then_some(())?;
+        if !self.budget.descend() {
+            return None;
+        }
         let text = self.parts_text(reading, parts);
         self.budget.ascend();
         self.evaluate(reading, text)
     }
 
     pub(crate) fn evaluate(&mut self, reading: &mut Reading<'a>, text: &'a str) -> Option<i64> {
-        self.budget.spend(text.len() / 4).then_some(())?;
+        if !self.budget.spend(text.len() / 4) {
+            return None;
+        }
         let mut evaluator = Evaluator { walker: self, reading, rest: text, depth: 0, guarded: false };
         let value = evaluator.list();
         if evaluator.rest.trim().is_empty() {
@@ -97,7 +101,9 @@ impl<'a> Evaluator<'_, 'a, '_> {
     }
 
     fn nested(&mut self, read: impl FnOnce(&mut Self) -> Option<i64>) -> Option<i64> {
-        (self.depth < MAX_DEPTH).then_some(())?;
+        if self.depth >= MAX_DEPTH {
+            return None;
+        }
         self.depth += 1;
         let value = read(self);
         self.depth -= 1;

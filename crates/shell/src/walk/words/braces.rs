@@ -25,7 +25,9 @@ pub(crate) fn expand<'a>(arena: &'a Bump, budget: &Budget, parts: &'a [Part<'a>]
         if words.len() + pending.len() >= MAX_EXPANSION {
             budget.refuse(Limit::Expansion);
         }
-        budget.spend(1 + word.len() / 8).then_some(())?;
+        if !budget.spend(1 + word.len() / 8) {
+            return None;
+        }
         let Some(cuts) = first_group(&word) else {
             words.push(rejoined(arena, &word));
             continue;
@@ -36,7 +38,9 @@ pub(crate) fn expand<'a>(arena: &'a Bump, budget: &Budget, parts: &'a [Part<'a>]
             2 => range.chunks(1).collect(),
             _ => cuts.windows(2).map(|cut| &word[cut[0] + 1..cut[1]]).collect(),
         };
-        budget.spend(middles.len() * (1 + before.len() + after.len()) / 2).then_some(())?;
+        if !budget.spend(middles.len() * (1 + before.len() + after.len()) / 2) {
+            return None;
+        }
         pending.extend(middles.into_iter().rev().map(|middle| [before, middle, after].concat()));
     }
     Some(words)

@@ -6,8 +6,8 @@
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
+pub(crate) use steering_programs::HOLE;
 
-pub(crate) const HOLE: char = '\0';
 /// Unknown text that has no spelling in the script.
 pub(crate) const ANYTHING: &str = "\x000\0";
 /// An exit status that is not zero.

@@ -3,7 +3,7 @@
 use super::expand::Fields;
 use super::glob::Glob;
 use super::holes::{NONZERO, has_text, known};
-use super::reading::Reading;
+use super::reading::{Fork, Reading, address};
 use crate::syntax::{Parameter, Part, PartKind, is_name};
 use crate::walk::Walker;
 use crate::walk::state::value::{Entry, Key, Value, concat};
@@ -230,7 +230,9 @@ impl<'a> Walker<'a, '_> {
         };
         Some(match found {
             Found::One(text) => {
-                self.budget.spend(text.len() / 8).then_some(())?;
+                if !self.budget.spend(text.len() / 8) {
+                    return None;
+                }
                 let chars: Vec<_> = known(text)?.chars().collect();
                 Found::One(self.arena.alloc_str(&String::from_iter(&chars[range(offset?, length?, chars.len())])))
             }
@@ -301,7 +303,7 @@ fn element<'a>(reading: &mut Reading<'a>, elements: &[Entry<'a>], key: Key<'a>, 
         key != Key::Unknown && elements.iter().all(|entry| entry.key != Key::Unknown && known(entry.text).is_some());
     let possible = |entry: &&Entry| entry.key == key || key == Key::Unknown || entry.key == Key::Unknown;
     let candidates: Vec<_> = elements.iter().filter(possible).collect();
-    let at = reading.choose(std::ptr::from_ref(parameter).addr(), candidates.len() + usize::from(!certain));
+    let at = reading.choose(Fork::Value(address(parameter)), candidates.len() + usize::from(!certain));
     match candidates.get(at) {
         Some(entry) => Found::One(entry.text),
         None if certain => Found::Unset,

@@ -35,17 +35,34 @@ pub(crate) struct Substitution<'a> {
     pub after: StepId,
 }
 
+/// What a choice is about. Each holds the address of the thing in the arena, which tells it from others of its kind.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fork {
+    /// Which value of a set.
+    Value(*const ()),
+    /// Whether unknown words are nothing.
+    Vanishing(*const ()),
+    /// Whether a word belongs to a wrapper's options.
+    WrapperOption(*const ()),
+    /// Which of the host's tracker states.
+    Tracker(*const ()),
+    /// Every choice that came after the limit on combinations.
+    Shared,
+}
+
+pub(crate) fn address<T: ?Sized>(of: &T) -> *const () {
+    std::ptr::from_ref(of).cast()
+}
+
 struct Choice {
-    key: usize,
+    key: Fork,
     taken: usize,
     count: usize,
 }
 
-const SHARED: usize = 0;
-
 impl<'a> Reading<'a> {
     /// One of `count` possibilities. Within a reading, the same key gives the same answer.
-    pub fn choose(&mut self, key: usize, count: usize) -> usize {
+    pub fn choose(&mut self, key: Fork, count: usize) -> usize {
         if count <= 1 {
             return 0;
         }
@@ -54,14 +71,14 @@ impl<'a> Reading<'a> {
         }
         let combinations: usize = self.choices.iter().map(|choice| choice.count).product();
         let has_room = combinations * count <= self.most_combinations;
-        match self.choices.iter_mut().find(|choice| choice.key == SHARED && !has_room) {
+        match self.choices.iter_mut().find(|choice| choice.key == Fork::Shared && !has_room) {
             Some(shared) => {
                 self.sampled = true;
                 shared.count = shared.count.max(count);
                 shared.taken % count
             }
             None => {
-                let key = if has_room { key } else { SHARED };
+                let key = if has_room { key } else { Fork::Shared };
                 self.choices.push(Choice { key, taken: 0, count });
                 0
             }
@@ -69,7 +86,7 @@ impl<'a> Reading<'a> {
     }
 
     /// A choice between a word and an unknown one. No rule fires on the latter, so few combinations are needed.
-    pub fn toss(&mut self, key: usize) -> bool {
+    pub fn toss(&mut self, key: Fork) -> bool {
         let outer = (self.sampled, self.most_combinations);
         self.most_combinations = outer.1.min(MAX_TOSSED_COMBINATIONS);
         let first = self.choose(key, 2) == 0;
@@ -78,7 +95,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn pick<T: Copy>(&mut self, set: &[T]) -> T {
-        set[self.choose(set.as_ptr().addr(), set.len())]
+        set[self.choose(Fork::Value(address(set)), set.len())]
     }
 
     fn advance(&mut self) -> bool {
@@ -144,7 +161,7 @@ impl<'a> Walker<'a, '_> {
     /// Picks a value and leaves it as the slot's only one.
     pub(crate) fn narrow(&self, reading: &mut Reading<'a>, slot: Slot) -> Value<'a> {
         let Some(binding) = reading.state.binding(slot) else { return Value::Unknown };
-        let at = reading.choose(binding.values.as_ptr().addr(), binding.values.len());
+        let at = reading.choose(Fork::Value(address(binding.values)), binding.values.len());
         if binding.values.len() > 1 {
             self.rebind(&mut reading.state, slot, Some(Binding { values: &binding.values[at..=at], ..*binding }));
         }

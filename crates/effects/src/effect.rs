@@ -1,0 +1,134 @@
+//! What a call would do, as file rules, packs, checkpoints and `explain` all read it.
+
+use crate::git::GitTarget;
+use crate::{Named, Paths};
+use serde::Serialize;
+use steering_programs::{EffectKind, ListFormat, Realm};
+
+#[derive(Clone, Debug, Default)]
+pub struct Effects {
+    /// In the order that they would happen.
+    pub list: Vec<Effect>,
+    /// The call does nothing else to files: every program is known, and so is every path that is changed.
+    pub complete: bool,
+}
+
+impl Effects {
+    pub fn is_read_only(&self) -> bool {
+        self.complete && self.list.iter().all(|effect| effect.kind.reads())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub kind: EffectKind,
+    pub target: Target,
+    pub certainty: Certainty,
+    pub realm: Realm,
+    /// The index of its command in the walk. A file tool's effect has none.
+    pub command: Option<usize>,
+}
+
+impl Effect {
+    /// What a file tool does to an absolute path.
+    pub fn on_path(kind: EffectKind, path: String, reach: Reach) -> Self {
+        let target = Target::Files(Files { paths: Paths::Named(Named::plain(path, None)), reach });
+        Self { kind, target, certainty: Certainty::Sure, realm: Realm::Local, command: None }
+    }
+}
+
+/// Whether the effect happens if its command runs and succeeds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Certainty {
+    Sure,
+    Possible,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    Files(Files),
+    Git(Box<GitTarget>),
+    /// Something that is no file, such as a database.
+    Resource {
+        kind: String,
+        name: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Files {
+    pub paths: Paths,
+    pub reach: Reach,
+}
+
+/// What is touched, starting from each path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Reach {
+    /// The path alone.
+    Itself,
+    /// The path, and what the filter lets through below it.
+    Tree(Box<Filter>),
+    /// The places at or below the path where a copy lands.
+    Landing(Box<Landing>),
+    /// What is in those places and not in the copy, as `rsync --delete` removes it.
+    Extraneous(Box<Landing>),
+    /// The paths below it that a patch or an archive names.
+    Members(Box<Members>),
+}
+
+/// A glob without a slash is matched against names.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Filter {
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    /// ripgrep's names for kinds of file.
+    pub types: Vec<String>,
+    pub except_types: Vec<String>,
+    pub max_depth: Option<usize>,
+    pub skip_hidden: bool,
+    pub skip_ignored: bool,
+}
+
+impl Filter {
+    /// Whether it picks files by their names, so that a folder does not stand for all that is in it.
+    pub fn picks_files(&self) -> bool {
+        !self.include.is_empty() || !self.types.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Landing {
+    pub sources: Vec<(Paths, Realm)>,
+    /// Set if folders are copied, with what is in them.
+    pub tree: Option<Filter>,
+    pub placement: Placement,
+    /// `folder/` stands for what is in the folder, and `folder` lands inside the destination, as with rsync.
+    pub slash_is_contents: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Placement {
+    /// Inside the destination if that is a folder, and otherwise in its place.
+    ByDisk,
+    /// The same, but an earlier command may have made the folder.
+    FolderMayAppear,
+    Inside,
+    Onto,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Members {
+    pub format: ListFormat,
+    pub content: Content,
+    /// How many leading folders are dropped from each name, if that is said.
+    pub strip: Option<usize>,
+    pub filter: Filter,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Content {
+    File(Paths),
+    Text(String),
+    Unknown,
+}

@@ -1,0 +1,130 @@
+//! A compiled config.
+
+use crate::call::{Operation, ToolCall};
+use crate::config::Config;
+use crate::observers::Observers;
+use crate::pattern::PatternSet;
+use crate::rule::Rule;
+use rustc_hash::FxHashMap;
+use serde_json::json;
+use std::cell::RefCell;
+use std::sync::Arc;
+use steering_effects::{Effects, Wanted, effects_of};
+use steering_programs::{Programs, canonical_name};
+use steering_shell::WalkOptions;
+use steering_workspace::survey::Watches;
+
+pub struct Policy {
+    pub rules: Vec<Rule>,
+    pub observers: Observers,
+    pub(crate) programs: Programs,
+    env: Vec<(String, String)>,
+    /// Bash rules that name programs.
+    pub(crate) by_program: FxHashMap<String, Vec<FormId>>,
+    /// Bash rules that have only a pattern, which are matched all at once.
+    pub(crate) patterns: PatternSet,
+    /// Bash rules with neither.
+    pub(crate) unconditional: Vec<usize>,
+    /// The file rules, and the effects that one of them could cover.
+    pub(crate) watches: Arc<Watches>,
+    pub(crate) watched: Wanted,
+    pub(crate) opaque_rule: Option<usize>,
+    /// Reused for each command's text.
+    pub(crate) text: RefCell<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct FormId {
+    pub rule: usize,
+    pub form: usize,
+}
+
+const OPAQUE_REASON: &str =
+    "This runs text that cannot be read beforehand, so the rules cannot judge it. Write out the commands themselves.";
+
+impl Policy {
+    pub fn new(config: Config) -> Result<Self, serde_json::Error> {
+        let Config { mut rules, observers, cli_descriptors, on_opaque, env } = config;
+        let opaque_rule = on_opaque.map(|_| rules.len());
+        if let Some(action) = on_opaque {
+            let rule = json!({ "name": "on-opaque", "source": "internal", "tool": "", "reason": OPAQUE_REASON });
+            let mut rule: Rule = serde_json::from_value(rule)?;
+            rule.action = action;
+            rules.push(rule);
+        }
+        let file_rules = rules.iter_mut().enumerate().filter(|(_, rule)| rule.is_on_files());
+        let all = file_rules.map(|(index, rule)| rule.take_watch(index)).collect();
+        let watches = Watches { all, home: env.get("HOME").cloned() };
+        let mut programs = Programs::new(&cli_descriptors);
+        let (mut by_program, mut patterned, mut unconditional) =
+            (FxHashMap::<_, Vec<_>>::default(), Vec::new(), Vec::new());
+        for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.is_on_commands()) {
+            match (&rule.command, &rule.pattern) {
+                (Some(forms), _) => {
+                    for (at, form) in forms.0.iter().enumerate() {
+                        for program in form.programs() {
+                            programs.note_named_by_rule(program);
+                            let forms = by_program.entry(canonical_name(program).into_owned()).or_default();
+                            forms.push(FormId { rule: index, form: at });
+                        }
+                    }
+                }
+                (None, Some(pattern)) => patterned.push((index, pattern)),
+                (None, None) => unconditional.push(index),
+            }
+        }
+        let history_tests = rules.iter().flat_map(Rule::clauses).flat_map(|clause| clause.history_tests());
+        Ok(Self {
+            patterns: PatternSet::new(patterned),
+            observers: Observers::new(observers, &history_tests.collect::<Vec<_>>()),
+            watched: watches.wanted(),
+            watches: Arc::new(watches),
+            env: env.into_iter().collect(),
+            text: RefCell::default(),
+            programs,
+            rules,
+            by_program,
+            unconditional,
+            opaque_rule,
+        })
+    }
+
+    /// For a verdict. To learn all of a call's effects, set `follows_lists` too.
+    pub fn walk_options<'s>(&'s self, cwd: &'s str, prefix: Option<&'s str>) -> WalkOptions<'s> {
+        let follows_lists = !self.watches.all.is_empty();
+        WalkOptions { cwd, env: &self.env, prefix, programs: &self.programs, follows_lists }
+    }
+
+    pub fn effects(&self, call: &ToolCall, wanted: Wanted) -> Effects {
+        match call.operation {
+            Operation::Shell(shell) => effects_of(shell.walk, &self.programs, wanted),
+            Operation::Files(files) => {
+                let wanted = files.iter().filter(|file| wanted.has(file.kind));
+                Effects { list: wanted.map(|file| file.effect(call.cwd)).collect(), complete: true }
+            }
+            Operation::Other => Effects::default(),
+        }
+    }
+
+    /// Without a rule that a shell command could break, there is no need to walk one.
+    pub fn guards_commands(&self) -> bool {
+        !(self.by_program.is_empty()
+            && self.patterns.is_empty()
+            && self.unconditional.is_empty()
+            && self.watches.all.is_empty())
+            || self.opaque_rule.is_some()
+    }
+
+    /// The input fields that rules on a tool other than the shell look at.
+    pub fn judged_fields(&self, tool: &str) -> Vec<&str> {
+        let mut fields = Vec::new();
+        for rule in self.rules.iter().filter(|rule| rule.is_on_files() || rule.tool == tool) {
+            fields.extend((!rule.is_on_files()).then(|| rule.field.as_deref().unwrap_or_default()));
+            // An override is written in the content.
+            fields.extend(rule.is_overridable().then_some("content"));
+        }
+        fields.sort_unstable();
+        fields.dedup();
+        fields
+    }
+}

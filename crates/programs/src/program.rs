@@ -1,0 +1,169 @@
+//! A program's spec, compiled.
+
+use crate::descriptor::{FirstOperand, OperandUse};
+use crate::options::{OptionSpec, Options};
+use crate::{Condition, Descriptor, EffectKind, EffectSpec, Launch, Role, Runs, Selectors};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub(crate) options: Options,
+    /// Options that are on without being given.
+    pub(crate) always: Vec<String>,
+    pub(crate) grammar: Grammar,
+    pub(crate) first_operand: Option<FirstOperand>,
+    /// Each with all of its spellings.
+    subcommands: Vec<(Vec<String>, Program)>,
+    subcommand_places: FxHashMap<String, usize>,
+    pub runs: Launch,
+    /// `None` if they are not known.
+    pub effects: Option<Vec<EffectSpec>>,
+    /// When it does more than `effects` says.
+    pub incomplete: Condition,
+    /// The paths that it prints.
+    pub lists: Vec<EffectSpec>,
+    /// It comes in an npm package, so `pnpm <name>` starts it.
+    pub is_package_program: bool,
+    /// An option moves it to another directory, as `git -C` does.
+    pub changes_directory: bool,
+    /// What it or one of its subcommands can do, so that most commands' arguments need not be read.
+    pub can: Abilities,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Abilities {
+    pub run: bool,
+    pub read: bool,
+    pub write: bool,
+    pub list: bool,
+    /// It acts on the paths that a file or its input names.
+    pub take_list: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Grammar {
+    pub exhaustive: bool,
+    pub abbreviations: bool,
+    pub single_dash: bool,
+    pub scoped_options: bool,
+    pub short_subcommands: bool,
+    pub options_first: bool,
+    pub leading_bundle: bool,
+    pub leading_plus: bool,
+}
+
+impl Program {
+    pub fn has_subcommands(&self) -> bool {
+        !self.subcommands.is_empty()
+    }
+
+    pub(crate) fn subcommand(&self, name: &str) -> Option<(&[String], &Program)> {
+        let shortened = || {
+            let places = self.subcommand_places.iter().filter(|(own, _)| own.starts_with(name)).map(|(_, at)| at);
+            only(places)
+        };
+        let is_short = self.grammar.short_subcommands && !name.is_empty();
+        let at = self.subcommand_places.get(name).or_else(|| is_short.then(shortened)?)?;
+        let (names, program) = &self.subcommands[*at];
+        Some((names, program))
+    }
+
+    /// Whether its options are still valid after a subcommand.
+    pub fn shares_options(&self) -> bool {
+        !self.grammar.scoped_options
+    }
+
+    /// It has no job but to run the command in its arguments, as `env` does.
+    pub fn is_wrapper(&self) -> bool {
+        self.runs.kind == Runs::Command && !self.has_subcommands()
+    }
+
+    pub(crate) fn extend(&mut self, descriptor: &Descriptor) {
+        self.extend_options(descriptor);
+        self.extend_effects(descriptor);
+        let Grammar { exhaustive, abbreviations, single_dash, scoped_options, .. } = self.grammar;
+        self.grammar = Grammar {
+            exhaustive: descriptor.exhaustive.unwrap_or(exhaustive),
+            abbreviations: descriptor.abbreviations.unwrap_or(abbreviations),
+            single_dash: descriptor.single_dash.unwrap_or(single_dash),
+            scoped_options: descriptor.scoped_options.unwrap_or(scoped_options),
+            short_subcommands: descriptor.short_subcommands.unwrap_or(self.grammar.short_subcommands),
+            options_first: descriptor.options_first.unwrap_or(self.grammar.options_first),
+            leading_bundle: descriptor.leading_bundle.unwrap_or(self.grammar.leading_bundle),
+            leading_plus: descriptor.leading_plus.unwrap_or(self.grammar.leading_plus),
+        };
+        self.runs = descriptor.runs.unwrap_or(self.runs);
+        self.is_package_program = descriptor.package_program.unwrap_or(self.is_package_program);
+        self.first_operand = descriptor.first_operand.clone().or(self.first_operand.take());
+        for (key, inner) in &descriptor.subcommands {
+            self.subcommand_to_extend(key).extend(inner);
+        }
+        self.can = self.abilities();
+    }
+
+    fn extend_options(&mut self, descriptor: &Descriptor) {
+        descriptor.options.0.iter().for_each(|option| self.options.add(option.clone()));
+        for (role, options) in &descriptor.roles {
+            self.changes_directory |= *role == Role::Chdir;
+            options.0.iter().for_each(|option| self.options.add(OptionSpec { role: Some(*role), ..option.clone() }));
+        }
+        self.always.extend_from_slice(&descriptor.always.0);
+        descriptor.implies.iter().for_each(|(option, implied)| self.options.imply(option, &implied.0));
+    }
+
+    fn extend_effects(&mut self, descriptor: &Descriptor) {
+        self.effects = descriptor.effects.clone().or(self.effects.take());
+        descriptor.incomplete.iter().for_each(|incomplete| self.incomplete.clone_from(incomplete));
+        descriptor.lists.iter().for_each(|lists| self.lists.clone_from(lists));
+        let Some(operands) = descriptor.operands else { return };
+        let does = match operands {
+            OperandUse::Read => EffectKind::Read,
+            OperandUse::Write => EffectKind::Edit,
+        };
+        let effects = self.effects.get_or_insert_default();
+        effects.retain(|effect| !effect.on.has_operands());
+        effects.push(EffectSpec { does: Some(does), on: Selectors::operands(), ..EffectSpec::default() });
+        // The shorthand says nothing of what else the program does.
+        self.incomplete = Condition::ALWAYS;
+    }
+
+    fn subcommand_to_extend(&mut self, key: &str) -> &mut Self {
+        let known = key.split('|').find_map(|name| self.subcommand_places.get(name).copied());
+        let at = known.unwrap_or_else(|| {
+            let Grammar { exhaustive, abbreviations, single_dash, .. } = self.grammar;
+            let grammar = Grammar { exhaustive, abbreviations, single_dash, ..Grammar::default() };
+            self.subcommands.push((Vec::new(), Self { grammar, ..Self::default() }));
+            self.subcommands.len() - 1
+        });
+        for name in key.split('|') {
+            if self.subcommand_places.insert(name.to_owned(), at) != Some(at) {
+                self.subcommands[at].0.push(name.to_owned());
+            }
+        }
+        &mut self.subcommands[at].1
+    }
+
+    fn abilities(&self) -> Abilities {
+        let kinds = || self.effects.iter().flatten().filter_map(|effect| effect.does);
+        let own = Abilities {
+            run: self.runs.kind != Runs::Nothing,
+            read: kinds().any(EffectKind::reads),
+            write: kinds().any(|kind| !kind.reads()) || self.runs.kind == Runs::Find,
+            list: !self.lists.is_empty(),
+            take_list: self.effects.iter().flatten().any(|effect| effect.listed.is_some()),
+        };
+        self.subcommands.iter().fold(own, |all, (_, Self { can, .. })| Abilities {
+            run: all.run || can.run,
+            read: all.read || can.read,
+            write: all.write || can.write,
+            list: all.list || can.list,
+            take_list: all.take_list || can.take_list,
+        })
+    }
+}
+
+/// The item, if there is one and all others equal it.
+pub(crate) fn only<T: PartialEq>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    let first = items.next()?;
+    items.all(|other| other == first).then_some(first)
+}

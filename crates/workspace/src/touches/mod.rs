@@ -1,0 +1,200 @@
+//! An effect to the paths that it really touches: through globs, lists, links, trees, copies, patches and archives.
+
+mod copies;
+mod globs;
+mod listings;
+mod members;
+mod trees;
+
+pub use listings::Demand;
+
+use crate::disk::{Disk, EntryKind, Flow, Stop, below, join};
+use std::cell::OnceCell;
+use steering_effects::{Effect, EffectKind, Files, Filter, Paths, Reach, Realm, Target, resolve_path};
+
+/// The paths that someone is looking for, so that all others can be skipped.
+pub trait Interest {
+    /// `is_directory` may have to ask the disk.
+    fn wants(&self, path: &str, is_directory: &dyn Fn() -> bool) -> bool;
+
+    fn may_want_inside(&self, folder: &str) -> bool;
+
+    /// Where to try a relative path whose command runs in an unknown directory. Only its name can match there.
+    fn folder_for_unknown(&self) -> Option<&str> {
+        None
+    }
+}
+
+pub struct Everything;
+
+impl Interest for Everything {
+    fn wants(&self, _: &str, _: &dyn Fn() -> bool) -> bool {
+        true
+    }
+
+    fn may_want_inside(&self, _: &str) -> bool {
+        true
+    }
+}
+
+/// A path that an effect reaches. Nothing need be there.
+#[derive(Clone, Copy)]
+pub struct Touch<'t> {
+    pub kind: EffectKind,
+    /// The spelling that was wanted: as the command has it, or else `real`.
+    pub path: &'t str,
+    /// With the links resolved that the effect follows.
+    pub real: &'t str,
+}
+
+/// Finds the touches of one kind of effect that one interest wants.
+#[derive(Clone, Copy)]
+pub struct Toucher<'t> {
+    pub disk: &'t Disk,
+    pub interest: &'t dyn Interest,
+    pub kind: EffectKind,
+    /// Ends the search by giving [`Stop::Enough`].
+    pub visit: &'t dyn Fn(Touch) -> Flow,
+}
+
+/// Visits each wanted path that `effect` touches on this machine.
+pub fn touches(disk: &Disk, effect: &Effect, interest: &dyn Interest, visit: &dyn Fn(Touch) -> Flow) -> Flow {
+    let toucher = Toucher { disk, interest, kind: effect.kind, visit };
+    match &effect.target {
+        _ if effect.realm != Realm::Local => Ok(()),
+        Target::Files(files) => toucher.files(files),
+        Target::Git(target) => match **target {},
+        Target::Resource { .. } => Ok(()),
+    }
+}
+
+/// A path from a directory, with `..` left in, since a link before it changes where it leads.
+pub fn located(cwd: Option<&str>, path: &str) -> Option<String> {
+    if path.starts_with('/') {
+        return Some(path.to_owned());
+    }
+    if cfg!(windows) {
+        return resolve_path(cwd, path).map(|resolved| if path.ends_with('/') { resolved + "/" } else { resolved });
+    }
+    Some(join(cwd?, path))
+}
+
+pub fn normalised(path: &str) -> String {
+    resolve_path(Some("/"), path).unwrap_or_default()
+}
+
+/// One place on the disk under both of its names.
+pub(crate) struct Spot {
+    pub written: String,
+    pub real: String,
+}
+
+impl Spot {
+    fn child(&self, name: &str) -> Self {
+        Self { written: join(&self.written, name), real: join(&self.real, name) }
+    }
+
+    fn spellings(&self) -> impl Iterator<Item = &str> {
+        [self.written.as_str()].into_iter().chain((self.real != self.written).then_some(self.real.as_str()))
+    }
+}
+
+impl Toucher<'_> {
+    fn spot(&self, path: &str) -> Spot {
+        if self.kind.removes() {
+            Spot { written: normalised(path), real: self.disk.real_entry(path) }
+        } else {
+            self.followed(path)
+        }
+    }
+
+    /// The same, with a link at the end of the path followed too.
+    fn followed(&self, path: &str) -> Spot {
+        Spot { written: normalised(path), real: self.disk.real_path(path) }
+    }
+
+    fn may_enter(&self, folder: &Spot) -> bool {
+        folder.spellings().any(|folder| self.interest.may_want_inside(folder))
+    }
+
+    fn offer(&self, spot: &Spot, is_directory: &dyn Fn() -> bool) -> Flow {
+        match spot.spellings().find(|path| self.interest.wants(path, is_directory)) {
+            Some(_) if self.kind == EffectKind::Create && self.disk.kind(&spot.real).is_some() => Ok(()),
+            Some(path) => (self.visit)(Touch { kind: self.kind, path, real: &spot.real }),
+            None => Ok(()),
+        }
+    }
+
+    /// `may_be_directory` is assumed of a path that does not exist yet.
+    fn offer_unseen(&self, spot: &Spot, may_be_directory: bool) -> Flow {
+        let seen = OnceCell::new();
+        let is_directory = || self.disk.kind(&spot.real).map_or(may_be_directory, |kind| kind == EntryKind::Directory);
+        self.offer(spot, &|| *seen.get_or_init(is_directory))
+    }
+
+    /// Touches one absolute path.
+    pub fn path(&self, path: &str) -> Flow {
+        self.disk.spend(1)?;
+        self.offer_unseen(&self.spot(path), false)
+    }
+
+    /// Touches an absolute path, and what the filter lets through below it. Globs with a slash start at `cwd`.
+    pub fn tree(&self, path: &str, filter: &Filter, cwd: Option<&str>) -> Flow {
+        self.disk.spend(1)?;
+        let root = self.spot(path);
+        let is_folder = self.disk.kind(&root.real) == Some(EntryKind::Directory);
+        // A program that picks its files may find none to read in a folder. One that is to change a folder counts.
+        if !is_folder || !filter.picks_files() || self.kind.writes() {
+            self.offer_unseen(&root, true)?;
+        }
+        if !is_folder || !self.may_enter(&root) {
+            return Ok(());
+        }
+        trees::descend(self.disk, &root.real, filter, cwd, &mut |relative, kind| {
+            let (spot, is_directory) = (root.child(relative), kind == EntryKind::Directory);
+            if !is_directory || !filter.picks_files() {
+                self.offer(&spot, &|| is_directory)?;
+            }
+            Ok(is_directory && self.may_enter(&spot))
+        })
+    }
+
+    fn reach(&self, path: &str, reach: &Reach, cwd: Option<&str>) -> Flow {
+        match reach {
+            Reach::Itself => self.path(path),
+            Reach::Tree(filter) => self.tree(path, filter, cwd),
+            Reach::Landing(copy) => self.landing(path, copy),
+            Reach::Extraneous(copy) => self.extraneous(path, copy),
+            Reach::Members(members) => self.members(path, members),
+        }
+    }
+
+    /// Whether `reach` from this path touches anything that is wanted.
+    fn would_touch(&self, path: &str, reach: &Reach, cwd: Option<&str>) -> bool {
+        Toucher { visit: &|_| Err(Stop::Enough), ..*self }.reach(path, reach, cwd).is_err()
+    }
+
+    fn files(&self, Files { paths, reach }: &Files) -> Flow {
+        let cwd = paths.cwd();
+        let demand = Demand {
+            enters: &|folder| located(cwd, folder).is_none_or(|folder| self.may_enter(&self.followed(&folder))),
+            wants: &|written| located(cwd, written).is_none_or(|path| self.would_touch(&path, reach, cwd)),
+        };
+        // `find` hands on a folder and then all that is in it, which a recursive command has been through already.
+        let takes_all =
+            matches!((paths, reach), (Paths::Listed(_), Reach::Tree(filter)) if **filter == Filter::default());
+        let mut covered: Option<String> = None;
+        self.disk.each_path(paths, demand, &mut |written| {
+            let Some(path) = located(cwd, written) else {
+                return located(self.interest.folder_for_unknown(), written).map_or(Ok(()), |path| self.path(&path));
+            };
+            if takes_all && self.disk.kind(&path) != Some(EntryKind::Link) && !path.contains("..") {
+                if covered.as_deref().is_some_and(|folder| below(folder, &path).is_some()) {
+                    return Ok(());
+                }
+                covered = Some(path.clone());
+            }
+            self.reach(&path, reach, cwd)
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! Walking a folder as a recursive program does, past what its filter leaves out.
+
+use crate::disk::{Disk, EntryKind, Flow, join, names};
+use ignore::overrides::OverrideBuilder;
+use ignore::types::TypesBuilder;
+use ignore::{IncrementalIgnore, WalkBuilder};
+use steering_effects::Filter;
+
+/// Asking the ignore rules about an entry takes about as long as passing this many.
+const FILTER_COST: usize = 2;
+
+/// `None` lets everything through. A glob or a type that cannot be read picks every file, and leaves none out.
+pub(super) fn matcher(root: &str, filter: &Filter, cwd: Option<&str>) -> Option<IncrementalIgnore> {
+    if *filter == (Filter { max_depth: filter.max_depth, ..Filter::default() }) {
+        return None;
+    }
+    let mut overrides = OverrideBuilder::new(names::path_of(cwd.unwrap_or(root)));
+    for glob in &filter.include {
+        // Programs differ on where a glob with a slash starts, so it may start anywhere.
+        if overrides.add(&format!("**/{}", glob.trim_start_matches("./").trim_start_matches('/'))).is_err() {
+            _ = overrides.add("*");
+        }
+    }
+    for glob in &filter.exclude {
+        _ = overrides.add(&format!("!{}", glob.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(glob)));
+    }
+    let mut walk = WalkBuilder::new(names::path_of(root));
+    walk.standard_filters(filter.skip_ignored).hidden(filter.skip_hidden);
+    if let Ok(overrides) = overrides.build() {
+        walk.overrides(overrides);
+    }
+    if !(filter.types.is_empty() && filter.except_types.is_empty()) {
+        let mut types = TypesBuilder::new();
+        types.add_defaults();
+        filter.types.iter().for_each(|name| _ = types.select(name));
+        filter.except_types.iter().for_each(|name| _ = types.negate(name));
+        types.build().into_iter().for_each(|types| _ = walk.types(types));
+    }
+    walk.build_matchers().pop()
+}
+
+/// Visits what is below `root`, each folder before its entries and without following links. `visit` gets the path from
+/// `root`, and says whether to go inside.
+pub(super) fn descend(
+    disk: &Disk,
+    root: &str,
+    filter: &Filter,
+    cwd: Option<&str>,
+    visit: &mut dyn FnMut(&str, EntryKind) -> Flow<bool>,
+) -> Flow {
+    let mut open = vec![(String::new(), disk.entries(root)?, 0)];
+    let mut matcher = (!open[0].1.is_empty()).then(|| matcher(root, filter, cwd)).flatten();
+    while let Some((folder, entries, next)) = open.last_mut() {
+        let Some(entry) = entries.get(*next) else {
+            open.pop();
+            continue;
+        };
+        let (relative, kind) = (format!("{folder}{}", entry.name), entry.kind);
+        let is_directory = kind == EntryKind::Directory;
+        *next += 1;
+        disk.spend(if matcher.is_some() { FILTER_COST } else { 1 })?;
+        let is_left_out =
+            matcher.as_mut().is_some_and(|own| own.matched(names::path_of(&relative), is_directory).is_ignore());
+        if !is_left_out
+            && visit(&relative, kind)?
+            && is_directory
+            && filter.max_depth.is_none_or(|most| open.len() < most)
+        {
+            open.push((format!("{relative}/"), disk.entries(&join(root, &relative))?, 0));
+        }
+    }
+    Ok(())
+}
