@@ -8,6 +8,7 @@ pub mod make;
 pub mod packages;
 mod paths;
 mod plan;
+pub mod resources;
 mod stack;
 pub mod windows;
 
