@@ -126,6 +126,17 @@ impl<'a> Invocation<'_, 'a> {
     }
 
     pub fn effects(&self, effects: &mut Effects) {
+        if let (Some(input), Some((at, command))) = (&self.arguments.program.input, self.command)
+            && self.reader.wanted.changes
+        {
+            effects.list.extend(self.destroyed_by_input(input).into_iter().map(|resource| Effect {
+                kind: EffectKind::Destroy,
+                target: Target::Resource(resource),
+                certainty: Certainty::Sure,
+                realm: command.realm,
+                command: Some(at),
+            }));
+        }
         for spec in self.arguments.program.effects.iter().flatten() {
             let Some(kind) = spec.does.filter(|kind| self.reader.wanted.has(*kind) && self.applies(spec)) else {
                 continue;
@@ -140,8 +151,7 @@ impl<'a> Invocation<'_, 'a> {
                     None => effects.complete &= kind.reads(),
                 }
             } else if let Some(resource) = &spec.resource {
-                let names: Vec<_> = self.targets(spec).iter().map(|name| self.reader.show(name.text)).collect();
-                push(kind, Target::Resource { kind: resource.clone(), name: names.join(" ") }, self.realm_of(spec, ""));
+                push(kind, Target::Resource(self.resource(spec, resource)), self.realm_of(spec, ""));
             } else {
                 for selected in self.targets(spec) {
                     let realm = self.realm_of(spec, selected.text);

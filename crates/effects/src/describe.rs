@@ -1,6 +1,6 @@
 //! An effect in a few words, for `explain` and for the examples in programs' specs.
 
-use crate::{Content, Effect, Files, ListSource, Named, Paths, Reach, Target, UNKNOWN};
+use crate::{Content, Effect, Files, ListSource, Named, Paths, Reach, Resource, Target, UNKNOWN};
 use std::fmt::{self, Display, Formatter};
 use steering_programs::ListFormat;
 
@@ -93,7 +93,13 @@ impl Display for Described<'_> {
         match self.target {
             Target::Files(files) => f.write_str(&self.files(files)),
             Target::Git(target) => f.write_str(&target.describe()),
-            Target::Resource { kind, name } => f.write_str(format!("{kind} {name}").trim_end()),
+            Target::Resource(Resource { kind, name, within }) => {
+                f.write_str(format!("{kind} {name}").trim_end())?;
+                // A URL or a connection string may hold a password.
+                let within = within.as_deref().filter(|within| !within.contains(['@', '=']));
+                let below = |within: &'_ str| Some(within.strip_prefix(self.from)?.strip_prefix('/')?.to_owned());
+                within.map_or(Ok(()), |within| write!(f, " in {}", below(within).as_deref().unwrap_or(within)))
+            }
         }
     }
 }

@@ -49,11 +49,16 @@ pub enum Certainty {
 pub enum Target {
     Files(Files),
     Git(Box<GitTarget>),
-    /// Something that is no file, such as a database.
-    Resource {
-        kind: String,
-        name: String,
-    },
+    Resource(Resource),
+}
+
+/// Something that is no file, such as a table.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Resource {
+    pub kind: String,
+    pub name: String,
+    /// The database or the environment that holds it: a name, a URL or an absolute path.
+    pub within: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -11,9 +11,12 @@ mod listing;
 mod matching;
 mod patch;
 mod paths;
+mod resources;
 mod shell;
 
-pub use effect::{Certainty, Content, Effect, Effects, Files, Filter, Landing, Members, Placement, Reach, Target};
+pub use effect::{
+    Certainty, Content, Effect, Effects, Files, Filter, Landing, Members, Placement, Reach, Resource, Target,
+};
 pub use listing::{ListSource, Listing};
 pub use matching::Matching;
 pub use patch::patched_files;

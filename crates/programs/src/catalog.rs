@@ -77,13 +77,18 @@ impl Programs {
     pub fn may_launch(&self, launch: Launch, operand: &str) -> bool {
         let is_package =
             || self.get(operand).is_package_program || self.named_by_rules.contains(&*canonical_name(operand));
-        launch.kind == Runs::Command && (!launch.only_packages || is_package())
+        let is_entry_script = || self.get(operand.rsplit('/').next().unwrap_or(operand)).is_entry_script;
+        launch.kind == Runs::Command
+            && (!launch.only_packages || is_package())
+            && (!launch.only_entry_scripts || is_entry_script())
     }
 
     /// What `program` may run when it is given `args`.
     pub fn runs<'a, A: Argument<'a>>(&self, program: &Program, args: &'a [A]) -> Runs {
         let needs_option = |launch: Launch| launch.skip_all && !launch.shell;
-        if !program.can.run || !(program.has_subcommands() || needs_option(program.runs)) {
+        if !program.can.run
+            || !(program.has_subcommands() || needs_option(program.runs) || program.runs.only_entry_scripts)
+        {
             return program.runs.kind;
         }
         // Most subcommands run nothing, which shows without reading their arguments.
@@ -97,7 +102,8 @@ impl Programs {
             launch if needs_option(launch) => {
                 [Role::Script, Role::Direct, Role::Module].into_iter().any(|role| reading.has_role(role))
             }
-            launch if launch.only_packages => {
+            _ if reading.has_role(Role::Module) => true,
+            launch if launch.only_packages || launch.only_entry_scripts => {
                 reading.own_operands().first().is_some_and(|first| self.may_launch(launch, first.text()))
             }
             launch => launch.kind == Runs::Command,

@@ -15,11 +15,19 @@ enum Written {
 #[derive(Clone, Debug)]
 enum Test {
     Flag(String),
-    Value { option: String, value: String },
-    Repeated { option: String, times: usize },
+    Value {
+        option: String,
+        value: String,
+    },
+    Repeated {
+        option: String,
+        times: usize,
+    },
     Operands(usize),
     MoreOperands(usize),
     Fed,
+    /// An unknown text matches.
+    MayMatch(Selectors, Regex),
     Matches(Selectors, Regex),
     Not(Box<Test>),
 }
@@ -45,10 +53,14 @@ impl Test {
             Some((">", count)) if subject == "operands" => Self::MoreOperands(number(count)?),
             Some(("=", value)) if is_option => Self::Value { option, value: value.to_owned() },
             Some(("*", times)) if is_option => Self::Repeated { option, times: number(times)? },
-            Some(("~", pattern)) => Self::Matches(
-                Words(vec![option]).try_into()?,
-                RegexBuilder::new(pattern).unicode(false).build().map_err(|error| error.to_string())?,
-            ),
+            Some(("~", pattern)) => {
+                let selectors = Words(vec![option]).try_into()?;
+                let regex = |text| RegexBuilder::new(text).unicode(false).build().map_err(|error| error.to_string());
+                match pattern.strip_prefix('~') {
+                    Some(pattern) => Self::Matches(selectors, regex(pattern)?),
+                    None => Self::MayMatch(selectors, regex(pattern)?),
+                }
+            }
             _ => return Err(fault()),
         })
     }
@@ -61,7 +73,10 @@ impl Test {
             Self::Operands(count) => arguments.own_operands().len() == *count,
             Self::MoreOperands(count) => arguments.own_operands().len() > *count,
             Self::Fed => arguments.is_fed,
-            Self::Matches(selectors, regex) => (selectors.select(arguments).iter())
+            Self::Matches(selectors, regex) => {
+                selectors.select(arguments).iter().any(|selected| regex.is_match(selected.text.as_bytes()))
+            }
+            Self::MayMatch(selectors, regex) => (selectors.select(arguments).iter())
                 .any(|selected| selected.text.contains(HOLE) || regex.is_match(selected.text.as_bytes())),
             Self::Not(test) => !test.passes(arguments),
         }

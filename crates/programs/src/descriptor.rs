@@ -1,7 +1,7 @@
 //! The schema of a program's spec, which the data files and plugins' `cliDescriptors` share.
 
 use crate::options::OptionList;
-use crate::{Condition, EffectSpec, Role, Words};
+use crate::{Condition, EffectSpec, InputSpec, Relay, Role, Words};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -24,11 +24,14 @@ pub struct Descriptor {
     pub(crate) leading_bundle: Option<bool>,
     pub(crate) leading_plus: Option<bool>,
     pub(crate) package_program: Option<bool>,
+    pub(crate) entry_script: Option<bool>,
     pub(crate) first_operand: Option<FirstOperand>,
     pub(crate) runs: Option<Launch>,
     pub(crate) effects: Option<Vec<EffectSpec>>,
     pub(crate) incomplete: Option<Condition>,
     pub(crate) lists: Option<Vec<EffectSpec>>,
+    pub(crate) relays: Option<Vec<Relay>>,
+    pub(crate) input: Option<InputSpec>,
     pub(crate) operands: Option<OperandUse>,
     pub subcommands: BTreeMap<String, Descriptor>,
     /// Commands, each with what it runs and does.
@@ -90,6 +93,8 @@ pub struct Launch {
     pub package: bool,
     /// The first operand is a command only if it names a program that comes in a package.
     pub only_packages: bool,
+    /// The first operand is a command only if it names a framework's entry script, such as `manage.py`.
+    pub only_entry_scripts: bool,
     /// With no command it starts a shell.
     pub shell: bool,
     /// Its exit status does not say that the command ran and how that went.

@@ -70,6 +70,8 @@ pub struct EffectSpec {
     pub does: Option<EffectKind>,
     pub quiet: Condition,
     pub maybe: bool,
+    /// Only the lines that match a pattern are printed.
+    pub search: bool,
     pub resource: Option<String>,
     pub when: Option<Condition>,
     pub unless: Condition,
@@ -112,6 +114,13 @@ pub struct EffectSpec {
     pub kinds: Selectors,
     /// For `lists`: only what matches is printed.
     pub matching: Option<MatchSpec>,
+}
+
+impl EffectSpec {
+    /// Whether its files are plain operands, so that with none the program reads its input in their place.
+    pub fn takes_input(&self) -> bool {
+        self.on.has_operands() && self.git.is_none() && self.prefix.is_none()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -15,6 +15,7 @@ mod posix_regex;
 mod program;
 mod scanner;
 mod selector;
+mod streams;
 mod wildcards;
 mod words;
 
@@ -29,5 +30,6 @@ pub use posix_regex::Dialect;
 pub use program::Program;
 pub use scanner::{Flag, Scanner, Token};
 pub use selector::{Selected, Selectors};
+pub use streams::{InputLanguage, InputSpec, Relay, RelayTarget};
 pub use wildcards::Wildcards;
 pub use words::Words;

@@ -2,7 +2,7 @@
 
 use crate::descriptor::{FirstOperand, OperandUse};
 use crate::options::{OptionSpec, Options};
-use crate::{Condition, Descriptor, EffectKind, EffectSpec, Launch, Role, Runs, Selectors};
+use crate::{Condition, Descriptor, EffectKind, EffectSpec, InputSpec, Launch, Relay, Role, Runs, Selectors};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,10 @@ pub struct Program {
     pub incomplete: Condition,
     /// The paths that it prints.
     pub lists: Vec<EffectSpec>,
+    pub relays: Vec<Relay>,
+    pub input: Option<InputSpec>,
+    /// An interpreter starts it, as in `php artisan`.
+    pub is_entry_script: bool,
     /// It comes in an npm package, so `pnpm <name>` starts it.
     pub is_package_program: bool,
     /// An option moves it to another directory, as `git -C` does.
@@ -94,6 +98,7 @@ impl Program {
         };
         self.runs = descriptor.runs.unwrap_or(self.runs);
         self.is_package_program = descriptor.package_program.unwrap_or(self.is_package_program);
+        self.is_entry_script = descriptor.entry_script.unwrap_or(self.is_entry_script);
         self.first_operand = descriptor.first_operand.clone().or(self.first_operand.take());
         for (key, inner) in &descriptor.subcommands {
             self.subcommand_to_extend(key).extend(inner);
@@ -115,6 +120,8 @@ impl Program {
         self.effects = descriptor.effects.clone().or(self.effects.take());
         descriptor.incomplete.iter().for_each(|incomplete| self.incomplete.clone_from(incomplete));
         descriptor.lists.iter().for_each(|lists| self.lists.clone_from(lists));
+        descriptor.relays.iter().for_each(|relays| self.relays.clone_from(relays));
+        self.input = descriptor.input.clone().or(self.input.take());
         let Some(operands) = descriptor.operands else { return };
         let does = match operands {
             OperandUse::Read => EffectKind::Read,
@@ -148,7 +155,7 @@ impl Program {
         let own = Abilities {
             run: self.runs.kind != Runs::Nothing,
             read: kinds().any(EffectKind::reads),
-            write: kinds().any(|kind| !kind.reads()) || self.runs.kind == Runs::Find,
+            write: kinds().any(|kind| !kind.reads()) || self.runs.kind == Runs::Find || self.input.is_some(),
             list: !self.lists.is_empty(),
             take_list: self.effects.iter().flatten().any(|effect| effect.listed.is_some()),
         };

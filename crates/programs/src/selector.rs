@@ -1,4 +1,4 @@
-//! Picking texts out of a command's arguments: `operands[1..]`, `-o`, `stdin` or `=text`.
+//! Picking texts out of a command's arguments: `operands[1..]`, `-o`, `stdin`, `=text` or `$NAME`.
 
 use crate::{Argument, Arguments, Words};
 use serde::Deserialize;
@@ -13,6 +13,7 @@ enum Selector {
     Option(String),
     StandardInput,
     Fixed(String),
+    Variable(String),
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -32,6 +33,7 @@ impl Selector {
             b"stdin" => Self::StandardInput,
             b"operands" => Self::Operands { start: 0, end: None },
             [b'=', ..] => Self::Fixed(written[1..].to_owned()),
+            [b'$', _, ..] => Self::Variable(written[1..].to_owned()),
             [b'-', _, ..] => Self::Option(written.to_owned()),
             _ => {
                 let places = written.strip_prefix("operands[")?.strip_suffix(']')?;
@@ -94,8 +96,24 @@ impl Selectors {
                 Selector::Option(name) => selected.extend(arguments.values(name).map(of)),
                 Selector::StandardInput => selected.push(Selected { text: "-", glob: false }),
                 Selector::Fixed(text) => selected.push(Selected { text, glob: false }),
+                Selector::Variable(_) => {}
             }
         }
         selected
+    }
+
+    /// The last text of the first selector that has one. As with rake and make, an operand may set a variable.
+    pub fn first<'a, A: Argument<'a>>(
+        &self,
+        arguments: &Arguments<'_, 'a, A>,
+        variable: impl Fn(&str) -> Option<String>,
+    ) -> Option<String> {
+        self.0.iter().find_map(|selector| match selector {
+            Selector::Variable(name) => {
+                let assigned = |arg: &A| Some(arg.text().strip_prefix(name.as_str())?.strip_prefix('=')?.to_owned());
+                arguments.own_operands().iter().rev().find_map(assigned).or_else(|| variable(name))
+            }
+            _ => Self(vec![selector.clone()]).select(arguments).last().map(|last| last.text.to_owned()),
+        })
     }
 }

@@ -62,7 +62,8 @@ impl<'a> Walk<'a> {
     }
 
     /// Each value that `command` may get for a variable, counting its own assignments, `export` and `env`.
-    pub fn environment(&self, command: &Command<'a>, name: &'a str) -> Vec<Variable<'a>> {
+    pub fn environment(&self, command: &Command<'a>, name: &str) -> Vec<Variable<'a>> {
+        let name = self.arena.alloc_str(name);
         let binding = self.names.find(Namespace::Variable, name).and_then(|slot| command.own.binding(slot));
         let Some(binding) = binding else { return vec![Variable::Inherited] };
         let variable = |value: &Value<'a>| match value {
