@@ -91,6 +91,10 @@ export declare class Evaluation {
   survey(): Promise<void> | null
   /** Ends the survey soon. The next step then throws. */
   abort(): void
+  /** Leaves out the rules of these names. */
+  exclude(rules: Array<string>): void
+  /** Goes on after an `Ask` step whose target is approved. The rule is still tried on the rest of the call. */
+  resumePastTarget(): Step
   /** Goes on with the answer to the last step. */
   resume(answer?: boolean | string | undefined | null): Step
   /** Goes on after a `History` step. */
@@ -108,10 +112,23 @@ export declare class EventIndex {
 /** Internal, behind the public class of this name. The rules have the shape of a config's rules, without functions, and there is no history. */
 export declare class RuleSet {
   /** Throws an error that names the rule if one is malformed. */
-  constructor(rules: readonly object[])
+  constructor(rules: readonly object[], options?: { packs?: 'all' | 'none' | readonly string[] })
   /** Judges a tool call. One that cannot be judged is blocked by rule `engine`. */
   check(call: NeutralCall, cwd?: string | undefined | null): Verdict
 }
+
+/** Internal: the secret values of one project. */
+export declare class Secrets {
+  constructor(project: string, home: string, variables: Record<string, string>)
+  /** Reads what has changed, off this thread. Gives a sentence for each file that could not be read. */
+  refresh(): Promise<Array<string>>
+  /** Null if the text holds no value that was known at the last refresh. */
+  mask(text: string): string | null
+}
+export type JsSecrets = Secrets
+
+/** Internal: what is wrong with one part of a config. Throws what a getter or a proxy in it throws. */
+export declare function checkShape(part: 'config' | 'plugin' | 'observer' | 'exemption' | 'rule', value: unknown, surroundings: object): Array<Fault>
 
 /** Internal: the message of the block for a call that could not be judged. */
 export declare function engineMessage(cause: string): string
@@ -233,6 +250,15 @@ export interface EnvWindow {
   bytesPerSecond: number
 }
 
+/** Internal. */
+export interface Fault {
+  /** The path to the value, such as `when.cwd[1]`. */
+  field: string
+  /** Reads on from the field's name. */
+  text: string
+  severity: 'malformed' | 'unusable' | 'suspect' | 'idle' | 'dormant'
+}
+
 /** A rule that fired. */
 export interface Finding {
   rule: string
@@ -257,6 +283,9 @@ export interface FollowedProgram {
   cues?: Array<string>
 }
 
+/** Internal: whether the engine decides this `when` key itself, even if a plugin registers one of that name. */
+export declare function isBuiltInKey(key: string, judged: 'command' | 'pattern' | 'other'): boolean
+
 /** Internal: a call in terms that are the same for every host. */
 export interface NeutralCall {
   /** The name by which rules know the tool. */
@@ -268,6 +297,36 @@ export interface NeutralCall {
   hasTimeout?: boolean
   /** Set for a file tool. */
   files?: readonly { kind: string; path: string; search?: string[] }[]
+}
+
+/** Internal: the little that loading a config needs. */
+export declare function packCatalog(): Array<PackEntry>
+
+/** Internal. */
+export interface PackEntry {
+  name: string
+  summary: string
+  isDefault: boolean
+  rules: Array<PackRuleEntry>
+}
+
+/** Internal. */
+export declare function packRuleDetails(name: string): PackRuleDetails
+
+/** Internal. */
+export interface PackRuleDetails {
+  reason: string
+  programs: Array<string>
+  /** JSON. */
+  examples: string
+}
+
+/** Internal. */
+export interface PackRuleEntry {
+  name: string
+  tool: string
+  access?: string
+  action: 'block' | 'ask' | 'warn'
 }
 
 /** Internal: a call, and where it runs. */
@@ -311,7 +370,7 @@ export type Step =
   | { kind: 'Call'; id: number; candidate: number }
   | { kind: 'History' }
   | { kind: 'Override'; rule: string; reason: string }
-  | { kind: 'Ask'; finding: Finding }
+  | { kind: 'Ask'; finding: Finding; target?: Array<string> }
   | { kind: 'Done'; block?: Finding; warnings: Array<Finding> }
 
 /** A TOML document as JSON text. Throws with the line and the cause. */

@@ -5,6 +5,7 @@ import { addon } from "./addon.js";
 import { messageOf } from "./config/values.js";
 import { engineFinding } from "./runtime/engine-finding.js";
 import { neutralCall, toolNameAsCalled } from "./runtime/tools.js";
+import type { PackName } from "./types/index.js";
 
 export type {
   Finding,
@@ -23,15 +24,15 @@ export const walk: typeof Addon.walk = addon().walk;
 export class RuleSet {
   readonly #rules: Addon.RuleSet;
 
-  /** Throws an error that names the rule if one is malformed. */
-  constructor(rules: readonly object[]) {
+  /** Throws an error that names the rule if one is malformed. No pack is on unless `packs` names it. */
+  constructor(rules: readonly object[], options?: { packs?: "all" | "none" | readonly PackName[] }) {
     const named = (rule: object): object => {
       const { tool } = Object(rule);
       return typeof tool === "string" && toolNameAsCalled(tool) !== tool
         ? { ...rule, tool: toolNameAsCalled(tool) }
         : rule;
     };
-    this.#rules = new (addon().RuleSet)(Array.isArray(rules) ? rules.map(named) : rules);
+    this.#rules = new (addon().RuleSet)(Array.isArray(rules) ? rules.map(named) : rules, options);
   }
 
   /** Judges a tool call, on this thread. One that cannot be judged is blocked by rule `engine`. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { defineConfig } from "pi-steering-native";
+import { defineConfig, expectAllows, expectBlocks, loadHarness } from "pi-steering-native";
 import { policyOf } from "../../dist/config/resolve.js";
 import { loadPolicy } from "../../dist/config/session-policy.js";
 import { banning, configFile, kindsOf, scratchHome } from "./support.mjs";
@@ -138,6 +138,52 @@ test("descriptors of one program from two plugins add up", () => {
     cliDescriptors: { tool: { subcommands: { run: { options: [option] } } } },
   }));
   assert.deepEqual(check({ plugins }).policy.cliDescriptors.tool.subcommands.run.options, ["-a", "-b="]);
+});
+
+test("a descriptor is held to the schema of the built-in ones, and a note in it is ignored", async () => {
+  const describing = (wipe) => onePlugin({ cliDescriptors: { tool: { subcommands: { wipe } } } });
+  const cyclic = {};
+  cyclic.subcommands = { a: cyclic, b: cyclic };
+  const faults = [
+    [
+      { effects: [{ does: "delete", on: "operands" }, { does: "remove" }] },
+      /left out: .*wipe\.effects\[1\] .*`remove`/,
+    ],
+    [{ effects: [{ does: "delete", on: "operand" }] }, /wipe\.effects\[0\] .*"operand"/],
+    [{ effects: [{ does: "delete", onn: "operands" }] }, /wipe\.effects\[0\] .*`onn`/],
+    [{ effects: [{ on: "operands" }] }, /wipe\.effects\[0\] needs does/],
+    [{ efects: [] }, /wipe\.efects .*did you mean "effects"/],
+    [{ like: "rmm" }, /wipe\.like names no built-in program "rmm"/],
+    [cyclic, /refer to themselves/],
+  ];
+  for (const [wipe, message] of faults) assert.match(check(describing(wipe)).problem, message);
+
+  const config = {
+    ...describing({
+      note: "Ours.",
+      options: ["-n|--dry-run"],
+      effects: [{ does: "delete", on: "operands", unless: "-n" }],
+    }),
+    rules: [{ ...banning("a"), ...fileRule }],
+  };
+  const harness = loadHarness({ config });
+  assert.deepEqual(kindsOf(harness.diagnostics), ["info invalid-field"]);
+  await expectBlocks(harness, { command: "tool wipe .env" });
+  await expectAllows(harness, { command: "tool wipe --dry-run .env" });
+});
+
+test("what no check looks at may be anything, and what a getter throws is reported", async (t) => {
+  const cyclic = { big: 1n };
+  cyclic.self = cyclic;
+  const plugin = onePlugin({ predicates: { key: () => true } });
+  assert.deepEqual(
+    check({ ...plugin, rules: [banning("a", { observer: cyclic, when: { key: cyclic } })] }).diagnostics,
+    [],
+  );
+  const { project } = scratchHome(t, {
+    "project/.pi/steering.ts": `export default { rules: [{ name: "a", tool: "x", get reason() { throw new Error("late"); } }] };`,
+  });
+  assert.match((await loadPolicy(project)).problem, /threw.*late/);
 });
 
 test("a name that could forge a tag never reaches the policy", () => {

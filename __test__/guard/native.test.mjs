@@ -46,7 +46,17 @@ test("a malformed rule is an error that names it", () => {
     [{ ...rule, reason: undefined }, /"mine".*reason/],
     [{ ...rule, patern: /a/ }, /"mine".*patern/],
     [{ ...rule, unless: () => true }, /plain data/],
+    [{ ...rule, command: { program: "git", subcomand: "push" } }, /"mine".*command\.subcomand.*"subcommand"/],
+    [{ ...rule, when: { cwd: 5 } }, /"mine".*when\.cwd must be a string or a RegExp, not 5/],
+    [{ ...rule, name: "a]@x [" }, /name must be made of letters/],
+    [{ ...rule, command: { program: "git", operand: "(" } }, /command\.operand is not a valid pattern/],
     [cyclic, /refer to themselves/],
   ];
   for (const [bad, message] of faults) assert.throws(() => new RuleSet([bad]), message);
+});
+
+test('the flag "--" matches the end of the options', () => {
+  const rules = new RuleSet([{ name: "r", tool: "bash", command: { program: "git", flag: "--" }, reason: "No." }]);
+  const isBlocked = (command) => rules.check("bash", { command }).block !== undefined;
+  assert.deepEqual(["git checkout -- a", "git checkout a", "git commit -m --"].map(isBlocked), [true, false, false]);
 });

@@ -85,7 +85,13 @@ test("policies in real pi", async (t) => {
     assert.deepEqual(outcomes, ["publish", "publish", "ran", "ran", "ran"]);
     assert.deepEqual(workspace.takeStubCalls(), ["npm publish v3", "npm publish v4", "npm publish v5"]);
     assert.equal(pi.dialogs.length, 4);
-    assert.deepEqual(pi.dialogs[0].options, ["Allow once", "Allow this rule for the session", "Refuse"]);
+    assert.deepEqual(pi.dialogs[0].options, [
+      "Allow once",
+      "Allow this rule for the session",
+      "Always allow this command in this project",
+      "Refuse",
+      "Refuse, and tell the agent…",
+    ]);
     assert.match(pi.dialogs[0].title, /npm publish v1.*This is public\./s);
 
     await pi.reload();

@@ -43,7 +43,7 @@ pub enum Step {
     Call { id: u32, candidate: u32 },
     History,
     Override { rule: String, reason: String },
-    Ask { finding: Finding },
+    Ask { finding: Finding, target: Option<Vec<String>> },
     Done { block: Option<Finding>, warnings: Vec<Finding> },
 }
 
@@ -77,6 +77,7 @@ pub struct Evaluation {
     candidates: Vec<Candidate>,
     survey: Option<Arc<Pending>>,
     only: Option<String>,
+    excluded: Vec<String>,
     inner: Option<policy::Evaluation>,
 }
 
@@ -98,6 +99,7 @@ impl Evaluation {
             candidates: screening.candidates,
             survey: screening.survey.map(Pending::new),
             only: None,
+            excluded: Vec::new(),
             inner: None,
         }
     }
@@ -127,8 +129,21 @@ impl Evaluation {
             let hits = pending.hits().clone().map_err(invalid)?;
             JsHost::with(env, |host| candidates.extend(self.policy.admit(hits, host)))?;
         }
-        candidates.retain(|found| self.only.as_ref().is_none_or(|only| self.policy.rules[found.rule].name == *only));
+        let is_wanted = |name| self.only.as_ref().is_none_or(|only| name == only) && !self.excluded.contains(name);
+        candidates.retain(|found| is_wanted(&self.policy.rules[found.rule].name));
         Ok(self.subject.as_ref().ok_or_else(finished)?.with_call(|call| policy::Evaluation::new(call, candidates)))
+    }
+
+    /// Leaves out the rules of these names.
+    #[napi]
+    pub fn exclude(&mut self, rules: Vec<String>) {
+        self.excluded = rules;
+    }
+
+    /// Goes on after an `Ask` step whose target is approved. The rule is still tried on the rest of the call.
+    #[napi(catch_unwind)]
+    pub fn resume_past_target(&mut self, env: &Env) -> Result<Step> {
+        self.advance(env, Answer::Target, None)
     }
 
     /// Goes on with the answer to the last step.
@@ -173,7 +188,7 @@ impl Evaluation {
                 Err(Need::Override { rule, reason }) => {
                     Step::Override { rule: policy.rules[rule].name.clone(), reason }
                 }
-                Err(Need::Ask(found)) => Step::Ask { finding: finding(found) },
+                Err(Need::Ask(mut found)) => Step::Ask { target: found.target.take(), finding: finding(found) },
             })
         })?;
         subject.take_if(|_| matches!(step, Step::Done { .. }));

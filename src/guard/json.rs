@@ -15,6 +15,12 @@ pub fn invalid(cause: impl ToString) -> Error {
     Error::new(Status::InvalidArg, cause.to_string())
 }
 
+pub fn is_regexp(object: &Object) -> Result<bool> {
+    Ok(object.has_named_property("exec")?
+        && object.has_named_property("flags")?
+        && object.has_named_property("source")?)
+}
+
 fn convert(value: Unknown, depth: usize) -> Result<Value> {
     if depth > MAX_DEPTH {
         return Err(invalid("the rules nest too deeply, or refer to themselves"));
@@ -33,8 +39,11 @@ fn convert(value: Unknown, depth: usize) -> Result<Value> {
             .collect::<Result<_>>()?,
         ValueType::Object => {
             let object = Object::from_unknown(value)?;
-            let is_regexp = object.has_named_property("exec")? && object.has_named_property("flags")?;
-            let keys = if is_regexp { vec!["source".to_owned(), "flags".to_owned()] } else { Object::keys(&object)? };
+            let keys = if is_regexp(&object)? {
+                vec!["source".to_owned(), "flags".to_owned()]
+            } else {
+                Object::keys(&object)?
+            };
             let mut map = Map::new();
             for key in keys {
                 let member = convert(object.get_named_property_unchecked(&key)?, depth + 1)?;

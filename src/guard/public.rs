@@ -3,14 +3,14 @@
 use super::call::NeutralCall;
 use super::engine::{Engine, PlacedCall};
 use super::evaluation::{EventIndex, Finding, Step};
-use super::host::regexp;
 use super::json::{self, invalid};
 use super::offsets::{Checkpoints, Offsets};
+use super::shape::syntax_error;
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
-use steering_policy::{Policy, engine_message};
+use steering_policy::{Policy, engine_message, standalone_config};
 use steering_programs::Programs;
 use steering_shell::{Arena, Command, Walk};
 
@@ -145,20 +145,17 @@ pub struct RuleSet {
 impl RuleSet {
     /// Throws an error that names the rule if one is malformed.
     #[napi(constructor, catch_unwind)]
-    pub fn new(env: &Env, #[napi(ts_arg_type = "readonly object[]")] rules: Unknown) -> Result<Self> {
+    pub fn new(
+        env: &Env,
+        #[napi(ts_arg_type = "readonly object[]")] rules: Unknown,
+        #[napi(ts_arg_type = "{ packs?: 'all' | 'none' | readonly string[] }")] options: Option<Unknown>,
+    ) -> Result<Self> {
         let home = std::env::home_dir().map(|home| json!({ "HOME": home.to_string_lossy() }));
-        let mut rules: Vec<Map<String, Value>> = json::read(rules)?;
-        for rule in &mut rules {
-            // These mean something only to a config's loader and type checker.
-            rule.retain(|key, _| !matches!(key.as_str(), "examples" | "locked" | "observer" | "writes"));
-        }
-        let config = json!({ "rules": rules, "env": home.unwrap_or(json!({})) });
-        let policy = serde_json::from_value(config).and_then(Policy::new).map_err(invalid)?;
-        for rule in &policy.rules {
-            for pattern in rule.patterns() {
-                regexp(env, pattern).map_err(|error| invalid(format!("rule {:?}: {}", rule.name, error.reason)))?;
-            }
-        }
+        let options: Value = options.map(json::read).transpose()?.unwrap_or_default();
+        let syntax = |pattern: &_| syntax_error(env, pattern);
+        let mut config = standalone_config(json::read(rules)?, &options["packs"], &syntax).map_err(invalid)?;
+        config.insert("env".to_owned(), home.unwrap_or(json!({})));
+        let policy = serde_json::from_value(config.into()).and_then(Policy::new).map_err(invalid)?;
         Ok(Self { engine: Engine::with(policy, Vec::new()) })
     }
 

@@ -1,10 +1,10 @@
 /** Turns what the checks found into diagnostics. */
 
 import type { SteeringDiagnostic } from "../types/index.js";
-import type { Fault, Severity } from "./checks.js";
 import { diagnostic } from "./diagnostics.js";
+import type { Fault } from "./shape.js";
 
-const OUTCOMES: Record<Severity, { type: SteeringDiagnostic["type"]; usable: boolean }> = {
+const OUTCOMES: Record<Fault["severity"], { type: SteeringDiagnostic["type"]; usable: boolean }> = {
   malformed: { type: "error", usable: false },
   unusable: { type: "warning", usable: false },
   suspect: { type: "warning", usable: true },

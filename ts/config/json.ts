@@ -1,7 +1,7 @@
 /** Converts the old JSON config format, which has no functions, plugins or observers. */
 
 import type { Rule, SteeringConfig } from "../types/index.js";
-import * as is from "./checks.js";
+import * as is from "./json-checks.js";
 import { isRecord, suggestion } from "./values.js";
 
 export class FromJSONError extends Error {
@@ -31,25 +31,20 @@ function only(known: Record<string, is.Check>, required?: string[]): is.Check {
     const unknown = Object.keys(isRecord(value) ? value : {}).find(
       (key) => !Object.hasOwn(known, key) && !NOTE.test(key),
     );
-    if (unknown === undefined)
-      return is
-        .fields(known, required)(value, field)
-        .filter((one) => one.severity === "unusable");
+    if (unknown === undefined) return is.fields(known, required)(value, field);
     return is.fault(`${field}.${unknown}`, `is not part of the JSON format${suggestion(unknown, Object.keys(known))}`);
   };
 }
-
-const source: is.Check = (value, field) => (typeof value === "string" ? is.pattern : is.text)(value, field);
 
 const rule: is.Check = (value, field) => {
   const known = {
     name: is.word,
     tool: is.choice("bash", "write", "edit"),
     field: isRecord(value) && value.tool === "bash" ? is.choice("command") : is.choice("path", "content"),
-    pattern: source,
-    requires: source,
-    unless: source,
-    when: only({ cwd: source }),
+    pattern: is.pattern,
+    requires: is.pattern,
+    unless: is.pattern,
+    when: only({ cwd: is.pattern }),
     reason: is.text,
     noOverride: is.boolean,
     ...refusing("observer", "writes", "onFire"),
@@ -61,7 +56,7 @@ const CONFIG = only({
   disable: is.list(is.text),
   defaultNoOverride: is.boolean,
   rules: is.list(rule),
-  ...refusing("plugins", "observers", "exemptions", "disabledPlugins", "disableDefaults"),
+  ...refusing("plugins", "observers", "exemptions", "disabledPlugins", "disableDefaults", "packs"),
 });
 
 interface JsonConfig {

@@ -1,11 +1,14 @@
 /** Keeps the global layer's locked rules whole, by taking out of the project layers whatever would weaken them. */
 
+import { addon } from "../addon.js";
 import type { AnyObserver, Plugin, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
 import { eventsReadBy, leavesOf } from "./clauses.js";
 import { diagnostic } from "./diagnostics.js";
 import type { Layer } from "./layer.js";
 import { enabledPlugins, merge } from "./merge.js";
+import { lockedPackRules } from "./packs.js";
 import { BUILT_IN_TRACKERS, contributionsOf } from "./plugins.js";
+import type { PackRule } from "./policy.js";
 import { isRecord, listOf } from "./values.js";
 
 type Part = "rule" | "plugin" | "predicate" | "observer" | "event" | "tracker" | "extension" | "program";
@@ -13,14 +16,25 @@ type Part = "rule" | "plugin" | "predicate" | "observer" | "event" | "tracker" |
 /** One locked rule, and the names of all that its verdict rests on. */
 interface Lock {
   rule: Rule;
+  packRule?: PackRule;
   needs: Record<Part, ReadonlySet<string>>;
 }
 
 const keysOf = (table: object | undefined): string[] => Object.keys(table ?? {});
 
+/** A descriptor's key may name several programs, in any case. */
+const programsIn = (key: string): string[] =>
+  key
+    .toLowerCase()
+    .split("|")
+    .map((name) => name.replace(/\.(exe|cmd)$/, ""));
+
 function programsOf(rule: Rule): string[] {
   const forms: readonly unknown[] = rule.tool === "bash" ? listOf(rule.command) : [];
-  return forms.flatMap((form) => listOf(isRecord(form) ? form.program : form)).map(String);
+  return forms
+    .flatMap((form) => listOf(isRecord(form) ? form.program : form))
+    .map(String)
+    .flatMap(programsIn);
 }
 
 function locksOf(global: Layer): Lock[] {
@@ -44,7 +58,9 @@ function locksOf(global: Layer): Lock[] {
         plugin.rules?.some((one) => one === rule || listOf(one.writes).some((event) => events.has(event))) ||
         plugin.observers?.some(feeds) ||
         keysOf(plugin.predicates).some((key) => keys.has(key)) ||
-        keysOf(plugin.cliDescriptors).some((program) => rule.tool === "file" || programs.has(program)) ||
+        keysOf(plugin.cliDescriptors)
+          .flatMap(programsIn)
+          .some((program) => rule.tool === "file" || programs.has(program)) ||
         keysOf({ ...plugin.trackers, ...plugin.trackerExtensions }).some(
           (tracker) => opaque || (tracker === "cwd" && keys.has("cwd")),
         ),
@@ -64,10 +80,17 @@ function locksOf(global: Layer): Lock[] {
     return { rule, needs };
   }
 
-  return [...merged.rules, ...shipped.rules]
+  function lockOfPacked(packRule: PackRule): Lock {
+    const { name, tool, pack } = packRule;
+    const { rule, needs } = lockOf({ name, tool, command: addon().packRuleDetails(name).programs, reason: "" } as Rule);
+    // A plugin of the pack's name would replace it.
+    return { rule, packRule, needs: { ...needs, plugin: new Set([...needs.plugin, pack]) } };
+  }
+
+  const own = [...merged.rules, ...shipped.rules]
     .map(({ item }) => item)
-    .filter((rule) => rule.locked && !merged.disabledRules.has(rule.name))
-    .map(lockOf);
+    .filter((rule) => rule.locked && !merged.disabledRules.has(rule.name));
+  return [...own.map(lockOf), ...lockedPackRules(global, merged).map(lockOfPacked)];
 }
 
 class Stripper {
@@ -119,7 +142,8 @@ class Stripper {
   }
 
   #allows(part: Part, name: string, what: string): boolean {
-    const lock = this.#locks.find(({ needs }) => needs[part].has(name));
+    const names = part === "program" ? programsIn(name) : [name];
+    const lock = this.#locks.find(({ needs }) => names.some((one) => needs[part].has(one)));
     if (lock) this.#report(`${what} is ignored, because the global config locks rule "${lock.rule.name}"`);
     return lock === undefined;
   }
@@ -127,14 +151,15 @@ class Stripper {
 
 interface LockedLayers {
   layers: readonly Layer[];
-  /** Whether each locked rule can be overridden, which the global layer alone decides. */
-  overridable: ReadonlyMap<Rule, boolean>;
+  /** Whether each locked rule can be overridden, a pack's by its name, which the global layer alone decides. */
+  overridable: ReadonlyMap<Rule | string, boolean>;
+  packRules: PackRule[];
 }
 
 export function enforceLocks(layers: readonly Layer[], diagnostics: SteeringDiagnostic[]): LockedLayers {
   const global = layers.find((layer) => layer.global);
   const locks = global ? locksOf(global) : [];
-  if (!global || locks.length === 0) return { layers, overridable: new Map() };
+  if (!global || locks.length === 0) return { layers, overridable: new Map(), packRules: [] };
   const strip = (layer: Layer): Layer => {
     // Only information: a project that tries must not be able to make the config count as broken.
     const report = (message: string) => diagnostics.push(diagnostic("info", "rule-locked", message, layer.path));
@@ -143,10 +168,13 @@ export function enforceLocks(layers: readonly Layer[], diagnostics: SteeringDiag
   const nearer = layers.indexOf(global);
   return {
     layers: layers.map((layer, index) => (index < nearer ? strip(layer) : layer)),
-    overridable: new Map(locks.map(({ rule }) => [rule, isOverridable(rule, global.config)])),
+    overridable: new Map(
+      locks.map(({ rule, packRule }) => [packRule?.name ?? rule, isOverridable(rule, global.config)]),
+    ),
+    packRules: locks.flatMap(({ packRule }) => packRule ?? []),
   };
 }
 
-export function isOverridable(rule: Rule, { defaultNoOverride }: SteeringConfig): boolean {
+export function isOverridable(rule: Pick<Rule, "noOverride">, { defaultNoOverride }: SteeringConfig): boolean {
   return (rule.noOverride ?? defaultNoOverride) === false;
 }

@@ -55,6 +55,11 @@ export function piSettingsFiles(cwd: string): string[] {
   return [join(resolve(cwd), ".pi", "settings.json"), join(agentDir(), "settings.json")];
 }
 
+/** The commands that the user has allowed for good. */
+export function approvalsFile(): string {
+  return join(stateDir(), "approvals.json");
+}
+
 /** The path without symbolic links, as far as it exists. */
 export function canonical(path: string): string {
   try {

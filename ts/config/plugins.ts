@@ -95,7 +95,7 @@ function joinDescriptors(first: CliDescriptor, later: CliDescriptor): CliDescrip
   return {
     ...later,
     ...first,
-    options: [...(first.options ?? []), ...(later.options ?? [])],
+    options: [...listOf(first.options), ...listOf(later.options)],
     subcommands: joinTables([first.subcommands, later.subcommands], joinDescriptors),
   };
 }

@@ -1,5 +1,6 @@
 /** The flattened, validated form of a config, which is all that the runtime is given. */
 
+import type { PackRuleEntry } from "../../index.js";
 import type {
   AnyPredicateHandler,
   CliDescriptor,
@@ -23,9 +24,31 @@ export interface ActiveRule {
   path?: string;
 }
 
+/** The addon holds the rest of a pack's rule. */
+export interface PackRule extends PackRuleEntry {
+  pack: string;
+  locked: boolean;
+}
+
+export interface ActivePackRule extends Omit<ActiveRule, "rule"> {
+  rule: PackRule;
+}
+
+export interface PackStatus {
+  name: string;
+  /** `replaced`: a plugin has its name. */
+  state: "on" | "off" | "replaced";
+}
+
 export interface Policy {
   /** In evaluation order. */
   rules: ActiveRule[];
+  /** They are tried after `rules`. */
+  packRules: ActivePackRule[];
+  /** Every built-in pack. */
+  packs: PackStatus[];
+  /** Whether secret values are masked in tool results. */
+  masksSecrets: boolean;
   /** In dispatch order, without those whose events nothing reads. */
   observers: Observer[];
   predicates: Record<string, AnyPredicateHandler>;

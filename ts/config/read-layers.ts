@@ -1,21 +1,13 @@
 /** Finds the configs that apply in a directory and loads them, nearest first. */
 
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import type { SteeringDiagnostic } from "../types/index.js";
 import { diagnostic } from "./diagnostics.js";
 import { importConfig } from "./import-config.js";
 import type { Layer } from "./layer.js";
-import {
-  ancestorsOf,
-  canonical,
-  coexistence,
-  entryFiles,
-  foreignOwned,
-  obstacleTo,
-  placesFor,
-  strayFiles,
-} from "./places.js";
+import { canonical, coexistence, entryFiles, foreignOwned, obstacleTo, placesFor, strayFiles } from "./places.js";
+import { projectOf } from "./project.js";
 import { describe, isRecord, messageOf } from "./values.js";
 import { tooOldFor, versionWrittenIn } from "./version.js";
 
@@ -71,10 +63,6 @@ async function readPlace(place: string, trust: Trust, diagnostics: SteeringDiagn
   }
 }
 
-function workTreeOf(cwd: string): string | undefined {
-  return ancestorsOf(cwd).find((folder) => existsSync(join(folder, ".git")));
-}
-
 export async function readLayers(cwd: string, trust: Trust = () => true): Promise<ReadLayers> {
   const {
     project,
@@ -92,7 +80,7 @@ export async function readLayers(cwd: string, trust: Trust = () => true): Promis
     if (layer) layers.push({ ...layer, root: dirname(place) });
   }
 
-  const root = layers[0]?.root ?? workTreeOf(resolve(cwd)) ?? resolve(cwd);
+  const root = layers[0]?.root ?? projectOf(cwd);
   const layer = await readPlace(global, () => true, diagnostics);
   if (layer) layers.push({ ...layer, root, global: true });
   if (!seen.has(canonical(home))) {

@@ -2,18 +2,17 @@
 
 import { DEFAULT_RULES } from "../rules/defaults.js";
 import type { Exemption, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
-import { checkRule, type KnownKeys, subjectOf } from "./check-rule.js";
-import { clause } from "./check-when.js";
-import * as is from "./checks.js";
 import { diagnostic, problemOf } from "./diagnostics.js";
 import { reportFaults } from "./faults.js";
 import type { Layer } from "./layer.js";
 import { enforceLocks, isOverridable } from "./locks.js";
 import { type Merged, merge, settingsOf } from "./merge.js";
 import { usedObservers, validObservers } from "./observers.js";
+import { choosePacks, packCatalog } from "./packs.js";
 import { type Contributions, contributionsOf, type Owned } from "./plugins.js";
-import type { ActiveRule, Policy } from "./policy.js";
+import type { ActivePackRule, ActiveRule, PackRule, Policy } from "./policy.js";
 import { sanitize } from "./sanitize.js";
+import { checkShape, judgedBy, judgedByPack, type KnownKeys } from "./shape.js";
 import { reportSlips } from "./slips.js";
 import { suggestion } from "./values.js";
 
@@ -35,7 +34,7 @@ function knownKeys(merged: Merged, { predicates }: Contributions): KnownKeys {
   const dormant = merged.plugins
     .filter(({ item }) => merged.disabledPlugins.has(item.name))
     .flatMap(({ item }) => Object.keys(item.predicates ?? {}).map((key) => [key, item.name] as const));
-  return { predicates: new Set(Object.keys(predicates)), dormant: new Map(dormant) };
+  return { predicates: Object.keys(predicates), dormant: Object.fromEntries(dormant) };
 }
 
 /** Disabled ones too. */
@@ -43,8 +42,10 @@ function declaredRules({ rules, plugins }: Merged): Rule[] {
   return [...rules.map(({ item }) => item), ...plugins.flatMap(({ item }) => item.rules ?? [])];
 }
 
+const everyPackRule = () => packCatalog().flatMap(({ rules }) => rules);
+
 function ruleNames(merged: Merged): string[] {
-  return [...declaredRules(merged).map(({ name }) => name), ...BUILT_IN_RULES];
+  return [...[...declaredRules(merged), ...everyPackRule()].map(({ name }) => name), ...BUILT_IN_RULES];
 }
 
 function validExemptions(
@@ -62,17 +63,31 @@ function validExemptions(
       diagnostics.push(diagnostic(plugin === undefined ? "warning" : "error", "exemption-orphan", message, layer.path));
     }
     const target = declared.find(({ name }) => name === item.rule);
-    const when = clause({ ...keys, subject: target ? subjectOf(target) : "pattern", exemption: true });
-    return reportFaults(is.fields({ rule: is.anything, when }, ["when"])(item, ""), owner, layer.path, diagnostics);
+    const packed = everyPackRule().find(({ name }) => name === item.rule);
+    const judged = target ? judgedBy(target) : packed ? judgedByPack(packed) : "pattern";
+    return reportFaults(checkShape("exemption", item, { ...keys, judged }), owner, layer.path, diagnostics);
   };
   return all.filter(isValid).map(({ item }) => item);
 }
 
-/** `given` is nearest first. `builtIn` adds a last layer once it is known whether the defaults are wanted. */
-export function resolveLayers(given: readonly Layer[], builtIn?: (defaults: readonly Rule[]) => Layer): Resolution {
+/** What a host adds to the configs. */
+export interface HostDefaults {
+  /** Adds a last layer, once it is known whether the default rules are wanted. */
+  builtIn?: ((defaults: readonly Rule[]) => Layer) | undefined;
+  /** Whether the packs that are on by default are on. */
+  defaultPacks?: boolean | undefined;
+  /** The folder that the packs' relative paths are against. */
+  project?: string;
+}
+
+/** `given` is nearest first. */
+export function resolveLayers(
+  given: readonly Layer[],
+  { builtIn, defaultPacks = false, project }: HostDefaults = {},
+): Resolution {
   const diagnostics: SteeringDiagnostic[] = [];
   const clean = given.map((layer) => sanitize(layer, diagnostics));
-  const { layers, overridable } = enforceLocks(clean, diagnostics);
+  const { layers, overridable, packRules: locked } = enforceLocks(clean, diagnostics);
   const last = builtIn?.(settingsOf(layers).disableDefaults ? [] : DEFAULT_RULES);
   const merged = merge(last ? [...layers, last] : layers, diagnostics);
   const contributions = contributionsOf(merged);
@@ -84,29 +99,47 @@ export function resolveLayers(given: readonly Layer[], builtIn?: (defaults: read
   const exemptions = validExemptions([...merged.exemptions, ...contributions.exemptions], merged, keys, diagnostics);
   const isValid = ({ item, layer, plugin }: Owned<Rule>): boolean => {
     const owner = `rule "${item.name}"${plugin === undefined ? "" : ` (plugin "${plugin}")`}`;
-    return reportFaults(checkRule(item, keys), owner, layer.path, diagnostics);
+    return reportFaults(checkShape("rule", item, { ...keys, judged: judgedBy(item) }), owner, layer.path, diagnostics);
   };
+  const exemptionsOf = (name: string) => exemptions.filter(({ rule }) => rule === name).map(({ when }) => when);
   const activate = ({ item: rule, layer: { root, path }, plugin }: Owned<Rule>): ActiveRule => ({
     rule,
     source: plugin ?? "user",
     overridable: overridable.get(rule) ?? isOverridable(rule, merged.settings),
-    exemptions: exemptions.filter((exemption) => exemption.rule === rule.name).map(({ when }) => when),
+    exemptions: exemptionsOf(rule.name),
     ...(root === undefined ? {} : { root }),
     ...(path === undefined ? {} : { path }),
   });
   const enabled = merged.rules.filter(({ item }) => !merged.disabledRules.has(item.name));
   const rules = [...enabled, ...contributions.rules].filter(isValid).map(activate);
+  const activatePacked = (rule: PackRule): ActivePackRule => ({
+    rule,
+    source: rule.pack,
+    overridable: overridable.get(rule.name) ?? isOverridable({}, merged.settings),
+    exemptions: exemptionsOf(rule.name),
+    ...(project === undefined ? {} : { root: project }),
+  });
+  const chosen = choosePacks({ layers, merged, locked, defaultPacks }, diagnostics);
+  const packs = {
+    packRules: chosen.rules.map(activatePacked),
+    packs: chosen.statuses,
+    masksSecrets: chosen.masksSecrets,
+  };
 
   const candidates = validObservers([...merged.observers, ...contributions.observers], diagnostics);
-  const { observers, dropped } = usedObservers(candidates, rules);
+  const { observers, dropped } = usedObservers(candidates, { rules, ...packs });
   const { predicates, trackers, trackerExtensions, cliDescriptors } = contributions;
   const onOpaque = merged.settings.onOpaque ?? "allow";
-  const policy = { rules, observers, predicates, trackers, trackerExtensions, cliDescriptors, onOpaque };
+  const policy = { rules, ...packs, observers, predicates, trackers, trackerExtensions, cliDescriptors, onOpaque };
   const problem = problemOf(diagnostics, merged.settings.failOnWarnings);
   return { policy, merged, contributions, diagnostics, problem, dropped };
 }
 
 /** The policy of one config that is already in memory. */
-export function policyOf(config: SteeringConfig, { includeDefaults }: { includeDefaults: boolean }): Resolution {
-  return resolveLayers([{ config }], includeDefaults ? (rules) => ({ config: { rules } }) : undefined);
+export function policyOf(
+  config: SteeringConfig,
+  { includeDefaults, defaultPacks }: { includeDefaults: boolean; defaultPacks?: boolean },
+): Resolution {
+  const builtIn = includeDefaults ? (rules: readonly Rule[]): Layer => ({ config: { rules } }) : undefined;
+  return resolveLayers([{ config }], { builtIn, defaultPacks });
 }

@@ -1,67 +1,15 @@
 /** The first pass over a layer: after it, every list is a list, and everything in one has a safe name. */
 
 import type { AnyObserver, Exemption, Plugin, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
-import * as is from "./checks.js";
 import { diagnostic } from "./diagnostics.js";
 import { reportFaults } from "./faults.js";
 import { type Layer, UNKNOWN_FIELDS } from "./layer.js";
+import { checkShape, type Fault } from "./shape.js";
 import { describe, isRecord } from "./values.js";
-import { minimumVersion, tooOldFor } from "./version.js";
+import { tooOldFor } from "./version.js";
 
 /** Names go into the tag that the agent reads, where a `]` or a newline could forge another message. */
 const SAFE_NAME = /^[A-Za-z0-9][A-Za-z0-9_-]*$/;
-
-const items = is.list(is.anything);
-
-const CONFIG_FIELDS: Record<keyof SteeringConfig, is.Check> = {
-  requiresVersion: minimumVersion,
-  rules: items,
-  observers: items,
-  plugins: items,
-  exemptions: items,
-  disabledRules: is.list(is.text),
-  disabledPlugins: is.list(is.text),
-  defaultNoOverride: is.boolean,
-  disableDefaults: is.boolean,
-  failOnWarnings: is.boolean,
-  onOpaque: is.choice("allow", "ask", "block"),
-};
-
-const modifiers = is.table(
-  is.oneOrMore(
-    is.fields({ scope: is.choice("sequential", "per-command"), apply: is.callback }, ["scope", "apply"]),
-    is.list,
-  ),
-);
-
-const tracker = is.fields(
-  { initial: is.anything, unknown: is.anything, modifiers, subshellSemantics: is.choice("isolated", "global") },
-  ["modifiers"],
-);
-
-const option = is.expect(
-  'spellings such as "-f|--force" or "-o|--output="',
-  (value) => typeof value === "string" && /^-[^\s|=]+(\|-[^\s|=]+)*(=\??)?$/.test(value),
-);
-
-const descriptor: is.Check = is.fields({
-  options: is.list(option),
-  abbreviations: is.boolean,
-  singleDash: is.boolean,
-  operands: is.choice("read", "write"),
-  subcommands: is.table((value, field) => descriptor(value, field)),
-});
-
-const PLUGIN = is.fields({
-  name: is.anything,
-  predicates: is.table(is.callback),
-  rules: is.list(is.record),
-  observers: is.list(is.record),
-  exemptions: is.list(is.record),
-  trackers: is.table(tracker),
-  trackerExtensions: is.table(modifiers),
-  cliDescriptors: is.table(descriptor),
-});
 
 const NAME_FIELD = { rule: "name", observer: "name", plugin: "name", "exemption target": "rule" } as const;
 
@@ -76,10 +24,10 @@ class Sanitizer {
 
   config(config: SteeringConfig): SteeringConfig {
     const given: Record<string, unknown> = { ...Reflect.get(config, UNKNOWN_FIELDS), ...config };
-    const faults = is.fields(CONFIG_FIELDS)(given, "");
+    const faults = checkShape("config", given);
     const kept: Record<string, unknown> = { ...config };
     for (const found of faults) {
-      if (found.severity === "unusable") delete kept[found.field.replace(/\[.*/, "")];
+      if (found.severity === "unusable") delete kept[found.field.replace(/[[.].*/, "")];
       this.#report([{ ...found, severity: found.severity === "idle" ? "idle" : "suspect" }], "config");
     }
     const clean: SteeringConfig = kept;
@@ -93,7 +41,7 @@ class Sanitizer {
 
   /** A plugin's parts rely on each other, so it is kept or left out whole. */
   #plugin(plugin: Plugin): boolean {
-    if (!this.#report(PLUGIN(plugin, ""), `plugin "${plugin.name}"`)) return false;
+    if (!this.#report(checkShape("plugin", plugin), `plugin "${plugin.name}"`)) return false;
     const owner = ` (plugin "${plugin.name}")`;
     const { rules = [], observers = [], exemptions = [] } = plugin;
     const kept = [
@@ -110,7 +58,10 @@ class Sanitizer {
     owner: string,
   ): Item[] {
     return list.filter((item, index) => {
-      if (!isRecord(item)) return this.#report(is.record(item, ""), `${what} ${index + 1}${owner}`);
+      if (!isRecord(item)) {
+        const text = `must be an object, not ${describe(item)}`;
+        return this.#report([{ field: "", text, severity: "unusable" }], `${what} ${index + 1}${owner}`);
+      }
       const name = item[NAME_FIELD[what]];
       if (typeof name === "string" && SAFE_NAME.test(name)) return true;
       const message =
@@ -121,7 +72,7 @@ class Sanitizer {
     });
   }
 
-  #report(faults: is.Fault[], owner: string): boolean {
+  #report(faults: Fault[], owner: string): boolean {
     return reportFaults(faults, owner, this.#path, this.#diagnostics);
   }
 }

@@ -4,32 +4,44 @@ import { selfProtectionRule } from "../rules/self-protection.js";
 import type { Rule } from "../types/index.js";
 import { diagnostic, problemOf } from "./diagnostics.js";
 import type { Layer } from "./layer.js";
-import { trustFiles } from "./places.js";
+import { approvalsFile, trustFiles } from "./places.js";
+import { projectOf } from "./project.js";
 import { readLayers, type Trust } from "./read-layers.js";
 import { type Resolution, resolveLayers } from "./resolve.js";
-import { messageOf } from "./values.js";
+import { listOf, messageOf } from "./values.js";
+
+interface LoadOptions {
+  trust?: Trust;
+  /** Whether the packs that are on by default are on. Default: true. */
+  defaultPacks?: boolean;
+  /** The file that holds the session's answers and passes, which the agent must not write. */
+  sessionFile?: string | undefined;
+}
 
 /**
  * A bad config never makes this throw. `trust` is asked about each project config before that is run, and `files`
  * are those that loaded, nearest first.
  */
-export async function loadPolicy(
-  cwd: string,
-  options: { trust?: Trust } = {},
-): Promise<Resolution & { files: string[] }> {
+export async function loadPolicy(cwd: string, options: LoadOptions = {}): Promise<Resolution & { files: string[] }> {
   const { layers, root, places, diagnostics } = await readLayers(cwd, options.trust);
   const builtIn = (defaults: readonly Rule[]): Layer => ({
-    config: { rules: [...defaults, selfProtectionRule(places, trustFiles())] },
+    config: {
+      rules: [
+        ...defaults,
+        selfProtectionRule(places, [...trustFiles(), approvalsFile(), ...listOf(options.sessionFile)]),
+      ],
+    },
     root,
   });
+  const host = { builtIn, defaultPacks: options.defaultPacks ?? true, project: projectOf(cwd) };
   let resolution: Resolution;
   try {
-    resolution = resolveLayers(layers, builtIn);
+    resolution = resolveLayers(layers, host);
   } catch (error) {
     // A getter or a proxy in a config runs the user's code as late as this.
     const message = `reading the configs threw, so only the built-in rules loaded: ${messageOf(error)}`;
     diagnostics.push(diagnostic("error", "layer-import-failed", message, undefined));
-    resolution = resolveLayers([], builtIn);
+    resolution = resolveLayers([], host);
   }
   const files = layers.flatMap(({ path }) => path ?? []);
   diagnostics.push(...resolution.diagnostics, ...resolution.dropped);

@@ -1,19 +1,20 @@
 /** Finds names that refer to nothing and are close to one that exists. tsc would, but configs run without it. */
 
 import type { Rule, SteeringDiagnostic } from "../types/index.js";
-import * as is from "./checks.js";
 import { eventsReadBy } from "./clauses.js";
 import { reportFaults } from "./faults.js";
 import type { Layer } from "./layer.js";
 import type { Merged } from "./merge.js";
+import type { Fault } from "./shape.js";
 import { listOf, nearest } from "./values.js";
 
 /** Only information, since the name may belong to another project's config, or to another extension's entries. */
-function slips(field: string, used: Iterable<string>, what: string, known: readonly string[]): is.Fault[] {
+function slips(field: string, used: Iterable<string>, what: string, known: readonly string[]): Fault[] {
   return [...used].flatMap((name) => {
     const near = known.includes(name) ? undefined : nearest(name, known);
     if (near === undefined) return [];
-    return is.fault(field, `names no ${what} ${JSON.stringify(name)} (did you mean ${JSON.stringify(near)}?)`, "idle");
+    const text = `names no ${what} ${JSON.stringify(name)} (did you mean ${JSON.stringify(near)}?)`;
+    return { field, text, severity: "idle" } as const;
   });
 }
 

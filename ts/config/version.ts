@@ -2,17 +2,11 @@
 
 import { createRequire } from "node:module";
 import type { SteeringDiagnostic } from "../types/index.js";
-import * as is from "./checks.js";
 import { diagnostic } from "./diagnostics.js";
 import { readTextFile } from "./files.js";
 
 /** Later releases run earlier configs, so each way to write a range only says where it starts. */
 const MINIMUM = /^\s*(?:>=|[\^~])?\s*v?(\d+(?:\.\d+){0,2})\s*$/;
-
-export const minimumVersion = is.expect(
-  'the oldest release that will do, such as "0.2.0"',
-  (value) => typeof value === "string" && MINIMUM.test(value),
-);
 
 function isOlder(version: string, other: string): boolean {
   const own = version.split(".").map((part) => Number.parseInt(part, 10));

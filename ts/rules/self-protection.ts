@@ -1,4 +1,4 @@
-/** The rule that keeps the agent from switching the guard off by editing its config, or the trust in it. */
+/** The rule that keeps the agent from switching the guard off by editing its config, or the user's saved answers. */
 
 import type { Rule } from "../types/index.js";
 
@@ -9,7 +9,7 @@ function literal(given: string): string {
 }
 
 /** Each of `configDirs` may hold a `steering.ts` or a `steering/`. */
-export function selfProtectionRule(configDirs: readonly string[], trustFiles: readonly string[]): Rule {
+export function selfProtectionRule(configDirs: readonly string[], answerFiles: readonly string[]): Rule {
   const directories = configDirs.map(literal);
   const files = configDirs.slice(0, 1).map((directory) => `${directory}/steering.ts`);
   return {
@@ -18,7 +18,7 @@ export function selfProtectionRule(configDirs: readonly string[], trustFiles: re
     access: "write",
     paths: [
       ...directories.flatMap((directory) => [`${directory}/steering.ts`, `${directory}/steering`]),
-      ...trustFiles.map(literal),
+      ...answerFiles.map(literal),
     ],
     action: "ask",
     noOverride: true,

@@ -60,6 +60,14 @@ export interface Finding {
   span?: { start: number; end: number };
 }
 
+export interface Question extends Finding {
+  /** What a standing approval would be for, starting with a line for the user. Absent when that is not fully known. */
+  target?: string[] | undefined;
+}
+
+/** What the user lets past the rule: the whole call, only the question's target, or nothing. */
+export type Consented = "call" | "target" | "no";
+
 export interface Decision {
   /** Set when the call must not run. Its action is `ask` when a question was refused or could not be put. */
   block?: Finding;
@@ -77,8 +85,12 @@ export interface CallOptions {
 }
 
 export interface JudgeOptions extends CallOptions {
-  /** Puts an `ask` rule to the user, once no rule blocks. True lets the call go on. Without it, an ask blocks. */
-  ask?: ((finding: Finding) => boolean | Promise<boolean>) | undefined;
+  /** Puts an `ask` rule to the user, once no rule blocks. Without it, an ask blocks. */
+  ask?: ((question: Question) => Consented | Promise<Consented>) | undefined;
+  /** The names of rules that the user has let this call past. */
+  passed?: readonly string[] | undefined;
+  /** Masks secret values in an entry that the runtime is about to store. */
+  redact?: (<Data>(data: Data) => Promise<Data>) | undefined;
   /** Other calls that may run at the same time. Only read when a rule looks at history. */
   pending?: (() => readonly ToolCall[]) | undefined;
   /** Ends the work on the disk, and the call is then blocked. */

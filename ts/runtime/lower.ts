@@ -1,15 +1,15 @@
 /** Turns a policy into data for the addon, and a table of the user's functions that it calls by number. */
 
-import { subjectOf } from "../config/check-rule.js";
-import { isBuiltInKey } from "../config/check-when.js";
+import { addon } from "../addon.js";
 import { matchersOf } from "../config/default-patterns.js";
-import type { ActiveRule, Policy } from "../config/policy.js";
+import type { ActivePackRule, ActiveRule, Policy } from "../config/policy.js";
+import { type Judged, judgedBy, judgedByPack } from "../config/shape.js";
 import { describe } from "../config/values.js";
 import type { PredicateContext } from "../types/index.js";
 import { toolNameAsCalled } from "./tools.js";
 
 export interface Callback {
-  owner: ActiveRule;
+  owner: ActiveRule | ActivePackRule;
   /** The field that it stands in, such as `when.branch`. */
   field: string;
   /** Undefined is unknown. */
@@ -34,7 +34,7 @@ const text: Read = (result) => {
 
 export function lower(policy: Policy, env: Record<string, string>): { config: object; callbacks: Callback[] } {
   const callbacks: Callback[] = [];
-  const rules = policy.rules.map((owner) => {
+  const lowering = (owner: Callback["owner"], judged: Judged) => {
     const { rule } = owner;
     const refer = (field: string, value: unknown, read: Read): unknown => {
       if (typeof value !== "function") return value;
@@ -45,8 +45,8 @@ export function lower(policy: Policy, env: Record<string, string>): { config: ob
     const leaf = (at: string, key: string, value: unknown): unknown => {
       if (key === "not") return clause(at, value as object);
       if (key === "condition") return refer(at, value, Boolean);
-      const isBuiltIn = isBuiltInKey(key, subjectOf(rule));
-      const handler = !isBuiltIn && Object.hasOwn(policy.predicates, key) ? policy.predicates[key] : undefined;
+      const isPlugins = Object.hasOwn(policy.predicates, key) && !addon().isBuiltInKey(key, judged);
+      const handler = isPlugins ? policy.predicates[key] : undefined;
       if (!handler) return value;
       const call = refer(at, (context: PredicateContext) => handler(value, context), threeValued) as object;
       return {
@@ -58,17 +58,25 @@ export function lower(policy: Policy, env: Record<string, string>): { config: ob
       const leaves = Object.entries(when).filter(([, value]) => value !== undefined);
       return Object.fromEntries(leaves.map(([key, value]) => [key, leaf(`${at}.${key}`, key, value)]));
     };
+    const exemptions = owner.exemptions.map((when) => clause("exemption", when));
+    return { refer, clause, settled: { root: owner.root, noOverride: !owner.overridable, exemptions } };
+  };
+  const packRules = policy.packRules.map((owner) => {
+    const { name, action } = owner.rule;
+    return { name, action, ...lowering(owner, judgedByPack(owner.rule)).settled };
+  });
+  const rules = policy.rules.map((owner) => {
+    const { rule } = owner;
+    const { refer, clause, settled } = lowering(owner, judgedBy(rule));
     return {
       ...Object.fromEntries(DATA_FIELDS.map((key) => [key, Reflect.get(rule, key)])),
       ...(rule.tool === "bash" && { ...matchersOf(rule), field: "command" }),
       tool: toolNameAsCalled(rule.tool),
       source: owner.source,
-      root: owner.root,
-      noOverride: !owner.overridable,
+      ...settled,
       requires: refer("requires", rule.requires, Boolean),
       unless: refer("unless", rule.unless, Boolean),
       when: clause("when", rule.when ?? {}),
-      exemptions: owner.exemptions.map((when) => clause("exemption", when)),
       onFire: refer("onFire", rule.onFire, () => undefined),
       reason: refer("reason", rule.reason, text),
     };
@@ -78,5 +86,5 @@ export function lower(policy: Policy, env: Record<string, string>): { config: ob
     writes,
   }));
   const onOpaque = policy.onOpaque === "allow" ? undefined : policy.onOpaque;
-  return { config: { rules, observers, onOpaque, env, cliDescriptors: policy.cliDescriptors }, callbacks };
+  return { config: { rules, packRules, observers, onOpaque, env, cliDescriptors: policy.cliDescriptors }, callbacks };
 }

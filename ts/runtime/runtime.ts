@@ -91,6 +91,7 @@ class NativeRuntime implements Runtime {
     };
 
     if (options.only !== undefined) evaluation.restrict(options.only);
+    if (options.passed?.length) evaluation.exclude([...options.passed]);
     const survey = evaluation.survey();
     if (survey) await abortable(survey, () => evaluation.abort(), options.signal);
     for (let step: Step = evaluation.resume(); ; ) {
@@ -112,13 +113,16 @@ class NativeRuntime implements Runtime {
           const override = { rule: step.rule, reason: step.reason };
           const { command, path } = call.input as Record<string, unknown>;
           const subject = call.toolName === "bash" ? { command } : { path };
-          shared.appendEntry("steering-override", { ...override, ...subject, timestamp: new Date().toISOString() });
+          const entry = { ...override, ...subject, timestamp: new Date().toISOString() };
+          shared.appendEntry("steering-override", options.redact ? await options.redact(entry) : entry);
           overrides.push(override);
           step = evaluation.resume();
           break;
         }
-        case "Ask":
-          step = evaluation.resume((await options.ask?.(step.finding)) === true);
+        case "Ask": {
+          const consented = await options.ask?.({ ...step.finding, target: step.target });
+          step = consented === "target" ? evaluation.resumePastTarget() : evaluation.resume(consented === "call");
+        }
       }
     }
   }

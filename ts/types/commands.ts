@@ -1,4 +1,4 @@
-/** Describing a command by its program and arguments, and teaching the guard a program's options. */
+/** Describing a command by its program and arguments. */
 
 import type { Pattern } from "./context.js";
 
@@ -33,20 +33,4 @@ export interface CommandForm extends ArgumentTests {
   and?: ArgumentTests;
   /** The form does not match when any of these holds. */
   except?: readonly ArgumentTests[];
-}
-
-/** How a program reads its arguments. */
-export interface CliDescriptor {
-  /**
-   * Each option's spellings, joined by `|`. A final `=` means that it takes a value, and `=?` that it takes only an
-   * attached one: `"-f|--force"`, `"-o|--push-option="`.
-   */
-  options?: readonly string[];
-  /** Long options may be shortened. */
-  abbreviations?: boolean;
-  /** `-name` is one option, not a bundle of letters. */
-  singleDash?: boolean;
-  /** The operands are files that the program reads or writes, which file rules then cover. */
-  operands?: "read" | "write";
-  subcommands?: Record<string, CliDescriptor>;
 }

@@ -1,8 +1,9 @@
 /** Configs and plugins, and what loading them can report. */
 
-import type { CliDescriptor } from "./commands.js";
 import type { AnyPredicateHandler } from "./context.js";
 import type { AnyObserver } from "./observers.js";
+import type { Packs } from "./packs.js";
+import type { CliDescriptor } from "./programs.js";
 import type { Rule } from "./rules.js";
 import type { Modifier, Tracker } from "./trackers.js";
 import type { ExemptionWhenClause } from "./when.js";
@@ -26,7 +27,7 @@ export interface Plugin {
   trackers?: Record<string, Tracker<unknown>>;
   /** More modifiers for `cwd`, `env` or another plugin's tracker, by tracker and then by program. */
   trackerExtensions?: Record<string, Record<string, Modifier<unknown> | readonly Modifier<unknown>[]>>;
-  /** Options and subcommands by program, merged into the built-in table. */
+  /** Options, subcommands and effects by program, merged into the built-in descriptions. */
   cliDescriptors?: Record<string, CliDescriptor>;
 }
 
@@ -43,7 +44,9 @@ export interface SteeringConfig {
   disabledPlugins?: readonly string[];
   /** `noOverride` for the rules that do not set it. Default: true. */
   defaultNoOverride?: boolean;
-  /** Leaves out the default rules. Default: false. */
+  /** The built-in packs to turn on, and how they act. Default: `work` alone. */
+  packs?: Packs;
+  /** Leaves out the default rules and the `work` pack. Default: false. */
   disableDefaults?: boolean;
   /** Whether a warning makes the config count as broken. Default: true. */
   failOnWarnings?: boolean;

@@ -2,6 +2,7 @@
 
 import type { Exemption, Plugin, SteeringConfig } from "./config.js";
 import type { AnyObserver } from "./observers.js";
+import type { PackRuleName } from "./pack-names.js";
 import type { Rule } from "./rules.js";
 
 type BuiltInRuleName =
@@ -47,7 +48,8 @@ type EveryObserver<P extends Plugins, O extends Observers, Keys> =
 type EveryRule<P extends Plugins, R extends Rules, Keys> =
   Listed<Keys, "rules", R, AnyRules> | ItemsAt<EveryPlugin<P, Keys>, "rules">;
 
-type RuleName<P extends Plugins, R extends Rules, Keys> = BuiltInRuleName | NameOf<EveryRule<P, R, Keys>>;
+type RuleName<P extends Plugins, R extends Rules, Keys> =
+  BuiltInRuleName | PackRuleName | NameOf<EveryRule<P, R, Keys>>;
 
 type EventName<P extends Plugins, O extends Observers, R extends Rules, Keys> = ItemsAt<
   EveryObserver<P, O, Keys> | EveryRule<P, R, Keys>,

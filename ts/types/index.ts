@@ -1,11 +1,14 @@
 /** Every authoring type. */
 
-export type { ArgumentTests, CliDescriptor, CommandForm } from "./commands.js";
+export type { ArgumentTests, CommandForm } from "./commands.js";
 export type { Exemption, Plugin, SteeringConfig, SteeringDiagnostic, SteeringDiagnosticKind } from "./config.js";
 export type * from "./context.js";
 export type { DefineConfigInput } from "./define.js";
 export type * from "./events.js";
 export type * from "./observers.js";
+export type { PackName, PackRuleName } from "./pack-names.js";
+export type { PackChoice, PackOptions, Packs } from "./packs.js";
+export type { CliDescriptor } from "./programs.js";
 export type { BaseRule, BashRule, EditRule, FileRule, Rule, ToolRule, WriteRule } from "./rules.js";
 export type { OtherToolName } from "./tool-names.js";
 export type * from "./trackers.js";

@@ -151,7 +151,7 @@ export class Pi {
   }
 
   get dialogs() {
-    return this.ui.filter(({ method }) => method === "select" || method === "confirm");
+    return this.ui.filter(({ method }) => ["select", "confirm", "input"].includes(method));
   }
 
   get status() {

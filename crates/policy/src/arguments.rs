@@ -5,6 +5,7 @@ use crate::pattern::{Host, Pattern};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Error};
 use serde_json::Value;
+use std::cell::OnceCell;
 use steering_shell::{Arguments, Command, resolve_path};
 
 pub(crate) struct OneOrMany<T>(pub Vec<T>);
@@ -55,6 +56,14 @@ pub(crate) enum Form {
         #[serde(default)]
         except: Vec<Tests>,
     },
+    /// A pack's form, which is parsed when a command first names one of its programs.
+    #[serde(skip)]
+    Packed(&'static PackedForm, OnceCell<Box<Form>>),
+}
+
+pub(crate) struct PackedForm {
+    pub programs: &'static [&'static str],
+    pub json: &'static str,
 }
 
 /// The command that is tested.
@@ -76,10 +85,6 @@ fn any<T>(values: &Option<OneOrMany<T>>, passes: impl FnMut(&T) -> bool) -> bool
 }
 
 impl Tests {
-    pub fn patterns(&self) -> Vec<&Pattern> {
-        self.operand.iter().chain(&self.path).flat_map(|patterns| &patterns.0).collect()
-    }
-
     /// `None` if no reading has the subcommand that is asked for.
     pub fn reading<'r, 'p, 'a>(&self, arguments: &'r Arguments<'p, 'a>) -> Option<Reading<'r, 'p, 'a>> {
         let Some(paths) = &self.subcommand else { return Some(Reading { arguments, matched: 0 }) };
@@ -110,20 +115,21 @@ impl Tests {
 }
 
 impl Form {
-    pub fn programs(&self) -> &[String] {
+    pub fn programs(&self) -> Vec<&str> {
         match self {
-            Self::Program(program) => std::slice::from_ref(program),
-            Self::Tested { program, .. } => &program.0,
+            Self::Program(program) => vec![program],
+            Self::Tested { program, .. } => program.0.iter().map(String::as_str).collect(),
+            Self::Packed(packed, _) => packed.programs.to_vec(),
         }
     }
 
-    pub fn patterns(&self) -> Vec<&Pattern> {
-        let Self::Tested { tests, and, except, .. } = self else { return Vec::new() };
-        [&**tests, and].into_iter().chain(except).flat_map(Tests::patterns).collect()
+    pub fn parsed(&self) -> &Self {
+        let Self::Packed(packed, parsed) = self else { return self };
+        parsed.get_or_init(|| serde_json::from_str(packed.json).expect("the packs' test parses every form"))
     }
 
     pub fn fits(&self, subject: Subject, arguments: &Arguments) -> bool {
-        let Self::Tested { tests, and, except, .. } = self else { return true };
+        let Self::Tested { tests, and, except, .. } = self.parsed() else { return true };
         tests.reading(arguments).is_some_and(|reading| {
             let pass = |tests: &Tests| tests.pass(subject, &reading);
             pass(tests) && pass(and) && !except.iter().any(pass)

@@ -74,14 +74,6 @@ impl Clause {
             .filter_map(|test| if let Test::Missing(missing) = test { Some(missing) } else { None })
     }
 
-    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
-        self.all_tests().into_iter().flat_map(|test| match test {
-            Test::Cwd(patterns) => patterns.iter().collect(),
-            Test::Arguments(tests) => tests.patterns(),
-            _ => Vec::new(),
-        })
-    }
-
     pub fn argument_tests(&self) -> impl Iterator<Item = &Tests> {
         self.leaves.iter().filter_map(|leaf| if let Test::Arguments(tests) = &leaf.test { Some(tests) } else { None })
     }

@@ -1,6 +1,7 @@
 //! A config as data.
 
 use crate::observers::Observer;
+use crate::packs::Choice;
 use crate::rule::{Action, Rule};
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -11,7 +12,10 @@ use steering_programs::Descriptor;
 pub struct Config {
     #[serde(deserialize_with = "named_rules")]
     pub(crate) rules: Vec<Rule>,
+    /// They are tried after all the others.
+    pub(crate) pack_rules: Vec<Choice>,
     pub(crate) observers: Vec<Observer>,
+    #[serde(deserialize_with = "crate::shape::without_notes")]
     pub(crate) cli_descriptors: BTreeMap<String, Descriptor>,
     /// `None` allows.
     pub(crate) on_opaque: Option<Action>,

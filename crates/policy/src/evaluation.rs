@@ -14,6 +14,7 @@ use crate::policy::Policy;
 use crate::proof::{BEFORE, Mark, marks};
 use crate::rule::{Action, Check, Reason, Rule};
 use crate::screen::Candidate;
+use crate::target::target_of;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use steering_shell::{Arguments, Command, Span};
@@ -25,7 +26,7 @@ pub enum Need {
     History,
     /// Store an audit entry.
     Override { rule: usize, reason: String },
-    /// Answer true to let the call go on.
+    /// Answer true to let the call past the rule, or [`Answer::Target`] to let only this finding past it.
     Ask(Finding),
 }
 
@@ -35,6 +36,7 @@ pub enum Answer {
     Unknown,
     Bool(bool),
     Text(String),
+    Target,
 }
 
 #[derive(Clone)]
@@ -43,6 +45,8 @@ pub struct Finding {
     pub message: String,
     pub subject: String,
     pub span: Option<Span>,
+    /// In a question: what a standing approval would be for, if that is known well enough.
+    pub target: Option<Vec<String>>,
 }
 
 #[derive(Default)]
@@ -135,6 +139,14 @@ impl Evaluation {
         Ok(std::mem::take(&mut self.verdict))
     }
 
+    /// A rule's later candidates were passed over when this one fired, and need judging after all.
+    fn reopen_after(&mut self, index: usize) {
+        let rule = self.candidates[index].rule;
+        let later = (index + 1..self.candidates.len()).take_while(|later| self.candidates[*later].rule == rule);
+        self.tasks.extend(later.map(Task::Judge));
+        self.settled_rule = None;
+    }
+
     fn marks(&mut self, policy: &Policy, call: &ToolCall, host: &dyn Host, key: Proof) -> &[Mark] {
         self.proofs.entry(key).or_insert_with_key(|Proof { event, since, counts_own_commands, held_before }| {
             let proving = counts_own_commands.then(|| policy.observers.producers(event, true, call, host));
@@ -186,9 +198,15 @@ impl<'r> Run<'r, '_> {
                 return Ok(());
             }
             Task::Ask(_) => {
-                let finding = self.finding()?;
-                if matches!(self.answer(Question::Ask, || Need::Ask(finding))?, Answer::Bool(true)) {
-                    return Ok(());
+                let target = target_of(self.policy, self.call, &self.evaluation.candidates[self.index]);
+                let finding = Finding { target, ..self.finding()? };
+                match self.answer(Question::Ask, || Need::Ask(finding))? {
+                    Answer::Bool(true) => return Ok(()),
+                    Answer::Target => {
+                        self.evaluation.reopen_after(self.index);
+                        return Ok(());
+                    }
+                    _ => {}
                 }
             }
             Task::Block(_) => {}
@@ -353,6 +371,7 @@ impl<'r> Run<'r, '_> {
                 self.override_texts().map(|(_, leader)| leader).filter(|_| self.rule.action != Action::Warn),
             ),
             subject: candidate.text.clone(),
+            target: None,
             span: self.call.walk().zip(self.command).map(|(walk, command)| walk.span(command)),
         })
     }

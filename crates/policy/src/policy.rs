@@ -18,7 +18,7 @@ pub struct Policy {
     pub rules: Vec<Rule>,
     pub observers: Observers,
     pub(crate) programs: Programs,
-    env: Vec<(String, String)>,
+    pub(crate) env: Vec<(String, String)>,
     /// Bash rules that name programs.
     pub(crate) by_program: FxHashMap<String, Vec<FormId>>,
     /// Bash rules that have only a pattern, which are matched all at once.
@@ -44,7 +44,10 @@ const OPAQUE_REASON: &str =
 
 impl Policy {
     pub fn new(config: Config) -> Result<Self, serde_json::Error> {
-        let Config { mut rules, observers, cli_descriptors, on_opaque, env } = config;
+        let Config { mut rules, pack_rules, observers, cli_descriptors, on_opaque, env } = config;
+        for choice in pack_rules {
+            rules.push(choice.into_rule()?);
+        }
         let opaque_rule = on_opaque.map(|_| rules.len());
         if let Some(action) = on_opaque {
             let rule = json!({ "name": "on-opaque", "source": "internal", "tool": "", "reason": OPAQUE_REASON });

@@ -113,13 +113,6 @@ impl Rule {
             && !Check::pattern(&self.unless).is_some_and(|pattern| spellings.excuse(pattern, host))
     }
 
-    /// For the embedder to check, since only it knows JavaScript's syntax in full.
-    pub fn patterns(&self) -> Vec<&Pattern> {
-        let checks = [&self.requires, &self.unless].into_iter().filter_map(Check::pattern);
-        let forms = self.command.iter().flat_map(|forms| &forms.0).flat_map(Form::patterns);
-        self.pattern.iter().chain(checks).chain(forms).chain(self.when.patterns()).collect()
-    }
-
     pub(crate) fn is_overridable(&self) -> bool {
         self.no_override == Some(false)
     }

@@ -68,7 +68,7 @@ export async function tryExamples(policy: Policy, active: ActiveRule): Promise<O
   const { rule, root = "." } = active;
   const errors: string[] = [];
   const report: Report = (problem) => errors.push(problem);
-  const alone: Policy = { ...policy, rules: [{ ...active, exemptions: [] }], onOpaque: "allow" };
+  const alone: Policy = { ...policy, rules: [{ ...active, exemptions: [] }], packRules: [], onOpaque: "allow" };
   const runtime = createRuntime(alone, SEALED_HOST, report);
   const judge = async (example: Spelled): Promise<Decision | undefined> =>
     setsScene(example)

@@ -1,19 +1,23 @@
 /** `pi-steering list`: the plugins, rules and observers that the configs add up to. */
 
+import { addon } from "../../addon.js";
 import { configsBelow, notInForceLines } from "../../config/below.js";
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import { loadPolicy } from "../../config/session-policy.js";
+import { styleOf } from "../../terminal/style.js";
 import { paragraphs, printable } from "../../terminal/text.js";
+import { packListing, packSummary, renderPacks } from "../shared/pack-list.js";
 import { isTrustedOutsidePi } from "../shared/trust-store.js";
 import { Refusal, readFlags, reportingRefusals } from "./flags.js";
 import { formatListing, listingOf } from "./listing.js";
 import { divertConsole, print } from "./output.js";
 
-const USAGE = `Usage: pi-steering list [--format=text|json]
+const USAGE = `Usage: pi-steering list [--packs] [--format=text|json]
 
 Shows the merged config for this directory, without the built-in rules. Diagnostics go to standard error.
 
 Options:
+  --packs             Show the built-in packs instead: each rule, its state and its reason
   --format=text|json  Default: text
   --json              The same as --format=json
 
@@ -21,13 +25,14 @@ Exit code: 0, or 1 for a usage error or when the config has an error.`;
 
 const OPTIONS = {
   format: { type: "string", default: "text" },
+  packs: { type: "boolean" },
   json: { type: "boolean" },
   help: { type: "boolean", short: "h" },
 } as const;
 
 export function run(args: string[]): Promise<number> {
   return reportingRefusals("list", async () => {
-    const { help, format, json } = readFlags(args, OPTIONS, 0).values;
+    const { help, format, json, packs } = readFlags(args, OPTIONS, 0).values;
     if (help) {
       print(USAGE);
       return 0;
@@ -36,12 +41,24 @@ export function run(args: string[]): Promise<number> {
       throw new Refusal(`unknown --format value ${JSON.stringify(format)}: use text or json`);
     }
     const cwd = process.cwd();
+    // Without the addon the config would load unchecked, and seem sound.
+    addon();
     divertConsole();
-    const { merged, diagnostics, files, problem } = await loadPolicy(cwd, {
+    const { policy, merged, diagnostics, files, problem } = await loadPolicy(cwd, {
       trust: (file) => isTrustedOutsidePi(file, cwd),
     });
     for (const found of diagnostics) console.error(printable(`[pi-steering] ${formatDiagnostic(found)}`));
     if (problem !== undefined) console.error("[pi-steering] The config is broken: mend it before pi next loads it.");
+    const exitCode = diagnostics.some(({ type }) => type === "error") ? 1 : 0;
+    if (packs) {
+      const rows = packListing(policy);
+      print(
+        json || format === "json"
+          ? JSON.stringify({ packs: rows }, null, 2)
+          : renderPacks(rows, styleOf(process.stdout)),
+      );
+      return exitCode;
+    }
     const listing = listingOf(merged, !diagnostics.some(({ kind }) => kind === "layer-project-untrusted"));
     const notInForce = await configsBelow(cwd);
     if (json || format === "json") {
@@ -49,8 +66,14 @@ export function run(args: string[]): Promise<number> {
     } else {
       const none = `No steering config ${diagnostics.length > 0 ? "loaded" : "found"}. The built-in rules apply.`;
       const inForce = files.length > 0 ? formatListing(listing, files) : none;
-      print(paragraphs([[inForce], notInForceLines(notInForce, cwd).map(printable)]));
+      print(
+        paragraphs([
+          [inForce],
+          packSummary(policy, "pi-steering init"),
+          notInForceLines(notInForce, cwd).map(printable),
+        ]),
+      );
     }
-    return diagnostics.some(({ type }) => type === "error") ? 1 : 0;
+    return exitCode;
   });
 }

@@ -10,12 +10,14 @@ interface Subcommand {
 }
 
 const SUBCOMMANDS = new Map<string, Subcommand>([
+  ["init", { summary: "Write a first config, which turns on every pack", load: () => import("./init.js") }],
   ["check", { summary: "Give the verdict on a command, without running it", load: () => import("./check.js") }],
   ["explain", { summary: "Show what a command would run, and which rule fires", load: () => import("./explain.js") }],
   ["list", { summary: "Show the merged config", load: () => import("./list.js") }],
   ["test", { summary: "Run the examples that the rules carry", load: () => import("./test.js") }],
   ["replay", { summary: "Try today's rules on past pi sessions", load: () => import("./replay.js") }],
   ["log", { summary: "Report past blocks, answers and overrides by rule", load: () => import("./log.js") }],
+  ["approvals", { summary: "List or revoke what you have always allowed", load: () => import("./approvals.js") }],
   ["import-json", { summary: "Convert a JSON config to TypeScript", load: () => import("./import-json.js") }],
 ]);
 

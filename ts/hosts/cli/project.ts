@@ -17,13 +17,19 @@ interface Project {
   diagnostics: SteeringDiagnostic[];
 }
 
+/** The value of `--cwd` as an absolute path. */
+export function directoryOf(directory = "."): string {
+  const cwd = resolve(directory);
+  if (!existsSync(cwd) || !statSync(cwd).isDirectory()) throw new Error(`--cwd: ${cwd} is not a directory`);
+  return cwd;
+}
+
 /**
  * Throws when the config is broken, since a verdict from part of the rules would mislead. From here on `console`
  * writes to standard error.
  */
-export async function openProject(directory = "."): Promise<Project> {
-  const cwd = resolve(directory);
-  if (!existsSync(cwd) || !statSync(cwd).isDirectory()) throw new Error(`--cwd: ${cwd} is not a directory`);
+export async function openProject(directory?: string): Promise<Project> {
+  const cwd = directoryOf(directory);
   divertConsole();
   const { policy, diagnostics, problem } = await loadPolicy(cwd, { trust: (file) => isTrustedOutsidePi(file, cwd) });
   if (problem !== undefined) throw new Error(problem);
@@ -31,8 +37,8 @@ export async function openProject(directory = "."): Promise<Project> {
   return { cwd, policy, diagnostics };
 }
 
-export function requireRule(name: string, { rules }: Policy): void {
-  const names = rules.map(({ rule }) => rule.name);
+export function requireRule(name: string, { rules, packRules }: Policy): void {
+  const names = [...rules, ...packRules].map(({ rule }) => rule.name);
   if (names.includes(name)) return;
   throw new Error(
     `no active rule is called "${name}"${suggestion(name, names) || `. The rules are: ${names.join(", ")}`}`,

@@ -7,6 +7,7 @@ import type { Answer } from "../shared/decisions.js";
 import { Guard, type GuardOptions } from "../shared/guard.js";
 import { HeldWarnings } from "../shared/held-warnings.js";
 import { localExec } from "../shared/local-exec.js";
+import { MASK_NOTE } from "../shared/masking.js";
 import { History } from "./history.js";
 import type { SteeringAnswer, SteeringExtensionOptions } from "./options.js";
 
@@ -74,9 +75,11 @@ export class Conversation {
       );
     }
     this.history.unfinished.delete(call.id);
-    const messages = this.#warnings.take(call.id);
+    const masked = (await this.#guardFor(moment).maskResult(result, this.#session(moment))) ?? result;
+    const messages = [...this.#warnings.take(call.id), ...(masked.output === output ? [] : [MASK_NOTE])];
     const warnings = messages.map((message) => ({ severity: "warn", code: "steering", message }) as const);
-    const warned = ran && warnings.length > 0 ? { ...result, diagnostics: [...diagnostics, ...warnings] } : result;
+    const warned =
+      ran && warnings.length > 0 ? { ...masked, diagnostics: [...(masked.diagnostics ?? []), ...warnings] } : masked;
     // A nested call's result never reaches the transcript, so its caller's result carries its entries.
     return call.parent ? warned : this.history.saveWith(warned);
   }

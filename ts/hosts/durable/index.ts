@@ -33,7 +33,7 @@ function log(diagnostic: SteeringDiagnostic): void {
 
 /** A broken config shows in each blocked call. One that was only skipped would leave no trace, so it is logged. */
 async function load(cwd: string, trust: SteeringExtensionOptions["trust"]): Promise<Rules> {
-  const { policy, problem, diagnostics } = await loadPolicy(cwd, { trust });
+  const { policy, problem, diagnostics } = await loadPolicy(cwd, { trust, defaultPacks: false });
   if (problem === undefined) diagnostics.forEach(log);
   return { policy, problem };
 }

@@ -2,14 +2,19 @@
 
 import type { Finding, ToolCall } from "../../runtime/api.js";
 import { head } from "../../terminal/columns.js";
+import type { Offer, Reply } from "../shared/consent.js";
 import type { Answer } from "../shared/decisions.js";
 import { fitDialog } from "./dialog.js";
 import type { Context } from "./pi.js";
 
+const ALWAYS = "Always allow this command in this project";
+const INSTRUCT = "Refuse, and tell the agent…";
 const CHOICES: Record<string, Answer> = {
   "Allow once": "allowed-once",
   "Allow this rule for the session": "allowed-for-session",
+  [ALWAYS]: "allowed-always",
   Refuse: "refused",
+  [INSTRUCT]: "refused",
 };
 /** The field that says what a call of pi's own tools is about. Any other tool's whole input is shown. */
 const MAIN_FIELDS = new Map([
@@ -21,17 +26,26 @@ const MAIN_FIELDS = new Map([
 ]);
 
 /** A dismissed dialog, or an aborted run, refuses. */
-export async function askAbout({ toolName, input }: ToolCall, finding: Finding, ctx: Context): Promise<Answer> {
+export async function askAbout(
+  { toolName, input }: ToolCall,
+  finding: Finding,
+  ctx: Context,
+  offer?: Offer,
+): Promise<Reply> {
+  const choices = Object.keys(CHOICES).filter((choice) => choice !== ALWAYS || offer?.always);
   const main: unknown = Object(input)[MAIN_FIELDS.get(toolName) ?? ""];
   const call = { lead: "  ", text: typeof main === "string" ? main : JSON.stringify(input ?? {}) };
   const reason = { text: finding.message };
   const matched = { lead: "Matched: ", text: finding.subject };
-  const brief = fitDialog([call, reason], ctx);
+  const brief = fitDialog([call, reason], ctx, choices.length);
   const isPlain = matched.text === call.text || (call.text.includes(matched.text) && brief.includes(matched.text));
-  const body = isPlain ? brief : fitDialog([call, matched, reason], ctx);
-  const choice = await ctx.ui?.select(`Allow this ${head(toolName, 60)} call?\n${body}`, Object.keys(CHOICES), {
-    signal: ctx.signal,
-    blockedKind: "permission",
-  });
+  const body = isPlain ? brief : fitDialog([call, matched, reason], ctx, choices.length);
+  const options = { signal: ctx.signal, blockedKind: "permission" } as const;
+  const choice = await ctx.ui?.select(`Allow this ${head(toolName, 60)} call?\n${body}`, choices, options);
+  if (choice === INSTRUCT) {
+    return {
+      instruction: (await ctx.ui?.input("What should the agent do instead?", undefined, options))?.trim() ?? "",
+    };
+  }
   return CHOICES[choice ?? ""] ?? "refused";
 }

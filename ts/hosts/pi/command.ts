@@ -4,17 +4,22 @@ import { sep } from "node:path";
 import { configsBelow, notInForceLines } from "../../config/below.js";
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import type { ActiveRule } from "../../config/policy.js";
+import { messageOf } from "../../config/values.js";
 import { head, tail, wrap } from "../../terminal/columns.js";
 import { renderExplanation, TONES } from "../../terminal/explanation.js";
 import { lineWidth, type Style } from "../../terminal/style.js";
-import { count, paragraphs, printable } from "../../terminal/text.js";
+import { count, paragraphs, printable, printableLines } from "../../terminal/text.js";
 import { pastDecisions } from "../shared/decisions.js";
 import { judgeCommand, walkCommand } from "../shared/dry-run.js";
+import { configTarget, initConfig } from "../shared/first-config.js";
+import { packListing, packSummary, renderPacks } from "../shared/pack-list.js";
+import { allowLastCall, listApprovals, revoke } from "./approvals.js";
 import type { Context } from "./pi.js";
 import type { GuardedSession } from "./session.js";
 import { styleIn, userInterface } from "./ui.js";
 
-const USAGE = "Usage: /steering [rules | log | explain <command>]";
+const USAGE = `Usage: /steering [rules | packs | log | explain <command> | init]
+       /steering [allow | approvals | revoke [id]]`;
 const OVERVIEW = { rules: 20, decisions: 5 };
 const LOG_LENGTH = 50;
 const FALLBACKS = {
@@ -24,7 +29,9 @@ const FALLBACKS = {
 };
 
 export async function runCommand(args: string, session: GuardedSession, ctx: Context): Promise<void> {
-  const text = await respond(args.trim(), session, ctx, styleIn(ctx));
+  const text = await respond(args.trim(), session, ctx, styleIn(ctx)).catch((error: unknown) =>
+    printableLines(messageOf(error)),
+  );
   const ui = userInterface(ctx);
   if (ui) ui.notify(text, "info");
   else console.warn(text);
@@ -39,6 +46,11 @@ async function respond(args: string, session: GuardedSession, ctx: Context, styl
     return renderExplanation(source, await judgeCommand(source, run), walkCommand(source, ctx.cwd, run.prefix), style);
   }
   if (args === "log") return decisions(ctx, LOG_LENGTH, style).join("\n");
+  if (args === "packs") return renderPacks(packListing(session.rules.policy), style);
+  if (args === "init") return init(session, ctx);
+  if (args === "allow") return allowLastCall(session, ctx, style);
+  if (args === "approvals") return listApprovals(ctx, style);
+  if (/^revoke(\s|$)/.test(args)) return revoke(args.split(/\s+/).slice(1), ctx, style);
   if (args !== "" && args !== "rules") return USAGE;
   const below = notInForceLines(await configsBelow(ctx.cwd), ctx.cwd)
     .flatMap((line, index) => (index === 0 ? wrap(line, lineWidth(style)) : head(line, lineWidth(style))))
@@ -54,6 +66,12 @@ async function respond(args: string, session: GuardedSession, ctx: Context, styl
           [USAGE],
         ];
   return paragraphs(sections);
+}
+
+async function init({ rules: { policy } }: GuardedSession, ctx: Context): Promise<string> {
+  const target = configTarget(ctx.cwd, "project");
+  const told = await initConfig(target, async () => policy.packs.some(({ state }) => state === "off"));
+  return target.exists ? told : `${told}\nType /reload to put it in force.`;
 }
 
 /** No shell reads this line, but people quote the command as they would for the CLI. */
@@ -76,6 +94,11 @@ function rules({ rules: { policy, files } }: GuardedSession, limit: number, styl
     ...shown.map(row),
     ...(hidden > 0 ? [`  and ${hidden} more: /steering rules`] : []),
     ...(policy.onOpaque === "allow" ? [] : [`  onOpaque: ${policy.onOpaque}`]),
+    "",
+    paint("accent", "Packs"),
+    ...packSummary(policy, "/steering init")
+      .flatMap((line) => wrap(line, lineWidth(style) - 2))
+      .map((line) => `  ${line}`),
     "",
     paint("accent", "Config"),
     ...(files.length > 0 ? files : ["none loaded"]).map((file) => `  ${tail(file, lineWidth(style) - 2)}`),

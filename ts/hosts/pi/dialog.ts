@@ -14,16 +14,16 @@ interface Passage {
   lead?: string;
 }
 
-/** The rows that pi takes for the dialog's frame, its heading, three choices and the footer. */
-const FRAME_ROWS = 15;
+/** The rows that pi takes for the dialog's frame, its heading and the footer. */
+const FRAME_ROWS = 12;
 const ROWS_WITHOUT_TERMINAL = 60;
 const CUT = " […]";
 
 /** The passages share the rows evenly, and a short one leaves its share to the others. */
-export function fitDialog(passages: Passage[], ctx: Context): string {
+export function fitDialog(passages: Passage[], ctx: Context, choices = 3): string {
   const style = styleIn(ctx);
   const height = style.columns ? process.stdout.rows : ROWS_WITHOUT_TERMINAL;
-  let spare = Math.max(height - FRAME_ROWS, passages.length);
+  let spare = Math.max(height - FRAME_ROWS - choices, passages.length);
   const blocks = passages.map(({ text, lead = "" }) => {
     const room = lineWidth(style) - lead.length;
     return { lead, room, rows: fold(text.trim(), room, spare + 1) };

@@ -73,7 +73,9 @@ export default function steering(api: object): void {
   pi.registerCommand?.("steering", {
     description: "Show the guard's rules and latest decisions, or explain a command",
     getArgumentCompletions: (typed) => {
-      const items = ["rules", "log", "explain"].filter((name) => name.startsWith(typed) && name !== typed);
+      const items = ["rules", "packs", "log", "explain", "init", "allow", "approvals", "revoke"].filter(
+        (name) => name.startsWith(typed) && name !== typed,
+      );
       // With nothing typed, a menu would turn Enter into its first item.
       return typed !== "" && items.length > 0 ? items.map((name) => ({ value: name, label: name })) : null;
     },

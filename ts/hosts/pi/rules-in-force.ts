@@ -34,7 +34,10 @@ export async function loadRules(options: TrustOptions & { isReplacement: boolean
     if (!trusted) remedies.push(howToTrust(file));
     return trusted;
   };
-  const { problem, ...loaded } = await loadPolicy(ctx.cwd, { trust });
+  const { problem, ...loaded } = await loadPolicy(ctx.cwd, {
+    trust,
+    sessionFile: ctx.sessionManager.getSessionFile?.(),
+  });
   for (const diagnostic of loaded.diagnostics) {
     const isPartOfProblem = problem !== undefined && diagnostic.type !== "info";
     const hint = diagnostic.kind === "layer-project-untrusted" ? `\n${remedies.shift()}` : "";

@@ -14,6 +14,7 @@ import { pastDecisions } from "../shared/decisions.js";
 import type { DryRun } from "../shared/dry-run.js";
 import { Guard } from "../shared/guard.js";
 import { HeldWarnings } from "../shared/held-warnings.js";
+import { MASK_NOTE } from "../shared/masking.js";
 import type { LoopCounter } from "./loops.js";
 import type { Context, Pi } from "./pi.js";
 import { loadRules, type RulesInForce } from "./rules-in-force.js";
@@ -76,7 +77,9 @@ export class GuardedSession {
       ...this.#callOptions(),
       signal: ctx.signal,
       unfinished,
-      ask: userInterface(ctx) && (async (finding) => (await import("./ask.js")).askAbout(event, finding, ctx)),
+      ask:
+        userInterface(ctx) &&
+        (async (question, offer) => (await import("./ask.js")).askAbout(event, question, ctx, offer)),
     });
     if (ruling?.block !== undefined) {
       unfinished.delete(toolCallId);
@@ -92,10 +95,13 @@ export class GuardedSession {
     await this.guard.observe(event, ctx, { ...this.#callOptions(), signal: ctx.signal });
     this.#parts.unfinished.delete(event.toolCallId);
     const warnings = this.#warnings.take(event.toolCallId);
-    if (warnings.length === 0) return undefined;
+    const { content, details, structuredContent } = event;
+    const masked = await this.guard.maskResult({ content, details, structuredContent }, ctx);
+    if (masked && masked.content !== content) warnings.push(MASK_NOTE);
+    if (warnings.length === 0) return masked;
     const note = { type: "text", text: `\n\n${warnings.join("\n\n")}` } as const;
     // pi drops the structured content of a result whose content changes, unless it is handed back.
-    return { content: [...event.content, note], structuredContent: event.structuredContent };
+    return { structuredContent, ...masked, content: [...(masked?.content ?? content), note] };
   }
 
   dryRun(ctx: Context): DryRun {
@@ -115,8 +121,10 @@ export class GuardedSession {
   #showStatus(ctx: Context): void {
     const { outage } = this.guard;
     const { policy, broken } = this.rules;
+    const packs = policy.packs.filter(({ state }) => state === "on").length;
     const parts = [
       outage ? `blocking, ${outage.rule} broken` : count(policy.rules.length, "rule"),
+      ...(packs > 0 && !outage ? [count(packs, "pack")] : []),
       ...(broken && !outage ? ["config broken"] : []),
       ...(this.#blocked > 0 ? [`${this.#blocked} blocked`] : []),
     ];

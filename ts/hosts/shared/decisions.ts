@@ -4,7 +4,8 @@ import type { Finding, SessionLog } from "../../runtime/api.js";
 
 export const DECISION_ENTRY = "steering-decision";
 
-export type Answer = "allowed-once" | "allowed-for-session" | "refused";
+/** `asked`: the question was handed to a host that puts it to the user itself. */
+export type Answer = "asked" | "allowed-once" | "allowed-for-session" | "allowed-always" | "refused";
 export type Outcome = Answer | "blocked" | "warned";
 
 interface DecisionRecord {
@@ -16,6 +17,8 @@ interface DecisionRecord {
   toolCallId: string;
   /** The offending command, path or field value. The whole call is already in the session. */
   subject: string;
+  /** For a stopped call that the user may let pass: its id by content. */
+  call?: string;
 }
 
 const MAX_SUBJECT_LENGTH = 500;

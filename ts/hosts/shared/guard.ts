@@ -4,9 +4,13 @@ import type { Policy } from "../../config/policy.js";
 import type { CallOptions, Finding, Host, Runtime, Session, ToolCall, ToolResult } from "../../runtime/api.js";
 import { tagEntry } from "../../runtime/entries.js";
 import { createRuntime } from "../../runtime/runtime.js";
+import { printableLines } from "../../terminal/text.js";
 import { untilAborted } from "./abort.js";
-import { type Answer, DECISION_ENTRY, decisionRecord, type Outcome, pastDecisions } from "./decisions.js";
+import { Consent, type Hearing } from "./consent.js";
+import { DECISION_ENTRY, decisionRecord, type Outcome } from "./decisions.js";
+import { Masker } from "./masking.js";
 import { configOutage, engineOutage, INTERRUPTED, mayBeGuarded } from "./outage.js";
+import { callIdOf } from "./passes.js";
 
 interface GuardedCall extends ToolCall {
   toolCallId: string;
@@ -21,12 +25,14 @@ interface CheckOptions extends HookOptions {
   /** The calls that have no result yet, by id, this one among them. */
   unfinished: ReadonlyMap<string, ToolCall>;
   /** Absent when there is nobody to ask. */
-  ask: ((finding: Finding) => Promise<Answer>) | undefined;
+  ask: Hearing["ask"];
 }
 
 interface Ruling {
   /** The text for the model, when the call must not run. */
   block?: string;
+  /** The id under which the user can let the blocked call pass once. */
+  passId?: string | undefined;
   warnings: string[];
 }
 
@@ -41,20 +47,30 @@ export interface GuardOptions {
 const NOBODY_TO_ASK = "This needs the user's approval, and there is no way to ask for it here.";
 const REFUSED = "The user was asked, and did not allow this call.";
 
-const ruleKey = ({ rule, source }: { rule: string; source: string }): string => `${rule}@${source}`;
+const log = (problem: string): void => console.warn(printableLines(`[pi-steering] ${problem}`));
+
+function refusalNote({ refusal }: Hearing): string {
+  if (refusal === undefined) return NOBODY_TO_ASK;
+  return refusal === "" ? REFUSED : `${REFUSED} They say:\n${refusal}`;
+}
 
 export class Guard {
   readonly policy: Policy;
   /** Set while the rules cannot be enforced. */
   readonly outage: Finding | undefined;
+  readonly consent: Consent;
   readonly #host: Host;
   readonly #runtime: Runtime | undefined;
-  #allowedForSession: Set<string> | undefined;
-  #lastQuestion: Promise<unknown> = Promise.resolve();
+  readonly #masker: Masker;
+  readonly #isHeadless: boolean;
 
-  constructor({ policy, host, problem, report }: GuardOptions) {
+  constructor({ policy, host, problem, report: show }: GuardOptions) {
+    const report = (problem: string): void => (show ?? log)(this.#masker.mask(problem));
     this.policy = policy;
     this.#host = host;
+    this.#isHeadless = show === undefined;
+    this.#masker = new Masker(report);
+    this.consent = new Consent(policy, host, report);
     try {
       this.#runtime = createRuntime(policy, host, report);
       this.outage = problem === undefined ? undefined : configOutage(problem);
@@ -65,61 +81,59 @@ export class Guard {
 
   /** Gives nothing when the call simply runs. */
   async check(call: GuardedCall, session: Session, options: CheckOptions): Promise<Ruling | undefined> {
-    const record = (outcome: Outcome, finding: Finding): void =>
-      this.#host.appendEntry(DECISION_ENTRY, tagEntry(decisionRecord(outcome, finding, call), options.loop));
+    const redact = <Data>(data: Data): Promise<Data> => this.#redact(data, session);
+    const passIdFor = (finding: Finding) =>
+      this.consent.isPassable(finding) ? callIdOf(call, session.cwd) : undefined;
+    const record = async (outcome: Outcome, finding: Finding): Promise<void> => {
+      const entry = decisionRecord(outcome, { ...finding, subject: await redact(finding.subject) }, call);
+      const id = outcome === "blocked" || outcome === "refused" ? passIdFor(finding) : undefined;
+      this.#host.appendEntry(DECISION_ENTRY, tagEntry(id ? { ...entry, call: id } : entry, options.loop));
+    };
     if (this.outage && mayBeGuarded(call.toolName, this.policy)) {
-      record("blocked", this.outage);
+      await record("blocked", this.outage);
       return { block: this.outage.message, warnings: [] };
     }
-    const { ask, unfinished } = options;
-    let refused = false;
-    const approve = async (finding: Finding): Promise<boolean> => {
-      const allowed = this.#allowedRules(session);
-      if (allowed.has(ruleKey(finding))) return true;
-      if (!ask) return false;
-      const answer = await ask(finding);
-      record(answer, finding);
-      if (answer === "allowed-for-session") allowed.add(ruleKey(finding));
-      refused = answer === "refused";
-      return !refused;
-    };
+    // The first call may move a secret file to a name that gives nothing away.
+    if (this.policy.masksSecrets && !this.#masker.hasRead) await this.#masker.refresh(session.cwd);
+    const hearing: Hearing = { session, ask: options.ask, record, redact };
+    const passes = this.consent.passes(session);
+    const taken = passes.take(call, session.cwd).filter((pass) => this.consent.isPassable(pass));
     const judging = this.#runtime?.judge(call, session, {
       ...options,
-      pending: () => [...unfinished].filter(([id]) => id !== call.toolCallId).map(([, other]) => other),
-      ask: (finding) => this.#inTurn(() => approve(finding)),
+      pending: () => [...options.unfinished].filter(([id]) => id !== call.toolCallId).map(([, other]) => other),
+      ask: (question) => this.consent.seek(question, hearing),
+      passed: taken.map(({ rule }) => rule),
+      redact,
     });
-    if (!judging) return undefined;
-    const { block, warnings } = await untilAborted(judging, options.signal, {
-      block: INTERRUPTED,
-      warnings: [],
-      overrides: [],
-    });
-    if (block) {
-      if (!refused) record("blocked", block);
-      const note = block.action === "ask" ? `\n\n${refused ? REFUSED : NOBODY_TO_ASK}` : "";
-      return { block: block.message + note, warnings: [] };
+    const interrupted = { block: INTERRUPTED, warnings: [], overrides: [] };
+    const decision = judging && (await untilAborted(judging, options.signal, interrupted));
+    if (decision?.block) {
+      const { block } = decision;
+      passes.putBack(taken);
+      if (block.rule === "engine" && block.source === "internal" && this.#isHeadless) log(await redact(block.message));
+      if (hearing.refusal === undefined) await record("blocked", block);
+      const note = block.action === "ask" ? `\n\n${refusalNote(hearing)}` : "";
+      return { block: (await redact(block.message)) + note, passId: passIdFor(block), warnings: [] };
     }
-    for (const warning of warnings) record("warned", warning);
-    return { warnings: warnings.map(({ message }) => message) };
+    for (const pass of taken) passes.spend(pass);
+    if (!decision) return undefined;
+    for (const warning of decision.warnings) await record("warned", warning);
+    return { warnings: this.#masker.mask(decision.warnings.map(({ message }) => message)) };
+  }
+
+  /** A copy of a tool's result without secret values. Gives nothing if it holds none, or if masking is off. */
+  async maskResult<Result>(result: Result, session: Session): Promise<Result | undefined> {
+    const masked = this.policy.masksSecrets ? await this.#redact(result, session) : result;
+    return masked === result ? undefined : masked;
   }
 
   async observe(result: ToolResult, session: Session, options: HookOptions): Promise<void> {
     if (this.#runtime) await untilAborted(this.#runtime.observe(result, session, options), options.signal, undefined);
   }
 
-  /** Calls can be judged at once, but the user answers one question at a time, and one answer may settle the next. */
-  #inTurn<T>(question: () => Promise<T>): Promise<T> {
-    const answer = this.#lastQuestion.then(question, question);
-    this.#lastQuestion = answer;
-    return answer;
-  }
-
-  #allowedRules(session: Session): Set<string> {
-    this.#allowedForSession ??= new Set(
-      pastDecisions(session.sessionManager)
-        .filter(({ outcome }) => outcome === "allowed-for-session")
-        .map(ruleKey),
-    );
-    return this.#allowedForSession;
+  async #redact<Data>(data: Data, { cwd }: Session): Promise<Data> {
+    // With no addon, nothing can be masked, and no subject is stored either.
+    if (this.#runtime && data !== "") await this.#masker.refresh(cwd);
+    return this.#masker.mask(data);
   }
 }

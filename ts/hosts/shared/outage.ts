@@ -9,8 +9,10 @@ const READ_ONLY_TOOLS = new Set(["read", "grep", "find", "ls"]);
 /** Whether some rule may cover the tool. A config that did not load may name any tool that changes something. */
 export function mayBeGuarded(toolName: string, policy?: Policy): boolean {
   if (!READ_ONLY_TOOLS.has(toolName)) return true;
-  const rules = policy?.rules ?? [];
-  return rules.some(({ rule }) => rule.tool === toolName || ("access" in rule && rule.access !== "write"));
+  const rules = policy ? [...policy.rules, ...policy.packRules] : [];
+  return rules.some(
+    ({ rule }) => rule.tool === toolName || (rule.tool === "file" && Reflect.get(rule, "access") !== "write"),
+  );
 }
 
 export function engineOutage(error: unknown): Finding {

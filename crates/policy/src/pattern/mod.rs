@@ -45,6 +45,17 @@ impl From<Written> for Pattern {
 }
 
 impl Pattern {
+    pub(crate) fn from_source(source: &str) -> Self {
+        Written::Source(source.to_owned()).into()
+    }
+
+    /// Whether it compiles, and decides plain text without the host.
+    #[cfg(test)]
+    pub(crate) fn is_exact(&self) -> bool {
+        let Translation { regex, exactness } = translate(&self.source, &self.flags);
+        Regex::new(&regex).is_ok() && exactness.holds_for("a")
+    }
+
     pub fn is_match(&self, text: &str, host: &dyn Host) -> bool {
         let compiled = self.compiled.get_or_init(|| {
             let Translation { regex, exactness } = translate(&self.source, &self.flags);

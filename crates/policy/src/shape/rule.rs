@@ -1,0 +1,74 @@
+//! A rule, whose fields depend on its tool.
+
+use super::check::{Field, Place, Shape, optional};
+use super::given::quoted;
+use super::table::{CALL, KINDS, OTHER_TOOL, RULE, STANDALONE_RULE};
+use super::{Fault, Judged, Part, Severity, nearest};
+
+fn fields_for(tool: &str) -> Option<&'static [Field]> {
+    KINDS.iter().find(|(name, _)| *name == tool).map(|(_, fields)| *fields)
+}
+
+pub(super) fn check(rule: Place) -> Vec<Fault> {
+    if !rule.value.is_object() {
+        return rule.check(&Shape::Object);
+    }
+    let tool = rule.value.text("tool").unwrap_or_default();
+    let judged = rule.surroundings.judged.unwrap_or(match tool.as_str() {
+        "bash" if rule.value.has("command") => Judged::Command,
+        "bash" => Judged::Pattern,
+        _ => Judged::Other,
+    });
+    let rule = Place { judged, ..rule };
+    let is_standalone = rule.part == Part::StandaloneRule;
+    let own = fields_for(&tool).unwrap_or(OTHER_TOOL);
+    let mut matchers: Vec<_> = KINDS.iter().flat_map(|(_, fields)| *fields).map(|field| field.name).collect();
+    matchers.retain(|name| rule.value.has(name));
+    matchers.sort_unstable();
+    matchers.dedup();
+
+    let misplaced = matchers.iter().filter(|name| own.iter().all(|field| field.name != **name));
+    let is_required = |field: &Field| match field.name {
+        "paths" => true,
+        _ if is_standalone => false,
+        name => field.is_required || (name == "pattern" && judged == Judged::Pattern),
+    };
+    let mut fields = RULE.to_vec();
+    fields.extend(own.iter().map(|field| Field { is_required: is_required(field), ..*field }));
+    fields.extend(misplaced.clone().map(|name| optional(name, Shape::Anything)));
+    fields.extend(if is_standalone { STANDALONE_RULE } else { &[] });
+
+    // A `RuleSet` is told the names of its caller's tools, which may well be `Bash`.
+    let mut faults = if is_standalone { Vec::new() } else { mistyped_tool(rule, &tool, &matchers) };
+    faults.extend(rule.fields(&fields));
+    for name in misplaced {
+        let text = format!("does not go with tool {}", rule.value.member("tool").kind().describe());
+        faults.extend(rule.at(name, |place| place.fault(Severity::Unusable, text)));
+    }
+    faults
+}
+
+/// Any tool can be named, so `bsah` is only taken for a slip when the rest of the rule fits `bash`.
+fn mistyped_tool(rule: Place, tool: &str, matchers: &[&str]) -> Vec<Fault> {
+    let near =
+        nearest(tool, KINDS.iter().map(|(name, _)| *name)).filter(|near| *near != tool && tool.len() <= near.len());
+    let Some((near, fields)) = near.zip(near.and_then(fields_for)) else { return Vec::new() };
+    let fits = |name: &&str| {
+        fields.iter().any(|field| field.name == *name && rule.at(name, |place| place.check(&field.shape)).is_empty())
+    };
+    if matchers.is_empty() || !matchers.iter().all(fits) {
+        return Vec::new();
+    }
+    rule.at("tool", |place| place.fault(Severity::Suspect, format!("is {} (did you mean \"{near}\"?)", quoted(tool))))
+}
+
+/// A call in an example, which may have `more` fields.
+pub(super) fn call(place: Place, more: &[Field]) -> Vec<Fault> {
+    if !place.value.is_object() {
+        return place.check(&Shape::Text);
+    }
+    if ["command", "write", "edit", "read", "tool"].iter().any(|key| place.value.has(key)) {
+        return place.fields(&[CALL, more].concat());
+    }
+    place.fault(Severity::Unusable, "needs one of command, write, edit, read and tool")
+}

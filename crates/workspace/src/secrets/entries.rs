@@ -1,0 +1,87 @@
+//! The keys and values of a secret file. Programs disagree on quotes and comments, so a line may give several readings.
+
+use serde_json::Value;
+
+pub(super) type Entry = (String, String);
+
+pub(super) fn read(file_name: &str, text: &str) -> Vec<Entry> {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let mut entries = Vec::new();
+    if let Ok(json @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(&text) {
+        read_json("", &json, &mut entries);
+        return entries;
+    }
+    let named = |value: &str| (format!("{file_name}-secret"), value.to_owned());
+    match file_name {
+        ".netrc" | "_netrc" => {
+            let words: Vec<_> = text.split_whitespace().collect();
+            entries.extend(words.windows(2).filter(|pair| pair[0] == "password").map(|pair| named(pair[1])));
+        }
+        ".pgpass" => entries.extend(text.lines().filter_map(|line| line.splitn(5, ':').nth(4)).map(named)),
+        ".git-credentials" => entries.extend(text.lines().map(named)),
+        _ if file_name.ends_with(".key") && !text.trim().contains('\n') => entries.push(named(text.trim())),
+        _ => read_assignments(&text, &mut entries),
+    }
+    // A key that an assignment holds is named by that assignment, which therefore comes last.
+    private_keys(&text).map(named).chain(entries).collect()
+}
+
+/// serde_json bounds the depth.
+fn read_json(key: &str, value: &Value, entries: &mut Vec<Entry>) {
+    match value {
+        Value::String(text) => entries.push((key.to_owned(), text.clone())),
+        Value::Array(items) => items.iter().for_each(|item| read_json(key, item, entries)),
+        Value::Object(members) => members.iter().for_each(|(key, member)| read_json(key, member, entries)),
+        _ => {}
+    }
+}
+
+fn private_keys(text: &str) -> impl Iterator<Item = &str> {
+    text.split("-----BEGIN ").skip(1).filter_map(|block| {
+        let (label, rest) = block.split_once("-----")?;
+        label.contains("PRIVATE KEY").then(|| rest.split("-----END").next()).flatten()
+    })
+}
+
+/// `KEY=value` and `key: value`, as in dotenv, INI, TOML and YAML files. A line that is commented out counts, since an
+/// old key is often kept that way.
+fn read_assignments(text: &str, entries: &mut Vec<Entry>) {
+    let mut offset = 0;
+    for line in text.split_inclusive('\n') {
+        offset += line.len();
+        let Some((key, value)) = split_assignment(line) else { continue };
+        let value = value.trim_start_matches([' ', '\t']);
+        let readings = readings(value.trim_end(), &text[offset - value.len()..]);
+        entries.extend(readings.into_iter().map(|reading| (key.to_owned(), reading)));
+    }
+}
+
+fn split_assignment(line: &str) -> Option<(&str, &str)> {
+    let at = [line.find('='), line.find(": "), line.find(":\t")].into_iter().flatten().min()?;
+    // What leads up to the key is `export`, a comment's mark, or the registry in an `.npmrc`.
+    let key = line[..at].trim().trim_matches(['"', '\'']).rsplit([' ', '\t', '#', ';', ':', '/', '"']).next()?;
+    Some((key, &line[at + 1..]))
+}
+
+/// `onward` is the file from the value's start, since a quoted value may go on over several lines.
+fn readings(line: &str, onward: &str) -> Vec<String> {
+    if let Some(quote @ ('"' | '\'' | '`')) = line.chars().next()
+        && let Some(inner) = quoted(&onward[1..], quote)
+    {
+        let unescaped = inner.replace("\\n", "\n").replace("\\\"", "\"").replace("\\$", "$").replace("\\\\", "\\");
+        return vec![inner.to_owned(), unescaped];
+    }
+    let value = line.split(" #").next().unwrap_or(line).trim_matches([' ', '\t', '"', '\'']);
+    // Node's dotenv starts a comment at any `#`.
+    vec![value.to_owned(), value.split('#').next().unwrap_or(value).to_owned()]
+}
+
+fn quoted(text: &str, quote: char) -> Option<&str> {
+    let mut is_escaped = false;
+    let end = text.find(|char| {
+        let closes = char == quote && !is_escaped;
+        is_escaped = char == '\\' && quote == '"' && !is_escaped;
+        closes
+    })?;
+    Some(&text[..end])
+}

@@ -1,0 +1,98 @@
+//! The secret values that a project holds, and masking them in text.
+
+mod entries;
+mod files;
+mod mask;
+#[cfg(test)]
+mod tests;
+mod values;
+
+pub use mask::Mask;
+
+use crate::git::{Location, Overrides};
+use files::{SecretFiles, Stamp};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use values::secrets_in;
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+pub struct Secrets {
+    files: SecretFiles,
+    read: FxHashMap<PathBuf, Stamp>,
+    /// Each value's key. None is forgotten: a rotated key lives on in processes, and a moved file under its new name.
+    known: BTreeMap<String, String>,
+    mask: Arc<Mask>,
+}
+
+impl Secrets {
+    /// Reads nothing yet. `variables` are those that the agent's commands inherit.
+    pub fn new(project: &Path, home: &Path, variables: impl IntoIterator<Item = (String, String)>) -> Self {
+        let known = variables.into_iter().flat_map(|(key, value)| secrets_in(&key, &value)).collect();
+        Self { files: SecretFiles::new(project, home), read: FxHashMap::default(), known, mask: Arc::default() }
+    }
+
+    /// Reads the secret files that are new or have changed. Gives a sentence for each one that could not be read.
+    pub fn refresh(&mut self) -> Vec<String> {
+        let mut problems = Vec::new();
+        for path in self.files.list(&mut problems) {
+            let Some(stamp) = Stamp::of_file(&path) else { continue };
+            if stamp.is_settled() && self.read.get(&path) == Some(&stamp) {
+                continue;
+            }
+            match read_secrets(&path, &stamp) {
+                Ok(secrets) => self.known.extend(secrets),
+                Err(cause) => problems.push(format!("The values in {} are not masked: {cause}.", path.display())),
+            }
+            if stamp.is_settled() {
+                self.read.insert(path, stamp);
+            }
+        }
+        if self.known.len() != self.mask.len() {
+            match Mask::new(&self.known) {
+                Ok(mask) => self.mask = Arc::new(mask),
+                Err(cause) => problems.push(format!("New secret values are not masked: {cause}.")),
+            }
+        }
+        problems
+    }
+
+    /// As of the last refresh.
+    pub fn mask(&self) -> Arc<Mask> {
+        self.mask.clone()
+    }
+}
+
+fn secrets_of(path: &Path, text: &str) -> Vec<(String, String)> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    entries::read(&name, text).iter().flat_map(|(key, value)| secrets_in(key, value)).collect()
+}
+
+/// A value that is committed in the same file is no secret.
+fn read_secrets(path: &Path, stamp: &Stamp) -> Result<Vec<(String, String)>, String> {
+    if stamp.size > MAX_FILE_BYTES {
+        return Err("it is larger than the limit of 1 MB".to_owned());
+    }
+    let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
+    let text = String::from_utf8_lossy(&bytes);
+    if text.contains('\0') && !files::may_be_binary(path) {
+        return Err("it is not UTF-8 text, and may be saved as UTF-16".to_owned());
+    }
+    let mut secrets = secrets_of(path, &text);
+    if !secrets.is_empty()
+        && let Some(committed) = committed_text(path)
+    {
+        let public = secrets_of(path, &committed).into_iter().collect::<BTreeMap<_, _>>();
+        secrets.retain(|(value, _)| !public.contains_key(value));
+    }
+    Ok(secrets)
+}
+
+fn committed_text(path: &Path) -> Option<String> {
+    let path = dunce::canonicalize(path).ok()?;
+    let location = Location::find(path.parent()?, &Overrides::default()).ok()??;
+    let bytes = location.open().ok()?.committed_content(&path).ok()??;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}

@@ -1,0 +1,49 @@
+/** `pi-steering approvals`: lists and revokes what the user has always allowed. It cannot grant anything. */
+
+import { styleOf } from "../../terminal/style.js";
+import { count } from "../../terminal/text.js";
+import { renderApprovals } from "../shared/approval-list.js";
+import { idOf, readApprovals, revokeApprovals } from "../shared/approvals.js";
+import { readFlags } from "./flags.js";
+import { print } from "./output.js";
+import { directoryOf } from "./project.js";
+
+const USAGE = `Usage: pi-steering approvals [options]
+
+Lists the commands that you have always allowed in this project.
+
+Options:
+  --all          List those of every project
+  --revoke <id>  Revoke one. May be repeated. "all" revokes this project's.
+  --cwd <dir>    Use the project that this directory is in
+  --json         Print JSON: those listed, or those revoked
+
+Exit code: 0, or 2 for a usage error, an unknown id or a file that cannot be read.`;
+
+const OPTIONS = {
+  all: { type: "boolean" },
+  revoke: { type: "string", multiple: true },
+  cwd: { type: "string" },
+  json: { type: "boolean" },
+  help: { type: "boolean", short: "h" },
+} as const;
+
+export async function run(args: string[]): Promise<number> {
+  const { all, revoke, cwd: directory, json, help } = readFlags(args, OPTIONS, 0).values;
+  if (help) {
+    print(USAGE);
+    return 0;
+  }
+  if (all && revoke) throw new Error("--all only lists. To revoke this project's approvals, use --revoke all.");
+  const cwd = directoryOf(directory);
+  const approvals = revoke ? revokeApprovals(revoke, cwd) : readApprovals(all ? undefined : cwd);
+  const rows = approvals.map((approval) => ({ id: idOf(approval), ...approval, key: undefined }));
+  if (json) print(JSON.stringify({ approvals: rows }, null, 2));
+  else if (revoke) print(`Revoked ${count(approvals.length, "approval")}.`);
+  else if (approvals.length === 0) print(`Nothing is always allowed${all ? "" : " in this project"}.`);
+  else
+    print(
+      `${renderApprovals(approvals, styleOf(process.stdout))}\n\nTo revoke one: pi-steering approvals --revoke <id>`,
+    );
+  return 0;
+}

@@ -1,0 +1,200 @@
+/** Teaching the guard a program: its options, what it runs, and what it does to files. See `docs/programs.md`. */
+
+/** A string or a list of strings, split at white space. */
+type Words = string | readonly string[];
+
+/** Each word picks arguments: `operands`, `operands[1..]`, an option such as `-o`, `stdin`, or `=text` for fixed text. */
+type Selectors = Words;
+
+/**
+ * A string holds if one of its words does, and a list if all of its strings do. A word is an option (`-x`, `-d=recurse`,
+ * `-u*2`), `operands=0`, `operands>1`, `fed`, `<selector>~<regex>`, or one of those after `!`.
+ */
+type Condition = boolean | string | readonly string[];
+
+type Role =
+  | "chdir"
+  | "inert"
+  | "script"
+  | "split"
+  | "direct"
+  | "joined"
+  | "module"
+  | "shell"
+  | "login"
+  | "detach"
+  | "wait"
+  | "unset"
+  | "clearEnvironment"
+  | "replace"
+  | "count"
+  | "lines"
+  | "delimiter"
+  | "argumentFile";
+
+/** How a program starts another command. */
+interface Launch {
+  kind?: "nothing" | "command" | "shell" | "posixShell" | "xargs" | "find" | "fd";
+  /** Operands before the command, such as a duration. */
+  skip?: number;
+  /** No operand starts a command, unless an option says so. */
+  skipAll?: boolean;
+  /** `NAME=value` may come before the command. */
+  assignments?: boolean;
+  /** The operands are joined and given to `sh`. */
+  joined?: boolean;
+  /** The command is an npm package, which may carry `@version`. */
+  package?: boolean;
+  /** The first operand is a command only if it names a program that comes in a package. */
+  onlyPackages?: boolean;
+  /** With no command it starts a shell. */
+  shell?: boolean;
+  /** Its exit status does not say how the command went. */
+  ownStatus?: boolean;
+  /** The command runs in directories that cannot be known. */
+  elsewhere?: boolean;
+  realm?: "local" | "remote" | "container";
+}
+
+/** Which paths a call names. */
+interface Paths {
+  on?: Selectors;
+  when?: Condition;
+  unless?: Condition;
+  /** A fixed path, for when `on` selects nothing. */
+  default?: string;
+  defaultWhen?: Condition;
+  /** Only the text after this marker is the path. */
+  after?: string;
+  /** The same, for a marker at the start. */
+  prefix?: string;
+  /** The path ends at this marker. */
+  before?: string;
+  addSuffix?: string;
+  stripSuffix?: Words;
+  baseName?: boolean;
+  /** The folder that the paths are relative to. */
+  within?: Selectors;
+  /** `host:path` is on another machine. */
+  remote?: boolean;
+  /** The program expands quoted globs itself. */
+  globs?: boolean;
+  recursive?: Condition;
+  skipHidden?: Condition;
+  skipIgnored?: Condition;
+  /** Globs that filter a tree. */
+  include?: Selectors;
+  exclude?: Selectors;
+  extensions?: Selectors;
+  types?: Selectors;
+  exceptTypes?: Selectors;
+  depth?: Selectors;
+  /** `on` is a file whose content names the real targets. */
+  listed?: "lines" | "patch" | "tar" | "zip";
+  /** How many leading folders are dropped from those. */
+  strip?: Selectors;
+  /** What git selects. */
+  git?: unknown;
+}
+
+interface Effect extends Paths {
+  does:
+    | "read"
+    | "print"
+    | "send"
+    | "create"
+    | "append"
+    | "edit"
+    | "reformat"
+    | "attributes"
+    | "overwrite"
+    | "delete"
+    | "move"
+    | "discard"
+    | "stage"
+    | "destroy";
+  /** It then only reads what it would print. */
+  quiet?: Condition;
+  /** It may do this, or may not. */
+  maybe?: boolean;
+  /** For `destroy`: the kind of thing, such as `"database"`. */
+  resource?: string;
+  /** For a copy: the sources, which land at or in `on`. */
+  from?: Selectors;
+  /** They land at it, never in it. */
+  onto?: Condition;
+  slashIsContents?: boolean;
+  /** What the source lacks is deleted. */
+  mirrors?: Condition;
+}
+
+/** A search pattern among the arguments. It is an extended regular expression unless a condition says otherwise. */
+interface Search {
+  pattern?: Selectors;
+  in?: "line" | "name" | "content";
+  basic?: Condition;
+  fixed?: Condition;
+  glob?: Condition;
+  ignoresCase?: Condition;
+  wholeLine?: Condition;
+  wholeWord?: Condition;
+  inverted?: Condition;
+  /** The outcome is then unknown. */
+  undecided?: Condition;
+}
+
+interface Listing extends Paths {
+  /** A folder gives the names in it, as with `ls`. */
+  names?: Condition;
+  /** Letters for the kinds of entry that are printed, as `find -type` has them. */
+  kinds?: Selectors;
+  matching?: Search;
+}
+
+/** How a program reads its arguments, and what it does with them. */
+export interface CliDescriptor {
+  /** A built-in program whose description this one starts from. */
+  like?: string;
+  /** Options that are on without being given. */
+  always?: Words;
+  /**
+   * Each option's spellings, joined by `|`. A final `=` means that it takes a value, `==` two, and `=?` only an attached
+   * one: `"-f|--force"`, `"-o|--push-option="`.
+   */
+  options?: readonly string[];
+  /** The options that have a part in running a command. */
+  roles?: { [_ in Role]?: Words };
+  /** The options that an option turns on too. */
+  implies?: Record<string, Words>;
+  /** Every option that takes a value is listed. */
+  exhaustive?: boolean;
+  /** Long options may be shortened. */
+  abbreviations?: boolean;
+  /** `-name` is one option, not a bundle of letters. */
+  singleDash?: boolean;
+  /** Its options are not valid after a subcommand. */
+  scopedOptions?: boolean;
+  /** A unique prefix names a subcommand. */
+  shortSubcommands?: boolean;
+  /** Options end at the first operand. */
+  optionsFirst?: boolean;
+  /** A first argument with no dash is a bundle of letters, as in `tar cf`. */
+  leadingBundle?: boolean;
+  /** A first argument such as `+nightly` is passed over. */
+  leadingPlus?: boolean;
+  /** It comes in an npm package, so `pnpm <name>` starts it. */
+  packageProgram?: boolean;
+  /** The first operand is the value of the option `is`, unless one of the others is given. */
+  firstOperand?: { is: string; unless: Words };
+  runs?: Launch;
+  /** All that it does to files. Without this key, that is unknown. */
+  effects?: readonly Effect[];
+  /** When it does more than `effects` lists. */
+  incomplete?: Condition;
+  /** The paths that it prints. */
+  lists?: readonly Listing[];
+  /** Short for an effect: the operands are files that the program reads or writes. */
+  operands?: "read" | "write";
+  /** By names joined with `|`. */
+  subcommands?: Record<string, CliDescriptor>;
+}
