@@ -7,10 +7,11 @@ import { widthOf } from "../../dist/terminal/columns.js";
 async function dialog(toolName, input, subject, message = "Why.") {
   Object.assign(process.stdout, { columns: 80, rows: 24 });
   let shown;
-  const select = async (title) => {
+  const select = async (title, choices) => {
     shown = title;
+    assert.ok(title.split("\n").length + choices.length <= 13, "the choices are on the screen");
   };
-  await askAbout({ toolName, input }, { subject, message }, { mode: "tui", ui: { select } });
+  await askAbout({ toolName, input }, { subject, message }, { mode: "tui", ui: { select } }, { always: true });
   return shown;
 }
 
@@ -30,7 +31,6 @@ test("the dialog leaves room for its choices, whatever the text", async () => {
   for (const command of [...texts, "x".repeat(5_000_000)]) {
     for (const other of texts) {
       const rows = (await dialog("bash", { command }, `s${other}`, `Why${other}`)).split("\n");
-      assert.ok(rows.length <= 10, `${rows.length} rows`);
       assert.ok(rows.every((row) => widthOf(row) <= 78 && !row.includes("\x1b")));
       assert.ok(["Matched: s", "Why"].every((start) => rows.some((row) => row.startsWith(start))));
     }

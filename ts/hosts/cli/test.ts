@@ -68,6 +68,8 @@ export async function run(args: string[]): Promise<number> {
   // The cluster that this machine happens to point at is no part of an example.
   process.env.KUBECONFIG = devNull;
   for (const name of wanted) requireRule(name, policy);
+  const packed = policy.packRules.find(({ rule }) => wanted.includes(rule.name));
+  if (packed) throw new Error(`"${packed.rule.name}" is a pack's rule, so it has no examples here. Try it with check.`);
 
   const rules = policy.rules.filter(({ rule }) => wanted.length === 0 || wanted.includes(rule.name));
   const examples: Outcome[] = [];

@@ -3,7 +3,6 @@
 import type { Policy } from "../../config/policy.js";
 import { messageOf } from "../../config/values.js";
 import type { Consented, Finding, Host, Question, Session } from "../../runtime/api.js";
-import { isApproved, saveApproval } from "./approvals.js";
 import { type Answer, pastDecisions } from "./decisions.js";
 import { Passes } from "./passes.js";
 
@@ -75,7 +74,8 @@ export class Consent {
     // Leave to change the guard's own files for good would be leave to do anything.
     const always =
       finding.target !== undefined && !this.isLocked(finding) && !finding.rule.startsWith("protect-steering-");
-    if (always && this.#orReport(() => isApproved(session.cwd, finding))) return "target";
+    const store = always ? await import("./approvals.js") : undefined;
+    if (this.#orReport(() => store?.isApproved(session.cwd, finding))) return "target";
     if (!ask) return "no";
 
     const reply = await ask(finding, { always });
@@ -86,9 +86,9 @@ export class Consent {
       return "no";
     }
     if (answer === "allowed-for-session") forSession.add(ruleKey(finding));
-    if (answer !== "allowed-always" || !always) return "call";
+    if (answer !== "allowed-always" || !store) return "call";
     const subject = await redact(finding.target?.[0] ?? "");
-    this.#orReport(() => saveApproval(session.cwd, finding, subject));
+    this.#orReport(() => store.saveApproval(session.cwd, finding, subject));
     return "target";
   }
 

@@ -69,7 +69,7 @@ export class Guard {
     this.policy = policy;
     this.#host = host;
     this.#isHeadless = show === undefined;
-    this.#masker = new Masker(report);
+    this.#masker = new Masker(policy.masksSecrets ? report : () => {});
     this.consent = new Consent(policy, host, report);
     try {
       this.#runtime = createRuntime(policy, host, report);
