@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { test } from "node:test";
 import { DEFAULT_RULES } from "pi-steering-native";
@@ -11,6 +12,16 @@ const directoriesOfProbe = (command) =>
   walk(command, { cwd: "/work", env: { HOME: "/home/me" } }).commands.flatMap(({ args, program, cwd }) =>
     (["git", "make"].includes(program) ? args.at(-1) : program) === "probe" ? cwd : [],
   );
+
+test("the Rust suite has the default rules as they are", () => {
+  const asData = (_, value) => (value instanceof RegExp ? { source: value.source, flags: value.flags } : value);
+  const rules = JSON.stringify(
+    DEFAULT_RULES.map(({ name, tool, command }) => ({ name, tool, command, reason: "" })),
+    asData,
+  );
+  const stored = readFileSync(new URL("../fixtures/default-rules.json", import.meta.url), "utf8");
+  assert.deepEqual(JSON.parse(stored), JSON.parse(rules), `fixtures/default-rules.json should hold ${rules}`);
+});
 
 test("the labelled verdicts", () => {
   for (const { command, rule, expect } of fixture("verdicts")) {
@@ -193,4 +204,24 @@ test("directories", () => {
     "pushd a; pushd /b; pushd +2; probe": ["/work"],
   };
   for (const [command, wanted] of Object.entries(cases)) assert.deepEqual(directoriesOfProbe(command), wanted, command);
+});
+
+test("a server is blocked only where it would hang the call", () => {
+  const hangs = (command, timeout) => rules.check("bash", { command, timeout }, "/work").block !== undefined;
+  const ending = [
+    "npm run dev > log 2>&1 &",
+    "nohup npx vite &> log & sleep 2; curl localhost",
+    "(cd web && npm start) > /dev/null &",
+    "setsid -f npm start > log",
+    "npm start > log & pid=$!; kill $pid; wait",
+  ];
+  const hanging = [
+    "npm start &",
+    "npm start > log",
+    "npm start > log & wait",
+    "npm start > /dev/stderr &",
+    "x=$(vite &)",
+  ];
+  assert.deepEqual([ending.filter((one) => hangs(one)), hanging.filter((one) => !hangs(one))], [[], []]);
+  assert.deepEqual([hangs("npm start", 30), hangs("npm start", 0), hangs("npm start", "30")], [false, true, true]);
 });
