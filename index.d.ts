@@ -3,6 +3,8 @@
 
 /** Internal. */
 export declare class Engine {
+  /** `{ effects, complete }` as JSON. Throws if a command is past a limit. */
+  effects(placed: PlacedCall): Promise<string>
   constructor(config: unknown, followed: Array<FollowedProgram>)
   /**
    * The function that judges a shell tool's calls in `cwd`. It gives null to allow, and throws if a command is past a

@@ -2,9 +2,8 @@
 
 import { readFileSync } from "node:fs";
 import { loadHarness, mockExtensionContext } from "pi-steering-native/testing";
-import { trustFiles } from "../dist/config/places.js";
-import { selfProtectionRule } from "../dist/rules/self-protection.js";
 import { DEFAULT_PATTERNS, plainGuard } from "./plain-guard.mjs";
+import { selfProtection } from "./self-protection.mjs";
 import { bash, micro, race, ratio, table } from "./support.mjs";
 
 const PROGRAMS =
@@ -61,9 +60,7 @@ const forOtherTools = [
 const FEATURES = {
   none: [],
   "ask and warn rules for other tools": forOtherTools,
-  "self-protection, as in pi": [
-    selfProtectionRule(["/home/me/.pi/agent", "/work/project/.pi", "/work/.pi"], trustFiles()),
-  ],
+  "self-protection, as in pi": await selfProtection(context.cwd),
   "a file rule on reads and writes": [{ name: "env", tool: "file", access: "any", paths: [".env*"], reason: "No." }],
 };
 const times = await race(

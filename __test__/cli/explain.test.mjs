@@ -21,8 +21,14 @@ const CASES = {
   "control characters": ["git push -f $'\\e[2J' \x1b[0m", /runs as: git push -f \\x1b\[2J \\x1b\[0m/],
   "a long list": [
     `${Array.from({ length: 99 }, (_, n) => `a${n};`).join("")} git push -f`,
-    /40 {2}a39\n.*\n {2}100 {2}git push -f.*and 59 more\n$/s,
+    /40 {2}a39\n.*\n {2}100 {2}git push -f.*and 59 more\n\nWhat it does to files is not known.\n$/s,
   ],
+  effects: [
+    "cat .pi/* > 'a\x1b'",
+    /Its effects:\n {2}overwrite {2}a\\x1b\n {2}print {6}\.pi\/\*\n +1 path: \.pi\/steering\.ts\n$/,
+  ],
+  "no effect": ["ls | wc -l", /It touches no file/],
+  "effects that are not all known": ["make; scp a host:b", /as far as they are known:\n.*a -> host:b \(remote\)/s],
   "input past a limit": [`${"$(".repeat(100_000)}a`, /^block: \[steering:engine@internal\][^\n]*\n$/],
 };
 
@@ -54,4 +60,19 @@ test("on a terminal of 80 columns", { skip: !hasScript && "needs util-linux's sc
   const manual = readFileSync(join(packageRoot, "docs/cli.md"), "utf8");
   const [, command, shown] = /^\$ pi-steering explain '(.+)'\n([^`]+)```/m.exec(manual);
   assert.equal(onTerminal('explain --cwd=/ "$SAMPLE"', { NO_COLOR: "1", SAMPLE: command }), shown);
+});
+
+test("explain --json has each effect with its paths", (t) => {
+  const { cli, workspace } = cliIn(t, { "logs/a.gz": "", "logs/b.txt": "" });
+  const { effects, complete } = JSON.parse(cli(["explain", "--json"], "ls; find logs -name '*.gz' -delete").stdout);
+  const [{ target, ...effect }] = effects;
+  assert.deepEqual([effects.length, complete, target], [1, true, "listed by find logs -name *.gz -delete"]);
+  assert.deepEqual(effect, {
+    kind: "delete",
+    certainty: "sure",
+    realm: "local",
+    paths: [join(workspace.project, "logs/a.gz")],
+    cutShort: null,
+    span: { start: 4, end: 34 },
+  });
 });

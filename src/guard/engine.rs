@@ -102,6 +102,10 @@ impl Engine {
         Ok(limit.map_or(Ok(subject), Err))
     }
 
+    pub(super) fn policy(&self) -> &Policy {
+        &self.0.policy
+    }
+
     /// The outer error is a tracker's.
     fn walk<'a>(
         &self,

@@ -99,7 +99,29 @@ export interface JudgeOptions extends CallOptions {
   only?: string | undefined;
 }
 
+export interface Effect {
+  kind: string;
+  /** In a few words, from the session's directory. */
+  target: string;
+  certainty: "sure" | "possible";
+  realm: "local" | "remote" | "container";
+  /** The absolute paths that it would touch on this disk. */
+  paths: string[];
+  /** Why there may be more of them. */
+  cutShort: string | null;
+  /** Where its command stands in the input, in UTF-16 offsets. */
+  span: { start: number; end: number } | null;
+}
+
+export interface CallEffects {
+  effects: Effect[];
+  /** The call does nothing else to files. */
+  complete: boolean;
+}
+
 export interface Runtime {
+  /** Rejects if the call is past a limit. */
+  effects(call: ToolCall, session: Session, options: CallOptions): Promise<CallEffects>;
   /** Never throws or rejects: a failure is a block. Synchronous `undefined` when no rule comes near the call. */
   judge(call: ToolCall, session: Session, options: JudgeOptions): undefined | Promise<Decision>;
   /** Runs the observers that a finished call proves. Never rejects. */

@@ -7,7 +7,17 @@ import type { Policy } from "../config/policy.js";
 import { messageOf } from "../config/values.js";
 import { printableLines } from "../terminal/text.js";
 import type { PredicateContext, ToolResultEvent } from "../types/index.js";
-import type { CallOptions, Decision, Host, JudgeOptions, Runtime, Session, ToolCall, ToolResult } from "./api.js";
+import type {
+  CallEffects,
+  CallOptions,
+  Decision,
+  Host,
+  JudgeOptions,
+  Runtime,
+  Session,
+  ToolCall,
+  ToolResult,
+} from "./api.js";
 import { candidateContext, type Described, memoisedExec, observerContext } from "./context.js";
 import { engineFinding } from "./engine-finding.js";
 import { historyOf } from "./history.js";
@@ -134,6 +144,11 @@ class NativeRuntime implements Runtime {
       this.#warn(`Rule "${owner.rule.name}"@${owner.source}: ${field} threw`, error);
       return undefined;
     }
+  }
+
+  async effects(call: ToolCall, { cwd }: Session, { prefix }: CallOptions): Promise<CallEffects> {
+    const placed = { call: neutralCall(call), cwd, prefix, trackers: this.#tracking()?.calls() };
+    return JSON.parse(await this.#engine.effects(placed));
   }
 
   async observe(result: ToolResult, session: Session, options: CallOptions): Promise<void> {

@@ -1,9 +1,10 @@
 /** Renders a verdict, and the walk behind it, for `check`, `explain` and `/steering explain`. */
 
-import type { ShellSyntaxError, Span, Walked, WalkedCommand } from "../../index.js";
-import type { Verdict } from "../hosts/shared/dry-run.js";
+import type { ShellSyntaxError, Span, WalkedCommand } from "../../index.js";
+import type { Explanation, Verdict } from "../hosts/shared/dry-run.js";
 import type { Finding } from "../runtime/api.js";
 import { head, tail, wrap } from "./columns.js";
+import { effectLines } from "./effects.js";
 import { snippet } from "./snippet.js";
 import { lineWidth, type Style, type Tone } from "./style.js";
 import { count, paragraphs } from "./text.js";
@@ -21,7 +22,7 @@ export function renderVerdict({ findings, overrides }: Verdict, style: Style): s
   return [...(findings.length > 0 ? lines : [allowed(style)]), ...overrideLines(overrides, style)].join("\n");
 }
 
-export function renderExplanation(source: string, verdict: Verdict, walk: Walked | undefined, style: Style): string {
+export function renderExplanation({ command: source, cwd, verdict, walk, effects }: Explanation, style: Style): string {
   const { findings, overrides } = verdict;
   const { commands = [], syntaxErrors = [] } = walk ?? {};
   const culprits = new Map(findings.map((finding) => [finding, culprit(commands, finding)]));
@@ -32,6 +33,7 @@ export function renderExplanation(source: string, verdict: Verdict, walk: Walked
     // The parser resumes after an error, so those that follow it are mostly echoes.
     ...syntaxErrors.slice(0, 1).map((error) => explainSyntaxError(source, error, style)),
     walk ? commandList(source, commands, culprits, style) : [],
+    effects && commands.length > 0 ? effectLines(effects, cwd, style) : [],
   ];
   return paragraphs(sections);
 }

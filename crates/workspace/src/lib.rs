@@ -5,6 +5,7 @@ pub mod disk;
 pub mod git;
 pub mod kube;
 pub mod precious;
+pub mod preview;
 pub mod secrets;
 pub mod survey;
 pub mod touches;

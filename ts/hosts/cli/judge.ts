@@ -4,22 +4,17 @@ import { buffer } from "node:stream/consumers";
 import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
 import { encodingOf } from "../../terminal/encoding.js";
 import { type Style, styleOf } from "../../terminal/style.js";
-import { judgeCommand, type Verdict } from "../shared/dry-run.js";
+import type { DryRun, Verdict } from "../shared/dry-run.js";
 import { localExec } from "../shared/local-exec.js";
 import { MemoryLog } from "../shared/memory-log.js";
 import { readFlags } from "./flags.js";
 import { print } from "./output.js";
 import { openProject } from "./project.js";
 
-interface Judged {
-  command: string;
-  cwd: string;
-  verdict: Verdict;
-}
-
-interface Presenter {
+interface Presenter<Judged extends { verdict: Verdict }> {
   name: string;
   purpose: string;
+  judge(command: string, run: DryRun): Promise<Judged>;
   text(judged: Judged, style: Style): string;
   /** Fields to add to the verdict's JSON. */
   json?(judged: Judged): object;
@@ -31,7 +26,13 @@ const OPTIONS = {
   help: { type: "boolean", short: "h" },
 } as const;
 
-const usage = ({ name, purpose }: Presenter): string => `Usage: pi-steering ${name} [--json] [--cwd <dir>] ['<command>']
+const usage = ({
+  name,
+  purpose,
+}: {
+  name: string;
+  purpose: string;
+}): string => `Usage: pi-steering ${name} [--json] [--cwd <dir>] ['<command>']
 
 ${purpose}
 The command is never run. With no command, or with -, it is read from standard input.
@@ -42,7 +43,10 @@ Options:
 
 Exit code: 0 for allow or warn, 1 for block or ask, 2 for a usage or config error.`;
 
-export async function judgeAndPrint(args: string[], presenter: Presenter): Promise<number> {
+export async function judgeAndPrint<Judged extends { verdict: Verdict }>(
+  args: string[],
+  presenter: Presenter<Judged>,
+): Promise<number> {
   const { values, positionals } = readFlags(args, OPTIONS, 1, "put the whole command in one pair of quotes");
   if (values.help) {
     print(usage(presenter));
@@ -54,8 +58,8 @@ export async function judgeAndPrint(args: string[], presenter: Presenter): Promi
 
   const { cwd, policy } = await openProject(values.cwd);
   const session = { cwd, sessionManager: new MemoryLog() };
-  const verdict = await judgeCommand(command, { policy, session, exec: withBranchFromFiles(localExec), loop: 0 });
-  const judged = { command, cwd, verdict };
+  const judged = await presenter.judge(command, { policy, session, exec: withBranchFromFiles(localExec), loop: 0 });
+  const { verdict } = judged;
   print(
     values.json
       ? JSON.stringify({ ...verdictJson(verdict), ...presenter.json?.(judged) }, null, 2)

@@ -10,7 +10,7 @@ import { renderExplanation, TONES } from "../../terminal/explanation.js";
 import { lineWidth, type Style } from "../../terminal/style.js";
 import { count, paragraphs, printable, printableLines } from "../../terminal/text.js";
 import { pastDecisions } from "../shared/decisions.js";
-import { judgeCommand, walkCommand } from "../shared/dry-run.js";
+import { explainCommand } from "../shared/dry-run.js";
 import { configTarget, initConfig } from "../shared/first-config.js";
 import { packListing, packSummary, renderPacks } from "../shared/pack-list.js";
 import { allowLastCall, listApprovals, revoke } from "./approvals.js";
@@ -41,9 +41,7 @@ async function respond(args: string, session: GuardedSession, ctx: Context, styl
   const command = /^explain\s+(.+)/s.exec(args)?.[1];
   if (command !== undefined) {
     if (session.guard.outage) return problems(session, style).join("\n");
-    const run = session.dryRun(ctx);
-    const source = unquoted(command);
-    return renderExplanation(source, await judgeCommand(source, run), walkCommand(source, ctx.cwd, run.prefix), style);
+    return renderExplanation(await explainCommand(unquoted(command), session.dryRun(ctx)), style);
   }
   if (args === "log") return decisions(ctx, LOG_LENGTH, style).join("\n");
   if (args === "packs") return renderPacks(packListing(session.rules.policy), style);

@@ -3,7 +3,7 @@
 import type { Walked } from "../../../index.js";
 import { addon } from "../../addon.js";
 import type { Policy } from "../../config/policy.js";
-import type { Action, CallOptions, Decision, Finding, Host, Session } from "../../runtime/api.js";
+import type { Action, CallEffects, CallOptions, Decision, Finding, Host, Session } from "../../runtime/api.js";
 import { createRuntime } from "../../runtime/runtime.js";
 
 export interface Verdict {
@@ -19,6 +19,15 @@ export interface DryRun extends CallOptions {
   session: Session;
 }
 
+export interface Explanation {
+  command: string;
+  cwd: string;
+  verdict: Verdict;
+  /** Both are absent when the command is past a limit, which the verdict then names. */
+  walk: Walked | undefined;
+  effects: CallEffects | undefined;
+}
+
 export function verdictOf(decision: Decision | undefined): Verdict {
   const findings = decision?.block ? [decision.block] : (decision?.warnings ?? []);
   return { verdict: findings[0]?.action ?? "allow", findings, overrides: decision?.overrides ?? [] };
@@ -29,8 +38,19 @@ export async function judgeCommand(command: string, { policy, exec, session, ...
   return verdictOf(await runtime.judge({ toolName: "bash", input: { command } }, session, options));
 }
 
-/** What the command would run after the prefix, or nothing when it is past a limit, which the verdict then names. */
-export function walkCommand(command: string, cwd: string, prefix?: string): Walked | undefined {
+export async function explainCommand(command: string, run: DryRun): Promise<Explanation> {
+  const { policy, exec, session, ...options } = run;
+  const verdict = await judgeCommand(command, run);
+  const walk = walkCommand(command, session.cwd, run.prefix);
+  const runtime = createRuntime(policy, { exec, appendEntry: () => {} });
+  const effects = await runtime
+    .effects({ toolName: "bash", input: { command } }, session, options)
+    .catch(() => undefined);
+  return { command, cwd: session.cwd, verdict, walk, effects };
+}
+
+/** What the command would run after the prefix. */
+function walkCommand(command: string, cwd: string, prefix?: string): Walked | undefined {
   const lead = prefix ? `${prefix}\n` : "";
   const inCommand = <T extends { start: number; end: number }>(items: T[]): T[] =>
     items

@@ -76,7 +76,7 @@ export const STOCK_HOST: Host = {
 const ALLOWED = Promise.resolve(undefined);
 
 /** Stands in when the config has an error, so that a test can look at `diagnostics`. */
-const NO_RULES: Runtime = { judge: () => undefined, observe: () => ALLOWED };
+const NO_RULES: Pick<Runtime, "judge" | "observe"> = { judge: () => undefined, observe: () => ALLOWED };
 
 function blockOf({ block }: Decision): Block | undefined {
   return block && { block: true, reason: block.message };
