@@ -73,6 +73,7 @@ if (spawnSync(process.execPath, [piProgram, "--version"]).status !== 0) {
   row("pi's start without the guard", bare.whole);
   for (const [label, files] of [
     ["no config", {}],
+    ["every pack", { ".pi/steering.ts": 'export default { packs: "all" };' }],
     ["a workflow config", { ".pi/steering.ts": workflowConfig() }],
   ]) {
     const guarded = timeInPi(files, [packageRoot]);

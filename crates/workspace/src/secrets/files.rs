@@ -15,7 +15,7 @@ const TEMPLATE_ENDINGS: &str = ".example .sample .template .dist";
 const IN_HOME: &str = ".aws/credentials .netrc .npmrc .pypirc .pgpass .git-credentials .docker/config.json .kube/config \
     .config/gh/hosts.yml .pi/agent/auth.json";
 
-const MAX_FOLDERS: usize = 20_000;
+const MAX_ENTRIES: usize = 200_000;
 /// This many folders nearest the top are looked at for every result.
 const NEAR_FOLDERS: usize = 64;
 /// The others are looked at this often, at most, so that a burst of calls does not pay for the whole tree each time.
@@ -50,6 +50,13 @@ struct Listing {
     stamp: Stamp,
     folders: Vec<PathBuf>,
     files: Vec<PathBuf>,
+    entries: usize,
+}
+
+/// A walk through the project, nearest folders first.
+struct Search {
+    queue: VecDeque<PathBuf>,
+    entries: usize,
 }
 
 pub(super) struct SecretFiles {
@@ -89,31 +96,32 @@ impl SecretFiles {
 
     pub fn list(&mut self, problems: &mut Vec<String>) -> Vec<PathBuf> {
         let sweeps = self.swept.is_none_or(|time| time.elapsed() > SWEEP_PAUSE);
-        let mut queue = VecDeque::from([self.project.clone()]);
+        let mut search = Search { queue: VecDeque::from([self.project.clone()]), entries: 0 };
         let mut found = self.in_home.clone();
-        self.visit(&mut queue, NEAR_FOLDERS, &mut found);
+        self.visit(&mut search, NEAR_FOLDERS, &mut found);
         if sweeps {
             let mut far = Vec::new();
-            self.visit(&mut queue, MAX_FOLDERS - NEAR_FOLDERS, &mut far);
+            self.visit(&mut search, usize::MAX, &mut far);
             (self.far, self.swept) = (far, Some(Instant::now()));
-            if !queue.is_empty() {
+            if search.entries >= MAX_ENTRIES {
                 problems
-                    .push(format!("Secret files are looked for only in the project's first {MAX_FOLDERS} folders."));
+                    .push(format!("Secret files are looked for only among the project's first {MAX_ENTRIES} entries."));
             }
         }
         found.extend(self.far.iter().cloned());
         found
     }
 
-    fn visit(&mut self, queue: &mut VecDeque<PathBuf>, limit: usize, found: &mut Vec<PathBuf>) {
-        for _ in 0..limit {
-            let Some(folder) = queue.pop_front() else { return };
+    fn visit(&mut self, search: &mut Search, folders: usize, found: &mut Vec<PathBuf>) {
+        for _ in 0..folders {
+            let Some(folder) = search.queue.pop_front().filter(|_| search.entries < MAX_ENTRIES) else { return };
             let Ok(stamp) = folder.metadata().as_ref().map(Stamp::of) else { continue };
             let kept = self.listings.remove(&folder).filter(|listing| stamp.is_settled() && listing.stamp == stamp);
             let listing = kept.unwrap_or_else(|| read_folder(&folder, stamp));
+            search.entries += listing.entries;
             found.extend(listing.files.iter().cloned());
             if self.descends {
-                queue.extend(listing.folders.iter().cloned());
+                search.queue.extend(listing.folders.iter().cloned());
             }
             self.listings.insert(folder, listing);
         }
@@ -122,8 +130,9 @@ impl SecretFiles {
 
 /// A folder that cannot be listed gives nothing: a search by the agent cannot show what is in it either.
 fn read_folder(folder: &Path, stamp: Stamp) -> Listing {
-    let mut listing = Listing { stamp, folders: Vec::new(), files: Vec::new() };
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
+    let mut listing = Listing { stamp, folders: Vec::new(), files: Vec::new(), entries: 0 };
+    for entry in folder.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES) {
+        listing.entries += 1;
         let name = entry.file_name();
         if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             listing.files.extend(is_secret_file(&name.to_string_lossy()).then(|| entry.path()));

@@ -59,7 +59,8 @@ fn short_common_and_public_values_stay() {
     let entries = "API_KEY=abc123 DB_PASSWORD=postgres SECRET=changeme123 TOKEN=your-token-here KEY=xxxxxxxxxxxx \
         NODE_ENV=development APP_NAME=q7Zk2Lm9Xw4 NEXT_PUBLIC_API_KEY=q7Zk2Lm9Xw4 KEY_FILE=certs/dev.pem PWD=/Users/Dev1 \
         SSL_KEY=/etc/ssl/dev.pem AUTH_URL=http://localhost:3000/api/auth TOKEN=${OTHER_TOKEN} AUTH0_CLIENT_ID=q7Zk2Lm9Xw4 \
-        DATABASE_URL=postgres://postgres:postgres@localhost/app KEYBOARD=us-international AUTHOR=somebody-else";
+        DATABASE_URL=postgres://postgres:postgres@localhost/app KEYBOARD=us-international AUTHOR=somebody-else \
+        key=OTHER_API_KEY credsStore=osxkeychain LOCALE=sk-SK";
     for entry in entries.split_whitespace() {
         assert_eq!(mask_of(".env", entry).apply(entry), None, "{entry}");
     }
@@ -134,4 +135,23 @@ fn a_file_that_cannot_be_read_is_named() {
     let mut problems = Secrets::new(project.path(), home.path(), []).refresh();
     problems.sort();
     assert!(matches!(&problems[..], [utf16, big] if utf16.contains("UTF-16") && big.contains("1 MB")), "{problems:?}");
+}
+
+#[test]
+fn a_service_s_token_is_known_under_any_key() {
+    let token = format!("ghp_{VALUE}");
+    assert_eq!(mask_of(".env", &format!("GITHUB={token}")).apply(&token).unwrap(), "[secret:GITHUB]");
+}
+
+#[test]
+fn whatever_surrounds_an_entry_its_value_is_masked() {
+    let pieces: Vec<_> = "= : \" ' ` \\ # ; @ / ? & :// \n \r\n \t é 語 KEY url -----BEGIN----- ${ } , { [ abcdefgh1"
+        .split(' ')
+        .collect();
+    let mut random = fastrand::Rng::with_seed(7);
+    for _ in 0..2000 {
+        let mut noise = || (0..random.usize(..24)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
+        let text = format!("{}\nAPI_KEY={VALUE}\n{}", noise(), noise());
+        assert!(!mask_of(".env", &text).apply(&text).unwrap().contains(VALUE), "{text:?}");
+    }
 }

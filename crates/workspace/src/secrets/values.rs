@@ -14,7 +14,10 @@ const PUBLIC_WORDS: &str = "public publishable pub";
 /// A key that ends in one of these tells about a secret, and holds none.
 const NEIGHBOUR_WORDS: &str = "path file dir directory folder name host hostname port user username email type ttl \
     expiry expiration expires in lifetime timeout length size header sock socket provider domain issuer audience scope \
-    scopes algorithm alg method mode region prefix enabled version command arn";
+    scopes algorithm alg method mode region prefix enabled version command arn store helper process source";
+/// Services start their tokens with these so that scanners can find them, whatever the key is called.
+const TOKEN_STARTS: &str =
+    "sk- sk_live_ sk_test_ rk_live_ whsec_ ghp_ gho_ ghs_ github_pat_ glpat- xoxb- xoxp- npm_ pypi- hf_ AKIA";
 const COMMON_VALUES: &str = "password password1 password123 passw0rd postgres postgresql mariadb localhost development \
     production undefined disabled required optional 12345678 123456789 1234567890 admin123 administrator minioadmin \
     rabbitmq keycloak secret123 secretkey secret-key secret_key mysecret mypassword testtest test1234";
@@ -44,10 +47,11 @@ fn looks_secret(key: &str) -> bool {
         let word = word.trim_end_matches(|char: char| char.is_ascii_digit() && word != "auth0");
         is_listed(SECRET_WORDS, word) || SECRET_ENDINGS.split_whitespace().any(|ending| word.ends_with(ending))
     };
-    !(key == "PWD" || key.starts_with("GIT_CONFIG_KEY_"))
-        && words.iter().any(is_secret)
-        && !words.iter().any(|word| is_listed(PUBLIC_WORDS, word))
-        && !words.last().is_some_and(|word| is_listed(NEIGHBOUR_WORDS, word))
+    let is_harmless = key == "PWD"
+        || key.starts_with("GIT_CONFIG_KEY_")
+        || words.iter().any(|word| is_listed(PUBLIC_WORDS, word))
+        || words.last().is_some_and(|word| is_listed(NEIGHBOUR_WORDS, word));
+    !is_harmless && words.iter().any(is_secret)
 }
 
 fn is_common(value: &str) -> bool {
@@ -56,11 +60,9 @@ fn is_common(value: &str) -> bool {
     let is_path = value.starts_with("./")
         || value.starts_with("~/")
         || (value.starts_with('/') && (lower == value || value.contains('.')));
-    let is_reference =
-        ["${", "$(", "<"].iter().any(|start| value.starts_with(start) && value.ends_with(['}', ')', '>']))
-            || value
-                .strip_prefix('$')
-                .is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'));
+    let name = value.strip_prefix('$').or(Some(value).filter(|value| value.contains('_')));
+    let is_reference = name.is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'))
+        || (["${", "$(", "<"].iter().any(|start| value.starts_with(start)) && value.ends_with(['}', ')', '>']));
     is_path
         || is_reference
         || is_listed(COMMON_VALUES, &lower)
@@ -91,7 +93,10 @@ fn secrets_in_url<'v>(rest: &'v str, is_secret: bool) -> Vec<&'v str> {
 
 /// The texts to mask for one entry, each with the name to show in its place.
 pub(super) fn secrets_in(key: &str, value: &str) -> Vec<(String, String)> {
-    let is_secret = looks_secret(key);
+    let is_token = value.len() >= 20
+        && value.contains(|char: char| char.is_ascii_digit())
+        && TOKEN_STARTS.split_whitespace().any(|start| value.starts_with(start));
+    let is_secret = is_token || looks_secret(key);
     let is_scheme = |scheme: &str| scheme.chars().all(|char| char.is_ascii_alphanumeric() || "+-:".contains(char));
     let texts = match value.split_once("://").filter(|(scheme, _)| is_scheme(scheme)) {
         Some((_, rest)) => secrets_in_url(rest, is_secret),
