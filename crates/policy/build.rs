@@ -38,14 +38,29 @@ fn listed(value: Option<Value>) -> Vec<Value> {
     }
 }
 
+/// `"$name"` stands for the entry of that name in the pack's `[patterns]`.
+fn fill_in(value: &mut Value, patterns: &Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| fill_in(item, patterns)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| fill_in(field, patterns)),
+        _ => {
+            if let Some(pattern) = value.as_str().and_then(|text| patterns.get(text.strip_prefix('$')?)) {
+                *value = pattern.clone();
+            }
+        }
+    }
+}
+
 /// Whether it is on by default, and its `Pack`. A large pack keeps more rules in a folder of its name.
 fn pack(file: &Path, names: &mut BTreeSet<String>) -> (bool, String) {
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
-    let mut table = read(file, &["summary", "default", "rules"]);
+    let mut table = read(file, &["summary", "default", "patterns", "rules"]);
     let mut rules = listed(table.remove("rules"));
     for part in toml_files(&file.with_extension("")) {
         rules.extend(listed(read(&part, &["rules"]).remove("rules")));
     }
+    let patterns = table.remove("patterns").unwrap_or_default();
+    rules.iter_mut().for_each(|rule| fill_in(rule, &patterns));
     let rules: String = rules.into_iter().map(|one| rule(one, &name, names)).collect();
     let summary = table.get("summary").and_then(Value::as_str).unwrap_or_else(|| panic!("{name} has no summary"));
     let is_default = table.get("default") == Some(&Value::Bool(true));

@@ -4,7 +4,7 @@ use super::host::JsHost;
 use super::input::Subject;
 use super::json::invalid;
 use super::offsets::Checkpoints;
-use super::seen::Seen;
+use super::seen::{Parsed, Seen};
 use super::survey::{OffThread, Pending, off_thread};
 use super::words::Words;
 use napi::bindgen_prelude::*;
@@ -215,6 +215,7 @@ impl Evaluation {
             let words = Words::new(&walk.holes, offsets.of(walk.source));
             let mut seen = Seen::new(command, &walk.holes, words, false);
             seen.variables = variables;
+            seen.parsed = Some(Parsed::new(&policy.arguments_of(command), &walk.holes));
             seen.events = JsHost::with(env, |host| inner.speculated_events(policy, call, host, command))?;
             serde_json::to_string(&(text, seen)).map_err(invalid)
         })

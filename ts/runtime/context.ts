@@ -1,6 +1,13 @@
 /** The contexts that users' functions receive. */
 
-import type { ExecResult, ObserverContext, PredicateContext, PredicateWord, Word } from "../types/index.js";
+import type {
+  ExecResult,
+  ObserverContext,
+  ParsedArguments,
+  PredicateContext,
+  PredicateWord,
+  Word,
+} from "../types/index.js";
 import type { Host, Session, ToolCall } from "./api.js";
 import { callbackWords } from "./callback-words.js";
 import { readEntry, tagEntry } from "./entries.js";
@@ -15,6 +22,7 @@ export type Described = [
     text: string;
     args: PredicateWord[];
     assignments: Word[];
+    parsed: ParsedArguments;
     events: [event: string, command: number][];
   },
 ];
@@ -61,7 +69,7 @@ const FILE_TOOL_FIELDS = new Map([
   ["edit", ["path", "edits"]],
 ]);
 
-type Subject = Pick<PredicateContext, "tool" | "input" | "walkerState"> & { cwd?: string };
+type Subject = Pick<PredicateContext, "tool" | "input" | "walkerState" | "parsed"> & { cwd?: string };
 
 /** The part of a context that differs from one candidate to the next. */
 export function candidateContext(
@@ -88,5 +96,5 @@ export function candidateContext(
   const { program: basename, assignments: envAssignments } = command;
   const args = command.args.flatMap((word) => callbackWords(word, walkerState.env));
   const input = { tool, command: isFileRule ? command.text : text, basename, args, envAssignments, ...protectedPath };
-  return { tool, input, walkerState, cwd: walkerState.cwd };
+  return { tool, input, walkerState, parsed: command.parsed, cwd: walkerState.cwd };
 }

@@ -48,6 +48,16 @@ export interface WhenWalkerState {
   readonly [tracker: string]: unknown;
 }
 
+/** A command's arguments as its program reads them. What is not known stays as it was written. */
+export interface ParsedArguments {
+  /** The first word, if the program has subcommands. An alias gives its full name. */
+  readonly subcommand: string | null;
+  /** Each option that is on, under every spelling of it, with its values in order. A plain flag has none. */
+  readonly options: Readonly<Record<string, readonly string[] | undefined>>;
+  /** The other words. */
+  readonly operands: readonly string[];
+}
+
 /** What an observer's `onResult` is given. */
 export interface ObserverContext {
   /** The session's directory. */
@@ -70,6 +80,8 @@ export interface PredicateContext extends ObserverContext {
   exec: (cmd: string, args: string[], opts?: ExecOpts) => Promise<ExecResult>;
   /** bash only. */
   walkerState?: Readonly<WhenWalkerState>;
+  /** bash only. */
+  parsed?: ParsedArguments;
 }
 
 export type PredicateFn = (ctx: PredicateContext) => boolean | Promise<boolean>;

@@ -11,7 +11,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use steering_effects::{Effects, Wanted, effects_of};
 use steering_programs::{Programs, canonical_name};
-use steering_shell::WalkOptions;
+use steering_shell::{Arguments, Command, WalkOptions};
 use steering_workspace::survey::Watches;
 
 pub struct Policy {
@@ -96,6 +96,10 @@ impl Policy {
     pub fn walk_options<'s>(&'s self, cwd: &'s str, prefix: Option<&'s str>) -> WalkOptions<'s> {
         let follows_lists = !self.watches.all.is_empty();
         WalkOptions { cwd, env: &self.env, prefix, programs: &self.programs, follows_lists }
+    }
+
+    pub fn arguments_of<'a>(&self, command: &Command<'a>) -> Arguments<'_, 'a> {
+        Arguments::new(self.programs.get(command.program), command.arguments())
     }
 
     pub fn effects(&self, call: &ToolCall, wanted: Wanted) -> Effects {

@@ -27,6 +27,15 @@ impl<A> Flag<'_, '_, A> {
         self.spec.filter(|_| !self.negated)?.role
     }
 
+    /// Every spelling of the option, or the one that was written if no spec lists it.
+    pub fn spellings(&self) -> Vec<String> {
+        match self.spec {
+            Some(spec) => spec.names.iter().chain(&spec.implied).cloned().collect(),
+            None if self.is_letter => vec![format!("-{}", self.name)],
+            None => vec![self.word.split('=').next().unwrap_or_default().to_owned()],
+        }
+    }
+
     fn is_spelled(&self, wanted: &str) -> bool {
         self.word == wanted
             || match self.is_letter {
