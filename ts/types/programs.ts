@@ -8,7 +8,8 @@ type Selectors = Words;
 
 /**
  * A string holds if one of its words does, and a list if all of its strings do. A word is an option (`-x`, `-d=recurse`,
- * `-u*2`), `operands=0`, `operands>1`, `fed`, `<selector>~<regex>`, or one of those after `!`.
+ * `-u*2`), `operands=0`, `operands>1`, `fed`, `<selector>~<regex>`, the same with `~~` (which an unknown text does
+ * not match), or one of those after `!`.
  */
 type Condition = boolean | string | readonly string[];
 
@@ -47,6 +48,8 @@ interface Launch {
   package?: boolean;
   /** The first operand is a command only if it names a program that comes in a package. */
   onlyPackages?: boolean;
+  /** The first operand is a command only if it names an `entryScript`. */
+  onlyEntryScripts?: boolean;
   /** With no command it starts a shell. */
   shell?: boolean;
   /** Its exit status does not say how the command went. */
@@ -117,6 +120,8 @@ interface Effect extends Paths {
   quiet?: Condition;
   /** It may do this, or may not. */
   maybe?: boolean;
+  /** It prints only the lines that match a pattern. */
+  search?: boolean;
   /** For `destroy`: the kind of thing, such as `"database"`. */
   resource?: string;
   /** For a copy: the sources, which land at or in `on`. */
@@ -149,6 +154,18 @@ interface Listing extends Paths {
   /** Letters for the kinds of entry that are printed, as `find -type` has them. */
   kinds?: Selectors;
   matching?: Search;
+}
+
+/** The statements that a client runs. */
+interface Input {
+  language: "postgres" | "mysql" | "sqlite" | "sqlserver" | "sql" | "mongo" | "redis" | "kubernetes";
+  text?: Selectors;
+  file?: Selectors;
+  stdin?: Condition;
+  /** The database that it connects to. */
+  within?: Selectors;
+  withinFile?: boolean;
+  unless?: Condition;
 }
 
 /** How a program reads its arguments, and what it does with them. */
@@ -184,6 +201,8 @@ export interface CliDescriptor {
   leadingPlus?: boolean;
   /** It comes in an npm package, so `pnpm <name>` starts it. */
   packageProgram?: boolean;
+  /** An interpreter starts it, as in `php artisan`. */
+  entryScript?: boolean;
   /** The first operand is the value of the option `is`, unless one of the others is given. */
   firstOperand?: { is: string; unless: Words };
   runs?: Launch;
@@ -193,6 +212,9 @@ export interface CliDescriptor {
   incomplete?: Condition;
   /** The paths that it prints. */
   lists?: readonly Listing[];
+  /** The arguments and the input that it passes on. */
+  relays?: readonly { to: "output" | "network"; on: Selectors; when?: Condition }[];
+  input?: Input;
   /** Short for an effect: the operands are files that the program reads or writes. */
   operands?: "read" | "write";
   /** By names joined with `|`. */
