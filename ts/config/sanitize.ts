@@ -62,7 +62,7 @@ class Sanitizer {
         const text = `must be an object, not ${describe(item)}`;
         return this.#report([{ field: "", text, severity: "unusable" }], `${what} ${index + 1}${owner}`);
       }
-      const name = item[NAME_FIELD[what]];
+      const name: unknown = Reflect.get(item, NAME_FIELD[what]);
       if (typeof name === "string" && SAFE_NAME.test(name)) return true;
       const message =
         `${what} name ${describe(name)}${owner} is disallowed: ` +

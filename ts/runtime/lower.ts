@@ -19,7 +19,8 @@ export interface Callback {
 type UserFunction = (context: PredicateContext) => unknown;
 type Read = (result: unknown) => boolean | string | undefined;
 
-const DATA_FIELDS = ["name", "field", "pattern", "action", "access", "paths"];
+const FILE_CONDITIONS = ["does", "sweeping", "places", "existing", "tracked", "unsaved", "ifEmpty"];
+const DATA_FIELDS = ["name", "field", "pattern", "action", "access", "paths", ...FILE_CONDITIONS];
 
 const threeValued: Read = (result) => {
   if (typeof result === "boolean") return result;

@@ -4,6 +4,7 @@ import type { CommandForm } from "./commands.js";
 import type { Pattern, PredicateContext, PredicateFn, ReasonFn } from "./context.js";
 import type { Example } from "./events.js";
 import type { AnyObserver } from "./observers.js";
+import type { CliDescriptor } from "./programs.js";
 import type { OtherToolName } from "./tool-names.js";
 import type { TopLevelWhenClause } from "./when.js";
 
@@ -75,9 +76,27 @@ export interface EditRule<ObserverName extends string = string, Writes extends s
   field: "path" | "content";
 }
 
+/** What narrows a file rule. See "Narrowing a rule" in `docs/files.md`. */
+interface FileConditions {
+  /** Only these kinds of effect, whatever `access` says. */
+  does?: readonly NonNullable<CliDescriptor["effects"]>[number]["does"][];
+  /** Whether the command takes a folder, a glob or a computed list, or is one of git's. */
+  sweeping?: boolean;
+  places?: readonly ("project" | "projectRoot" | "home" | "above" | "temporary" | "caches" | "elsewhere")[];
+  /** Whether something is at the path now. */
+  existing?: boolean;
+  /** Whether git tracks the file. */
+  tracked?: boolean;
+  /** Only work that no commit holds, and that is not the agent's own. */
+  unsaved?: true;
+  /** The rule looks at what a removal would reach if a variable that the call never set were empty. */
+  ifEmpty?: true;
+}
+
 /** Protects files from pi's file tools and from the shell alike. */
 export interface FileRule<ObserverName extends string = string, Writes extends string = string>
-  extends RuleFields<ObserverName, Writes> {
+  extends RuleFields<ObserverName, Writes>,
+    FileConditions {
   tool: "file";
   access: "read" | "write" | "any";
   /** Globs as in `.gitignore`, but `./` anchors at the project, `/` is absolute and `~/` is the home directory. */
@@ -85,6 +104,17 @@ export interface FileRule<ObserverName extends string = string, Writes extends s
   field?: never;
   pattern?: never;
 }
+
+/** `does` can stand in place of `access`, and `places` or `unsaved` in place of `paths`. */
+type NarrowedFileRule<ObserverName extends string, Writes extends string> = Omit<
+  FileRule<ObserverName, Writes>,
+  "access" | "paths"
+> &
+  Partial<Pick<FileRule, "access" | "paths">> &
+  (Needing<"access"> | Needing<"does">) &
+  (Needing<"paths"> | Needing<"places"> | Needing<"unsaved">);
+
+type Needing<Field extends keyof FileRule> = Required<Pick<FileRule, Field>>;
 
 /** A rule for any other tool, MCP tools included. With no `pattern`, it matches every call. */
 export interface ToolRule<ObserverName extends string = string, Writes extends string = string>
@@ -100,4 +130,5 @@ export type Rule<ObserverName extends string = string, Writes extends string = s
   | WriteRule<ObserverName, Writes>
   | EditRule<ObserverName, Writes>
   | FileRule<ObserverName, Writes>
+  | NarrowedFileRule<ObserverName, Writes>
   | ToolRule<ObserverName, Writes>;

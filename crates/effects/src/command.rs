@@ -129,13 +129,11 @@ impl<'a> Invocation<'_, 'a> {
         if let (Some(input), Some((at, command))) = (&self.arguments.program.input, self.command)
             && self.reader.wanted.changes
         {
-            effects.list.extend(self.destroyed_by_input(input).into_iter().map(|resource| Effect {
-                kind: EffectKind::Destroy,
-                target: Target::Resource(resource),
-                certainty: Certainty::Sure,
-                realm: command.realm,
-                command: Some(at),
-            }));
+            effects.list.extend(
+                self.destroyed_by_input(input).into_iter().map(|resource| {
+                    Effect::new(EffectKind::Destroy, Target::Resource(resource), command.realm, Some(at))
+                }),
+            );
         }
         for spec in self.arguments.program.effects.iter().flatten() {
             let Some(kind) = spec.does.filter(|kind| self.reader.wanted.has(*kind) && self.applies(spec)) else {
@@ -144,7 +142,9 @@ impl<'a> Invocation<'_, 'a> {
             let kind = if self.holds(&spec.quiet) { EffectKind::Read } else { kind };
             let certainty = if spec.maybe { Certainty::Possible } else { Certainty::Sure };
             let command = self.command.map(|(at, _)| at);
-            let mut push = |kind, target, realm| effects.list.push(Effect { kind, target, certainty, realm, command });
+            let mut push = |kind, target, realm| {
+                effects.list.push(Effect { certainty, ..Effect::new(kind, target, realm, command) })
+            };
             if spec.git.is_some() {
                 match GitTarget::new(spec, self) {
                     Some(target) => push(kind, Target::Git(Box::new(target)), self.realm_of(spec, "")),

@@ -1,7 +1,7 @@
 //! What a call would do, as file rules, packs, checkpoints and `explain` all read it.
 
 use crate::git::GitTarget;
-use crate::{Named, Paths};
+use crate::{Earlier, Named, Paths};
 use serde::Serialize;
 use steering_programs::{EffectKind, ListFormat, Realm};
 
@@ -27,13 +27,20 @@ pub struct Effect {
     pub realm: Realm,
     /// The index of its command in the walk. A file tool's effect has none.
     pub command: Option<usize>,
+    pub earlier: Earlier,
+    /// It happens only if these variables are empty: see [`crate::removals_if_empty`].
+    pub if_empty: Option<String>,
 }
 
 impl Effect {
+    pub fn new(kind: EffectKind, target: Target, realm: Realm, command: Option<usize>) -> Self {
+        Self { kind, target, certainty: Certainty::Sure, realm, command, earlier: Earlier::default(), if_empty: None }
+    }
+
     /// What a file tool does to an absolute path.
     pub fn on_path(kind: EffectKind, path: String, reach: Reach) -> Self {
         let target = Target::Files(Files { paths: Paths::Named(Named::plain(path, None)), reach });
-        Self { kind, target, certainty: Certainty::Sure, realm: Realm::Local, command: None }
+        Self::new(kind, target, Realm::Local, None)
     }
 }
 

@@ -6,9 +6,11 @@
 mod command;
 mod describe;
 mod effect;
+mod emptied;
 pub mod git;
 mod listing;
 mod matching;
+mod order;
 mod patch;
 mod paths;
 mod resources;
@@ -17,8 +19,10 @@ mod shell;
 pub use effect::{
     Certainty, Content, Effect, Effects, Files, Filter, Landing, Members, Placement, Reach, Resource, Target,
 };
+pub use emptied::removals_if_empty;
 pub use listing::{ListSource, Listing};
 pub use matching::Matching;
+pub use order::{Earlier, Step};
 pub use patch::patched_files;
 pub use paths::{Globbing, Listed, Named, Paths, UNKNOWN};
 pub use shell::{Wanted, effects_of};

@@ -1,6 +1,7 @@
 //! The effects of a walked command line.
 
 use crate::command::Invocation;
+use crate::emptied::Emptying;
 use crate::{Certainty, Effect, Effects, Files, Globbing, ListSource, Listed, Listing, Named, Paths, Reach, Target};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
@@ -37,12 +38,12 @@ pub(crate) struct Reader<'w, 'a> {
     pub depth: Cell<usize>,
     /// An earlier command has made a file or a folder.
     pub has_created: Cell<bool>,
+    pub emptying: Option<&'w Emptying<'w, 'a>>,
 }
 
 /// The list is complete only if all effects are wanted.
 pub fn effects_of(walk: &Walk, programs: &Programs, wanted: Wanted) -> Effects {
-    let (listings, depth, has_created) = Default::default();
-    let reader = Reader { walk, programs, wanted, listings, depth, has_created };
+    let reader = Reader::new(walk, programs, wanted);
     let mut effects = Effects { list: Vec::new(), complete: wanted == Wanted::ALL };
     for (at, command) in walk.commands.iter().enumerate() {
         let first = effects.list.len();
@@ -53,6 +54,7 @@ pub fn effects_of(walk: &Walk, programs: &Programs, wanted: Wanted) -> Effects {
             effects.complete &= effect.kind.reads() || effect.target.is_known();
         }
     }
+    crate::order::link(walk, &mut effects.list);
     effects
 }
 
@@ -88,7 +90,12 @@ impl Globbing {
     }
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'w, 'a> Reader<'w, 'a> {
+    pub fn new(walk: &'w Walk<'a>, programs: &'w Programs, wanted: Wanted) -> Self {
+        let (listings, depth, has_created, emptying) = Default::default();
+        Self { walk, programs, wanted, listings, depth, has_created, emptying }
+    }
+
     pub fn show(&self, text: &str) -> String {
         self.walk.holes.show(text).into_owned()
     }
@@ -108,7 +115,8 @@ impl<'a> Reader<'_, 'a> {
             None => Paths::Named(self.named(line, globbing, cwd)),
         };
         let lines = text.split(|char| has_listing && char == '\n');
-        lines.filter(|line| !line.is_empty() && line.len() <= MAX_PATH && !is_stream(line)).map(one).collect()
+        let all = lines.filter(|line| !line.is_empty() && line.len() <= MAX_PATH && !is_stream(line)).map(one);
+        all.filter(|paths| !matches!(paths, Paths::Named(named) if named.text.is_empty())).collect()
     }
 
     fn joined(&self, ids: &[ListingId]) -> Arc<Listing> {
@@ -129,8 +137,11 @@ impl<'a> Reader<'_, 'a> {
                 // The mark of a glob that has been stored or printed.
                 (true, "") => named.globbing = Globbing::Shell,
                 (true, number) => {
-                    named.text.push(crate::UNKNOWN);
-                    named.unknowns.push(self.show(&format!("{HOLE}{number}{HOLE}")));
+                    let spelling = self.show(&format!("{HOLE}{number}{HOLE}"));
+                    if !self.emptying.is_some_and(|emptying| emptying.empties(&spelling)) {
+                        named.text.push(crate::UNKNOWN);
+                        named.unknowns.push(spelling);
+                    }
                 }
             }
         }
@@ -139,13 +150,18 @@ impl<'a> Reader<'_, 'a> {
 
     fn push(&self, at: usize, kind: EffectKind, paths: Paths, effects: &mut Effects) {
         let (target, realm) = (Target::Files(Files { paths, reach: Reach::Itself }), self.walk.commands[at].realm);
-        effects.list.push(Effect { kind, target, certainty: Certainty::Sure, realm, command: Some(at) });
+        effects.list.push(Effect::new(kind, target, realm, Some(at)));
     }
 
     fn redirection(&self, at: usize, redirection: &Redirection, effects: &mut Effects) {
         let written = match redirection.operator {
             ">>" | "&>>" => EffectKind::Append,
             "<>" => EffectKind::Edit,
+            _ if redirection.writes_file()
+                && crate::git::restores(&self.walk.commands[at], redirection.target.text) =>
+            {
+                EffectKind::Discard
+            }
             _ => EffectKind::Overwrite,
         };
         let Redirection { target, cwd, .. } = redirection;
@@ -157,7 +173,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn command(&self, at: usize, effects: &mut Effects) {
+    pub fn command(&self, at: usize, effects: &mut Effects) {
         let command = &self.walk.commands[at];
         if command.args.is_empty() {
             return;

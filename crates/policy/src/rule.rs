@@ -6,7 +6,8 @@ use crate::function::Function;
 use crate::pattern::{Host, Pattern};
 use crate::tool_path::ToolPath;
 use serde::Deserialize;
-use steering_workspace::survey::{Access, Glob, Watch};
+use steering_effects::EffectKind;
+use steering_workspace::survey::{Access, Conditions, Glob, Place, Watch};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -57,6 +58,17 @@ pub struct Rule {
     /// The policy takes these for its survey.
     #[serde(default)]
     paths: Vec<Glob>,
+    #[serde(default)]
+    does: Vec<EffectKind>,
+    sweeping: Option<bool>,
+    #[serde(default)]
+    places: Vec<Place>,
+    existing: Option<bool>,
+    tracked: Option<bool>,
+    #[serde(default)]
+    unsaved: bool,
+    #[serde(default)]
+    if_empty: bool,
     /// The folder that relative paths are against, if not the session's.
     pub(crate) root: Option<String>,
 }
@@ -95,6 +107,15 @@ impl Rule {
             rule: index,
             access: self.access,
             globs: std::mem::take(&mut self.paths),
+            conditions: Conditions {
+                does: self.does.clone(),
+                sweeping: self.sweeping,
+                places: self.places.clone(),
+                existing: self.existing,
+                tracked: self.tracked,
+                unsaved: self.unsaved,
+                if_empty: self.if_empty,
+            },
             root: self.root.clone(),
             tests_each_path: self.requires.is_some()
                 || self.unless.is_some()

@@ -6,6 +6,7 @@ use crate::pattern::Host;
 use crate::policy::{FormId, Policy};
 use crate::rule::Rule;
 use crate::tool_path::ToolPath;
+use steering_effects::removals_if_empty;
 use steering_programs::canonical_name;
 use steering_shell::Arguments;
 use steering_workspace::survey::{Hit, Survey};
@@ -42,8 +43,12 @@ impl Policy {
             }
             None => self.screen_tool(call, host, &mut candidates),
         }
-        let effects = if self.watches.all.is_empty() { Vec::new() } else { self.effects(call, self.watched).list };
-        let survey = |effects| Survey { watches: self.watches.clone(), effects, cwd: call.cwd.to_owned() };
+        let mut effects = if self.watches.all.is_empty() { Vec::new() } else { self.effects(call, self.watched).list };
+        if let Some(walk) = call.walk().filter(|_| !effects.is_empty() && self.watches.asks_about_empty_variables()) {
+            effects.extend(removals_if_empty(walk, &self.programs, &effects));
+        }
+        let survey =
+            |effects| Survey { watches: self.watches.clone(), effects, cwd: call.cwd.to_owned(), session: None };
         Screening { candidates, survey: Some(effects).filter(|effects| !effects.is_empty()).map(survey) }
     }
 
@@ -51,7 +56,7 @@ impl Policy {
     pub fn admit(&self, hits: Vec<Hit>, host: &dyn Host) -> impl Iterator<Item = Candidate> {
         let admitted =
             hits.into_iter().filter(|hit| hit.trouble.is_some() || self.rules[hit.rule].admits(&hit.path, host));
-        admitted.map(|Hit { rule, command, path, trouble }| Candidate {
+        admitted.map(|Hit { rule, command, path, trouble, .. }| Candidate {
             trouble: trouble.map(|stop| stop.to_string()),
             ..Candidate::new(rule, command, path)
         })

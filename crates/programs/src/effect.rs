@@ -1,6 +1,6 @@
 //! The part of a spec that says what a program does to files, and which paths it prints.
 
-use crate::{Condition, Selectors, Words};
+use crate::{Condition, GitSpec, Selectors, Words};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -106,7 +106,7 @@ pub struct EffectSpec {
 
     pub listed: Option<ListFormat>,
     pub strip: Selectors,
-    pub git: Option<serde_json::Value>,
+    pub git: Option<GitSpec>,
 
     /// For `lists`: a folder gives the names in it, as with `ls`.
     pub names: Condition,

@@ -125,8 +125,35 @@ const BASH_RULE: &[Field] = &[
 
 const CONTENT_RULE: &[Field] = &[required("field", Choice(&["path", "content"])), required("pattern", Pattern)];
 
-const FILE_RULE: &[Field] =
-    &[required("access", Choice(&["read", "write", "any"])), required("paths", FilledList(&Glob))];
+const TRUE: Shape = Such("true", |kind| matches!(kind, Kind::Boolean(true)));
+const EFFECT_KINDS: &[&str] = &[
+    "read",
+    "print",
+    "send",
+    "create",
+    "append",
+    "edit",
+    "reformat",
+    "attributes",
+    "overwrite",
+    "delete",
+    "move",
+    "discard",
+    "stage",
+];
+const PLACES: &[&str] = &["project", "projectRoot", "home", "above", "temporary", "caches", "elsewhere"];
+
+const FILE_RULE: &[Field] = &[
+    required("access", Choice(&["read", "write", "any"])),
+    required("paths", FilledList(&Glob)),
+    optional("does", FilledList(&Choice(EFFECT_KINDS))),
+    optional("sweeping", Boolean),
+    optional("places", FilledList(&Choice(PLACES))),
+    optional("existing", Boolean),
+    optional("tracked", Boolean),
+    optional("unsaved", TRUE),
+    optional("ifEmpty", TRUE),
+];
 
 /// The further fields of a rule, by its tool.
 pub(super) const KINDS: &[(&str, &[Field])] =

@@ -4,16 +4,18 @@
 
 mod links;
 pub mod names;
+mod work;
 
+use crate::git::commands::Repositories;
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::rc::Rc;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, path::Path};
 pub use steering_effects::find::EntryKind;
+use steering_env::runtime::Cancel;
+use work::Work;
 
 /// As the usual file systems there do.
 pub const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
@@ -37,6 +39,8 @@ pub enum Stop {
         path: String,
         cause: String,
     },
+    /// A repository cannot be read.
+    Git(String),
 }
 
 pub type Flow<T = ()> = Result<T, Stop>;
@@ -53,21 +57,22 @@ impl fmt::Display for Stop {
             Self::Enough | Self::Deferred | Self::Aborted => write!(f, "it was stopped"),
             Self::Limit(limit) => write!(f, "it reached its limit of {limit}"),
             Self::Failed { path, cause } => write!(f, "it could not read {}: {cause}", names::shown(path)),
+            Self::Git(cause) => write!(f, "{cause}"),
         }
     }
 }
 
 /// Ends work that another thread is doing.
 #[derive(Clone, Default)]
-pub struct Abort(Arc<AtomicBool>);
+pub struct Abort(Cancel);
 
 impl Abort {
     pub fn fire(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.0.cancel();
     }
 
     pub fn has_fired(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.is_cancelled()
     }
 }
 
@@ -85,6 +90,8 @@ pub struct Disk {
     /// Each sorted by name.
     listings: RefCell<FxHashMap<String, Rc<[Entry]>>>,
     real_folders: RefCell<FxHashMap<String, Rc<str>>>,
+    pub(crate) repositories: Repositories,
+    pub(crate) work: Work,
 }
 
 pub fn join(folder: &str, name: &str) -> String {
@@ -118,8 +125,8 @@ fn is_absent(error: &io::Error) -> bool {
 
 impl Disk {
     fn with(abort: Option<Abort>) -> Self {
-        let (spent, lookups, listings, real_folders) = Default::default();
-        Self { abort, spent, lookups, listings, real_folders }
+        let (spent, lookups, listings, real_folders, repositories, work) = Default::default();
+        Self { abort, spent, lookups, listings, real_folders, repositories, work }
     }
 
     /// For a thread of its own.

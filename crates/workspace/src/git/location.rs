@@ -172,6 +172,22 @@ impl Location {
         Ok(line_of(&self.git_dir.join("BISECT_START"))?.filter(|name| !is_object_id(name)))
     }
 
+    /// The work trees that `git worktree add` made, and that still exist.
+    pub fn linked_work_trees(&self) -> Vec<Self> {
+        let linked = |git_dir: PathBuf| {
+            let pointer = line_of(&git_dir.join("gitdir")).ok()??;
+            Self::at(&dunce::canonicalize(git_dir.join(pointer).parent()?).ok()?).ok()?
+        };
+        let entries = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        entries.filter_map(|entry| linked(entry.path())).collect()
+    }
+
+    /// The work tree that this one is linked to.
+    pub fn main_work_tree(&self) -> Option<Self> {
+        let is_linked = self.git_dir != self.common_dir && self.common_dir.ends_with(".git");
+        Self::at(self.common_dir.parent().filter(|_| is_linked)?).ok()?
+    }
+
     /// Whether git refuses to work here, because another user owns the repository and `safe.directory` does not list it.
     pub fn is_refused(&self) -> bool {
         let is_own = |path: &Path| gix::sec::identity::is_path_owned_by_current_user(path).unwrap_or(false);

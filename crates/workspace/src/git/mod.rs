@@ -1,6 +1,7 @@
 //! Repositories, read through gix. Nothing here takes a lock, writes a file or starts a program.
 
 mod branches;
+pub(crate) mod commands;
 mod history;
 mod location;
 mod repository;

@@ -1,6 +1,6 @@
 //! An open repository: its config, remotes, index and other work trees.
 
-use super::location::{Origin, line_of};
+use super::location::Origin;
 use super::{Error, Location, Result};
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::remote::Direction;
@@ -132,15 +132,8 @@ impl Repository {
         })
     }
 
-    /// The work trees that `git worktree add` made, and that still exist.
     pub fn linked_work_trees(&self) -> Result<Vec<Location>> {
-        let mut found = Vec::new();
-        for linked in self.gix.worktrees().map_err(|error| self.unreadable(error))? {
-            let Some(pointer) = line_of(&linked.git_dir().join("gitdir"))? else { continue };
-            let Ok(folder) = dunce::canonicalize(linked.git_dir().join(pointer).with_file_name("")) else { continue };
-            found.extend(Location::at(&folder)?);
-        }
-        Ok(found)
+        Ok(self.location.linked_work_trees())
     }
 
     /// The submodules that are checked out, without their own submodules.

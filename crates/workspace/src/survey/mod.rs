@@ -1,18 +1,31 @@
 //! All of a policy's file rules against all of a call's effects.
 
+mod conditions;
 mod globs;
+mod places;
+mod remote;
+#[cfg(test)]
+mod tests;
+mod unsaved;
 
+pub use conditions::Conditions;
 pub use globs::Glob;
+pub use places::Place;
 
+use crate::checkpoints::Session;
 use crate::disk::{Abort, Disk, Flow, Stop, names};
-use crate::touches::touches;
+use crate::touches::{Touch, touches};
+use conditions::Protected;
 use globs::Placed;
+use places::Places;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::sync::Arc;
-use steering_effects::{Effect, EffectKind, Wanted};
+use steering_effects::git::Select;
+use steering_effects::{Effect, EffectKind, Realm, Target, Wanted};
+use unsaved::{MAX_LOSSES, Search};
 
 /// Paths of one effect that are put to a rule's own tests, one by one.
 const MAX_PATHS: usize = 10_000;
@@ -31,7 +44,9 @@ pub struct Watch {
     /// The rule's index in its policy.
     pub rule: usize,
     pub access: Access,
+    /// With none, the conditions alone say what is protected.
     pub globs: Vec<Glob>,
+    pub conditions: Conditions,
     /// The folder that relative globs are against, if not the session's.
     pub root: Option<String>,
     /// The rule has further tests on a path, so the first that it protects does not settle it.
@@ -40,7 +55,20 @@ pub struct Watch {
 
 impl Watch {
     fn covers(&self, kind: EffectKind) -> bool {
-        (kind.reads() && self.access != Access::Write) || (kind.writes() && self.access != Access::Read)
+        match &self.conditions.does[..] {
+            [] => (kind.reads() && self.access != Access::Write) || (kind.writes() && self.access != Access::Read),
+            kinds => kinds.contains(&kind),
+        }
+    }
+
+    /// git's touches can differ in kind from their effect: a switch of branch discards an ignored file in its way.
+    fn looks_at(&self, effect: &Effect, disk: &Disk) -> bool {
+        let also = match &effect.target {
+            Target::Git(target) if target.select == Select::Switch => &[EffectKind::Discard, EffectKind::Edit][..],
+            Target::Git(_) if matches!(effect.kind, EffectKind::Discard | EffectKind::Delete) => &[EffectKind::Edit],
+            _ => &[],
+        };
+        also.iter().chain([&effect.kind]).any(|kind| self.covers(*kind)) && self.conditions.fit(effect, disk)
     }
 }
 
@@ -52,8 +80,17 @@ pub struct Watches {
 
 impl Watches {
     pub fn wanted(&self) -> Wanted {
-        let any_covers = |kind| self.all.iter().any(|watch| watch.covers(kind));
-        Wanted { reads: any_covers(EffectKind::Read), changes: any_covers(EffectKind::Delete) }
+        let wants = |reads: bool, other_access| {
+            self.all.iter().any(|watch| match &watch.conditions.does[..] {
+                [] => watch.access != other_access,
+                kinds => kinds.iter().any(|kind| kind.reads() == reads),
+            })
+        };
+        Wanted { reads: wants(true, Access::Write), changes: wants(false, Access::Read) }
+    }
+
+    pub fn asks_about_empty_variables(&self) -> bool {
+        self.all.iter().any(|watch| watch.conditions.if_empty)
     }
 }
 
@@ -66,6 +103,16 @@ pub struct Hit {
     pub path: String,
     /// Why not everything could be looked at. What was not seen counts as protected.
     pub trouble: Option<Stop>,
+    pub detail: Option<Detail>,
+}
+
+/// What a message can say of a hit, beside its path.
+#[derive(Clone, Debug)]
+pub enum Detail {
+    /// All the unsaved work that the call would destroy. `is_cut` says that there is more than was counted.
+    Losses { all: Arc<[String]>, is_cut: bool },
+    /// The variables that would have to be empty.
+    IfEmpty(String),
 }
 
 /// It owns all that it needs, so that it can go to another thread.
@@ -74,6 +121,8 @@ pub struct Survey {
     pub effects: Vec<Effect>,
     /// The session's directory.
     pub cwd: String,
+    /// Keeps the view of the work tree, and knows which work is the agent's own.
+    pub session: Option<Session>,
 }
 
 impl Survey {
@@ -84,33 +133,54 @@ impl Survey {
 
     /// May take long. It fails only if it is aborted.
     pub fn run(&self, abort: Abort) -> Flow<Vec<Hit>> {
-        self.on(&Disk::new(abort))
+        self.on(&Disk::new(abort).in_session(self.session.clone()))
     }
 
     fn on(&self, disk: &Disk) -> Flow<Vec<Hit>> {
         let mut hits = Vec::new();
+        let (home, places) = (self.watches.home.as_deref(), OnceCell::new());
+        let places = || places.get_or_init(|| Places::new(&self.cwd, home, disk));
         for watch in &self.watches.all {
             disk.renew();
-            self.watch(watch, disk, &mut hits)?;
+            let root = watch.root.as_deref().unwrap_or(&self.cwd);
+            let placed = (!watch.globs.is_empty()).then(|| Placed::new(&watch.globs, root, home, disk));
+            let protected = Protected { disk, conditions: &watch.conditions, placed, places: &places };
+            match watch.conditions.unsaved {
+                true => self.watch_unsaved(watch, &protected, &mut hits)?,
+                false => self.watch(watch, &protected, &mut hits)?,
+            }
         }
         Ok(hits)
     }
 
-    fn watch(&self, watch: &Watch, disk: &Disk, hits: &mut Vec<Hit>) -> Flow {
-        let root = watch.root.as_deref().unwrap_or(&self.cwd);
-        let placed = Placed::new(&watch.globs, root, self.watches.home.as_deref(), disk);
+    fn watch(&self, watch: &Watch, protected: &Protected, hits: &mut Vec<Hit>) -> Flow {
+        let disk = protected.disk;
         // The readings of one command, and the rounds of a loop, often have the same effect.
         let mut earlier = FxHashMap::<_, Range<usize>>::default();
-        for effect in self.effects.iter().filter(|effect| watch.covers(effect.kind)) {
-            let (first, key) = (hits.len(), (effect.kind, effect.realm, &effect.target));
-            let hit = |path, trouble| Hit { rule: watch.rule, command: effect.command, path, trouble };
+        for effect in self.effects.iter().filter(|effect| watch.looks_at(effect, disk)) {
+            let (first, key) = (hits.len(), (effect.kind, effect.realm, &effect.target, effect.earlier.counts()));
+            let detail = || effect.if_empty.clone().map(Detail::IfEmpty);
+            let hit =
+                |path, trouble| Hit { rule: watch.rule, command: effect.command, path, trouble, detail: detail() };
+            if effect.realm != Realm::Local {
+                let removed = remote::removed(effect).filter(|_| watch.globs.is_empty());
+                hits.extend(
+                    removed
+                        .filter(|(_, place)| watch.conditions.places.contains(place))
+                        .map(|(path, _)| hit(path, None)),
+                );
+                continue;
+            }
             if let Some(same) = earlier.get(&key).filter(|same| same.len() <= 1) {
                 hits.extend_from_within(same.clone());
                 hits[first..].iter_mut().for_each(|hit| hit.command = effect.command);
                 continue;
             }
             let paths = RefCell::new(Vec::new());
-            let outcome = touches(disk, effect, &placed, &|touch| {
+            let outcome = touches(disk, effect, protected, &|touch| {
+                if !(watch.covers(touch.kind) && protected.admits(touch)?) {
+                    return Ok(());
+                }
                 paths.borrow_mut().push(names::shown(touch.path));
                 match paths.borrow().len() {
                     _ if !watch.tests_each_path => Err(Stop::Enough),
@@ -128,6 +198,48 @@ impl Survey {
                 earlier.insert(key, first..hits.len());
             }
         }
+        Ok(())
+    }
+
+    /// Each hit lists all that the call would lose, since a rule fires only once.
+    fn watch_unsaved(&self, watch: &Watch, protected: &Protected, hits: &mut Vec<Hit>) -> Flow {
+        let (disk, first, losses) = (protected.disk, hits.len(), RefCell::default());
+        let admits = |touch: Touch| Ok(watch.covers(touch.kind) && protected.admits(touch)?);
+        let mut all = Vec::new();
+        for effect in self.effects.iter().filter(|effect| watch.looks_at(effect, disk)) {
+            disk.off_thread()?;
+            let search = Search {
+                disk,
+                places: (protected.places)(),
+                interest: protected,
+                admits: &admits,
+                effects: &self.effects,
+            };
+            let outcome = search.losses(effect, &losses);
+            let hit = |path, trouble| Hit { rule: watch.rule, command: effect.command, path, trouble, detail: None };
+            let own = losses.take();
+            let tested = own.iter().take(if watch.tests_each_path { MAX_LOSSES } else { 1 });
+            hits.extend(tested.map(|loss| hit(names::shown(&loss.path), None)));
+            match outcome {
+                Err(Stop::Enough) if watch.tests_each_path => {
+                    hits.push(hit(
+                        effect.target.described("").to_string(),
+                        Some(Stop::Limit(format!("{MAX_LOSSES} files to test"))),
+                    ));
+                }
+                Ok(()) | Err(Stop::Enough) => {}
+                Err(stop @ (Stop::Deferred | Stop::Aborted)) => return Err(stop),
+                Err(trouble) => hits.push(hit(effect.target.described("").to_string(), Some(trouble))),
+            }
+            let start = disk.real_path(&format!("{}/", self.cwd));
+            for shown in own.iter().map(|loss| loss.shown(&start)) {
+                if all.len() < MAX_LOSSES && !all.contains(&shown) {
+                    all.push(shown);
+                }
+            }
+        }
+        let detail = (!all.is_empty()).then(|| Detail::Losses { is_cut: all.len() >= MAX_LOSSES, all: all.into() });
+        hits[first..].iter_mut().for_each(|hit| hit.detail.clone_from(&detail));
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use steering_effects::{Landing, Placement, Realm};
 
 impl Toucher<'_> {
     /// Visits each place that a source is copied to, with the source if it is on this disk.
-    fn each_landing(
+    pub(crate) fn each_landing(
         &self,
         destination: &str,
         copy: &Landing,

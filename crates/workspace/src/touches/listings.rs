@@ -107,7 +107,7 @@ impl Disk {
                     None => emit(written),
                 })
             }
-            ListSource::Git(target) => match *target {},
+            ListSource::Git(target) => self.git_lines(target, demand, emit),
         }
     }
 

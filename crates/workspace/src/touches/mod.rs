@@ -6,11 +6,12 @@ mod listings;
 mod members;
 mod trees;
 
-pub use listings::Demand;
+pub use listings::{Demand, Emit};
 
 use crate::disk::{Disk, EntryKind, Flow, Stop, below, join};
 use std::cell::OnceCell;
-use steering_effects::{Effect, EffectKind, Files, Filter, Paths, Reach, Realm, Target, resolve_path};
+use std::sync::Arc;
+use steering_effects::{Effect, EffectKind, Files, Filter, Paths, Reach, Realm, Step, Target, resolve_path};
 
 /// The paths that someone is looking for, so that all others can be skipped.
 pub trait Interest {
@@ -62,10 +63,20 @@ pub fn touches(disk: &Disk, effect: &Effect, interest: &dyn Interest, visit: &dy
     let toucher = Toucher { disk, interest, kind: effect.kind, visit };
     match &effect.target {
         _ if effect.realm != Realm::Local => Ok(()),
-        Target::Files(files) => toucher.files(files),
-        Target::Git(target) => match **target {},
+        Target::Files(files @ Files { paths: Paths::Named(_), .. }) => toucher.files(files),
+        Target::Files(files) => each_scene(disk, effect, &mut |_| toucher.files(files)),
+        Target::Git(target) => each_scene(disk, effect, &mut |_| toucher.git(target)),
         Target::Resource { .. } => Ok(()),
     }
+}
+
+/// Looks at an effect after the steps that are sure to come before it, and again after all that may.
+pub(crate) fn each_scene(disk: &Disk, effect: &Effect, look: &mut dyn FnMut(&[Arc<Step>]) -> Flow) -> Flow {
+    let (sure, possible) = (&effect.earlier.sure, &effect.earlier.possible);
+    [sure].into_iter().chain((possible.len() > sure.len()).then_some(possible)).try_for_each(|steps| {
+        disk.after_steps(steps.clone());
+        look(steps)
+    })
 }
 
 /// A path from a directory, with `..` left in, since a link before it changes where it leads.
@@ -138,6 +149,12 @@ impl Toucher<'_> {
         self.offer_unseen(&self.spot(path), false)
     }
 
+    /// Touches a path that has the links above it resolved, and follows none at its end.
+    pub(crate) fn entry(&self, path: &str) -> Flow {
+        self.disk.spend(1)?;
+        self.offer_unseen(&Spot { written: path.to_owned(), real: path.to_owned() }, false)
+    }
+
     /// Touches an absolute path, and what the filter lets through below it. Globs with a slash start at `cwd`.
     pub fn tree(&self, path: &str, filter: &Filter, cwd: Option<&str>) -> Flow {
         self.disk.spend(1)?;
@@ -174,7 +191,7 @@ impl Toucher<'_> {
         Toucher { visit: &|_| Err(Stop::Enough), ..*self }.reach(path, reach, cwd).is_err()
     }
 
-    fn files(&self, Files { paths, reach }: &Files) -> Flow {
+    pub(crate) fn files(&self, Files { paths, reach }: &Files) -> Flow {
         let cwd = paths.cwd();
         let demand = Demand {
             enters: &|folder| located(cwd, folder).is_none_or(|folder| self.may_enter(&self.followed(&folder))),

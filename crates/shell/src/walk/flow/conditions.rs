@@ -54,6 +54,7 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(crate) fn double_brackets(&mut self, words: &'a [Word<'a>], state: State<'a>) -> Flow<'a> {
+        self.holes.tested.extend(words.iter().map(|word| word.raw).filter(|raw| raw.contains('$')));
         self.each_reading(state, |walker, reading| {
             reading.narrows = true;
             let alternatives = words.split(|word| word.raw == "||").map(|conjunction| {

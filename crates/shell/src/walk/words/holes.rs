@@ -21,6 +21,8 @@ const RESERVED: [&str; 2] = ["…", "$?"];
 pub struct Holes<'a> {
     spellings: Vec<&'a str>,
     by_spelling: FxHashMap<&'a str, &'a str>,
+    /// The words inside `[[ … ]]`, as they were written.
+    pub(crate) tested: Vec<&'a str>,
 }
 
 impl<'a> Holes<'a> {
@@ -37,6 +39,10 @@ impl<'a> Holes<'a> {
     pub(crate) fn fresh(&mut self, arena: &'a Bump, spelling: &'a str) -> &'a str {
         self.spellings.push(known(shortened(spelling)).unwrap_or(RESERVED[0]));
         bumpalo::format!(in arena, "\0{}\0", self.spellings.len() + RESERVED.len() - 1).into_bump_str()
+    }
+
+    pub(crate) fn spellings(&self) -> impl Iterator<Item = &'a str> {
+        self.spellings.iter().copied()
     }
 
     pub fn write(&self, text: &str, out: &mut String) {

@@ -2,6 +2,7 @@
 
 pub(crate) mod arithmetic;
 pub(crate) mod braces;
+mod emptiness;
 pub(crate) mod expand;
 pub(crate) mod glob;
 pub(crate) mod holes;

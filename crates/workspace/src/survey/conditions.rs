@@ -1,0 +1,110 @@
+//! What narrows a file rule beside its `paths`.
+
+use super::globs::Placed;
+use super::places::{Place, Places};
+use crate::disk::{Disk, EntryKind, Flow, Stop, names};
+use crate::git::{Location, Overrides};
+use crate::touches::{Interest, Touch, located};
+use steering_effects::git::{Mode, Select};
+use steering_effects::{Effect, EffectKind, Files, Globbing, Paths, Reach, Realm, Target};
+
+#[derive(Clone, Default)]
+pub struct Conditions {
+    /// Empty for every kind that the rule's `access` covers.
+    pub does: Vec<EffectKind>,
+    pub sweeping: Option<bool>,
+    /// Empty for anywhere.
+    pub places: Vec<Place>,
+    pub existing: Option<bool>,
+    pub tracked: Option<bool>,
+    /// Only work that no commit holds, and that is not the agent's own.
+    pub unsaved: bool,
+    /// The rule is about what a removal would reach if a variable that the call never set were empty.
+    pub if_empty: bool,
+}
+
+/// Whether an effect takes more than files that are named one by one.
+fn is_sweeping(effect: &Effect, disk: &Disk) -> bool {
+    let (named, reach) = match &effect.target {
+        Target::Files(Files { paths: Paths::Named(named), reach }) => (named, reach),
+        Target::Git(target) if target.select == Select::Remove => {
+            return target.has(Mode::Force) || target.has(Mode::Folders);
+        }
+        _ => return true,
+    };
+    let is_one_file = || {
+        let path = located(named.cwd.as_deref(), &named.text).filter(|_| effect.realm == Realm::Local);
+        path.is_some_and(|path| matches!(disk.kind(&path), Some(EntryKind::File | EntryKind::Link)))
+    };
+    effect.kind == EffectKind::Discard
+        || named.globbing != Globbing::None
+        || match reach {
+            Reach::Itself => false,
+            Reach::Tree(_) => !is_one_file(),
+            Reach::Landing(copy) => copy.tree.is_some(),
+            Reach::Extraneous(_) | Reach::Members(_) => true,
+        }
+}
+
+impl Conditions {
+    pub(super) fn fit(&self, effect: &Effect, disk: &Disk) -> bool {
+        self.if_empty == effect.if_empty.is_some()
+            && self.sweeping.is_none_or(|wanted| wanted == is_sweeping(effect, disk))
+    }
+}
+
+/// The paths that one rule protects in one call.
+pub(super) struct Protected<'p> {
+    pub disk: &'p Disk,
+    pub conditions: &'p Conditions,
+    /// `None` if the rule has no `paths`.
+    pub placed: Option<Placed<'p>>,
+    pub places: &'p dyn Fn() -> &'p Places,
+}
+
+impl Protected<'_> {
+    /// The tests that `wants` leaves out, since they need the real path or may take long.
+    pub fn admits(&self, touch: Touch) -> Flow<bool> {
+        let Conditions { places, existing, tracked, .. } = self.conditions;
+        if !(places.is_empty() || (self.places)().is_in(places, touch.real))
+            || existing.is_some_and(|wanted| wanted != self.disk.kind(touch.real).is_some())
+        {
+            return Ok(false);
+        }
+        let Some(wanted) = tracked else { return Ok(true) };
+        match self.is_tracked(touch.real) {
+            // A repository that cannot be read excuses nothing.
+            Err(Stop::Git(_)) => Ok(true),
+            found => Ok(found? == *wanted),
+        }
+    }
+
+    fn is_tracked(&self, path: &str) -> Flow<bool> {
+        self.disk.off_thread()?;
+        let path = names::path_of(path);
+        let Some(folder) = path.ancestors().skip(1).find(|folder| folder.is_dir()) else { return Ok(false) };
+        let Some(location) = Location::find(folder, &Overrides::default())? else { return Ok(false) };
+        Ok(self.disk.repository(&location)?.is_tracked(&path)?)
+    }
+}
+
+impl Interest for Protected<'_> {
+    fn wants(&self, path: &str, is_directory: &dyn Fn() -> bool) -> bool {
+        let places = &self.conditions.places;
+        self.placed.as_ref().is_none_or(|placed| placed.wants(path, is_directory))
+            && (places.is_empty() || (self.places)().is_in(places, path))
+    }
+
+    fn may_want_inside(&self, folder: &str) -> bool {
+        let places = &self.conditions.places;
+        self.placed.as_ref().is_none_or(|placed| placed.may_want_inside(folder))
+            && (places.is_empty() || (self.places)().may_be_inside(places, folder))
+    }
+
+    fn folder_for_unknown(&self) -> Option<&str> {
+        self.placed
+            .as_ref()
+            .filter(|_| self.conditions.places.is_empty() && !self.conditions.unsaved)?
+            .folder_for_unknown()
+    }
+}

@@ -1,0 +1,191 @@
+//! Where the unsaved work is, in a project and the repositories inside it. Each is scanned only once an effect comes near.
+
+use super::{Loss, counted_commits, reaches_index};
+use crate::disk::{Disk, EntryKind, Flow, Stop, below, join, names};
+use crate::git::Location;
+use crate::git::commands::{MAX_COUNTED_COMMITS, Model};
+use crate::survey::places::{Place, Places, is_rebuilt};
+use crate::touches::{Interest, Touch};
+use crate::view::Status;
+use gix::bstr::ByteSlice;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// Nobody's work, even in a repository that has forgotten to ignore it.
+const NEVER_WORK: [&str; 6] =
+    ["node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store"];
+/// Without one of these, a git directory has no history.
+const HISTORY: [&str; 6] = ["", "HEAD", "objects", "objects/pack", "refs", "refs/heads"];
+
+struct Tree {
+    root: String,
+    /// `None` where there is no repository, or one that cannot be read.
+    model: Option<Model>,
+    status: Option<Arc<Status>>,
+}
+
+pub(super) struct Trees<'t> {
+    disk: &'t Disk,
+    places: &'t Places,
+    roots: &'t [String],
+    known: RefCell<FxHashMap<String, Rc<Tree>>>,
+    /// An [`Interest`] cannot fail, so what stopped a scan waits here.
+    stop: RefCell<Option<Stop>>,
+}
+
+impl Tree {
+    fn nested(&self) -> impl Iterator<Item = String> {
+        self.status.iter().flat_map(|status| &status.nested).map(|path| join(&self.root, &names::text_of_bytes(path)))
+    }
+
+    fn git_dir(&self) -> Option<String> {
+        Some(names::text_of(self.model.as_ref()?.repository.location().common_dir.as_os_str()))
+    }
+
+    /// The scan has not seen everything, so whatever git does not track counts, outside dependency and build folders.
+    fn is_partial(&self) -> bool {
+        self.status.as_ref().is_none_or(|status| status.gap.is_some())
+    }
+
+    fn holds_history(&self, path: &str) -> bool {
+        let inside = self.git_dir().and_then(|git_dir| below(&git_dir, path));
+        inside.is_some_and(|inside| HISTORY.contains(&inside) || inside.ends_with(".pack"))
+    }
+}
+
+fn bytes_of(relative: &str) -> gix::bstr::BString {
+    names::path_of(relative).as_os_str().as_encoded_bytes().into()
+}
+
+impl<'t> Trees<'t> {
+    pub fn new(disk: &'t Disk, places: &'t Places, roots: &'t [String]) -> Self {
+        Self { disk, places, roots, known: RefCell::default(), stop: RefCell::default() }
+    }
+
+    pub fn finish(&self) -> Flow {
+        self.stop.take().map_or(Ok(()), Err)
+    }
+
+    fn scan(&self, root: &str) -> Flow<Tree> {
+        self.disk.off_thread()?;
+        let scanned = || {
+            let Some(location) = Location::at(&names::path_of(root))? else {
+                return Ok((None, self.disk.status(root)?));
+            };
+            let mut model = self.disk.model(&location)?;
+            model.scan(self.disk)?;
+            Ok((Some(model), self.disk.status(root)?))
+        };
+        match scanned() {
+            Ok((model, status)) => Ok(Tree { root: root.to_owned(), model, status: Some(status) }),
+            Err(Stop::Git(_)) => Ok(Tree { root: root.to_owned(), model: None, status: None }),
+            Err(stop) => Err(stop),
+        }
+    }
+
+    fn at(&self, root: &str) -> Option<Rc<Tree>> {
+        if let Some(tree) = self.known.borrow().get(root) {
+            return Some(tree.clone());
+        }
+        let tree = Rc::new(self.scan(root).map_err(|stop| self.stop.replace(Some(stop))).ok()?);
+        self.known.borrow_mut().insert(root.to_owned(), tree.clone());
+        Some(tree)
+    }
+
+    /// The innermost work tree that holds a path, and the path from its top.
+    fn around<'p>(&self, path: &'p str) -> Option<(Rc<Tree>, &'p str)> {
+        let root = self.roots.iter().filter(|root| below(root, path).is_some()).max_by_key(|root| root.len())?;
+        if below(root, path)?.split('/').any(|name| NEVER_WORK.contains(&name)) {
+            return None;
+        }
+        let mut tree = self.at(root)?;
+        while let Some(inner) = { tree.nested().find(|inner| below(inner, path).is_some()) } {
+            tree = self.at(&inner)?;
+        }
+        let relative = below(&tree.root, path)?;
+        let is_scratch = tree.model.is_none() && matches!(self.places.of(path), Place::Temporary | Place::Caches);
+        (!is_scratch).then_some((tree, relative))
+    }
+
+    fn may_be_unseen(&self, tree: &Tree, relative: &str) -> bool {
+        tree.is_partial()
+            && !is_rebuilt(relative.rsplit_once('/').map_or("", |(folder, _)| folder))
+            && (tree.model.is_none() || below(".git", relative).is_none())
+            && !tree.status.as_ref().is_some_and(|status| status.tracks(bytes_of(relative).as_bstr()))
+    }
+
+    pub fn losses_at(&self, touch: Touch) -> Flow<Vec<Loss>> {
+        let Some((tree, relative)) = self.around(touch.real) else { return Ok(Vec::new()) };
+        let kind = self.disk.kind(touch.real);
+        if kind.is_some() && tree.holds_history(touch.real) {
+            return if self.disk.is_empty(touch.real) { Ok(Vec::new()) } else { self.history_in(&tree) };
+        }
+        let is_there = kind.map_or(reaches_index(touch.kind), |kind| kind != EntryKind::Directory);
+        let name = bytes_of(relative);
+        let is_unsaved = match (&tree.model, &tree.status) {
+            (Some(model), _) if model.knows(name.as_bstr()) => model.is_unsaved(name.as_bstr())?,
+            (None, Some(status)) if status.changes.contains_key(&name) => true,
+            _ => kind.is_some() && self.may_be_unseen(&tree, relative),
+        };
+        let is_lost = is_there && is_unsaved && !self.disk.work.is_own_file(touch.real);
+        Ok(Vec::from_iter(is_lost.then(|| Loss { path: touch.real.to_owned(), description: None })))
+    }
+
+    /// The commits that no remote has, and the stashes. Submodules keep theirs in the same folder.
+    fn history_in(&self, tree: &Tree) -> Flow<Vec<Loss>> {
+        let (Some(model), Some(git_dir)) = (&tree.model, tree.git_dir()) else { return Ok(Vec::new()) };
+        let session = &self.disk.work;
+        let mut commits = model.unpublished(MAX_COUNTED_COMMITS)?;
+        commits.retain(|commit| !session.is_own_commit(*commit));
+        let stashes = model.repository.stashes()?.iter().filter(|stash| !session.is_own_commit(stash.commit)).count();
+        let name = below(&self.places.project.root, &git_dir).unwrap_or(&git_dir);
+        let lost = [
+            (!commits.is_empty()).then(|| format!("{} in {name} that no remote has", counted_commits(commits.len()))),
+            (stashes > 0).then(|| format!("{stashes} stash{} in {name}", if stashes == 1 { "" } else { "es" })),
+        ];
+        let described = |description| Loss { path: tree.root.clone(), description: Some(description) };
+        let mut losses: Vec<_> = lost.into_iter().flatten().map(described).collect();
+        let in_new_commits = model.newly_stored().map(|path| model.path_of(path));
+        losses.extend(
+            in_new_commits.filter(|path| !session.is_own_file(path)).map(|path| Loss { path, description: None }),
+        );
+        for inner in tree.nested().filter_map(|root| self.at(&root)) {
+            if inner.git_dir().is_some_and(|own| below(&git_dir, &own).is_some_and(|rest| !rest.is_empty())) {
+                losses.extend(self.history_in(&inner)?);
+            }
+        }
+        Ok(losses)
+    }
+}
+
+impl Interest for Trees<'_> {
+    fn wants(&self, path: &str, _: &dyn Fn() -> bool) -> bool {
+        self.around(path).is_some_and(|(tree, relative)| {
+            let name = bytes_of(relative);
+            tree.model.as_ref().is_some_and(|model| model.knows(name.as_bstr()))
+                || tree.status.as_ref().is_some_and(|status| status.changes.contains_key(&name))
+                || self.may_be_unseen(&tree, relative)
+                || tree.holds_history(path)
+        })
+    }
+
+    fn may_want_inside(&self, folder: &str) -> bool {
+        if self.roots.iter().any(|root| below(folder, root).is_some()) {
+            return true;
+        }
+        self.around(folder).is_some_and(|(tree, relative)| {
+            let (name, inside) = (bytes_of(relative), bytes_of(&format!("{relative}/")));
+            let has_change = |status: &Arc<Status>| {
+                status.changes.range(inside.clone()..).next().is_some_and(|(path, _)| path.starts_with(&inside))
+            };
+            relative.is_empty()
+                || tree.model.as_ref().is_some_and(|model| model.changed_inside(name.as_bstr()).next().is_some())
+                || tree.status.as_ref().is_some_and(has_change)
+                || tree.nested().any(|inner| below(folder, &inner).is_some())
+                || tree.holds_history(folder)
+                || self.may_be_unseen(&tree, &format!("{relative}/…"))
+        })
+    }
+}
