@@ -143,7 +143,11 @@ impl<'a> Invocation<'_, 'a> {
             let certainty = if spec.maybe { Certainty::Possible } else { Certainty::Sure };
             let command = self.command.map(|(at, _)| at);
             let mut push = |kind, target, realm| {
-                effects.list.push(Effect { certainty, ..Effect::new(kind, target, realm, command) })
+                effects.list.push(Effect {
+                    certainty,
+                    is_search: spec.search,
+                    ..Effect::new(kind, target, realm, command)
+                })
             };
             if spec.git.is_some() {
                 match GitTarget::new(spec, self) {

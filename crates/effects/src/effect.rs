@@ -30,11 +30,14 @@ pub struct Effect {
     pub earlier: Earlier,
     /// It happens only if these variables are empty: see [`crate::removals_if_empty`].
     pub if_empty: Option<String>,
+    /// Only the lines that match a pattern are read out.
+    pub is_search: bool,
 }
 
 impl Effect {
     pub fn new(kind: EffectKind, target: Target, realm: Realm, command: Option<usize>) -> Self {
-        Self { kind, target, certainty: Certainty::Sure, realm, command, earlier: Earlier::default(), if_empty: None }
+        let (certainty, earlier) = (Certainty::Sure, Earlier::default());
+        Self { kind, target, certainty, realm, command, earlier, if_empty: None, is_search: false }
     }
 
     /// What a file tool does to an absolute path.

@@ -1,7 +1,7 @@
 //! Effects on what is no file: a database, a volume, a cloud resource.
 
 use crate::command::Invocation;
-use crate::{Resource, resolve_path};
+use crate::{Effect, EffectKind, Files, Paths, Resource, Target, UNKNOWN, resolve_path};
 use steering_programs::{EffectSpec, HOLE, InputLanguage, InputSpec, Selectors};
 use steering_scripts::resources::{Dialect, Language, losses};
 use steering_shell::Variable;
@@ -17,6 +17,35 @@ fn language(written: InputLanguage) -> Language {
         InputLanguage::Redis => Language::Redis,
         InputLanguage::Kubernetes => Language::Kubernetes,
     }
+}
+
+/// How the names of disks start below `/dev`. A letter follows the first kind, and a digit the second.
+const LETTERED_DISKS: [&str; 4] = ["sd", "hd", "vd", "xvd"];
+const NUMBERED_DISKS: [&str; 9] = ["nvme", "mmcblk", "md", "disk", "rdisk", "dm-", "nbd", "ada", "da"];
+const DISK_FOLDERS: [&str; 5] = ["mapper/", "disk/", "md/", "zvol/", "vg"];
+
+fn is_disk(name: &str) -> bool {
+    let goes_on = |starts: &[&str], fits: fn(&char) -> bool| {
+        let mut next = starts.iter().filter_map(|start| name.strip_prefix(start)?.chars().next());
+        next.any(|next| fits(&next) || matches!(next, '*' | '?' | '[' | UNKNOWN))
+    };
+    goes_on(&LETTERED_DISKS, char::is_ascii_lowercase)
+        || goes_on(&NUMBERED_DISKS, char::is_ascii_digit)
+        || (name.contains('/') && DISK_FOLDERS.iter().any(|folder| name.starts_with(folder)))
+        || name.starts_with(UNKNOWN)
+}
+
+/// To write to a disk's device is to destroy what is on the disk.
+pub(crate) fn destroyed_disk(effect: &Effect) -> Option<Effect> {
+    let Target::Files(Files { paths: Paths::Named(named), .. }) = &effect.target else { return None };
+    let is_write = matches!(effect.kind, EffectKind::Overwrite | EffectKind::Edit | EffectKind::Append);
+    if !is_write || !(named.text.contains("dev/") || named.cwd.as_deref() == Some("/dev")) {
+        return None;
+    }
+    let path = resolve_path(named.cwd.as_deref(), &named.text)?;
+    let disk = Resource { kind: "disk".to_owned(), name: named.shown(), within: None };
+    is_disk(path.strip_prefix("/dev/")?)
+        .then(|| Effect::new(EffectKind::Destroy, Target::Resource(disk), effect.realm, effect.command))
 }
 
 impl Invocation<'_, '_> {

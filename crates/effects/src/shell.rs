@@ -53,6 +53,8 @@ pub fn effects_of(walk: &Walk, programs: &Programs, wanted: Wanted) -> Effects {
             reader.has_created.set(reader.has_created.get() || effect.kind == EffectKind::Create);
             effects.complete &= effect.kind.reads() || effect.target.is_known();
         }
+        let disks: Vec<_> = effects.list[first..].iter().filter_map(crate::resources::destroyed_disk).collect();
+        effects.list.extend(disks);
     }
     crate::order::link(walk, &mut effects.list);
     effects

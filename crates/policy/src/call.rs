@@ -53,7 +53,7 @@ impl FileOperation {
             let include = globs.iter().filter(|glob| !glob.starts_with('!')).cloned().collect();
             Reach::Tree(Box::new(Filter { include, exclude, skip_ignored: true, ..Filter::default() }))
         });
-        Effect::on_path(self.kind, self.absolute(cwd), reach)
+        Effect { is_search: self.search.is_some(), ..Effect::on_path(self.kind, self.absolute(cwd), reach) }
     }
 }
 

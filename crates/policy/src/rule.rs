@@ -69,6 +69,7 @@ pub struct Rule {
     unsaved: bool,
     #[serde(default)]
     if_empty: bool,
+    searches: Option<bool>,
     /// The folder that relative paths are against, if not the session's.
     pub(crate) root: Option<String>,
 }
@@ -115,6 +116,7 @@ impl Rule {
                 tracked: self.tracked,
                 unsaved: self.unsaved,
                 if_empty: self.if_empty,
+                skips_searches: self.searches == Some(false),
             },
             root: self.root.clone(),
             tests_each_path: self.requires.is_some()

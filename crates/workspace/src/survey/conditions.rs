@@ -5,6 +5,7 @@ use super::places::{Place, Places};
 use crate::disk::{Disk, EntryKind, Flow, Stop, names};
 use crate::git::{Location, Overrides};
 use crate::touches::{Interest, Touch, located};
+use std::borrow::Cow;
 use steering_effects::git::{Mode, Select};
 use steering_effects::{Effect, EffectKind, Files, Globbing, Paths, Reach, Realm, Target};
 
@@ -21,6 +22,8 @@ pub struct Conditions {
     pub unsaved: bool,
     /// The rule is about what a removal would reach if a variable that the call never set were empty.
     pub if_empty: bool,
+    /// A file that a search only comes across, in a folder or a list, does not count.
+    pub skips_searches: bool,
 }
 
 /// Whether an effect takes more than files that are named one by one.
@@ -47,6 +50,18 @@ fn is_sweeping(effect: &Effect, disk: &Disk) -> bool {
 }
 
 impl Conditions {
+    /// The part of an effect that the rule looks at.
+    pub(super) fn part_of<'e>(&self, effect: &'e Effect) -> Option<Cow<'e, Effect>> {
+        match &effect.target {
+            _ if !(self.skips_searches && effect.is_search) => Some(Cow::Borrowed(effect)),
+            Target::Files(Files { paths: paths @ Paths::Named(_), .. }) => {
+                let target = Target::Files(Files { paths: paths.clone(), reach: Reach::Itself });
+                Some(Cow::Owned(Effect { target, ..effect.clone() }))
+            }
+            _ => None,
+        }
+    }
+
     pub(super) fn fit(&self, effect: &Effect, disk: &Disk) -> bool {
         self.if_empty == effect.if_empty.is_some()
             && self.sweeping.is_none_or(|wanted| wanted == is_sweeping(effect, disk))

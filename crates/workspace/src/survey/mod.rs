@@ -10,7 +10,7 @@ mod unsaved;
 
 pub use conditions::Conditions;
 pub use globs::Glob;
-pub use places::Place;
+pub use places::{Place, is_temporary};
 
 use crate::checkpoints::Session;
 use crate::disk::{Abort, Disk, Flow, Stop, names};
@@ -158,7 +158,8 @@ impl Survey {
         // The readings of one command, and the rounds of a loop, often have the same effect.
         let mut earlier = FxHashMap::<_, Range<usize>>::default();
         for effect in self.effects.iter().filter(|effect| watch.looks_at(effect, disk)) {
-            let (first, key) = (hits.len(), (effect.kind, effect.realm, &effect.target, effect.earlier.counts()));
+            let (first, key) =
+                (hits.len(), (effect.kind, effect.realm, effect.is_search, &effect.target, effect.earlier.counts()));
             let detail = || effect.if_empty.clone().map(Detail::IfEmpty);
             let hit =
                 |path, trouble| Hit { rule: watch.rule, command: effect.command, path, trouble, detail: detail() };
@@ -176,8 +177,9 @@ impl Survey {
                 hits[first..].iter_mut().for_each(|hit| hit.command = effect.command);
                 continue;
             }
+            let Some(part) = watch.conditions.part_of(effect) else { continue };
             let paths = RefCell::new(Vec::new());
-            let outcome = touches(disk, effect, protected, &|touch| {
+            let outcome = touches(disk, &part, protected, &|touch| {
                 if !(watch.covers(touch.kind) && protected.admits(touch)?) {
                     return Ok(());
                 }

@@ -27,6 +27,13 @@ pub enum Place {
     Elsewhere,
 }
 
+/// By its text alone. What lies in one of the `kept` folders is not, although that folder may be.
+pub fn is_temporary(path: &str, kept: &[&str]) -> bool {
+    let own = names::text_of(std::env::temp_dir().as_os_str());
+    let depth = |folder: &str| below(folder.trim_end_matches('/'), path).map(|_| folder.len());
+    TEMPORARY.split(' ').chain([&own[..]]).filter_map(depth).max() > kept.iter().copied().filter_map(depth).max()
+}
+
 /// The project's folders, with their links resolved.
 pub(crate) struct Project {
     pub root: String,
