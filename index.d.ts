@@ -109,6 +109,8 @@ export declare class Evaluation {
 export declare class EventIndex {
   constructor()
   push(event: string, timestamp: number, agentLoop?: number | undefined | null): void
+  /** Takes the data of a `steering-unproved` entry. A cause that a later release has added is passed over. */
+  pushUnproved(event: string, cause: string, agentLoop?: number | undefined | null): void
 }
 
 /** Internal, behind the public class of this name. The rules have the shape of a config's rules, without functions, and there is no history. */
@@ -267,8 +269,12 @@ export interface Finding {
   /** `user`, a plugin's name, or `internal` for the engine itself. */
   source: string
   action: 'block' | 'ask' | 'warn'
-  /** The tagged reason, for the model. */
+  /** The tagged reason. */
   message: string
+  /** Why the rule fired, where that is not obvious. */
+  notes?: Array<string>
+  /** The whole text for the model: the message, the command or path, the notes and the other rules that are broken. */
+  report?: string
   /** The command, path or field value that the rule fired on. */
   subject: string
   /** For bash, where that command stands. */

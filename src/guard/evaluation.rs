@@ -29,8 +29,12 @@ pub struct Finding {
     pub source: String,
     #[napi(ts_type = "'block' | 'ask' | 'warn'")]
     pub action: &'static str,
-    /// The tagged reason, for the model.
+    /// The tagged reason.
     pub message: String,
+    /// Why the rule fired, where that is not obvious.
+    pub notes: Option<Vec<String>>,
+    /// The whole text for the model: the message, the command or path, the notes and the other rules that are broken.
+    pub report: Option<String>,
     /// The command, path or field value that the rule fired on.
     pub subject: String,
     /// For bash, where that command stands.
@@ -62,6 +66,14 @@ impl EventIndex {
     #[napi]
     pub fn push(&mut self, event: String, timestamp: i64, agent_loop: Option<i64>) {
         self.0.push(event, timestamp, agent_loop);
+    }
+
+    /// Takes the data of a `steering-unproved` entry. A cause that a later release has added is passed over.
+    #[napi]
+    pub fn push_unproved(&mut self, event: String, cause: String, agent_loop: Option<i64>) {
+        if let Ok(cause) = serde_json::from_value(cause.into()) {
+            self.0.push_unproved(event, cause, agent_loop);
+        }
     }
 }
 
@@ -188,7 +200,7 @@ impl Evaluation {
                 Err(Need::Override { rule, reason }) => {
                     Step::Override { rule: policy.rules[rule].name.clone(), reason }
                 }
-                Err(Need::Ask(mut found)) => Step::Ask { target: found.target.take(), finding: finding(found) },
+                Err(Need::Ask(mut found)) => Step::Ask { target: found.target.take(), finding: finding(*found) },
             })
         })?;
         subject.take_if(|_| matches!(step, Step::Done { .. }));
@@ -235,6 +247,8 @@ fn finding(policy: &Policy, call: &ToolCall, offsets: &Checkpoints, found: polic
             Action::Warn => "warn",
         },
         message: found.message,
+        notes: (!found.notes.is_empty()).then(|| found.notes.iter().map(|note| note.text().to_owned()).collect()),
+        report: Some(found.report),
         subject: found.subject,
         span: span.map(|(start, end)| Span { start, end }),
     }

@@ -166,7 +166,16 @@ impl RuleSet {
         Ok(self.judge(env, placed).unwrap_or_else(|error| {
             let (rule, source, message) = ("engine".to_owned(), "internal".to_owned(), engine_message(&error.reason));
             Verdict {
-                block: Some(Finding { rule, source, action: "block", message, subject: String::new(), span: None }),
+                block: Some(Finding {
+                    rule,
+                    source,
+                    action: "block",
+                    report: None,
+                    notes: None,
+                    message,
+                    subject: String::new(),
+                    span: None,
+                }),
                 warnings: Vec::new(),
             }
         }))

@@ -9,12 +9,15 @@ use crate::clause::{Clause, Leaf, Test};
 use crate::function::Function;
 use crate::history::{History, Missing, Scope};
 use crate::message::{FAILED_REASON, message, override_reason, unchecked};
+use crate::notes::{Note, UNKNOWN_DIRECTORY};
 use crate::pattern::Host;
 use crate::policy::Policy;
 use crate::proof::{BEFORE, Mark, marks};
+use crate::report::{NOTHING_RAN, also_broken, how_reached, report};
 use crate::rule::{Action, Check, Reason, Rule};
 use crate::screen::Candidate;
 use crate::target::target_of;
+use crate::why_missing;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use steering_shell::{Arguments, Command, Span};
@@ -27,7 +30,7 @@ pub enum Need {
     /// Store an audit entry.
     Override { rule: usize, reason: String },
     /// Answer true to let the call past the rule, or [`Answer::Target`] to let only this finding past it.
-    Ask(Finding),
+    Ask(Box<Finding>),
 }
 
 #[derive(Clone)]
@@ -42,7 +45,12 @@ pub enum Answer {
 #[derive(Clone)]
 pub struct Finding {
     pub rule: usize,
+    /// The tag and the reason.
     pub message: String,
+    /// Why the rule fired, where that is not obvious.
+    pub notes: Vec<Note>,
+    /// All that the model is told.
+    pub report: String,
     pub subject: String,
     pub span: Option<Span>,
     /// In a question: what a standing approval would be for, if that is known well enough.
@@ -78,7 +86,12 @@ enum Task {
     Judge(usize),
     Ask(usize),
     Warn(usize),
+    /// The call is blocked. Would this rule have stopped it too?
+    Also(usize),
 }
+
+/// The most other rules that a block names.
+const MAX_ALSO_BROKEN: usize = 5;
 
 /// What is to be shown of an event, at each step of the call.
 #[derive(PartialEq, Eq, Hash)]
@@ -99,6 +112,11 @@ pub struct Evaluation {
     asked: Option<Question>,
     answers: FxHashMap<Question, Answer>,
     proofs: FxHashMap<Proof, Vec<Mark>>,
+    /// What the tests of the current task have noted.
+    notes: Vec<Note>,
+
+    /// The rule that blocks the call, and then the others that its report names.
+    broken: Vec<usize>,
     verdict: Verdict,
 }
 
@@ -129,12 +147,17 @@ impl Evaluation {
             self.answers.insert(question, answer);
         }
         while let Some(&task) = self.tasks.first() {
-            let (Task::Block(index) | Task::Judge(index) | Task::Ask(index) | Task::Warn(index)) = task;
+            let (Task::Block(index) | Task::Judge(index) | Task::Ask(index) | Task::Warn(index) | Task::Also(index)) =
+                task;
             let rule = &policy.rules[self.candidates[index].rule];
             let command = call.walk().zip(self.candidates[index].command).map(|(walk, at)| &walk.commands[at]);
             Run { evaluation: self, policy, call, host, session, index, rule, command }.perform(task)?;
             self.tasks.remove(&task);
             self.answers.clear();
+            self.notes.clear();
+        }
+        if let Some(block) = &mut self.verdict.block {
+            block.report.extend(["\n", NOTHING_RAN]);
         }
         Ok(std::mem::take(&mut self.verdict))
     }
@@ -192,6 +215,7 @@ impl<'r> Run<'r, '_> {
     fn perform(&mut self, task: Task) -> Result<(), Need> {
         match task {
             Task::Judge(_) => return self.judge(),
+            Task::Also(_) => return self.also(),
             Task::Warn(_) => {
                 let warning = self.finding()?;
                 self.evaluation.verdict.warnings.push(warning);
@@ -200,7 +224,7 @@ impl<'r> Run<'r, '_> {
             Task::Ask(_) => {
                 let target = target_of(self.policy, self.call, &self.evaluation.candidates[self.index]);
                 let finding = Finding { target, ..self.finding()? };
-                match self.answer(Question::Ask, || Need::Ask(finding))? {
+                match self.answer(Question::Ask, || Need::Ask(Box::new(finding)))? {
                     Answer::Bool(true) => return Ok(()),
                     Answer::Target => {
                         self.evaluation.reopen_after(self.index);
@@ -215,8 +239,49 @@ impl<'r> Run<'r, '_> {
             self.function(on_fire)?;
         }
         self.evaluation.verdict.block = Some(self.finding()?);
-        self.evaluation.tasks.clear();
+        self.evaluation.broken.push(self.evaluation.candidates[self.index].rule);
+        let rest = std::mem::take(&mut self.evaluation.tasks).into_iter().filter_map(|task| match task {
+            Task::Judge(index) | Task::Ask(index) => Some(Task::Also(index)),
+            _ => None,
+        });
+        self.evaluation.tasks = rest.collect();
         Ok(())
+    }
+
+    /// No function of the user's is run for this, since one may do more than answer.
+    fn also(&mut self) -> Result<(), Need> {
+        let (rule, broken) = (self.evaluation.candidates[self.index].rule, &self.evaluation.broken);
+        if self.rule.action == Action::Warn
+            || broken.contains(&rule)
+            || broken.len() > MAX_ALSO_BROKEN
+            || self.overridden().is_some()
+        {
+            return Ok(());
+        }
+        match self.fires() {
+            Ok(true) => {}
+            Ok(false) | Err(Need::Call { .. }) => {
+                self.evaluation.asked = None;
+                return Ok(());
+            }
+            Err(need) => return Err(need),
+        }
+        let line = also_broken(self.rule, &self.evaluation.candidates[self.index], self.call);
+        self.evaluation.verdict.block.iter_mut().for_each(|block| block.report.extend(["\n", &line]));
+        self.evaluation.broken.push(rule);
+        Ok(())
+    }
+
+    /// Says why a test came out as it did. The model is told if the rule then fires.
+    fn note(&mut self, note: impl Into<Option<Note>>) {
+        let notes = &mut self.evaluation.notes;
+        let new = note.into().filter(|note| !notes.contains(note));
+        notes.extend(new);
+    }
+
+    /// The reason that the call gives for overriding this rule.
+    fn overridden(&self) -> Option<&'r str> {
+        self.override_texts()?.0.into_iter().find_map(|text| override_reason(text, &self.rule.name))
     }
 
     fn answer(&mut self, question: Question, need: impl FnOnce() -> Need) -> Result<Answer, Need> {
@@ -240,12 +305,12 @@ impl<'r> Run<'r, '_> {
         if self.evaluation.settled_rule == Some(rule) || !self.fires()? {
             return Ok(());
         }
-        let texts = self.override_texts().map(|(texts, _)| texts).unwrap_or_default();
-        match texts.into_iter().find_map(|text| override_reason(text, &self.rule.name)) {
+        match self.overridden() {
             Some(reason) => {
                 drop(self.answer(Question::Override, || Need::Override { rule, reason: reason.to_owned() })?)
             }
             None => {
+                self.evaluation.candidates[index].notes.append(&mut self.evaluation.notes);
                 self.evaluation.tasks.insert(match self.rule.action {
                     Action::Block => Task::Block(index),
                     Action::Ask => Task::Ask(index),
@@ -281,7 +346,11 @@ impl<'r> Run<'r, '_> {
 
     fn holds(&mut self, clause: &'r Clause, if_unknown: fn(&Leaf) -> bool) -> Result<bool, Need> {
         for leaf in &clause.leaves {
-            if !self.test(&leaf.test, clause)?.unwrap_or(if_unknown(leaf)) {
+            let holds = self.test(&leaf.test, clause)?;
+            if holds.is_none() && self.command.is_some_and(|command| command.cwd.is_none()) {
+                self.note(Note::new(UNKNOWN_DIRECTORY));
+            }
+            if !holds.unwrap_or(if_unknown(leaf)) {
                 return Ok(false);
             }
         }
@@ -333,7 +402,17 @@ impl<'r> Run<'r, '_> {
                     .proof
                     .is_some();
             }
-            fresh &= !missing.since.as_ref().is_some_and(|since| pending_events.contains(since));
+            if let Some(since) = missing.since.as_ref().filter(|since| fresh && pending_events.contains(since)) {
+                self.note(why_missing::in_parallel(since));
+                self.evaluation.answers.insert(question, Answer::Bool(true));
+                return Ok(true);
+            }
+        }
+        if !fresh {
+            let at = self.evaluation.candidates[self.index].command;
+            let in_call =
+                at.and_then(|at| why_missing::in_call(missing, at, &self.policy.observers, self.call, self.host));
+            self.note(in_call.or_else(|| why_missing::in_history(missing, history, agent_loop)));
         }
         self.evaluation.answers.insert(question, Answer::Bool(!fresh));
         Ok(!fresh)
@@ -363,13 +442,17 @@ impl<'r> Run<'r, '_> {
         };
         let candidate = &self.evaluation.candidates[self.index];
         let body = body + &candidate.trouble.as_deref().map(unchecked).unwrap_or_default();
+        let leader = self.override_texts().map(|(_, leader)| leader).filter(|_| self.rule.action != Action::Warn);
+        let message = message(self.rule, &body, leader);
+        let mut notes = candidate.notes.clone();
+        if self.rule.is_on_files() && notes.is_empty() && candidate.trouble.is_none() {
+            notes.extend(how_reached(candidate, self.call));
+        }
         Ok(Finding {
             rule: candidate.rule,
-            message: message(
-                self.rule,
-                &body,
-                self.override_texts().map(|(_, leader)| leader).filter(|_| self.rule.action != Action::Warn),
-            ),
+            report: report(&message, self.rule, candidate, &notes, self.call),
+            message,
+            notes,
             subject: candidate.text.clone(),
             target: None,
             span: self.call.walk().zip(self.command).map(|(walk, command)| walk.span(command)),

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
+use steering_shell::{Command, Output};
 
 /// Orders entries by time, and then by their place in the session.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,6 +22,24 @@ struct Occurrences {
 pub struct History {
     events: FxHashMap<String, Occurrences>,
     length: u64,
+    /// By event: the last run that did not lead to it, and its loop, unless a later one did.
+    unproved: FxHashMap<String, (Unproved, Option<i64>)>,
+}
+
+/// Why a watched command that may have run led to no event. Sessions store these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unproved {
+    Piped,
+    /// The call does not depend on its status.
+    Unchecked,
+    Failed,
+}
+
+impl Unproved {
+    pub(crate) fn hidden_in(command: &Command) -> Self {
+        if command.output == Output::Captured { Self::Piped } else { Self::Unchecked }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
@@ -45,6 +64,7 @@ pub(crate) struct Missing {
 impl History {
     pub fn push(&mut self, event: String, milliseconds: i64, agent_loop: Option<i64>) {
         self.length += 1;
+        self.unproved.remove(&event);
         let stamp = Stamp { milliseconds, position: self.length };
         let Occurrences { newest_by_loop, leaders } = self.events.entry(event).or_default();
         let newest = newest_by_loop.entry(agent_loop).or_insert(stamp);
@@ -53,6 +73,19 @@ impl History {
         let mut ranked = [first, second, Some((*newest, agent_loop))];
         ranked.sort_unstable();
         *leaders = [ranked[2], ranked[1]];
+    }
+
+    pub fn push_unproved(&mut self, event: String, cause: Unproved, agent_loop: Option<i64>) {
+        self.unproved.insert(event, (cause, agent_loop));
+    }
+
+    pub(crate) fn last_unproved(&self, missing: &Missing, agent_loop: i64) -> Option<Unproved> {
+        let (cause, own) = self.unproved.get(&missing.event)?;
+        match missing.scope {
+            Scope::ToolCall => None,
+            Scope::AgentLoop => Some(*cause).filter(|_| *own == Some(agent_loop)),
+            Scope::Session => Some(*cause),
+        }
     }
 
     fn newest(&self, event: &str, missing: &Missing, agent_loop: i64) -> Option<Stamp> {

@@ -1,7 +1,7 @@
 //! Observers' watches: which commands they are about, and what a finished call proves to them.
 
 use crate::call::ToolCall;
-use crate::history::Missing;
+use crate::history::{Missing, Unproved};
 use crate::pattern::{Host, Pattern};
 use crate::proof::{Mark, marks};
 use serde::Deserialize;
@@ -185,6 +185,20 @@ impl Observers {
         }
         due.sort_unstable();
         due.into_iter().map(|(_, index)| index).collect()
+    }
+
+    /// The events that rules wait for, whose commands a finished call ran without showing that they succeeded.
+    pub fn unproved(&self, call: &ToolCall, code: Option<i64>, host: &dyn Host) -> Vec<(String, Unproved)> {
+        let unproved = |event: &&str| {
+            let last = self.producers(event, true, call, host).iter().rposition(|produces| *produces)?;
+            if self.writers(event).any(|watch| watch.position(call, code, false, host).is_some()) {
+                return None;
+            }
+            let cause = if code? == 0 { Unproved::hidden_in(&call.walk()?.commands[last]) } else { Unproved::Failed };
+            Some(((*event).to_owned(), cause))
+        };
+        let is_awaited = |event: &&&str| self.satisfying_events.iter().any(|own| own == **event);
+        self.written_events().iter().filter(is_awaited).filter_map(unproved).collect()
     }
 
     pub fn watched_fields(&self) -> impl Iterator<Item = &str> {

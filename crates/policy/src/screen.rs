@@ -2,6 +2,7 @@
 
 use crate::arguments::{Form, Subject};
 use crate::call::{ShellCall, ToolCall};
+use crate::notes::{Note, quoted};
 use crate::pattern::Host;
 use crate::policy::{FormId, Policy};
 use crate::rule::Rule;
@@ -9,7 +10,7 @@ use crate::tool_path::ToolPath;
 use steering_effects::removals_if_empty;
 use steering_programs::canonical_name;
 use steering_shell::Arguments;
-use steering_workspace::survey::{Hit, Survey};
+use steering_workspace::survey::{Detail, Hit, Survey};
 
 /// A rule that has passed every test on a call that needs only text.
 pub struct Candidate {
@@ -20,11 +21,21 @@ pub struct Candidate {
     pub text: String,
     /// Why the rule fires although no protected path was seen.
     pub trouble: Option<String>,
+    /// What the model is told beside the reason.
+    pub notes: Vec<Note>,
 }
 
 impl Candidate {
     fn new(rule: usize, command: Option<usize>, text: String) -> Self {
-        Self { rule, command, text, trouble: None }
+        Self { rule, command, text, trouble: None, notes: Vec::new() }
+    }
+}
+
+fn note_on(detail: &Detail, path: &str) -> Note {
+    match detail {
+        Detail::Losses { all, is_cut: false } => Note::listing("This would be lost", all.iter(), all.len()),
+        Detail::Losses { all, is_cut: true } => Note::listing("At least this would be lost", all.iter(), all.len()),
+        Detail::IfEmpty(variables) => Note::new(format!("If {variables} is empty, this removes {}.", quoted(path))),
     }
 }
 
@@ -56,7 +67,8 @@ impl Policy {
     pub fn admit(&self, hits: Vec<Hit>, host: &dyn Host) -> impl Iterator<Item = Candidate> {
         let admitted =
             hits.into_iter().filter(|hit| hit.trouble.is_some() || self.rules[hit.rule].admits(&hit.path, host));
-        admitted.map(|Hit { rule, command, path, trouble, .. }| Candidate {
+        admitted.map(|Hit { rule, command, path, trouble, detail }| Candidate {
+            notes: detail.map(|detail| note_on(&detail, &path)).into_iter().collect(),
             trouble: trouble.map(|stop| stop.to_string()),
             ..Candidate::new(rule, command, path)
         })

@@ -1,0 +1,67 @@
+//! What the guard knows of why a rule fired, beyond the rule's own reason. Each note is one line for the model.
+
+use std::fmt::Write;
+
+const MAX_QUOTED_CHARS: usize = 160;
+const MAX_NOTE_CHARS: usize = 1000;
+const MAX_LISTED: usize = 5;
+
+pub(crate) const UNKNOWN_DIRECTORY: &str =
+    "The directory that it runs in cannot be known beforehand. Give `cd` a literal path.";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note(String);
+
+/// One line of at most `limit` characters, with nothing in it that could move the cursor or start a line of its own.
+pub(crate) fn one_line(text: &str, limit: usize) -> String {
+    let mut line = String::new();
+    for char in text.chars().take(limit) {
+        let is_hidden = matches!(char, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}');
+        if char.is_control() || is_hidden { line.extend(char.escape_default()) } else { line.push(char) }
+    }
+    line.extend(text.chars().nth(limit).map(|_| '…'));
+    line
+}
+
+/// A command, a path or a name, for use in a note.
+pub fn quoted(text: &str) -> String {
+    format!("`{}`", one_line(text, MAX_QUOTED_CHARS))
+}
+
+impl Note {
+    pub fn new(sentence: impl AsRef<str>) -> Self {
+        Self(one_line(sentence.as_ref(), MAX_NOTE_CHARS))
+    }
+
+    /// `lead`, and the first few of `total` items.
+    pub fn listing(lead: &str, items: impl IntoIterator<Item = impl AsRef<str>>, total: usize) -> Self {
+        let shown: Vec<_> =
+            items.into_iter().take(MAX_LISTED).map(|it| one_line(it.as_ref(), MAX_QUOTED_CHARS)).collect();
+        let mut text = format!("{lead}: {}", shown.join(", "));
+        if total > shown.len() {
+            let _ = write!(text, " and {} more", total - shown.len());
+        }
+        Self::new(text + ".")
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Note, quoted};
+
+    #[test]
+    fn a_listing_gives_the_first_few_and_a_count() {
+        assert_eq!(Note::listing("Lost", ["a", "b"], 2).text(), "Lost: a, b.");
+        assert_eq!(Note::listing("Lost", (0..9).map(|n| n.to_string()), 40).text(), "Lost: 0, 1, 2, 3, 4 and 35 more.");
+    }
+
+    #[test]
+    fn a_name_cannot_forge_a_line_or_fill_the_message() {
+        assert_eq!(quoted("a\n[steering:x@user]\u{1b}\u{202e}é"), r"`a\n[steering:x@user]\u{1b}\u{202e}é`");
+        assert_eq!(quoted(&"é".repeat(9999)), format!("`{}…`", "é".repeat(160)));
+    }
+}
