@@ -2,6 +2,26 @@
 /* eslint-disable */
 
 /** Internal. */
+export declare class CheckpointSession {
+  /** Starts the first scan on a thread of its own, which does not keep the process alive. */
+  prepare(cwd: string): void
+  before(writes: Writes, id: string, command: string, cwd: string): Promise<StoreOutcome>
+  after(id: string): Promise<StoreOutcome>
+  abandon(id?: string | undefined | null): Promise<StoreOutcome>
+}
+
+/** Internal. Making one touches no file. */
+export declare class CheckpointStore {
+  constructor(folder: string, home: string, watch: boolean)
+  /** With null for `limits` it keeps no copies, and only follows whose work it is. */
+  session(id: string, limits: unknown): CheckpointSession
+  /** JSON: `{ Ok }` or `{ Err }`. */
+  list(cwd: string): Promise<string>
+  /** JSON: `{ Ok }` or `{ Err }`. */
+  undo(cwd: string, id: number | undefined | null, dryRun: boolean): Promise<string>
+}
+
+/** Internal. */
 export declare class Engine {
   /** `{ effects, complete }` as JSON. Throws if a command is past a limit. */
   effects(placed: PlacedCall): Promise<string>
@@ -13,6 +33,9 @@ export declare class Engine {
   shellJudge(tool: string, cwd: string, prefix?: string | undefined | null): (command: string, hasTimeout?: boolean, trackers?: TrackerCalls) => Evaluation | null
   /** Judges any call. It gives null to allow, and throws if a command is past a limit. */
   judge(placed: PlacedCall): Evaluation | null
+  join(session: CheckpointSession): void
+  /** What the parts of one call would do. It gives null if they are known to be read-only. */
+  writes(parts: Array<PlacedCall>): Writes | null
   /** The indexes of the observers that a finished call proves, in order. */
   observersToRun(call: PlacedCall, exitCode?: number | undefined | null): Array<number>
   /** The events that a call which has not finished may lead to. */
@@ -130,6 +153,12 @@ export declare class Secrets {
   mask(text: string): string | null
 }
 export type JsSecrets = Secrets
+
+/** Internal: what a call that is not known to be read-only would do. */
+export declare class Writes {
+  /** Ends the call's checkpoint soon. */
+  abort(): void
+}
 
 /** Internal: what is wrong with one part of a config. Throws what a getter or a proxy in it throws. */
 export declare function checkShape(part: 'config' | 'plugin' | 'observer' | 'exemption' | 'rule', value: unknown, surroundings: object): Array<Fault>
@@ -380,6 +409,13 @@ export type Step =
   | { kind: 'Override'; rule: string; reason: string }
   | { kind: 'Ask'; finding: Finding; target?: Array<string> }
   | { kind: 'Done'; block?: Finding; warnings: Array<Finding> }
+
+/** Internal. */
+export interface StoreOutcome {
+  notices: Array<string>
+  /** Why the store could not be written. */
+  fault?: string
+}
 
 /** A TOML document as JSON text. Throws with the line and the cause. */
 export declare function tomlToJson(text: string): string

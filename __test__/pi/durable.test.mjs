@@ -8,6 +8,7 @@ import { openNodeJsonlStorage } from "@earendil-works/pi-durable/storage/jsonl/n
 import { CodingTools } from "@earendil-works/pi-durable/tools";
 import { createSteeringExtension, withSteering } from "pi-steering-native/durable";
 import { NativeExecutionEnv } from "pi-steering-native/env";
+import { hidden, repositoryFor } from "../undo/support.mjs";
 import { banning, configOf, outcomeOf, Workspace, workflowConfig } from "./support/workspace.mjs";
 
 const BLOCKED = "test-first";
@@ -218,4 +219,31 @@ test("a conversation's directory may start with ~", async (t) => {
   await withHarness(workspace, createSteeringExtension(), async (root) => {
     assert.deepEqual(await root.outcomes("git deploy", "git status"), ["no-deploy", "ran"]);
   });
+});
+
+test("protectWork turns on checkpoints, and the agent's work is its own after a restart but not in another storage", async (t) => {
+  const repository = repositoryFor(t).addUsersWork();
+  Object.assign(process.env, repository.env, { XDG_STATE_HOME: repository.state });
+  t.after(() => delete process.env.XDG_STATE_HOME);
+  const notices = [];
+  const run = (options, command, storage) => {
+    const steering = createSteeringExtension({ ...options, onNotice: (notice) => notices.push(notice) });
+    return withHarness(
+      repository,
+      steering,
+      async ({ prompt }) => notices.push((await prompt(hidden(command)))[0].text),
+      storage,
+    );
+  };
+  const told = () => notices.splice(0).filter((text) => text.includes("[steering:checkpoint]")).length;
+  await run({}, "rm link");
+  assert.deepEqual([told(), repository.list()], [0, []]);
+  await run({ protectWork: true }, "echo 1 > own; echo 2 > other; rm photo.bin");
+  assert.equal(told(), 2);
+  assert.equal(repository.undo().status, 0);
+  assert.ok(repository.read("photo.bin"));
+  await run({ protectWork: true }, "rm own");
+  assert.equal(told(), 0);
+  await run({ protectWork: true }, "rm other", "second");
+  assert.equal(told(), 2);
 });

@@ -1,6 +1,7 @@
 //! A compiled config, and the entry to each verdict.
 
 use super::call::NeutralCall;
+use super::checkpoints::{CheckpointSession, Writes};
 use super::evaluation::Evaluation;
 use super::fields;
 use super::host::JsHost;
@@ -9,10 +10,12 @@ use super::json::{self, invalid};
 use super::trackers::{Followed, FollowedProgram, JsTrackers, TrackerCalls};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
+use steering_effects::{Effects, Wanted};
 use steering_policy::{Fields, Host, Policy, Screening, ToolCall};
 use steering_shell::{Arena, Limit, Trackers, Walk, WalkOptions, walk};
+use steering_workspace::checkpoints::Session;
 
 /// Internal.
 #[napi]
@@ -21,6 +24,8 @@ pub struct Engine(Rc<Compiled>);
 struct Compiled {
     policy: Rc<Policy>,
     followed: Followed,
+    /// Without one, nothing is the agent's own, and each look at a work tree is a scan.
+    session: OnceCell<Session>,
     /// The buffers of the last bash call that was allowed, for the next one.
     spare: Cell<Option<Box<Input>>>,
 }
@@ -43,7 +48,7 @@ impl Engine {
 
     pub(super) fn with(policy: Policy, followed: Vec<FollowedProgram>) -> Self {
         let followed = followed.into_iter().map(|one| (one.program, one.cues)).collect();
-        Self(Rc::new(Compiled { policy: Rc::new(policy), followed, spare: Cell::new(None) }))
+        Self(Rc::new(Compiled { policy: Rc::new(policy), followed, session: OnceCell::new(), spare: Cell::new(None) }))
     }
 
     /// The function that judges a shell tool's calls in `cwd`. It gives null to allow, and throws if a command is past a
@@ -124,9 +129,10 @@ impl Engine {
     fn screen(&self, env: &Env, subject: Subject) -> Result<Option<Evaluation>> {
         let policy = &self.0.policy;
         let screening = JsHost::with(env, |host| {
-            let Screening { mut candidates, survey } = subject.with_call(|call| policy.screen(call, host));
+            let Screening { mut candidates, mut survey } = subject.with_call(|call| policy.screen(call, host));
             let glanced = survey.as_ref().and_then(|survey| survey.glance());
-            let survey = survey.filter(|_| glanced.is_none());
+            survey.take_if(|_| glanced.is_some());
+            survey.iter_mut().for_each(|survey| survey.session = self.0.session.get().cloned());
             candidates.extend(policy.admit(glanced.unwrap_or_default(), host));
             Screening { candidates, survey }
         })?;
@@ -135,6 +141,25 @@ impl Engine {
             return Ok(None);
         }
         Ok(Some(Evaluation::new(self.0.policy.clone(), subject, screening)))
+    }
+
+    #[napi]
+    pub fn join(&self, session: &CheckpointSession) {
+        self.0.session.get_or_init(|| session.0.clone());
+    }
+
+    /// What the parts of one call would do. It gives null if they are known to be read-only.
+    #[napi(catch_unwind)]
+    pub fn writes(&self, parts: Vec<PlacedCall>) -> Result<Option<Writes>> {
+        let mut all = Effects { complete: true, ..Effects::default() };
+        for part in parts {
+            let subject = self.subject(part, Fields::new())?;
+            let effects =
+                subject.map(|it| it.with_call(|call| self.0.policy.effects(call, Wanted::ALL))).unwrap_or_default();
+            all.complete &= effects.complete;
+            all.list.extend(effects.list);
+        }
+        Ok(Writes::unless_read_only(all))
     }
 
     /// The indexes of the observers that a finished call proves, in order.

@@ -1,6 +1,7 @@
 //! The guard's bindings. [`public`] is what `pi-steering-native/native` exports; the rest serves our own runtime.
 
 mod call;
+pub mod checkpoints;
 mod effects;
 pub mod engine;
 mod evaluation;

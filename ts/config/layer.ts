@@ -19,7 +19,14 @@ export interface Placed<Item> {
 }
 
 /** The fields that the nearest layer to give them decides. */
-export const SETTINGS = ["defaultNoOverride", "disableDefaults", "failOnWarnings", "onOpaque", "packs"] as const;
+export const SETTINGS = [
+  "defaultNoOverride",
+  "disableDefaults",
+  "failOnWarnings",
+  "onOpaque",
+  "packs",
+  "checkpoints",
+] as const;
 
 /** The fields to which every layer adds. */
 export const LISTS = ["rules", "observers", "plugins", "exemptions", "disabledRules", "disabledPlugins"] as const;

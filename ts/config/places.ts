@@ -55,6 +55,10 @@ export function piSettingsFiles(cwd: string): string[] {
   return [join(resolve(cwd), ".pi", "settings.json"), join(agentDir(), "settings.json")];
 }
 
+export function checkpointsDir(): string {
+  return join(stateDir(), "checkpoints");
+}
+
 /** The commands that the user has allowed for good. */
 export function approvalsFile(): string {
   return join(stateDir(), "approvals.json");

@@ -8,6 +8,7 @@ import type {
   Modifier,
   Observer,
   Rule,
+  SteeringConfig,
   Tracker,
 } from "../types/index.js";
 
@@ -58,4 +59,5 @@ export interface Policy {
   trackerExtensions: Record<string, Record<string, Modifier<unknown>[]>>;
   cliDescriptors: Record<string, CliDescriptor>;
   onOpaque: "allow" | "ask" | "block";
+  checkpoints?: SteeringConfig["checkpoints"];
 }

@@ -129,8 +129,18 @@ export function resolveLayers(
   const candidates = validObservers([...merged.observers, ...contributions.observers], diagnostics);
   const { observers, dropped } = usedObservers(candidates, { rules, ...packs });
   const { predicates, trackers, trackerExtensions, cliDescriptors } = contributions;
-  const onOpaque = merged.settings.onOpaque ?? "allow";
-  const policy = { rules, ...packs, observers, predicates, trackers, trackerExtensions, cliDescriptors, onOpaque };
+  const { onOpaque = "allow", checkpoints } = merged.settings;
+  const policy = {
+    rules,
+    ...packs,
+    observers,
+    predicates,
+    trackers,
+    trackerExtensions,
+    cliDescriptors,
+    onOpaque,
+    checkpoints,
+  };
   const problem = problemOf(diagnostics, merged.settings.failOnWarnings);
   return { policy, merged, contributions, diagnostics, problem, dropped };
 }

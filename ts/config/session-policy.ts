@@ -4,7 +4,7 @@ import { selfProtectionRule } from "../rules/self-protection.js";
 import type { Rule } from "../types/index.js";
 import { diagnostic, problemOf } from "./diagnostics.js";
 import type { Layer } from "./layer.js";
-import { approvalsFile, trustFiles } from "./places.js";
+import { approvalsFile, checkpointsDir, trustFiles } from "./places.js";
 import { projectOf } from "./project.js";
 import { readLayers, type Trust } from "./read-layers.js";
 import { type Resolution, resolveLayers } from "./resolve.js";
@@ -28,7 +28,12 @@ export async function loadPolicy(cwd: string, options: LoadOptions = {}): Promis
     config: {
       rules: [
         ...defaults,
-        selfProtectionRule(places, [...trustFiles(), approvalsFile(), ...listOf(options.sessionFile)]),
+        selfProtectionRule(places, [
+          ...trustFiles(),
+          approvalsFile(),
+          checkpointsDir(),
+          ...listOf(options.sessionFile),
+        ]),
       ],
     },
     root,

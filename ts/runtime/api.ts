@@ -1,5 +1,7 @@
 /** What the extension, the CLI, the testing kit and the durable adapter hand to the runtime, and what they get back. */
 
+import type { CheckpointSession, Writes } from "../../index.js";
+
 export type Action = "block" | "ask" | "warn";
 
 /** The part of pi's `ExtensionAPI` that users' callbacks reach. */
@@ -124,6 +126,10 @@ export interface Runtime {
   effects(call: ToolCall, session: Session, options: CallOptions): Promise<CallEffects>;
   /** Never throws or rejects: a failure is a block. Synchronous `undefined` when no rule comes near the call. */
   judge(call: ToolCall, session: Session, options: JudgeOptions): undefined | Promise<Decision>;
+  /** From now on, the session says which work is the agent's own. */
+  join(session: CheckpointSession): void;
+  /** What the parts of one call would do. Null if they are known to be read-only. Never throws. */
+  writes(parts: readonly ToolCall[], session: Session, options: CallOptions): Writes | null;
   /** Runs the observers that a finished call proves. Never rejects. */
   observe(result: ToolResult, session: Session, options: CallOptions): Promise<void>;
 }

@@ -1,7 +1,7 @@
 /** Drives the native engine: hands it each call, and runs the user's functions when it asks. It decides nothing. */
 
 import { homedir } from "node:os";
-import type { Engine, Evaluation, PlacedCall, Step } from "../../index.js";
+import type { CheckpointSession, Engine, Evaluation, PlacedCall, Step, Writes } from "../../index.js";
 import { addon } from "../addon.js";
 import type { Policy } from "../config/policy.js";
 import { messageOf } from "../config/values.js";
@@ -22,7 +22,7 @@ import { candidateContext, type Described, memoisedExec, observerContext } from 
 import { engineFinding } from "./engine-finding.js";
 import { historyOf } from "./history.js";
 import { type Callback, lower } from "./lower.js";
-import { commandOf, hasTimeout, neutralCall, SHELL_TOOL, watchedCall } from "./tools.js";
+import { commandOf, hasTimeout, neutralCall, READ_ONLY_TOOLS, SHELL_TOOL, watchedCall } from "./tools.js";
 import { Trackers, Tracking } from "./trackers.js";
 import { exitCodeOf, INTERRUPTED } from "./watch.js";
 
@@ -149,6 +149,24 @@ class NativeRuntime implements Runtime {
   async effects(call: ToolCall, { cwd }: Session, { prefix }: CallOptions): Promise<CallEffects> {
     const placed = { call: neutralCall(call), cwd, prefix, trackers: this.#tracking()?.calls() };
     return JSON.parse(await this.#engine.effects(placed));
+  }
+
+  join(session: CheckpointSession): void {
+    this.#engine.join(session);
+  }
+
+  writes(parts: readonly ToolCall[], { cwd }: Session, { prefix }: CallOptions): Writes | null {
+    const others = parts.filter(({ toolName }) => !READ_ONLY_TOOLS.has(toolName));
+    if (others.length === 0) return null;
+    try {
+      const trackers = () => this.#tracking()?.calls();
+      return this.#engine.writes(
+        others.map((part) => ({ call: neutralCall(part), cwd, prefix, trackers: trackers() })),
+      );
+    } catch {
+      // A call that cannot be read may do anything.
+      return this.#engine.writes([{ call: { tool: "", input: {} }, cwd }]);
+    }
   }
 
   async observe(result: ToolResult, session: Session, options: CallOptions): Promise<void> {

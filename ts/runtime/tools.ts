@@ -15,6 +15,8 @@ const FILE_TOOLS = new Map([
   ["edit", "edit"],
 ]);
 
+export const READ_ONLY_TOOLS: ReadonlySet<string> = new Set(["read", "grep", "find", "ls"]);
+
 const ODD_SPACES = /[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g;
 
 /** pi drops a leading `@`, and reads `~` and `file://`. */

@@ -52,6 +52,8 @@ export interface SteeringConfig {
   failOnWarnings?: boolean;
   /** What to do with a call that runs text which cannot be read, such as `curl … | sh`. Default: `allow`. */
   onOpaque?: "allow" | "ask" | "block";
+  /** Whether unsaved work is copied before each call that may write, and within which limits. Default: true. */
+  checkpoints?: boolean | { maxFileMB?: number; maxCheckpointMB?: number; maxStoreMB?: number; maxAgeDays?: number };
 }
 
 export type SteeringDiagnosticKind =

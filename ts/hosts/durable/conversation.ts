@@ -1,8 +1,12 @@
 /** The guard for one pi-durable conversation. */
 
+import { randomUUID } from "node:crypto";
 import type { ToolExecutionResult, ToolHookCall } from "@earendil-works/pi-durable";
 import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
 import type { Finding, Session } from "../../runtime/api.js";
+import { historyOf } from "../../runtime/history.js";
+import { printableLines } from "../../terminal/text.js";
+import type { CheckpointOptions } from "../shared/checkpoints.js";
 import type { Answer } from "../shared/decisions.js";
 import { Guard, type GuardOptions } from "../shared/guard.js";
 import { HeldWarnings } from "../shared/held-warnings.js";
@@ -29,15 +33,20 @@ const ANSWERS: Record<SteeringAnswer, Answer> = {
 /** The diagnostic codes of results that the Harness writes for a call that never started. */
 const NEVER_RAN = new Set(["blocked", "tool_unavailable", "invalid_arguments", "invalid_park", "abandoned"]);
 
+/** Conversation ids repeat between storages, so a transcript gets a name of its own for the store. */
+const NAME_ENTRY = "steering-session";
+
 export class Conversation {
   readonly history = new History();
   readonly #id: number;
   readonly #options: SteeringExtensionOptions;
+  readonly #store: CheckpointOptions["store"];
   readonly #warnings = new HeldWarnings();
   #guard: Guard | undefined;
   #now: () => number = Date.now;
 
-  constructor(id: number, options: SteeringExtensionOptions) {
+  constructor(id: number, options: SteeringExtensionOptions, store: CheckpointOptions["store"]) {
+    this.#store = store;
     this.#id = id;
     this.#options = options;
   }
@@ -59,12 +68,15 @@ export class Conversation {
     });
     if (ruling?.block !== undefined) return { block: ruling.block };
     this.#warnings.hold(ruling?.warnings ?? [], call.id, call.parent?.callId);
+    const options = { loop, prefix: commandPrefix, signal: moment.signal };
+    await this.#guardFor(moment).begin(call.id, [guarded], this.#session(moment), options);
     return undefined;
   }
 
   async afterTool(call: ToolHookCall, result: ToolExecutionResult, moment: Moment): Promise<ToolExecutionResult> {
     const { output, structuredOutput, details, isError = false, diagnostics = [] } = result;
     const ran = !diagnostics.some(({ code }) => NEVER_RAN.has(code ?? ""));
+    const losses = await this.#end(call, ran, moment);
     if (ran) {
       const { exitCode } = Object(structuredOutput);
       const structuredContent = typeof exitCode === "number" ? { exit_code: exitCode } : structuredOutput;
@@ -76,12 +88,38 @@ export class Conversation {
     }
     this.history.unfinished.delete(call.id);
     const masked = (await this.#guardFor(moment).maskResult(result, this.#session(moment))) ?? result;
-    const messages = [...this.#warnings.take(call.id), ...(masked.output === output ? [] : [MASK_NOTE])];
+    const messages = [...this.#warnings.take(call.id), ...losses, ...(masked.output === output ? [] : [MASK_NOTE])];
     const warnings = messages.map((message) => ({ severity: "warn", code: "steering", message }) as const);
     const warned =
       ran && warnings.length > 0 ? { ...masked, diagnostics: [...(masked.diagnostics ?? []), ...warnings] } : masked;
     // A nested call's result never reaches the transcript, so its caller's result carries its entries.
     return call.parent ? warned : this.history.saveWith(warned);
+  }
+
+  async #end(call: ToolHookCall, ran: boolean, moment: Moment): Promise<string[]> {
+    const guard = this.#guardFor(moment);
+    if (!ran) await guard.checkpoints?.abandon(call.id);
+    const options = { loop: this.history.loop, prefix: this.#options.commandPrefix, signal: moment.signal };
+    const losses = await guard.end(
+      call.id,
+      [{ toolName: call.name, input: call.arguments }],
+      this.#session(moment),
+      options,
+    );
+    for (const notice of losses) this.#tell(notice);
+    return losses;
+  }
+
+  #tell(notice: string): void {
+    if (this.#options.onNotice) this.#options.onNotice(notice, this.#id);
+    else console.warn(`[pi-steering] ${printableLines(notice)}`);
+  }
+
+  #checkpoints(): CheckpointOptions {
+    const stored = historyOf(this.history.log).byType.get(NAME_ENTRY)?.[0]?.data as { name: string } | undefined;
+    const name = stored?.name ?? randomUUID();
+    if (!stored) this.history.append(NAME_ENTRY, { version: 1, name }, this.#now());
+    return { sessionId: `durable:${name}:${this.#id}`, store: this.#store, tell: (notice) => this.#tell(notice) };
   }
 
   #session({ cwd }: Moment): Session {
@@ -94,7 +132,8 @@ export class Conversation {
     if (this.#guard?.policy !== rules.policy) {
       const exec = this.#options.exec ?? withBranchFromFiles(localExec);
       const appendEntry = (type: string, data: unknown): void => this.history.append(type, data, this.#now());
-      this.#guard = new Guard({ ...rules, host: { exec, appendEntry } });
+      const checkpoints = this.#options.protectWork ? this.#checkpoints() : undefined;
+      this.#guard = new Guard({ ...rules, checkpoints, host: { exec, appendEntry } });
     }
     return this.#guard;
   }

@@ -8,6 +8,7 @@ import { loadPolicy } from "../../config/session-policy.js";
 import { resolvePath } from "../../env/paths.js";
 import { printableLines } from "../../terminal/text.js";
 import type { SteeringDiagnostic } from "../../types/index.js";
+import { lastingStore } from "../shared/checkpoints.js";
 import { Conversation, type Moment, type Rules } from "./conversation.js";
 import { TOOL_TASK, withHooksEverywhere } from "./everywhere.js";
 import type { SteeringExtensionOptions } from "./options.js";
@@ -32,8 +33,8 @@ function log(diagnostic: SteeringDiagnostic): void {
 }
 
 /** A broken config shows in each blocked call. One that was only skipped would leave no trace, so it is logged. */
-async function load(cwd: string, trust: SteeringExtensionOptions["trust"]): Promise<Rules> {
-  const { policy, problem, diagnostics } = await loadPolicy(cwd, { trust, defaultPacks: false });
+async function load(cwd: string, { trust, protectWork = false }: SteeringExtensionOptions): Promise<Rules> {
+  const { policy, problem, diagnostics } = await loadPolicy(cwd, { trust, defaultPacks: protectWork });
   if (problem === undefined) diagnostics.forEach(log);
   return { policy, problem };
 }
@@ -53,14 +54,16 @@ export function withSteering<Registry extends { snapshot(): unknown; subscribe(l
 
 /** A config is loaded when a directory's first tool call is judged. */
 function steeringHooks(options: SteeringExtensionOptions): ToolHooks {
-  const given = options.config && policyOf(options.config, { includeDefaults: true });
+  const given =
+    options.config && policyOf(options.config, { includeDefaults: true, defaultPacks: options.protectWork === true });
   if (given?.problem !== undefined) throw new Error(given.problem);
   given?.diagnostics.forEach(log);
   const rulesByDirectory = new Map<string, Promise<Rules>>();
+  const store = lastingStore();
   const conversations = new Map<number, Conversation>();
 
   async function rulesIn(cwd: string): Promise<Rules> {
-    const loading = rulesByDirectory.get(cwd) ?? load(cwd, options.trust);
+    const loading = rulesByDirectory.get(cwd) ?? load(cwd, options);
     rulesByDirectory.set(cwd, loading);
     let isGood = false;
     try {
@@ -74,7 +77,7 @@ function steeringHooks(options: SteeringExtensionOptions): ToolHooks {
   }
 
   function cached(id: number): Conversation {
-    const conversation = conversations.get(id) ?? new Conversation(id, options);
+    const conversation = conversations.get(id) ?? new Conversation(id, options, store);
     conversations.delete(id);
     for (const [oldest, { history }] of conversations) {
       if (conversations.size < MAX_CACHED_CONVERSATIONS) break;

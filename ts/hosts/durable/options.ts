@@ -25,6 +25,10 @@ export interface SteeringExtensionOptions {
   trust?: (configFile: string) => boolean | Promise<boolean>;
   /** Answers `ask` rules. Without it, they block. */
   ask?: (question: SteeringQuestion) => SteeringAnswer | Promise<SteeringAnswer>;
+  /** Turns on the `work` pack, checkpoints and undo. Only for an environment on this machine. Default: false. */
+  protectWork?: boolean;
+  /** Is told what checkpoints could not save, and what a call destroyed. Default: the console. */
+  onNotice?: (notice: string, conversationId: number) => void;
   /** The `commandPrefix` that you gave the bash tool. */
   commandPrefix?: string;
   /** Runs programs for the rules' own functions. Default: on this machine. */

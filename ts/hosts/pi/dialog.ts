@@ -19,11 +19,15 @@ const FRAME_ROWS = 12;
 const ROWS_WITHOUT_TERMINAL = 60;
 const CUT = " […]";
 
+/** The rows that are left for text beside the heading and this many choices. */
+export function dialogRows(ctx: Context, choices: number): number {
+  return (styleIn(ctx).columns ? process.stdout.rows : ROWS_WITHOUT_TERMINAL) - FRAME_ROWS - choices;
+}
+
 /** The passages share the rows evenly, and a short one leaves its share to the others. */
 export function fitDialog(passages: Passage[], ctx: Context, choices = 3): string {
   const style = styleIn(ctx);
-  const height = style.columns ? process.stdout.rows : ROWS_WITHOUT_TERMINAL;
-  let spare = Math.max(height - FRAME_ROWS - choices, passages.length);
+  let spare = Math.max(dialogRows(ctx, choices), passages.length);
   const blocks = passages.map(({ text, lead = "" }) => {
     const room = lineWidth(style) - lead.length;
     return { lead, room, rows: fold(text.trim(), room, spare + 1) };

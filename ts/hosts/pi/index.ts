@@ -54,7 +54,11 @@ export default function steering(api: object): void {
       if (part.type === "toolCall") unfinished.set(part.id, { toolName: part.name, input: part.arguments });
     }
   });
-  pi.on("tool_execution_end", ({ toolCallId }) => void unfinished.delete(toolCallId));
+  // A call that a later extension blocked has no result.
+  pi.on("tool_execution_end", async ({ toolCallId }) => {
+    unfinished.delete(toolCallId);
+    await (await current?.catch(() => undefined))?.guard.checkpoints?.abandon(toolCallId);
+  });
 
   pi.on("tool_call", (event, ctx) =>
     session(ctx).then(
@@ -73,7 +77,7 @@ export default function steering(api: object): void {
   pi.registerCommand?.("steering", {
     description: "Show the guard's rules and latest decisions, or explain a command",
     getArgumentCompletions: (typed) => {
-      const items = ["rules", "packs", "log", "explain", "init", "allow", "approvals", "revoke"].filter(
+      const items = ["rules", "packs", "log", "explain", "undo", "init", "allow", "approvals", "revoke"].filter(
         (name) => name.startsWith(typed) && name !== typed,
       );
       // With nothing typed, a menu would turn Enter into its first item.

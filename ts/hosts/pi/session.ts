@@ -10,6 +10,7 @@ import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
 import type { CallOptions, Host, ToolCall } from "../../runtime/api.js";
 import { nextLoopIndex } from "../../runtime/history.js";
 import { count } from "../../terminal/text.js";
+import { lastingStore } from "../shared/checkpoints.js";
 import { pastDecisions } from "../shared/decisions.js";
 import type { DryRun } from "../shared/dry-run.js";
 import { Guard } from "../shared/guard.js";
@@ -30,6 +31,9 @@ interface SessionParts {
   /** Called before the user is asked anything. */
   onQuestion: () => void;
 }
+
+/** The sessions of one pi share their view of the work tree. */
+const store = lastingStore();
 
 export async function openSession(parts: SessionParts): Promise<GuardedSession> {
   const settings = parts.pi.getSettings?.();
@@ -58,13 +62,18 @@ export class GuardedSession {
     this.#firstLoop = nextLoopIndex(ctx.sessionManager);
     const outcomes = pastDecisions(ctx.sessionManager).map(({ outcome }) => outcome);
     this.#blocked = outcomes.filter((outcome) => outcome === "blocked" || outcome === "refused").length;
+    // A program that embeds the extension with no session id gets no checkpoints.
+    const sessionId = ctx.sessionManager.getSessionId?.();
+    const tell = (notice: string): void => notify(ctx, notice, "warning");
     this.guard = new Guard({
+      checkpoints: sessionId ? { sessionId: `pi:${sessionId}`, store, tell } : undefined,
       policy: rules.policy,
       host: { exec: this.#exec, appendEntry: (type, data) => pi.appendEntry(type, data) },
       problem: rules.broken?.fallback === "none" ? rules.broken.problem : undefined,
       // With no UI, the runtime's own log line is enough.
       report: userInterface(ctx) && ((problem) => this.#showOnce(problem)),
     });
+    this.guard.checkpoints?.session.prepare(ctx.cwd);
     if (this.guard.outage?.rule === "engine") notify(ctx, this.guard.outage.message, "error");
     this.#showStatus(ctx);
   }
@@ -88,13 +97,17 @@ export class GuardedSession {
       return { block: true, reason: ruling.block };
     }
     this.#warnings.hold(ruling?.warnings ?? [], toolCallId, parentToolCallId);
+    await this.guard.begin(toolCallId, [event], ctx, { ...this.#callOptions(), signal: ctx.signal });
     return undefined;
   }
 
   async afterCall(event: ToolResultEvent, ctx: Context): Promise<ToolResultEventResult | undefined> {
-    await this.guard.observe(event, ctx, { ...this.#callOptions(), signal: ctx.signal });
+    const options = { ...this.#callOptions(), signal: ctx.signal };
+    const losses = await this.guard.end(event.toolCallId, [event], ctx, options);
+    for (const notice of losses) notify(ctx, notice, "warning");
+    await this.guard.observe(event, ctx, options);
     this.#parts.unfinished.delete(event.toolCallId);
-    const warnings = this.#warnings.take(event.toolCallId);
+    const warnings = [...this.#warnings.take(event.toolCallId), ...losses];
     const { content, details, structuredContent } = event;
     const masked = await this.guard.maskResult({ content, details, structuredContent }, ctx);
     if (masked && masked.content !== content) warnings.push(MASK_NOTE);

@@ -6,6 +6,7 @@ import { tagEntry } from "../../runtime/entries.js";
 import { createRuntime } from "../../runtime/runtime.js";
 import { printableLines } from "../../terminal/text.js";
 import { untilAborted } from "./abort.js";
+import { type CheckpointOptions, Checkpoints } from "./checkpoints.js";
 import { Consent, type Hearing } from "./consent.js";
 import { DECISION_ENTRY, decisionRecord, type Outcome } from "./decisions.js";
 import { Masker } from "./masking.js";
@@ -42,6 +43,8 @@ export interface GuardOptions {
   /** A broken config's diagnostics. They block every call that the config may have covered. */
   problem?: string | undefined;
   report?: (problem: string) => void;
+  /** Without it, nothing is saved and no work is the agent's own. */
+  checkpoints?: CheckpointOptions | undefined;
 }
 
 const NOBODY_TO_ASK = "This needs the user's approval, and there is no way to ask for it here.";
@@ -59,12 +62,13 @@ export class Guard {
   /** Set while the rules cannot be enforced. */
   readonly outage: Finding | undefined;
   readonly consent: Consent;
+  readonly checkpoints: Checkpoints | undefined;
   readonly #host: Host;
   readonly #runtime: Runtime | undefined;
   readonly #masker: Masker;
   readonly #isHeadless: boolean;
 
-  constructor({ policy, host, problem, report: show }: GuardOptions) {
+  constructor({ policy, host, problem, report: show, checkpoints }: GuardOptions) {
     const report = (problem: string): void => (show ?? log)(this.#masker.mask(problem));
     this.policy = policy;
     this.#host = host;
@@ -73,6 +77,8 @@ export class Guard {
     this.consent = new Consent(policy, host, report);
     try {
       this.#runtime = createRuntime(policy, host, report);
+      this.checkpoints = checkpoints && new Checkpoints(checkpoints, policy, host);
+      if (this.checkpoints) this.#runtime.join(this.checkpoints.session);
       this.outage = problem === undefined ? undefined : configOutage(problem);
     } catch (error) {
       this.outage = engineOutage(error);
@@ -119,6 +125,18 @@ export class Guard {
     if (!decision) return undefined;
     for (const warning of decision.warnings) await record("warned", warning);
     return { warnings: this.#masker.mask(decision.warnings.map(({ message }) => message)) };
+  }
+
+  /** Makes the checkpoint of a call that is allowed. Another agent's patch is one call with a part for each file. */
+  async begin(callId: string, parts: readonly ToolCall[], session: Session, options: HookOptions): Promise<void> {
+    const writes = this.checkpoints && this.#runtime?.writes(parts, session, options);
+    if (writes) await this.checkpoints?.before(callId, parts, writes, { session, signal: options.signal });
+  }
+
+  /** Gives the notices, for the user and the model alike, of what a call destroyed. An abort does not end it. */
+  async end(callId: string, parts: readonly ToolCall[], session: Session, options: HookOptions): Promise<string[]> {
+    const mayWrite = (): boolean => Boolean(this.#runtime?.writes(parts, session, options));
+    return (await this.checkpoints?.after(callId, mayWrite, { session, signal: undefined })) ?? [];
   }
 
   /** A copy of a tool's result without secret values. Gives nothing if it holds none, or if masking is off. */

@@ -3,8 +3,7 @@
 import type { Policy } from "../../config/policy.js";
 import { messageOf } from "../../config/values.js";
 import type { Finding } from "../../runtime/api.js";
-
-const READ_ONLY_TOOLS = new Set(["read", "grep", "find", "ls"]);
+import { READ_ONLY_TOOLS } from "../../runtime/tools.js";
 
 /** Whether some rule may cover the tool. A config that did not load may name any tool that changes something. */
 export function mayBeGuarded(toolName: string, policy?: Policy): boolean {

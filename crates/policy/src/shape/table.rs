@@ -246,4 +246,14 @@ pub(super) const CONFIG: Shape = Fields(&[&[
     optional("failOnWarnings", Boolean),
     optional("onOpaque", Choice(&["allow", "ask", "block"])),
     optional("packs", Custom(packs::check)),
+    optional("checkpoints", Either(is_object, &CHECKPOINT_LIMITS, &Boolean)),
+]]);
+
+const AMOUNT: Shape = Such("a number above 0", |value| matches!(value, Kind::Number(it) if (1e-9..=1e9).contains(it)));
+
+const CHECKPOINT_LIMITS: Shape = Fields(&[&[
+    optional("maxFileMB", AMOUNT),
+    optional("maxCheckpointMB", AMOUNT),
+    optional("maxStoreMB", AMOUNT),
+    optional("maxAgeDays", AMOUNT),
 ]]);

@@ -13,6 +13,8 @@ use super::record::Content;
 use super::refs::Stashed;
 use crate::view::{OnDisk, Stamp};
 
+const MAX_DEPARTED: usize = 200;
+
 /// A session's file in the store.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct SessionFile {
@@ -31,6 +33,8 @@ pub(super) struct Ledger {
     pub files: BTreeMap<Key, Seen>,
     /// The commits and stashes that the agent made from its own work.
     pub commits: BTreeSet<String>,
+    /// The content of the user's files that went away last, which is still theirs if it comes back.
+    pub departed: Vec<Content>,
     /// The store's `pruned` when files were last marked as `stored`.
     pub pruned: i64,
 }
@@ -65,6 +69,13 @@ pub(super) enum Owner {
     During(Vec<u64>),
 }
 
+impl Seen {
+    /// An empty file is like any other empty file.
+    fn is_users_content(&self) -> bool {
+        self.owner == Owner::User && self.state.stamp.is_some_and(|stamp| stamp.size > 0)
+    }
+}
+
 impl Running {
     pub fn may_write(&self, key: &Key) -> bool {
         !self.exact || self.named.contains(key)
@@ -84,7 +95,7 @@ impl Ledger {
                 seen.owner = Owner::Agent;
             }
         }
-        let origins = Origins::of(&old);
+        let origins = Origins::of(&old, &self.departed);
         for (key, unsaved) in &look.files {
             let (state, known) = (unsaved.state.clone(), old.get(key));
             if let Some(known) = known.filter(|known| known.state.is_same(&state)) {
@@ -112,6 +123,9 @@ impl Ledger {
             };
             self.files.insert(key.clone(), Seen { state, owner, stored: false });
         }
+        let departed = old.into_iter().filter(|(key, seen)| seen.is_users_content() && !self.files.contains_key(key));
+        self.departed.extend(departed.filter_map(|(_, seen)| seen.state.content));
+        self.departed.drain(..self.departed.len().saturating_sub(MAX_DEPARTED));
     }
 }
 
@@ -122,13 +136,12 @@ struct Origins<'a> {
 }
 
 impl<'a> Origins<'a> {
-    fn of(files: &'a BTreeMap<Key, Seen>) -> Self {
+    fn of(files: &'a BTreeMap<Key, Seen>, departed: &'a [Content]) -> Self {
         let identity = |seen: &'a Seen| seen.state.stamp.map(|stamp| ((stamp.inode, stamp.born), &seen.owner));
-        let users =
-            files.values().filter(|seen| seen.owner == Owner::User && seen.state.stamp.is_some_and(|it| it.size > 0));
+        let users = files.values().filter(|seen| seen.is_users_content());
         Self {
             by_identity: files.values().filter_map(identity).collect(),
-            users_content: users.filter_map(|seen| seen.state.content.as_ref()).collect(),
+            users_content: users.filter_map(|seen| seen.state.content.as_ref()).chain(departed).collect(),
         }
     }
 

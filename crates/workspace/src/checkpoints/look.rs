@@ -82,7 +82,7 @@ impl Look {
             return look;
         }
         let statuses = checkpoints.views.status(root, cancel).and_then(|top| match top.is_repository {
-            false if top.gap.is_some() => Ok(Vec::new()),
+            false if top.over_limit => Ok(Vec::new()),
             false if top.nested.len() > MAX_NESTED_IN_PLAIN_PROJECT => Ok(vec![top]),
             _ => checkpoints.views.project(root, cancel),
         });

@@ -3,6 +3,7 @@
 //! Nothing is kept only in memory between the start and the end of a call, since they may be different processes.
 //! docs/undo.md has the store's format.
 
+mod call;
 mod key;
 mod ledger;
 mod look;
@@ -22,17 +23,17 @@ mod undo;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use call::Call;
 pub use ledger::OwnWork;
-use serde::Deserialize;
-pub use session::{Call, Session};
+use serde::{Deserialize, Serialize};
+pub use session::Session;
 pub use undo::{Summary, Undo, UndoRequest};
 
-use crate::git::{Location, Overrides};
-use crate::view::Views;
+use crate::view::{Views, real_path};
 
 /// Sizes are in bytes.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Limits {
     pub file: u64,
     pub checkpoint: u64,
@@ -60,28 +61,8 @@ impl Checkpoints {
         Self { folder: folder.join(format!("v{}", record::VERSION)), home: home.to_owned(), views }
     }
 
-    pub fn views(&self) -> &Arc<Views> {
-        &self.views
-    }
-
-    /// The enclosing work tree, or else `cwd`.
-    pub fn project_of(&self, cwd: &Path) -> PathBuf {
-        let location = Location::find(cwd, &Overrides::default()).ok().flatten();
-        real_path(&location.and_then(|location| location.work_tree).unwrap_or_else(|| cwd.to_owned()))
-    }
-
     /// Whether `folder` is the home folder or above it, and so holds far more than a project.
     fn is_too_wide(&self, folder: &Path) -> bool {
         folder.parent().is_none() || real_path(&self.home).starts_with(folder)
     }
-}
-
-/// With links resolved as far as the path exists.
-fn real_path(path: &Path) -> PathBuf {
-    let resolved = |start: &Path| {
-        let mut real = dunce::canonicalize(start).ok()?;
-        real.extend(path.strip_prefix(start).ok()?);
-        Some(real)
-    };
-    path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
 }

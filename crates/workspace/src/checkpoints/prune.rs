@@ -33,6 +33,7 @@ impl Store<'_> {
             self.prune(((limits.store as f64 * LOW_WATER) as u64).saturating_sub(needed), keep, limits)?;
         }
         self.usage.bytes += needed;
+        self.usage.limits = *limits;
         self.write_usage()
     }
 

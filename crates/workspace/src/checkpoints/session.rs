@@ -15,24 +15,8 @@ use super::record::{Backup, Fate, Record, SavedRefs, VERSION};
 use super::refs::{Stashed, files_of};
 use super::save::{Draft, Wanted, staged_versions};
 use super::store::{Store, name_for, open_locked, read_record, rewrite};
-use super::{Checkpoints, Limits, notices, real_path};
-use crate::view::{Stamp, Views};
-
-/// A call that is not known to be read-only.
-#[derive(Default)]
-pub struct Call {
-    /// The host's id for it.
-    pub id: String,
-    /// How the list of checkpoints shows it.
-    pub command: String,
-    pub cwd: PathBuf,
-    /// The files that it is seen to remove or overwrite. They are saved wherever they are.
-    pub at_risk: Vec<PathBuf>,
-    /// The other files that it is seen to write.
-    pub written: Vec<PathBuf>,
-    /// Whether it writes no file beside these.
-    pub exact: bool,
-}
+use super::{Call, Checkpoints, Limits, notices};
+use crate::view::{Stamp, Views, project_of, real_path};
 
 #[derive(Clone)]
 pub struct Session {
@@ -44,7 +28,7 @@ pub struct Session {
 
 impl Limits {
     /// A checkpoint must leave room in the store for the one that an undo makes.
-    pub(super) fn consistent(self) -> Self {
+    fn consistent(self) -> Self {
         let checkpoint = self.checkpoint.min(self.store / 5 * 2);
         Self { checkpoint, file: self.file.min(checkpoint), ..self }
     }
@@ -72,13 +56,13 @@ impl Session {
 
     /// Scans the project, so that the first call need not.
     pub fn prepare(&self, cwd: &Path, cancel: &Cancel) {
-        Look::at(&self.checkpoints, &self.checkpoints.project_of(cwd), cancel);
+        Look::at(&self.checkpoints, &project_of(cwd), cancel);
     }
 
     /// Saves the unsaved work. Gives what the user has not yet been told of what could not be saved.
     pub fn before(&self, call: &Call, cancel: &Cancel) -> io::Result<Vec<String>> {
         let (file, mut session) = self.open()?;
-        let root = self.checkpoints.project_of(&call.cwd);
+        let root = project_of(&call.cwd);
         let ledger = session.projects.entry(root_key(&root)).or_default();
         ledger.running.remove(&call.id);
         let key_of = |path: &PathBuf| Some(Key::of(&real_path(path.parent()?).join(path.file_name()?), &root));
@@ -166,7 +150,9 @@ impl Session {
         let mut losses = after.losses(&record, &changed, &ledger.commits);
         losses.files.retain(|key| call.may_write(key) && !call.reported.contains(key));
         ledger.running.values_mut().for_each(|other| other.reported.extend(losses.files.iter().cloned()));
-        ledger.advance(&look, Some(&call), &Stashed::new(&record.refs.stashes, &refs));
+        // What an undo brings back is the user's, also when the agent ran it.
+        let maker = Some(&call).filter(|call| store.usage.undone < call.started);
+        ledger.advance(&look, maker, &Stashed::new(&record.refs.stashes, &refs));
 
         record.finished = true;
         record.files.values_mut().for_each(|file| file.before = None);
@@ -250,8 +236,8 @@ fn wanted(look: &Look, ledger: &Ledger, at_risk: &BTreeSet<Key>, limits: &Limits
 /// Each thing is said once in a session.
 fn untold(told: &mut BTreeSet<String>, look: &Look, record: &Record, call: &Call) -> Vec<String> {
     let mut is_news = |text: &str| told.insert(name_for(text.as_bytes())[..12].to_owned());
-    let mut notices: Vec<_> = look.gaps.iter().map(|gap| notices::gap(gap)).collect();
-    if look.top().is_none() && look.gaps.is_empty() && !call.exact {
+    let mut notices: Vec<_> = look.gaps.iter().chain(&call.gap).map(|gap| notices::gap(gap)).collect();
+    if look.top().is_none() && look.gaps.is_empty() && !call.understood {
         notices.push(notices::ONLY_NAMED_FILES.to_owned());
     }
     notices.retain(|notice| is_news(notice));

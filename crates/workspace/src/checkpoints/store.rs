@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use steering_env::fs::{open_regular, read_small};
 
+use super::Limits;
 use super::record::{Content, Record, VERSION};
 use crate::view::FileKind;
 
@@ -19,13 +20,17 @@ const BLOCK: u64 = 4096;
 
 /// The content of the lock file.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub(super) struct Usage {
     /// Raised before anything is written, so that a kill can leave it too high but not too low.
     pub bytes: u64,
     pub last_id: u64,
     /// When the store was last pruned, in nanoseconds. A copy that was made since is still there.
     pub pruned: i64,
+    /// When an undo last wrote files, in nanoseconds.
+    pub undone: i64,
+    /// Those of the latest checkpoint. An undo keeps to them, so that it works with a broken config or none.
+    pub limits: Limits,
 }
 
 /// The store, with its lock held.

@@ -57,9 +57,7 @@ impl Scene {
     }
 
     fn undo(&self, id: Option<u64>) -> Option<Undo> {
-        self.checkpoints()
-            .undo(&UndoRequest { cwd: self.root.clone(), id, dry_run: false, limits: self.limits })
-            .unwrap()
+        self.checkpoints().undo(&UndoRequest { cwd: self.root.clone(), id, dry_run: false }).unwrap()
     }
 
     fn owns(&self, path: &str) -> bool {
@@ -231,6 +229,19 @@ fn work_is_the_agents_only_if_every_change_was() {
 }
 
 #[test]
+fn work_that_the_agent_brings_back_is_still_the_users() {
+    let scene = Scene::new(Scratch::repository(&["a"]));
+    scene.write("a", "mine");
+    scene.run("checkout a");
+    scene.call(|| scene.write("a", "mine"));
+    assert!(!scene.owns("a"));
+    scene.run("checkout a");
+    fs::remove_dir_all(scene.checkpoints().folder.join("sessions")).unwrap();
+    scene.call(|| _ = scene.undo(None));
+    assert_eq!((scene.read("a").unwrap().as_str(), scene.owns("a")), ("mine", false));
+}
+
+#[test]
 fn a_stash_keeps_its_owner() {
     let scene = Scene::new(Scratch::repository(&["a", "b"]));
     let made = || scene.session().own_work().made(scene.git("rev-parse stash").parse().unwrap());
@@ -261,7 +272,7 @@ fn parallel_calls_and_calls_that_never_end() {
 
     scene.begin("refused", Call::default());
     scene.write("a", "the user");
-    scene.begin("exact", Call { written: vec![scene.root.join("named")], exact: true, ..Call::default() });
+    scene.begin("exact", Call { written: [scene.root.join("named")].into(), exact: true, ..Call::default() });
     ["named", "meanwhile"].iter().for_each(|file| scene.write(file, file));
     scene.session().after("exact").unwrap();
     scene.session().abandon(None).unwrap();
@@ -278,14 +289,14 @@ fn parallel_calls_and_calls_that_never_end() {
 fn at_home_only_named_files_are_saved() {
     let scene = Scene::new(Scratch::repository(&[]));
     ["../named", "../other"].iter().for_each(|file| scene.write(file, file));
-    let call = || Call { cwd: scene.base.clone(), at_risk: vec![scene.base.join("named")], ..Call::default() };
+    let call = || Call { cwd: scene.base.clone(), at_risk: [scene.base.join("named")].into(), ..Call::default() };
     assert_eq!(scene.begin("call", call()), [notices::ONLY_NAMED_FILES]);
     scene.remove("../named");
     assert!(scene.session().after("call").unwrap().unwrap().contains("Removed: named\n"));
     assert_eq!(scene.begin("call", call()), [""; 0]);
     assert_eq!(fs::read_dir(scene.checkpoints().folder.join("objects")).unwrap().count(), 1);
     assert!(scene.undo(None).is_none());
-    assert_eq!(scene.checkpoints().list(&scene.base).len(), 1);
+    assert_eq!(scene.checkpoints().list(&scene.base).unwrap().len(), 1);
 }
 
 #[test]
@@ -304,14 +315,45 @@ fn the_store_keeps_its_limits_and_names_what_it_leaves_out() {
         scene.call(|| scene.write("medium", &round.to_string().repeat(20_000)));
         assert!(scene.store_size() <= 400_000);
     }
-    let listed = scene.checkpoints().list(&scene.root);
+    let listed = scene.checkpoints().list(&scene.root).unwrap();
     assert!((3..10).contains(&listed.len()) && listed[0].id == 21);
     scene.undo(Some(listed[listed.len() - 1].id));
     assert!(scene.read("medium").unwrap().starts_with(&(29 - listed.len()).to_string()));
 
     scene.limits.days = 1e-9;
     scene.run("clean -fq");
-    assert_eq!(scene.checkpoints().list(&scene.root).len(), 1);
+    assert_eq!(scene.checkpoints().list(&scene.root).unwrap().len(), 1);
     fs::remove_dir_all(scene.checkpoints().folder).unwrap();
     assert!(scene.undo(None).is_none());
+}
+
+/// The sample was written by the first release that had a store. It is never made again.
+#[test]
+#[cfg(unix)]
+fn a_store_of_version_1_opens() {
+    let scene = Scene::new(Scratch::repository(&["a"]));
+    let (sample, store) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("src/checkpoints/sample-v1"), scene.base.join("state/v1"));
+    let name = &blake3::hash(scene.root.to_str().unwrap().as_bytes()).to_hex()[..32];
+    for (from, to) in [("objects", store.join("objects")), ("records", store.join("projects").join(name))] {
+        fs::create_dir_all(&to).unwrap();
+        for file in fs::read_dir(sample.join(from)).unwrap().map(Result::unwrap) {
+            fs::copy(file.path(), to.join(file.file_name())).unwrap();
+        }
+    }
+    let listed = scene.checkpoints().list(&scene.root).unwrap();
+    assert_eq!(Vec::from_iter(listed.iter().map(|it| (it.id, it.finished))), [(2, false), (1, true)]);
+    assert_eq!(listed[1].branches, ["side"]);
+    // A century, so that the sample is not pruned for its age.
+    fs::write(store.join("lock"), r#"{"lastId":2,"limits":{"days":36500}}"#).unwrap();
+    scene.undo(Some(2));
+    let undo = scene.undo(Some(1)).unwrap();
+    let files = tree(&scene.root);
+    for (path, mode, content) in
+        [("a", 0o644, "edited\n"), ("bin", 0o700, ""), ("bin/100%", 0o750, "#!/bin/sh\n"), ("notes", 0o644, "notes\n")]
+    {
+        assert_eq!(files[&scene.root.join(path)], (mode, content.into()), "{path}");
+    }
+    assert_eq!(fs::read_link(scene.root.join("link")).unwrap(), Path::new("a"));
+    assert_eq!(fs::read_to_string(undo.steps[3].copy.as_ref().unwrap()).unwrap(), "staged\n");
 }

@@ -15,9 +15,9 @@ use super::refs::id_of;
 use super::restore::{Restorer, obstacle, reference};
 use super::save::{Draft, Wanted};
 use super::store::{Store, object_path, project_folder, read_record, record_files};
-use super::{Checkpoints, Limits, real_path};
+use super::{Checkpoints, Limits};
 use crate::git::Location;
-use crate::view::Stamp;
+use crate::view::{Stamp, project_of, real_path};
 
 /// A checkpoint, as the list shows it.
 #[derive(Debug, Serialize)]
@@ -46,7 +46,6 @@ pub struct UndoRequest {
     /// Default: the latest.
     pub id: Option<u64>,
     pub dry_run: bool,
-    pub limits: Limits,
 }
 
 #[derive(Debug, Serialize)]
@@ -126,23 +125,28 @@ impl Summary {
 
 impl Checkpoints {
     /// The project's calls that removed or changed saved files, newest first.
-    pub fn list(&self, cwd: &Path) -> Vec<Summary> {
-        self.records(&self.stored_project(cwd)).map(|record| Summary::of(&record)).collect()
+    pub fn list(&self, cwd: &Path) -> io::Result<Vec<Summary>> {
+        if !self.folder.try_exists()? {
+            return Ok(Vec::new());
+        }
+        let root = self.stored_project(cwd);
+        let _store = Store::lock(&self.folder)?;
+        Ok(self.records(&root).map(|record| Summary::of(&record)).collect())
     }
 
     /// `None` if there is no such checkpoint.
     pub fn undo(&self, request: &UndoRequest) -> io::Result<Option<Undo>> {
         let root = self.stored_project(&request.cwd);
+        if !self.folder.try_exists()? {
+            return Ok(None);
+        }
         // Held from the choice on, so that pruning cannot take the copies.
-        let is_real = !request.dry_run && self.folder.exists();
-        let store = is_real.then(|| Store::lock(&self.folder)).transpose()?;
+        let store = Store::lock(&self.folder)?;
         let Some(record) = self.choose(&root, request.id) else { return Ok(None) };
-        let limits = request.limits.consistent();
+        let limits = store.usage.limits;
         let (mut steps, present) = plan_files(&record, &root, &limits);
-        let saved_as = match store {
-            Some(store) => restore_files(store, &record, &root, &mut steps, present, &limits)?,
-            None => None,
-        };
+        let saved_as =
+            if request.dry_run { None } else { restore_files(store, &record, &root, &mut steps, present, &limits) };
         for (step, file) in steps.iter_mut().zip(record.files.values()).filter(|(step, _)| step.action == Action::Skip)
         {
             step.copy = file.copy.content().map(|content| object_path(&self.folder, content).display().to_string());
@@ -159,7 +163,7 @@ impl Checkpoints {
     /// The project may have been removed, so the store is asked too: which folder around `cwd` has the latest call?
     fn stored_project(&self, cwd: &Path) -> PathBuf {
         let (cwd, mut latest) = (real_path(cwd), None);
-        let project = self.project_of(&cwd);
+        let project = project_of(&cwd);
         let is_repository = matches!(Location::at(&project), Ok(Some(_)));
         for folder in cwd.ancestors().take_while(|folder| !is_repository || folder.starts_with(&project)) {
             if folder == project || !self.is_too_wide(folder) {
@@ -246,7 +250,9 @@ fn restore_files(
     steps: &mut [Step],
     present: Vec<Wanted>,
     limits: &Limits,
-) -> io::Result<Option<u64>> {
+) -> Option<u64> {
+    store.usage.undone = Stamp::now();
+    _ = store.write_usage();
     // With no room to save them, the files that are in the way stay, and the missing ones still come back.
     let command = format!("pi-steering undo {}", record.id);
     let mut own = Ok(Record::default());
@@ -275,14 +281,14 @@ fn restore_files(
         }
     }
     restorer.finish();
-    let Some(mut own) = own.ok().filter(|own| own.undoes.is_some()) else { return Ok(None) };
+    let mut own = own.ok().filter(|own| own.undoes.is_some())?;
     let left = steps.iter().zip(record.files.keys()).filter(|(step, _)| step.action != Action::Overwrite);
     left.for_each(|(_, key)| _ = own.files.remove(key));
     own.files.values_mut().for_each(|file| (file.fate, file.before) = (Some(Fate::Changed), None));
     own.finished = true;
     // If this fails, the unfinished record has the same copies.
     _ = store.close_record(root, &own);
-    Ok(Some(own.id).filter(|_| own.has_copies()))
+    Some(own.id).filter(|_| own.has_copies())
 }
 
 fn restore_refs(refs: &SavedRefs, root: &Path, dry_run: bool) -> Vec<Step> {

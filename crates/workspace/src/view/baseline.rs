@@ -185,24 +185,9 @@ impl Baseline {
 
     /// The id that `git add` would give the file, if it has no filter.
     pub fn blob_id(&self, root: &Path, relative: &BStr, stamp: &Stamp) -> Option<ObjectId> {
-        let (kind, path) = (self.index.object_hash(), super::join(root, relative));
-        let hash = |bytes: &[u8]| gix::objs::compute_hash(kind, gix::objs::Kind::Blob, bytes).ok();
-        if stamp.kind == FileKind::Link {
-            return hash(fs::read_link(path).ok()?.as_os_str().as_encoded_bytes());
-        }
-        let mut file = open_regular(&path).ok()?;
-        if stamp.size > MAX_TEXT_BYTES {
-            let (blob, progress) = (gix::objs::Kind::Blob, &mut gix::progress::Discard);
-            return gix::objs::compute_stream_hash(kind, blob, &mut file, stamp.size, progress, &false.into()).ok();
-        }
-        let mut bytes = Vec::with_capacity(stamp.size as usize + 1);
-        file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).ok()?;
-        let as_it_is = hash(&bytes)?;
-        let is_indexed = self.index.entry_by_path(relative).is_some_and(|entry| entry.id == as_it_is);
-        if is_indexed || !bytes.contains_str("\r\n") || !self.converts_line_ends(relative, &bytes) {
-            return Some(as_it_is);
-        }
-        hash(&bytes.replace("\r\n", "\n"))
+        let indexed = self.index.entry_by_path(relative).map(|entry| entry.id);
+        let converts = |as_it_is, bytes: &[u8]| indexed != Some(as_it_is) && self.converts_line_ends(relative, bytes);
+        hash_file(&super::join(root, relative), stamp, self.index.object_hash(), converts)
     }
 
     fn converts_line_ends(&self, relative: &BStr, content: &[u8]) -> bool {
@@ -221,5 +206,31 @@ impl Baseline {
             [StateRef::Set, _] | [_, StateRef::Value(_)] => true,
             _ => self.settings.auto_crlf && looks_like_text,
         }
+    }
+}
+
+/// The id of a file as a blob. `converts` is asked about one with CRLF line ends, given its id and its bytes.
+pub(super) fn hash_file(
+    path: &Path,
+    stamp: &Stamp,
+    kind: gix::hash::Kind,
+    converts: impl FnOnce(ObjectId, &[u8]) -> bool,
+) -> Option<ObjectId> {
+    let hash = |bytes: &[u8]| gix::objs::compute_hash(kind, gix::objs::Kind::Blob, bytes).ok();
+    if stamp.kind == FileKind::Link {
+        return hash(fs::read_link(path).ok()?.as_os_str().as_encoded_bytes());
+    }
+    let mut file = open_regular(path).ok()?;
+    if stamp.size > MAX_TEXT_BYTES {
+        let (blob, progress) = (gix::objs::Kind::Blob, &mut gix::progress::Discard);
+        return gix::objs::compute_stream_hash(kind, blob, &mut file, stamp.size, progress, &false.into()).ok();
+    }
+    let mut bytes = Vec::with_capacity(stamp.size as usize + 1);
+    file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).ok()?;
+    let as_it_is = hash(&bytes)?;
+    if bytes.contains_str("\r\n") && converts(as_it_is, &bytes) {
+        hash(&bytes.replace("\r\n", "\n"))
+    } else {
+        Some(as_it_is)
     }
 }

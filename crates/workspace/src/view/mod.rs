@@ -4,6 +4,7 @@
 //! could tell that a file is unchanged, the file counts as modified.
 
 mod baseline;
+mod fingerprint;
 pub(crate) mod ignores;
 mod staged;
 mod stamp;
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use baseline::Baseline;
+pub use fingerprint::Fingerprint;
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::glob::pattern::Case;
@@ -27,7 +29,8 @@ use steering_env::runtime::{Cancel, lock};
 use steering_env::watch::{Drained, Journal};
 use work_tree::WorkTree;
 
-use crate::git::{self, Repository};
+use crate::git::{self, Location, Overrides, Repository};
+use crate::precious::is_rebuilt_folder;
 
 /// The work trees that are kept between answers. More than that are seen only by a session that roams.
 const MAX_KEPT: usize = 256;
@@ -43,6 +46,8 @@ pub struct Status {
     pub nested: BTreeSet<BString>,
     /// Why `changes` may lack something.
     pub gap: Option<String>,
+    /// Whether the gap is that there are too many files.
+    pub over_limit: bool,
     baseline: Option<Arc<Baseline>>,
 }
 
@@ -122,6 +127,25 @@ impl Status {
         Some(self.baseline.as_ref()?.index.entry_by_path(relative)?.id)
     }
 
+    /// Whether a file at `relative` would be no part of the project: it is git's own, or ignored and not tracked.
+    pub fn passes_over(&self, relative: &BStr, is_folder: bool) -> bool {
+        let Some((mut ignores, case)) = self.ignores() else {
+            return relative.split_str("/").any(|name| is_rebuilt_folder(&name.to_os_str_lossy()));
+        };
+        let mut start = 0;
+        for end in relative.find_iter("/").chain([relative.len()]) {
+            let folder = &relative[..start];
+            ignores = ignores.with(&self.path_of(folder).join(".gitignore"), folder);
+            if &relative[start..end] == ".git"
+                || ignores.matches(&relative[..end], is_folder || end < relative.len(), case)
+            {
+                return !self.tracks(relative);
+            }
+            start = end + 1;
+        }
+        false
+    }
+
     /// Whether the index has a file at `relative`.
     pub fn tracks(&self, relative: &BStr) -> bool {
         self.indexed(relative).is_some()
@@ -138,6 +162,22 @@ fn join(root: &Path, relative: &[u8]) -> PathBuf {
 pub fn relative_to(root: &Path, path: &Path) -> Option<BString> {
     let names: Vec<&[u8]> = path.strip_prefix(root).ok()?.iter().map(|name| name.as_encoded_bytes()).collect();
     Some(names.join(&b'/').into())
+}
+
+/// The enclosing work tree, or else `cwd`, as a real path.
+pub fn project_of(cwd: &Path) -> PathBuf {
+    let location = Location::find(cwd, &Overrides::default()).ok().flatten();
+    real_path(&location.and_then(|location| location.work_tree).unwrap_or_else(|| cwd.to_owned()))
+}
+
+/// With links resolved as far as the path exists.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    let resolved = |start: &Path| {
+        let mut real = dunce::canonicalize(start).ok()?;
+        real.extend(path.strip_prefix(start).ok()?);
+        Some(real)
+    };
+    path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
 }
 
 /// The source of statuses. Each is true as of the moment when it was asked for.

@@ -240,3 +240,29 @@ fn a_damaged_index_and_an_abort_are_errors() {
         assert!(matches!(Views::scanning().status(&scratch.root, &Cancel::default()), Err(Error::Git(_))));
     }
 }
+
+#[test]
+fn a_fingerprint_changes_only_with_content() {
+    let scratch = Scratch::repository(&["a", "b", ".gitignore"]);
+    let (views, cancel) = (Views::watching(), Cancel::default());
+    scratch.write(".gitignore", "*.log\n.env\n");
+    ["a", "new"].iter().for_each(|file| scratch.write(file, "tested"));
+    let fingerprint = Fingerprint::take(&views, &scratch.root, &cancel).unwrap();
+    let changed = || {
+        let paths = fingerprint.changed_files(&views, &cancel).unwrap();
+        Vec::from_iter(paths.iter().map(|path| relative_to(&scratch.root, path).unwrap().to_string())).join(" ")
+    };
+    ["x.log", ".env"].iter().for_each(|file| scratch.write(file, "ignored"));
+    for step in ["add -A", "commit -qm one", "checkout -qb side", "reset -q HEAD~", "commit -qam two"] {
+        scratch.git(step);
+        assert_eq!(changed(), "", "{step}");
+    }
+    scratch.write("b", "edit");
+    scratch.remove("new");
+    assert_eq!(changed(), "b new");
+    scratch.git("commit -qam three");
+    scratch.write("new", "tested");
+    assert_eq!(changed(), "b");
+    scratch.write("b", "b");
+    assert_eq!(changed(), "");
+}

@@ -25,7 +25,6 @@ pub(super) struct WorkTree {
     /// By path, with the final slash.
     folders: BTreeMap<BString, Folder>,
     unreadable: BTreeMap<BString, String>,
-    over_limit: bool,
     /// The paths that changed since `status` was made. `None` if that is not known.
     heard: Option<BTreeSet<BString>>,
     /// Tells the root from a new folder of the same name, which no event does if a folder above it was moved.
@@ -40,6 +39,7 @@ pub(super) fn empty_status(root: &Path, baseline: Option<Arc<Baseline>>) -> Stat
         changes: BTreeMap::new(),
         nested: BTreeSet::new(),
         gap: None,
+        over_limit: false,
         baseline,
     }
 }
@@ -81,7 +81,6 @@ impl WorkTree {
             status: Arc::new(empty_status(root, baseline)),
             folders: BTreeMap::new(),
             unreadable: BTreeMap::new(),
-            over_limit: false,
             heard: journal.filter(|_| root.is_dir()).map(|_| BTreeSet::new()),
             born: None,
         };
@@ -118,7 +117,7 @@ impl WorkTree {
         let paths: BTreeSet<BString> = paths.iter().map(|path| self.reach_of(path)).collect::<Option<_>>()?;
         paths.iter().for_each(|path| self.forget(path));
         let untracked = self.status.changes.values().filter(|change| change.disk == OnDisk::Untracked).count();
-        if self.over_limit && untracked + self.folders.len() < self.limit() / 2 {
+        if self.status.over_limit && untracked + self.folders.len() < self.limit() / 2 {
             return None;
         }
         // A path whose folder has just been forgotten is found by the walk of that folder.
@@ -174,7 +173,7 @@ impl WorkTree {
             status.nested.extend(found.nested);
             self.folders.extend(found.folders.into_iter().map(|folder| (folder.path.clone(), folder)));
             self.unreadable.extend(found.unreadable);
-            self.over_limit |= found.over_limit;
+            status.over_limit |= found.over_limit;
         }
         // A staged removal is in neither the index nor a listing.
         for (path, &staged) in status.baseline.iter().flat_map(|baseline| &baseline.staged) {
@@ -183,7 +182,7 @@ impl WorkTree {
             }
         }
         status.gap = match self.unreadable.first_key_value() {
-            _ if self.over_limit => {
+            _ if status.over_limit => {
                 Some(format!("{} has more than {limit} untracked files and folders", status.root.display()))
             }
             Some((path, cause)) => {

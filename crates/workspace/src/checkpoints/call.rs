@@ -1,0 +1,78 @@
+//! What a checkpoint needs to know of a call.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use steering_effects::{EffectKind, Effects, Files, Globbing, Paths, Reach, Target};
+
+use super::look::MAX_FILES;
+use crate::disk::{Disk, Stop, names};
+use crate::precious::is_rebuilt_folder;
+use crate::touches::{Interest, touches};
+
+/// A call that is not known to be read-only.
+#[derive(Default)]
+pub struct Call {
+    /// The host's id for it.
+    pub id: String,
+    /// How the list of checkpoints shows it.
+    pub command: String,
+    pub cwd: PathBuf,
+    /// The files that it is seen to remove or overwrite. They are saved wherever they are.
+    pub at_risk: BTreeSet<PathBuf>,
+    /// The other files that it is seen to write.
+    pub written: BTreeSet<PathBuf>,
+    /// Whether all its programs and paths are known.
+    pub understood: bool,
+    /// Whether it surely writes no file beside these, so that other changes meanwhile are somebody else's.
+    pub exact: bool,
+    /// Why `at_risk` may lack something.
+    pub gap: Option<String>,
+}
+
+/// Half a repository is worse than none, and a build makes its own folders again.
+struct WorthSaving;
+
+impl Interest for WorthSaving {
+    fn wants(&self, path: &str, is_directory: &dyn Fn() -> bool) -> bool {
+        let is_systems = ["/dev/", "/proc/", "/sys/"].iter().any(|folder| path.starts_with(folder));
+        !is_systems && !path.split('/').any(|name| name == ".git") && !is_directory()
+    }
+
+    fn may_want_inside(&self, folder: &str) -> bool {
+        Path::new(folder).file_name().is_none_or(|name| name != ".git" && !is_rebuilt_folder(name))
+    }
+}
+
+/// An earlier command can change where a path leads, and git runs hooks, so only the plainest calls are exact.
+fn is_exact(effects: &Effects) -> bool {
+    let changes: Vec<_> = effects.list.iter().filter(|effect| !effect.kind.reads()).collect();
+    let is_one_path = |target: &Target| matches!(target, Target::Files(Files { paths: Paths::Named(named), reach: Reach::Itself }) if named.globbing == Globbing::None);
+    effects.complete && changes.iter().all(|effect| effect.command == changes[0].command && is_one_path(&effect.target))
+}
+
+impl Call {
+    /// Adds the files that `effects` reach.
+    pub fn reaching(mut self, effects: &Effects, disk: &Disk) -> Self {
+        (self.understood, self.exact) = (effects.complete, is_exact(effects));
+        // What git discards is unsaved work, which is saved anyway.
+        for effect in effects.list.iter().filter(|it| it.kind.writes() && matches!(it.target, Target::Files(_))) {
+            use EffectKind::{Delete, Edit, Overwrite};
+            let is_risky = matches!(effect.kind, Delete | Edit | Overwrite);
+            let paths = RefCell::new(if is_risky { &mut self.at_risk } else { &mut self.written });
+            let outcome = touches(disk, effect, &WorthSaving, &|touch| {
+                let mut paths = paths.borrow_mut();
+                paths.insert(names::path_of(touch.real).into_owned());
+                if paths.len() > MAX_FILES { Err(Stop::Limit(format!("{MAX_FILES} files"))) } else { Ok(()) }
+            });
+            self.exact &= outcome.is_ok();
+            if let Some(stop) = outcome.err().filter(|stop| is_risky && *stop != Stop::Aborted) {
+                self.gap = Some(format!(
+                    "the search for the files that a call removes or overwrites ended early, since {stop}"
+                ));
+            }
+        }
+        self
+    }
+}

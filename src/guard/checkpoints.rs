@@ -1,0 +1,135 @@
+//! Checkpoints and undo. All that touches the disk runs on another thread.
+
+use super::json::{self, invalid};
+use super::survey::{OffThread, off_thread};
+use napi::bindgen_prelude::*;
+use napi_derive::napi;
+use serde::Serialize;
+use std::path::Path;
+use std::sync::Arc;
+use steering_effects::Effects;
+use steering_env::runtime::Cancel;
+use steering_workspace::checkpoints::{Call, Checkpoints, Session, UndoRequest};
+use steering_workspace::disk::{Abort, Disk};
+use steering_workspace::view::Views;
+
+/// Internal: what a call that is not known to be read-only would do.
+#[napi]
+pub struct Writes {
+    pub(super) effects: Arc<Effects>,
+    abort: Abort,
+    cancel: Cancel,
+}
+
+#[napi]
+impl Writes {
+    pub(super) fn unless_read_only(effects: Effects) -> Option<Self> {
+        if effects.is_read_only() {
+            return None;
+        }
+        Some(Self { effects: Arc::new(effects), abort: Abort::default(), cancel: Cancel::default() })
+    }
+
+    /// Ends the call's checkpoint soon.
+    #[napi]
+    pub fn abort(&self) {
+        self.abort.fire();
+        self.cancel.cancel();
+    }
+}
+
+/// Internal.
+#[napi(object, object_from_js = false)]
+#[derive(Default)]
+pub struct StoreOutcome {
+    pub notices: Vec<String>,
+    /// Why the store could not be written.
+    pub fault: Option<String>,
+}
+
+fn outcome(result: std::io::Result<impl IntoIterator<Item = String>>) -> StoreOutcome {
+    match result {
+        Ok(notices) => StoreOutcome { notices: notices.into_iter().collect(), fault: None },
+        Err(error) => StoreOutcome { notices: Vec::new(), fault: Some(error.to_string()) },
+    }
+}
+
+fn as_json(result: std::io::Result<impl Serialize>) -> String {
+    serde_json::json!(result.map_err(|error| error.to_string())).to_string()
+}
+
+/// Internal. Making one touches no file.
+#[napi]
+pub struct CheckpointStore(Checkpoints);
+
+#[napi]
+impl CheckpointStore {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(folder: String, home: String, watch: bool) -> Self {
+        let views = if watch { Views::watching() } else { Views::scanning() };
+        Self(Checkpoints::new(Path::new(&folder), Path::new(&home), Arc::new(views)))
+    }
+
+    /// With null for `limits` it keeps no copies, and only follows whose work it is.
+    #[napi(catch_unwind)]
+    pub fn session(&self, id: String, limits: Unknown) -> Result<CheckpointSession> {
+        Ok(CheckpointSession(self.0.session(&id, json::read(limits)?)))
+    }
+
+    /// JSON: `{ Ok }` or `{ Err }`.
+    #[napi(ts_return_type = "Promise<string>")]
+    pub fn list(&self, cwd: String) -> AsyncTask<OffThread<String>> {
+        let checkpoints = self.0.clone();
+        off_thread(move || as_json(checkpoints.list(Path::new(&cwd))))
+    }
+
+    /// JSON: `{ Ok }` or `{ Err }`.
+    #[napi(ts_return_type = "Promise<string>")]
+    pub fn undo(&self, cwd: String, id: Option<i64>, dry_run: bool) -> Result<AsyncTask<OffThread<String>>> {
+        let id = id.map(u64::try_from).transpose().map_err(invalid)?;
+        let (checkpoints, request) = (self.0.clone(), UndoRequest { cwd: cwd.into(), id, dry_run });
+        Ok(off_thread(move || as_json(checkpoints.undo(&request))))
+    }
+}
+
+/// Internal.
+#[napi]
+pub struct CheckpointSession(pub(super) Session);
+
+#[napi]
+impl CheckpointSession {
+    /// Starts the first scan on a thread of its own, which does not keep the process alive.
+    #[napi]
+    pub fn prepare(&self, cwd: String) {
+        let session = self.0.clone();
+        _ = std::thread::Builder::new().spawn(move || session.prepare(Path::new(&cwd), &Cancel::default()));
+    }
+
+    #[napi(ts_return_type = "Promise<StoreOutcome>")]
+    pub fn before(
+        &self,
+        writes: &Writes,
+        id: String,
+        command: String,
+        cwd: String,
+    ) -> AsyncTask<OffThread<StoreOutcome>> {
+        let (session, effects) = (self.0.clone(), writes.effects.clone());
+        let (abort, cancel) = (writes.abort.clone(), writes.cancel.clone());
+        off_thread(move || {
+            let call = Call { id, command, cwd: cwd.into(), ..Call::default() };
+            outcome(session.before(&call.reaching(&effects, &Disk::new(abort)), &cancel))
+        })
+    }
+
+    #[napi(ts_return_type = "Promise<StoreOutcome>")]
+    pub fn after(&self, id: String) -> AsyncTask<OffThread<StoreOutcome>> {
+        let session = self.0.clone();
+        off_thread(move || outcome(session.after(&id)))
+    }
+
+    #[napi(ts_return_type = "Promise<StoreOutcome>")]
+    pub fn abandon(&self, id: Option<String>) -> AsyncTask<OffThread<StoreOutcome>> {
+        let session = self.0.clone();
+        off_thread(move || outcome(session.abandon(id.as_deref()).map(|()| None)))
+    }
+}
