@@ -19,7 +19,7 @@ export interface Callback {
 type UserFunction = (context: PredicateContext) => unknown;
 type Read = (result: unknown) => boolean | string | undefined;
 
-const FILE_CONDITIONS = ["does", "sweeping", "places", "existing", "tracked", "unsaved", "ifEmpty"];
+const FILE_CONDITIONS = ["does", "sweeping", "places", "existing", "tracked", "onBranch", "unsaved", "ifEmpty"];
 const DATA_FIELDS = ["name", "field", "pattern", "action", "access", "paths", ...FILE_CONDITIONS];
 
 const threeValued: Read = (result) => {

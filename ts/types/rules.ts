@@ -87,6 +87,8 @@ interface FileConditions {
   existing?: boolean;
   /** Whether git tracks the file. */
   tracked?: boolean;
+  /** Only files that this branch has, here or on a remote. In a list, any one will do. */
+  onBranch?: string | readonly string[];
   /** Only work that no commit holds, and that is not the agent's own. */
   unsaved?: true;
   /** The rule looks at what a removal would reach if a variable that the call never set were empty. */

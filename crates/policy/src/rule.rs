@@ -65,6 +65,7 @@ pub struct Rule {
     places: Vec<Place>,
     existing: Option<bool>,
     tracked: Option<bool>,
+    on_branch: Option<OneOrMany<String>>,
     #[serde(default)]
     unsaved: bool,
     #[serde(default)]
@@ -114,6 +115,7 @@ impl Rule {
                 places: self.places.clone(),
                 existing: self.existing,
                 tracked: self.tracked,
+                on_branch: self.on_branch.take().map(|names| names.0).unwrap_or_default(),
                 unsaved: self.unsaved,
                 if_empty: self.if_empty,
                 skips_searches: self.searches == Some(false),

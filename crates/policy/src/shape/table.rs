@@ -151,6 +151,7 @@ const FILE_RULE: &[Field] = &[
     optional("places", FilledList(&Choice(PLACES))),
     optional("existing", Boolean),
     optional("tracked", Boolean),
+    optional("onBranch", NAMES),
     optional("unsaved", TRUE),
     optional("ifEmpty", TRUE),
 ];

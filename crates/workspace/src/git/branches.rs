@@ -37,6 +37,14 @@ impl Repository {
             .collect()
     }
 
+    /// The commit that a name stands for, and those that the remotes were last seen to have under that name.
+    pub fn tips_of(&self, name: &str) -> Vec<gix::ObjectId> {
+        let own =
+            if self.has_ref(&format!("refs/heads/{name}")) { format!("refs/heads/{name}") } else { name.to_owned() };
+        let remote = self.remotes().into_iter().map(|remote| format!("refs/remotes/{remote}/{name}"));
+        remote.chain([own]).filter_map(|revision| self.commit(&revision)).collect()
+    }
+
     /// What `git checkout -` returns to: a branch's name, or a commit's id.
     pub fn previous_checkout(&self) -> Option<String> {
         let (name, _) = self.gix().head().ok()?.prior_checked_out_branches().ok()??.pop()?;

@@ -3,9 +3,11 @@
 use super::globs::Placed;
 use super::places::{Place, Places};
 use crate::disk::{Disk, EntryKind, Flow, Stop, names};
-use crate::git::{Location, Overrides};
+use crate::git::{Location, Overrides, Repository};
 use crate::touches::{Interest, Touch, located};
 use std::borrow::Cow;
+use std::path::Path;
+use std::rc::Rc;
 use steering_effects::git::{Mode, Select};
 use steering_effects::{Effect, EffectKind, Files, Globbing, Paths, Reach, Realm, Target};
 
@@ -18,6 +20,8 @@ pub struct Conditions {
     pub places: Vec<Place>,
     pub existing: Option<bool>,
     pub tracked: Option<bool>,
+    /// Only files that one of these branches has. Empty for any file.
+    pub on_branch: Vec<String>,
     /// Only work that no commit holds, and that is not the agent's own.
     pub unsaved: bool,
     /// The rule is about what a removal would reach if a variable that the call never set were empty.
@@ -80,9 +84,10 @@ pub(super) struct Protected<'p> {
 impl Protected<'_> {
     /// The tests that `wants` leaves out, since they need the real path or may take long.
     pub fn admits(&self, touch: Touch) -> Flow<bool> {
-        let Conditions { places, existing, tracked, .. } = self.conditions;
+        let Conditions { places, existing, tracked, on_branch, .. } = self.conditions;
         if !(places.is_empty() || (self.places)().is_in(places, touch.real))
             || existing.is_some_and(|wanted| wanted != self.disk.kind(touch.real).is_some())
+            || !(on_branch.is_empty() || self.is_on_branch(touch.real)?)
         {
             return Ok(false);
         }
@@ -94,12 +99,33 @@ impl Protected<'_> {
         }
     }
 
-    fn is_tracked(&self, path: &str) -> Flow<bool> {
+    fn repository_around(&self, path: &Path) -> Flow<Option<Rc<Repository>>> {
         self.disk.off_thread()?;
+        let Some(folder) = path.ancestors().skip(1).find(|folder| folder.is_dir()) else { return Ok(None) };
+        Location::find(folder, &Overrides::default())?.map(|location| self.disk.repository(&location)).transpose()
+    }
+
+    fn is_tracked(&self, path: &str) -> Flow<bool> {
         let path = names::path_of(path);
-        let Some(folder) = path.ancestors().skip(1).find(|folder| folder.is_dir()) else { return Ok(false) };
-        let Some(location) = Location::find(folder, &Overrides::default())? else { return Ok(false) };
-        Ok(self.disk.repository(&location)?.is_tracked(&path)?)
+        let Some(repository) = self.repository_around(&path)? else { return Ok(false) };
+        Ok(repository.is_tracked(&path)?)
+    }
+
+    fn is_on_branch(&self, text: &str) -> Flow<bool> {
+        let (path, branches) = (names::path_of(text), &self.conditions.on_branch);
+        let Some(repository) = self.repository_around(&path)? else { return Ok(false) };
+        let tips: Vec<_> = branches.iter().flat_map(|name| repository.tips_of(name)).collect();
+        // A slip in the name, or a clone of one branch, must not turn the rule off. A new file is still no old one.
+        if tips.is_empty() && self.disk.kind(text).is_some() {
+            return Err(Stop::Git(format!("the repository has no branch {}", branches.join(" or "))));
+        }
+        let Some(relative) = repository.relative(&path) else { return Ok(false) };
+        for tip in tips {
+            if repository.entry_at(tip, relative.as_ref())?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 

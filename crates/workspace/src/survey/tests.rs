@@ -288,3 +288,19 @@ fn existing_and_tracked() {
     check(&scratch, &Conditions { tracked: Some(true), ..writes.clone() }, &[(line, "src/a")]);
     check(&scratch, &Conditions { tracked: Some(false), existing: Some(true), ..writes }, &[(line, "new/c")]);
 }
+
+#[test]
+fn on_branch_is_what_a_branch_or_its_remote_has() {
+    let scratch = Scratch::with(&[("db/1", "")]);
+    scratch.git("remote add origin elsewhere");
+    scratch.git("checkout -q -b topic");
+    scratch.commit(&[("db/2", "")]);
+    scratch.git("update-ref refs/remotes/origin/main HEAD");
+    scratch.commit(&[("db/3", "")]);
+    scratch.git("tag v1 main");
+    let on =
+        |name: &str| Conditions { on_branch: vec![name.into()], ..doing(&[EffectKind::Append, EffectKind::Delete]) };
+    check(&scratch, &on("main"), &[("rm db/*", "db/1, db/2"), ("echo >> db/4", ""), ("echo >> ../outside", "")]);
+    check(&scratch, &on("v1"), &[("rm db/*", "db/1")]);
+    check(&scratch, &on("mian"), &[("rm db/3", "the repository has no branch mian"), ("echo >> db/4", "")]);
+}
