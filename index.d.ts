@@ -36,8 +36,8 @@ export declare class Engine {
   join(session: CheckpointSession): void
   /** What the parts of one call would do. It gives null if they are known to be read-only. */
   writes(parts: Array<PlacedCall>): Writes | null
-  /** The indexes of the observers that a finished call proves, in order. */
-  observersToRun(call: PlacedCall, exitCode?: number | undefined | null): Array<number>
+  /** What a finished call proves to the observers. */
+  observe(call: PlacedCall, exitCode?: number | undefined | null): Observed
   /** The events that a call which has not finished may lead to. */
   possibleEvents(call: PlacedCall): Array<string>
 }
@@ -336,6 +336,13 @@ export interface NeutralCall {
   files?: readonly { kind: string; path: string; search?: string[] }[]
 }
 
+/** Internal. */
+export interface Observed {
+  /** The indexes of the observers to run, in order. */
+  due: Array<number>
+  unproved: Array<UnprovedEvent>
+}
+
 /** Internal: the little that loading a config needs. */
 export declare function packCatalog(): Array<PackEntry>
 
@@ -425,6 +432,12 @@ export interface TrackerCalls {
   /** Takes a command as JSON, and gives what it changes as JSON, if anything. */
   apply: (arg: string) => string | null
   leaveSubshell: (arg0: number, arg1: number, arg2: boolean) => number
+}
+
+/** Internal: an event whose command ran without showing that it succeeded. */
+export interface UnprovedEvent {
+  event: string
+  cause: string
 }
 
 export interface Verdict {

@@ -39,6 +39,22 @@ pub struct PlacedCall<'e> {
     pub trackers: Option<TrackerCalls<'e>>,
 }
 
+/// Internal.
+#[napi(object, object_from_js = false)]
+#[derive(Default)]
+pub struct Observed {
+    /// The indexes of the observers to run, in order.
+    pub due: Vec<u32>,
+    pub unproved: Vec<UnprovedEvent>,
+}
+
+/// Internal: an event whose command ran without showing that it succeeded.
+#[napi(object, object_from_js = false)]
+pub struct UnprovedEvent {
+    pub event: String,
+    pub cause: String,
+}
+
 #[napi]
 impl Engine {
     #[napi(constructor, catch_unwind)]
@@ -162,11 +178,15 @@ impl Engine {
         Ok(Writes::unless_read_only(all))
     }
 
-    /// The indexes of the observers that a finished call proves, in order.
+    /// What a finished call proves to the observers.
     #[napi(catch_unwind)]
-    pub fn observers_to_run(&self, env: &Env, call: PlacedCall, exit_code: Option<i64>) -> Result<Vec<u32>> {
-        let due = self.watched(env, call, |call, host| self.0.policy.observers.due(call, exit_code, host))?;
-        Ok(due.into_iter().map(|index| index as u32).collect())
+    pub fn observe(&self, env: &Env, call: PlacedCall, exit_code: Option<i64>) -> Result<Observed> {
+        let observers = &self.0.policy.observers;
+        let unproved = |(event, cause)| UnprovedEvent { event, cause: format!("{cause:?}").to_lowercase() };
+        self.watched(env, call, |call, host| Observed {
+            due: observers.due(call, exit_code, host).into_iter().map(|index| index as u32).collect(),
+            unproved: observers.unproved(call, exit_code, host).into_iter().map(unproved).collect(),
+        })
     }
 
     /// The events that a call which has not finished may lead to.

@@ -54,8 +54,12 @@ export interface Finding {
   rule: string;
   source: string;
   action: Action;
-  /** The whole text for the model: tag, reason and override hint. */
+  /** The tag, the reason and the override hint. */
   message: string;
+  /** Why the rule fired, where that is not obvious. */
+  notes?: string[];
+  /** The whole text for the model, where there is more to say than `message`. */
+  report?: string;
   /** The offending command's text, or the offending path or field value. */
   subject: string;
   /** For bash, where the offending command stands in the input, in UTF-16 offsets. */
@@ -84,6 +88,11 @@ export interface CallOptions {
   loop: number;
   /** pi's `shellCommandPrefix`, walked first for its state. */
   prefix?: string | undefined;
+}
+
+export interface ObserveOptions extends CallOptions {
+  /** Store why a watched command led to no event, so that a later block can say so. */
+  keepsUnproved?: boolean;
 }
 
 export interface JudgeOptions extends CallOptions {
@@ -131,5 +140,5 @@ export interface Runtime {
   /** What the parts of one call would do. Null if they are known to be read-only. Never throws. */
   writes(parts: readonly ToolCall[], session: Session, options: CallOptions): Writes | null;
   /** Runs the observers that a finished call proves. Never rejects. */
-  observe(result: ToolResult, session: Session, options: CallOptions): Promise<void>;
+  observe(result: ToolResult, session: Session, options: ObserveOptions): Promise<void>;
 }

@@ -19,6 +19,9 @@ interface Unread {
   continues: boolean;
 }
 
+/** The type of an entry that says why a watched command led to no event. Its format is permanent. */
+export const UNPROVED_ENTRY = "steering-unproved";
+
 const histories = new WeakMap<SessionLog, History>();
 
 function unread(log: SessionLog, known: History | undefined): Unread {
@@ -46,6 +49,10 @@ export function historyOf(log: SessionLog): History {
   for (const entry of entries) {
     if (entry.type === "custom" && typeof entry.customType === "string") {
       history.index.push(entry.customType, readEntry(entry).timestamp, loopOf(entry));
+      if (entry.customType === UNPROVED_ENTRY) {
+        const { event, cause } = Object(entry.data);
+        history.index.pushUnproved(String(event), String(cause), loopOf(entry));
+      }
       const ofType = history.byType.get(entry.customType);
       if (ofType) ofType.push(entry);
       else history.byType.set(entry.customType, [entry]);

@@ -13,6 +13,7 @@ import type {
   Decision,
   Host,
   JudgeOptions,
+  ObserveOptions,
   Runtime,
   Session,
   ToolCall,
@@ -20,7 +21,7 @@ import type {
 } from "./api.js";
 import { candidateContext, type Described, memoisedExec, observerContext } from "./context.js";
 import { engineFinding } from "./engine-finding.js";
-import { historyOf } from "./history.js";
+import { historyOf, UNPROVED_ENTRY } from "./history.js";
 import { type Callback, lower } from "./lower.js";
 import { commandOf, hasTimeout, neutralCall, READ_ONLY_TOOLS, SHELL_TOOL, watchedCall } from "./tools.js";
 import { Trackers, Tracking } from "./trackers.js";
@@ -169,15 +170,17 @@ class NativeRuntime implements Runtime {
     }
   }
 
-  async observe(result: ToolResult, session: Session, options: CallOptions): Promise<void> {
+  async observe(result: ToolResult, session: Session, options: ObserveOptions): Promise<void> {
     if (this.#policy.observers.length === 0) return;
     try {
       const { toolName, input, content: output } = result;
       const code = exitCodeOf(result);
-      const due = this.#engine.observersToRun(this.#watched(result, session, options), code);
+      const { due, unproved } = this.#engine.observe(this.#watched(result, session, options), code);
       const exitCode = code === undefined ? {} : { exitCode: code === INTERRUPTED ? 1 : code };
       const event: ToolResultEvent = { toolName, input, output, ...exitCode };
       const context = observerContext(this.#host, session, options.loop);
+      if (options.keepsUnproved)
+        for (const one of unproved) context.appendEntry(UNPROVED_ENTRY, { version: 1, ...one });
       for (const observer of due.flatMap((index) => this.#policy.observers[index] ?? [])) {
         try {
           await observer.onResult(event, { ...context });

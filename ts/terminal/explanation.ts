@@ -50,8 +50,8 @@ function headline(title: string, tone: Tone, message: string, { columns, paint }
   ];
 }
 
-function findingLines({ action, message }: Finding, style: Style): string[] {
-  return headline(action, TONES[action], message, style);
+function findingLines({ action, message, notes = [] }: Finding, style: Style): string[] {
+  return headline(action, TONES[action], [message, ...notes].join("\n"), style);
 }
 
 function overrideLines(overrides: Verdict["overrides"], style: Style): string[] {

@@ -76,10 +76,11 @@ async function readInput(evenFromTerminal: boolean): Promise<string> {
 }
 
 function verdictJson({ verdict, findings, overrides }: Verdict): object {
-  const all = findings.map(({ rule, source, message, subject, span }) => ({
+  const all = findings.map(({ rule, source, message, notes, subject, span }) => ({
     rule,
     source,
     reason: message,
+    notes,
     subject,
     span,
   }));

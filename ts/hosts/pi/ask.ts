@@ -35,7 +35,7 @@ export async function askAbout(
   const choices = Object.keys(CHOICES).filter((choice) => choice !== ALWAYS || offer?.always);
   const main: unknown = Object(input)[MAIN_FIELDS.get(toolName) ?? ""];
   const call = { lead: "  ", text: typeof main === "string" ? main : JSON.stringify(input ?? {}) };
-  const reason = { text: finding.message };
+  const reason = { text: [finding.message, ...(finding.notes ?? [])].join("\n") };
   const matched = { lead: "Matched: ", text: finding.subject };
   const brief = fitDialog([call, reason], ctx, choices.length);
   const isPlain = matched.text === call.text || (call.text.includes(matched.text) && brief.includes(matched.text));

@@ -119,12 +119,12 @@ export class Guard {
       if (block.rule === "engine" && block.source === "internal" && this.#isHeadless) log(await redact(block.message));
       if (hearing.refusal === undefined) await record("blocked", block);
       const note = block.action === "ask" ? `\n\n${refusalNote(hearing)}` : "";
-      return { block: (await redact(block.message)) + note, passId: passIdFor(block), warnings: [] };
+      return { block: (await redact(block.report ?? block.message)) + note, passId: passIdFor(block), warnings: [] };
     }
     for (const pass of taken) passes.spend(pass);
     if (!decision) return undefined;
     for (const warning of decision.warnings) await record("warned", warning);
-    return { warnings: this.#masker.mask(decision.warnings.map(({ message }) => message)) };
+    return { warnings: this.#masker.mask(decision.warnings.map(({ report, message }) => report ?? message)) };
   }
 
   /** Makes the checkpoint of a call that is allowed. Another agent's patch is one call with a part for each file. */
@@ -146,7 +146,12 @@ export class Guard {
   }
 
   async observe(result: ToolResult, session: Session, options: HookOptions): Promise<void> {
-    if (this.#runtime) await untilAborted(this.#runtime.observe(result, session, options), options.signal, undefined);
+    if (this.#runtime)
+      await untilAborted(
+        this.#runtime.observe(result, session, { ...options, keepsUnproved: true }),
+        options.signal,
+        undefined,
+      );
   }
 
   async #redact<Data>(data: Data, { cwd }: Session): Promise<Data> {
