@@ -51,7 +51,7 @@ test("a block names its command and the other rules that are broken, and says th
     NOTHING_RAN,
   ]);
   assert.equal(condition.mock.callCount(), 0);
-  assert.deepEqual((await check("ls; sudo ls")).warnings, ["[steering:sudo@user] No sudo.\nCommand: `sudo ls`"]);
+  assert.deepEqual((await check("ls; sudo ls")).warnings, ["[steering:sudo@user] No sudo."]);
 });
 
 test("a command's own text cannot add a line", async () => {

@@ -21,7 +21,10 @@ test("default rules and a user's rule block in real pi, started in a subfolder",
     "echo 'git push -f'",
   );
   assert.deepEqual(results.map(outcomeOf), ["no-force-push", "no-hard-reset", "no-deploy", "ran"]);
-  assert.equal(results[2].text, "[steering:no-deploy@user] No deploy here.");
+  assert.equal(
+    results[2].text,
+    "[steering:no-deploy@user] No deploy here.\nCommand: `git deploy`\nNothing in this call was run.",
+  );
   assert.equal(results[3].text.trim(), "git push -f");
   assert.deepEqual(pi.workspace.takeStubCalls(), []);
 

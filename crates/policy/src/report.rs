@@ -35,8 +35,10 @@ pub(crate) fn report(message: &str, rule: &Rule, candidate: &Candidate, notes: &
     let command = written(candidate, call).map(|text| format!("Command: {text}"));
     let path = if rule.is_on_files() { Some(&candidate.text) } else { call.files().first().map(|file| &file.path) };
     let path = path.filter(|path| !path.is_empty()).map(|path| format!("Path: {}", quoted(short(path, call))));
+    // A warning follows the output of a call that ran, so there is nothing to find and mend.
+    let subject = command.into_iter().chain(path).filter(|_| rule.action != Action::Warn);
     let notes = notes.iter().map(|note| note.text().to_owned());
-    [message.to_owned()].into_iter().chain(command).chain(path).chain(notes).collect::<Vec<_>>().join("\n")
+    [message.to_owned()].into_iter().chain(subject).chain(notes).collect::<Vec<_>>().join("\n")
 }
 
 /// For a rule that would have stopped the call too, so that the model can mend everything at once.
