@@ -26,6 +26,8 @@ export declare class Engine {
   /** `{ effects, complete }` as JSON. Throws if a command is past a limit. */
   effects(placed: PlacedCall): Promise<string>
   constructor(config: unknown, followed: Array<FollowedProgram>)
+  /** An engine with the same compiled config, for another session. */
+  fork(): Engine
   /**
    * The function that judges a shell tool's calls in `cwd`. It gives null to allow, and throws if a command is past a
    * limit. It is a closure because a method's checks on `this`, and each further argument, would slow an ordinary verdict.

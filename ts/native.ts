@@ -4,7 +4,8 @@ import type * as Addon from "../index.js";
 import { addon } from "./addon.js";
 import { messageOf } from "./config/values.js";
 import { engineFinding } from "./runtime/engine-finding.js";
-import { neutralCall, toolNameAsCalled } from "./runtime/tools.js";
+import { type ToolNamer, toolNamer } from "./runtime/tool-names.js";
+import { neutralCall } from "./runtime/tools.js";
 import type { PackName } from "./types/index.js";
 
 export type {
@@ -23,14 +24,14 @@ export const walk: typeof Addon.walk = addon().walk;
 /** Rules compiled once. They have the shape of a config's rules, without functions, and there is no history. */
 export class RuleSet {
   readonly #rules: Addon.RuleSet;
+  readonly #nameOf: ToolNamer;
 
   /** Throws an error that names the rule if one is malformed. No pack is on unless `packs` names it. */
   constructor(rules: readonly object[], options?: { packs?: "all" | "none" | readonly PackName[] }) {
+    this.#nameOf = toolNamer([rules].flat().map((rule) => Object(rule).tool));
     const named = (rule: object): object => {
       const { tool } = Object(rule);
-      return typeof tool === "string" && toolNameAsCalled(tool) !== tool
-        ? { ...rule, tool: toolNameAsCalled(tool) }
-        : rule;
+      return typeof tool === "string" && this.#nameOf(tool) !== tool ? { ...rule, tool: this.#nameOf(tool) } : rule;
     };
     this.#rules = new (addon().RuleSet)(Array.isArray(rules) ? rules.map(named) : rules, options);
   }
@@ -39,7 +40,7 @@ export class RuleSet {
   check(tool: string, input: object, cwd?: string | null): Addon.Verdict {
     let call: Addon.NeutralCall;
     try {
-      call = neutralCall({ toolName: tool, input });
+      call = neutralCall({ toolName: tool, input }, cwd ?? ".", this.#nameOf);
     } catch (error) {
       return { block: engineFinding(messageOf(error)), warnings: [] };
     }

@@ -67,6 +67,13 @@ impl Engine {
         Self(Rc::new(Compiled { policy: Rc::new(policy), followed, session: OnceCell::new(), spare: Cell::new(None) }))
     }
 
+    /// An engine with the same compiled config, for another session.
+    #[napi]
+    pub fn fork(&self) -> Self {
+        let (policy, followed) = (self.0.policy.clone(), self.0.followed.clone());
+        Self(Rc::new(Compiled { policy, followed, session: OnceCell::new(), spare: Cell::new(None) }))
+    }
+
     /// The function that judges a shell tool's calls in `cwd`. It gives null to allow, and throws if a command is past a
     /// limit. It is a closure because a method's checks on `this`, and each further argument, would slow an ordinary verdict.
     #[napi(ts_return_type = "(command: string, hasTimeout?: boolean, trackers?: TrackerCalls) => Evaluation | null")]

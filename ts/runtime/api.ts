@@ -9,7 +9,7 @@ export interface Host {
   exec(
     command: string,
     args: string[],
-    options?: { cwd?: string; timeout?: number },
+    options?: { cwd?: string; timeout?: number; signal?: AbortSignal },
   ): Promise<{ stdout: string; stderr: string; code: number; killed: boolean }>;
   appendEntry(customType: string, data?: unknown): void;
 }
@@ -39,6 +39,10 @@ export interface Session {
 export interface ToolCall {
   toolName: string;
   input: unknown;
+  /** From another agent's file tool, which does not read a path as pi does, and may remove or move the file. */
+  file?: { path: string; kind?: "delete" | "move" };
+  /** The calls that this one stands for, as a patch does. Each is judged and observed, and one block stops them all. */
+  parts?: readonly ToolCall[];
 }
 
 /** A finished call as pi reports it. The exit code comes from `structuredContent`, then `details`, then `isError`. */

@@ -49,11 +49,15 @@ export function observerContext(host: Host, session: Session, loop: number): Obs
   };
 }
 
-export function memoisedExec(host: Host, session: Session): PredicateContext["exec"] {
+export function memoisedExec(host: Host, session: Session, signal?: AbortSignal): PredicateContext["exec"] {
   const results = new Map<string, Promise<ExecResult>>();
   const run: PredicateContext["exec"] = async (command, args, options) => {
     const timeout = options?.timeoutMs === undefined ? {} : { timeout: options.timeoutMs };
-    const { stdout, stderr, code } = await host.exec(command, args, { cwd: options?.cwd ?? session.cwd, ...timeout });
+    const { stdout, stderr, code } = await host.exec(command, args, {
+      cwd: options?.cwd ?? session.cwd,
+      ...timeout,
+      ...(signal && { signal }),
+    });
     return { stdout, stderr, exitCode: code };
   };
   return (command, args, options) => {

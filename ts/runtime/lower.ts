@@ -6,7 +6,7 @@ import type { ActivePackRule, ActiveRule, Policy } from "../config/policy.js";
 import { type Judged, judgedBy, judgedByPack } from "../config/shape.js";
 import { describe } from "../config/values.js";
 import type { PredicateContext } from "../types/index.js";
-import { toolNameAsCalled } from "./tools.js";
+import type { ToolNamer } from "./tool-names.js";
 
 export interface Callback {
   owner: ActiveRule | ActivePackRule;
@@ -33,7 +33,11 @@ const text: Read = (result) => {
   throw new TypeError(`it returned ${describe(result)}, where a string is expected`);
 };
 
-export function lower(policy: Policy, env: Record<string, string>): { config: object; callbacks: Callback[] } {
+export function lower(
+  policy: Policy,
+  env: Record<string, string>,
+  nameOf: ToolNamer,
+): { config: object; callbacks: Callback[] } {
   const callbacks: Callback[] = [];
   const lowering = (owner: Callback["owner"], judged: Judged) => {
     const { rule } = owner;
@@ -72,7 +76,7 @@ export function lower(policy: Policy, env: Record<string, string>): { config: ob
     return {
       ...Object.fromEntries(DATA_FIELDS.map((key) => [key, Reflect.get(rule, key)])),
       ...(rule.tool === "bash" && { ...matchersOf(rule), field: "command" }),
-      tool: toolNameAsCalled(rule.tool),
+      tool: nameOf(rule.tool),
       source: owner.source,
       ...settled,
       requires: refer("requires", rule.requires, Boolean),
@@ -83,7 +87,7 @@ export function lower(policy: Policy, env: Record<string, string>): { config: ob
     };
   });
   const observers = policy.observers.map(({ watch, writes }) => ({
-    watch: { ...watch, toolName: watch?.toolName && toolNameAsCalled(watch.toolName) },
+    watch: { ...watch, toolName: watch?.toolName && nameOf(watch.toolName) },
     writes,
   }));
   const onOpaque = policy.onOpaque === "allow" ? undefined : policy.onOpaque;

@@ -1,8 +1,6 @@
 /** Drives the native engine: hands it each call, and runs the user's functions when it asks. It decides nothing. */
 
-import { homedir } from "node:os";
 import type { CheckpointSession, Engine, Evaluation, PlacedCall, Step, Writes } from "../../index.js";
-import { addon } from "../addon.js";
 import type { Policy } from "../config/policy.js";
 import { messageOf } from "../config/values.js";
 import { printableLines } from "../terminal/text.js";
@@ -19,21 +17,15 @@ import type {
   ToolCall,
   ToolResult,
 } from "./api.js";
+import { compiled } from "./compiled.js";
 import { candidateContext, type Described, memoisedExec, observerContext } from "./context.js";
 import { engineFinding } from "./engine-finding.js";
 import { historyOf, UNPROVED_ENTRY } from "./history.js";
-import { type Callback, lower } from "./lower.js";
+import type { Callback } from "./lower.js";
+import type { ToolNamer } from "./tool-names.js";
 import { commandOf, hasTimeout, neutralCall, READ_ONLY_TOOLS, SHELL_TOOL, watchedCall } from "./tools.js";
-import { Trackers, Tracking } from "./trackers.js";
+import { type Trackers, Tracking } from "./trackers.js";
 import { exitCodeOf, INTERRUPTED } from "./watch.js";
-
-/** The variables that are known at the start of each call. A plugin's own `env` tracker can add to them. */
-function inheritedBy({ trackers }: Policy): Record<string, string> {
-  const { HOME = homedir(), USER } = process.env;
-  const added: [string, string][] = trackers.env?.initial instanceof Map ? [...trackers.env.initial] : [];
-  const known = added.filter(([name, value]) => name !== "PWD" && typeof value === "string");
-  return { HOME, ...(USER !== undefined && { USER }), ...Object.fromEntries(known) };
-}
 
 class NativeRuntime implements Runtime {
   readonly #policy: Policy;
@@ -42,31 +34,44 @@ class NativeRuntime implements Runtime {
   readonly #engine: Engine;
   readonly #callbacks: Callback[];
   readonly #trackers: Trackers;
+  readonly #nameOf: ToolNamer;
   #shell: { cwd: string; prefix: string | undefined; judge: ReturnType<Engine["shellJudge"]> } | undefined;
 
   constructor(policy: Policy, host: Host, report: ((problem: string) => void) | undefined) {
-    const env = inheritedBy(policy);
-    const { config, callbacks } = lower(policy, env);
+    const { engine, callbacks, trackers, nameOf } = compiled(policy);
     this.#policy = policy;
     this.#host = host;
     this.#report = report;
     this.#callbacks = callbacks;
-    this.#trackers = new Trackers(policy, env);
-    this.#engine = new (addon().Engine)(config, this.#trackers.followed());
+    this.#trackers = trackers;
+    this.#nameOf = nameOf;
+    this.#engine = engine.fork();
   }
 
   judge(call: ToolCall, session: Session, options: JudgeOptions): undefined | Promise<Decision> {
+    if (call.parts) return this.#judgeParts(call.parts, session, options);
     try {
       const tracking = this.#tracking();
       const evaluation =
         call.toolName === SHELL_TOOL
           ? this.#judgeShell(call, session.cwd, options.prefix, tracking)
-          : this.#engine.judge({ call: neutralCall(call), cwd: session.cwd });
+          : this.#engine.judge({ call: neutralCall(call, session.cwd, this.#nameOf), cwd: session.cwd });
       if (evaluation === null) return undefined;
       return this.#drive(evaluation, call, session, options, tracking).catch((error: unknown) => this.#refuse(error));
     } catch (error) {
       return Promise.resolve(this.#refuse(error));
     }
+  }
+
+  async #judgeParts(parts: readonly ToolCall[], session: Session, options: JudgeOptions): Promise<Decision> {
+    const all: Decision = { warnings: [], overrides: [] };
+    for (const part of parts) {
+      const decision = await this.judge(part, session, options);
+      if (decision?.block) return decision;
+      all.warnings.push(...(decision?.warnings ?? []));
+      all.overrides.push(...(decision?.overrides ?? []));
+    }
+    return all;
   }
 
   #judgeShell(call: ToolCall, cwd: string, prefix: string | undefined, tracking?: Tracking): Evaluation | null {
@@ -87,7 +92,10 @@ class NativeRuntime implements Runtime {
     options: JudgeOptions,
     tracking: Tracking | undefined,
   ): Promise<Decision> {
-    const shared = { ...observerContext(this.#host, session, options.loop), exec: memoisedExec(this.#host, session) };
+    const shared = {
+      ...observerContext(this.#host, session, options.loop),
+      exec: memoisedExec(this.#host, session, options.signal),
+    };
     let latest: { candidate: number; context: PredicateContext } | undefined;
     const overrides: Decision["overrides"] = [];
     let pendingEvents: string[] | undefined;
@@ -148,7 +156,7 @@ class NativeRuntime implements Runtime {
   }
 
   async effects(call: ToolCall, { cwd }: Session, { prefix }: CallOptions): Promise<CallEffects> {
-    const placed = { call: neutralCall(call), cwd, prefix, trackers: this.#tracking()?.calls() };
+    const placed = { call: neutralCall(call, cwd, this.#nameOf), cwd, prefix, trackers: this.#tracking()?.calls() };
     return JSON.parse(await this.#engine.effects(placed));
   }
 
@@ -162,7 +170,7 @@ class NativeRuntime implements Runtime {
     try {
       const trackers = () => this.#tracking()?.calls();
       return this.#engine.writes(
-        others.map((part) => ({ call: neutralCall(part), cwd, prefix, trackers: trackers() })),
+        others.map((part) => ({ call: neutralCall(part, cwd, this.#nameOf), cwd, prefix, trackers: trackers() })),
       );
     } catch {
       // A call that cannot be read may do anything.
@@ -172,6 +180,10 @@ class NativeRuntime implements Runtime {
 
   async observe(result: ToolResult, session: Session, options: ObserveOptions): Promise<void> {
     if (this.#policy.observers.length === 0) return;
+    if (result.parts) {
+      for (const part of result.parts) await this.observe({ ...result, parts: undefined, ...part }, session, options);
+      return;
+    }
     try {
       const { toolName, input, content: output } = result;
       const code = exitCodeOf(result);
@@ -198,7 +210,7 @@ class NativeRuntime implements Runtime {
   }
 
   #watched(call: ToolCall, { cwd }: Session, { prefix }: CallOptions): PlacedCall {
-    return { call: watchedCall(call), cwd, prefix, trackers: this.#tracking()?.calls() };
+    return { call: watchedCall(call, this.#nameOf), cwd, prefix, trackers: this.#tracking()?.calls() };
   }
 
   #refuse(error: unknown): Decision {

@@ -1,9 +1,9 @@
 /** pi's tools, whose names and shapes rules use on every host, in the engine's neutral terms. */
 
-import { fileURLToPath } from "node:url";
 import type { NeutralCall } from "../../index.js";
-import { homeDir } from "../config/places.js";
 import type { ToolCall } from "./api.js";
+import type { ToolNamer } from "./tool-names.js";
+import { cleanedPath, pathThatIsRead, withHome } from "./tool-paths.js";
 
 export const SHELL_TOOL = "bash";
 
@@ -16,19 +16,6 @@ const FILE_TOOLS = new Map([
 ]);
 
 export const READ_ONLY_TOOLS: ReadonlySet<string> = new Set(["read", "grep", "find", "ls"]);
-
-const ODD_SPACES = /[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g;
-
-/** pi drops a leading `@`, and reads `~` and `file://`. */
-function cleanedPath(written: string): string {
-  const path = written.replace(/^@/, "").replace(ODD_SPACES, " ");
-  return path.startsWith("file://") ? fileURLToPath(path) : path.replace(/^~(?=$|\/)/, homeDir);
-}
-
-/** pi names an MCP tool with `_` for each character that is not a letter or a digit, which a config need not do. */
-export function toolNameAsCalled(written: string): string {
-  return written.startsWith("mcp__") ? written.replace(/[^A-Za-z0-9]/g, "_") : written;
-}
 
 export function commandOf({ input }: ToolCall): string {
   const command = (input as { command?: unknown } | null | undefined)?.command;
@@ -47,23 +34,33 @@ function newText(input: Record<string, unknown>): string {
   return edits.flatMap((edit) => (typeof Object(edit).newText === "string" ? Object(edit).newText : [])).join("\n");
 }
 
-export function neutralCall(call: ToolCall): NeutralCall {
-  const tool = toolNameAsCalled(call.toolName);
+type FileOperation = NonNullable<NeutralCall["files"]>[number];
+
+function fileOperations({ toolName, input, file }: ToolCall, cwd: string): FileOperation[] | undefined {
+  const kind = FILE_TOOLS.get(toolName);
+  if (kind === undefined) return undefined;
+  const { path: written, glob } = Object(input);
+  const path = file ? withHome(file.path) : cleanedPath(typeof written === "string" ? written : ".", cwd);
+  if (toolName === "read") return [{ kind, path: file ? path : pathThatIsRead(path, cwd) }];
+  if (toolName !== "grep") return [{ kind: file?.kind ?? kind, path }];
+  // pi drops a leading `./`, with which ripgrep would match nothing.
+  return [{ kind, path, search: typeof glob === "string" && glob !== "" ? [glob.replace(/^(!?)(\.\/)+/, "$1")] : [] }];
+}
+
+export function neutralCall(call: ToolCall, cwd: string, nameOf: ToolNamer): NeutralCall {
+  const tool = nameOf(call.toolName);
   if (tool === SHELL_TOOL) return { tool, input: call.input, command: commandOf(call), hasTimeout: hasTimeout(call) };
-  const kind = FILE_TOOLS.get(tool);
-  if (kind === undefined) return { tool, input: call.input };
+  const files = fileOperations(call, cwd);
+  if (files === undefined) return { tool, input: call.input };
   const input: Record<string, unknown> = Object(call.input);
-  const { path, glob } = input;
-  const search = tool === "grep" ? { search: typeof glob === "string" && glob !== "" ? [glob] : [] } : {};
-  const files = [{ kind, path: cleanedPath(typeof path === "string" ? path : "."), ...search }];
   return { tool, input: tool === "edit" ? { ...input, content: newText(input) } : input, files };
 }
 
 /** Observers see the input as it is, also that of a call which is too malformed to run. */
-export function watchedCall({ toolName, input }: ToolCall): NeutralCall {
+export function watchedCall({ toolName, input }: ToolCall, nameOf: ToolNamer): NeutralCall {
   const { command } = Object(input);
   return {
-    tool: toolNameAsCalled(toolName),
+    tool: nameOf(toolName),
     input,
     ...(toolName === SHELL_TOOL && typeof command === "string" && { command }),
   };

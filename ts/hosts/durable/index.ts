@@ -25,7 +25,7 @@ export interface SteeringExtension {
 const AGENT_DOC = {
   definition: { kind: "pi.agent", version: 1, scope: "conversation", history: "rewindable", fork: "asOf" },
 } as typeof AgentDoc;
-/** An idle conversation beyond these is dropped from memory, and read again from its transcript when it is next used. */
+/** An idle conversation beyond these is dropped from memory, and read again when next used. So is a directory's config. */
 const MAX_CACHED_CONVERSATIONS = 256;
 
 function log(diagnostic: SteeringDiagnostic): void {
@@ -64,7 +64,10 @@ function steeringHooks(options: SteeringExtensionOptions): ToolHooks {
 
   async function rulesIn(cwd: string): Promise<Rules> {
     const loading = rulesByDirectory.get(cwd) ?? load(cwd, options);
+    rulesByDirectory.delete(cwd);
     rulesByDirectory.set(cwd, loading);
+    const [oldest = cwd] = rulesByDirectory.keys();
+    if (rulesByDirectory.size > MAX_CACHED_CONVERSATIONS) rulesByDirectory.delete(oldest);
     let isGood = false;
     try {
       const rules = await loading;

@@ -1,12 +1,40 @@
 /** Runs programs for users' callbacks where the host has no `exec` of its own. */
 
 import { execFile } from "node:child_process";
+import { resolve as resolvePath } from "node:path";
 import type { Host } from "../../runtime/api.js";
 
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
-/** Like pi's `exec`, it reports a failure to start as exit code 1 and does not reject. */
-export const localExec: Host["exec"] = (command, args, options) =>
+type Exec = Host["exec"];
+
+/** In a session of its own, so that an abort reaches all that the program has started. */
+const abortableExec: Exec = async (command, args, { cwd = ".", timeout, signal } = {}) => {
+  const { mergeVariables, runCommand } = await import("../../env/command.js");
+  const output: Record<"stdout" | "stderr", Buffer[]> = { stdout: [], stderr: [] };
+  let bytes = 0;
+  const result = await runCommand({
+    request: {
+      command: [command, ...args],
+      cwd: resolvePath(cwd),
+      variables: mergeVariables(process.env),
+      timeout: timeout ? timeout / 1000 : undefined,
+      output: "bytes",
+    },
+    signal,
+    onChunk({ stderr }, chunk) {
+      bytes += chunk.length;
+      if (bytes > MAX_OUTPUT_BYTES) throw new Error(`the output is over ${MAX_OUTPUT_BYTES >> 20} MB`);
+      output[stderr ? "stderr" : "stdout"].push(chunk);
+    },
+  });
+  const [stdout, stderr] = [Buffer.concat(output.stdout).toString(), Buffer.concat(output.stderr).toString()];
+  if (result.ok) return { stdout, stderr, code: result.value.exitCode, killed: false };
+  return { stdout, stderr: stderr || result.error.message, code: 1, killed: result.error.code !== "spawn_error" };
+};
+
+/** In our own process group, so that Ctrl+C on a terminal reaches it. */
+const attachedExec: Exec = (command, args, options) =>
   new Promise((resolve) => {
     const settings = { ...options, maxBuffer: MAX_OUTPUT_BYTES, windowsHide: true };
     const child = execFile(command, args, settings, (error, stdout, stderr) => {
@@ -17,3 +45,7 @@ export const localExec: Host["exec"] = (command, args, options) =>
     });
     child.stdin?.end();
   });
+
+/** Like pi's `exec`, it reports a failure to start as exit code 1 and does not reject. */
+export const localExec: Exec = (command, args, options) =>
+  (options?.signal ? abortableExec : attachedExec)(command, args, options);

@@ -3,12 +3,14 @@
 //! Each is translated to a byte regex that matches at least what it does. Where it may match more, the host confirms.
 
 mod alphabet;
+mod pool;
 mod translate;
 
 use alphabet::encode;
 use regex::bytes::{Regex, RegexSet};
 use serde::Deserialize;
 use std::cell::OnceCell;
+use std::sync::Arc;
 use translate::{Exactness, Translation, translate};
 
 /// What only the embedder can do.
@@ -31,7 +33,7 @@ pub struct Pattern {
     /// Without `g`, which only adds state.
     pub flags: String,
     /// Built at first use, since most patterns are never reached. `None` if it is too large.
-    compiled: OnceCell<Option<(Regex, Exactness)>>,
+    compiled: OnceCell<Option<(Arc<Regex>, Exactness)>>,
 }
 
 impl From<Written> for Pattern {
@@ -59,7 +61,7 @@ impl Pattern {
     pub fn is_match(&self, text: &str, host: &dyn Host) -> bool {
         let compiled = self.compiled.get_or_init(|| {
             let Translation { regex, exactness } = translate(&self.source, &self.flags);
-            Some((Regex::new(&regex).ok()?, exactness))
+            Some((pool::regex(regex)?, exactness))
         });
         match compiled {
             Some((regex, _)) if !regex.is_match(&encode(text)) => false,
@@ -73,7 +75,7 @@ impl Pattern {
 pub(crate) struct PatternSet {
     members: Vec<(usize, Exactness)>,
     /// `None` if together they are too large.
-    set: Option<RegexSet>,
+    set: Option<Arc<RegexSet>>,
 }
 
 impl PatternSet {
@@ -83,7 +85,7 @@ impl PatternSet {
         let members =
             patterns.iter().zip(&translations).map(|((key, _), translation)| (*key, translation.exactness)).collect();
         let set = (!patterns.is_empty())
-            .then(|| RegexSet::new(translations.iter().map(|translation| &translation.regex)).ok());
+            .then(|| pool::set(translations.into_iter().map(|translation| translation.regex).collect()));
         Self { members, set: set.flatten() }
     }
 
