@@ -25,6 +25,7 @@ impl Engine {
                 let (walk, command) = call.walk().zip(command)?;
                 Some(checkpoints.of(walk.source).of(walk.span(&walk.commands[command]).bytes))
             };
+            effects.list.retain(|effect| !effect.only_saves());
             // The readings of one command are one command to a reader.
             let mut seen = HashSet::new();
             effects.list.retain(|effect| seen.insert((span(effect.command), effect.kind, effect.target.clone())));

@@ -1,5 +1,9 @@
 /** Generated from crates/policy/packs. After a build, run `node scripts/document-packs.mjs`. */
 
-export type PackName = never;
+export type PackName =
+  | "work";
 
-export type PackRuleName = never;
+export type PackRuleName =
+  | "keep-home-folder"
+  | "keep-unsaved-work"
+  | "check-variables-in-removals";

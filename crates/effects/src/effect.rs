@@ -1,6 +1,6 @@
 //! What a call would do, as file rules, packs, checkpoints and `explain` all read it.
 
-use crate::git::GitTarget;
+use crate::git::{GitTarget, Select};
 use crate::{Earlier, Named, Paths};
 use serde::Serialize;
 use steering_programs::{EffectKind, ListFormat, Realm};
@@ -38,6 +38,11 @@ impl Effect {
     pub fn new(kind: EffectKind, target: Target, realm: Realm, command: Option<usize>) -> Self {
         let (certainty, earlier) = (Certainty::Sure, Earlier::default());
         Self { kind, target, certainty, realm, command, earlier, if_empty: None, is_search: false }
+    }
+
+    /// A push or a new branch touches nothing. It is an effect only so that later ones know what it has saved.
+    pub fn only_saves(&self) -> bool {
+        matches!(&self.target, Target::Git(target) if matches!(target.select, Select::Push | Select::Keep))
     }
 
     /// What a file tool does to an absolute path.

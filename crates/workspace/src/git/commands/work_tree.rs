@@ -276,14 +276,16 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Giving up a merge or a rebase takes back what that had changed, which is not counted as a loss.
+    /// Giving up a merge or a rebase takes back what that had changed. Only edits made beside it are a loss.
     pub(super) fn abort(&mut self) -> Flow {
         self.scan()?;
         let start = ["rebase-merge/orig-head", "rebase-apply/orig-head"].map(|file| start_of(&self.model, file));
         let source = start.into_iter().flatten().next().map_or(Source::Head, Source::Commit);
         for (path, versions, wanted) in self.model.against(source)? {
             let is_rewritten = self.has(Mode::Force) && versions.is_tracked() && versions.disk != wanted;
-            if is_rewritten || versions.index != wanted {
+            if is_rewritten && versions.disk != versions.index && versions.index != Some(Content::Conflicted) {
+                self.touch(path.as_bstr(), Kind::Discard);
+            } else if is_rewritten || versions.index != wanted {
                 self.touch(path.as_bstr(), Kind::Edit);
             }
         }
