@@ -75,7 +75,7 @@ jobs:
       - run: >-
           npx napi build --platform --release --no-js --dts index.d.ts --target "$TARGET"
           ${{ runner.os == 'Linux' && '--cross-compile' || '' }}
-      - run: npx tsc
+      - run: npx tsc && node scripts/bundle.mjs
       - if: ${{ !endsWith(matrix.target, 'musl') }}
         run: node scripts/test.mjs --portable
       - if: endsWith(matrix.target, 'musl')
@@ -107,7 +107,7 @@ jobs:
         run: npm install --global npm@12
       - name: Check that the tag is the package's version
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
-      - run: npm ci --ignore-scripts && npx tsc
+      - run: npm ci --ignore-scripts && npx tsc && node scripts/bundle.mjs
       - uses: actions/download-artifact@v8
         with:
           path: artifacts

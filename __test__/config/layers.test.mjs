@@ -179,7 +179,7 @@ test("each rule's root is its project, or for the others the nearest project, th
 
 test("self-protection outlasts disableDefaults, and goes when it is disabled by name", async (t) => {
   const { project, write } = scratchHome(t, { "project/.pi/steering.ts": configFile({ disableDefaults: true }) });
-  assert.deepEqual(namesOf(await loadPolicy(project)), ["protect-steering-config"]);
+  assert.deepEqual(namesOf(await loadPolicy(project)), ["protect-steering-config", "protect-steering-commands"]);
   write({
     "project/.pi/steering.ts": configFile({ disableDefaults: true, disabledRules: ["protect-steering-config"] }),
   });

@@ -16,7 +16,7 @@ export function build({ debug = false } = {}) {
   };
   const binaries = () => readdirSync(root).filter((name) => name.endsWith(".node"));
   const rust = () => ["Cargo.toml", "Cargo.lock", "build.rs", "src", "crates", "index.d.ts", ...binaries()];
-  const typescript = () => ["tsconfig.json", "package.json", "index.d.ts", "ts", "dist"];
+  const typescript = () => ["tsconfig.json", "package.json", "index.d.ts", "scripts/bundle.mjs", "ts", "dist"];
   whenChanged(debug ? "addon-debug" : "addon", rust, () => buildAddon(modules, debug));
   whenChanged("dist", typescript, () => buildDist(modules()));
 }
@@ -38,6 +38,7 @@ function buildDist(modules) {
     const source = output.replace(/^dist/, "ts").replace(/\.(d\.ts|js)$/, ".ts");
     if (!existsSync(join(root, source))) rmSync(join(root, output));
   }
+  step(process.execPath, ["scripts/bundle.mjs", modules]);
   for (const program of Object.values(readJson("package.json").bin)) {
     if (existsSync(join(root, program))) chmodSync(join(root, program), 0o755);
   }

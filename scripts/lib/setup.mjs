@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isInstalled, npm, readJson, root, step } from "./run.mjs";
 
-const BUILD_TOOLS = ["@napi-rs/cli", "@types/node", "typescript"];
+const BUILD_TOOLS = ["@napi-rs/cli", "@types/node", "esbuild", "typescript"];
 export const NODE_FOR_PI = "22.19";
 
 /** @param {string} folder @param {string[]} names */
@@ -29,6 +29,22 @@ export function buildTools() {
   writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, dependencies }));
   npm(["install"], folder);
   return folder;
+}
+
+/**
+ * Installs npm packages that are no dependencies of ours under .cache, once.
+ * @param {string} name @param {string[]} specs Each with its version.
+ * @returns {string} The node_modules folder.
+ */
+export function npmPackages(name, specs) {
+  const folder = join(root, ".cache", name);
+  const names = specs.map((spec) => spec.slice(0, spec.lastIndexOf("@")));
+  if (!hasPackages(folder, names)) {
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true }));
+    npm(["install", ...specs], folder);
+  }
+  return join(folder, "node_modules");
 }
 
 /**

@@ -1,4 +1,14 @@
 #!/usr/bin/env node
-/** The documented path of the `pi-steering` program. */
+/**
+ * The `pi-steering` program. A hook starts afresh for each tool call, so it runs from one bundled file, with V8's cache
+ * of it. This file is CommonJS, because starting Node's loader of ES modules would add a tenth to a hook's time.
+ */
 
-import "../hosts/cli/main.js";
+if (process.argv[2] === "hook") {
+  const { HOME, LOCALAPPDATA, XDG_CACHE_HOME } = process.env;
+  const cache = XDG_CACHE_HOME?.startsWith("/") ? XDG_CACHE_HOME : HOME ? `${HOME}/.cache` : LOCALAPPDATA;
+  if (cache) require("node:module").enableCompileCache?.(`${cache}/pi-steering-native/v8`);
+  require("../hook.cjs").run(process.argv.slice(3));
+} else {
+  void import("../hosts/cli/main.js");
+}

@@ -31,6 +31,11 @@ export function stateDir(): string {
   return ourFolderIn(process.env.XDG_STATE_HOME, ".local/state");
 }
 
+/** The sessions of other agents, which hold the user's approvals. */
+export function sessionsDir(): string {
+  return join(stateDir(), "sessions");
+}
+
 /** Compiled code is run, so it is kept where only this user can write, and not in a shared temporary folder. */
 export function cacheDir(): string {
   return ourFolderIn(process.env.XDG_CACHE_HOME, ".cache");

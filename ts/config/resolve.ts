@@ -1,6 +1,7 @@
 /** The one path from layers to a policy, which pi, the CLI and the testing kit all take. */
 
 import { DEFAULT_RULES } from "../rules/defaults.js";
+import { COMMAND_PROTECTION_RULE } from "../rules/self-protection.js";
 import type { Exemption, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
 import { diagnostic, problemOf } from "./diagnostics.js";
 import { reportFaults } from "./faults.js";
@@ -28,7 +29,11 @@ export interface Resolution {
 }
 
 /** An exemption may name these even where they are not loaded, since a config can be shared between set-ups. */
-const BUILT_IN_RULES = [...DEFAULT_RULES.map(({ name }) => name), "protect-steering-config"];
+const BUILT_IN_RULES = [
+  ...DEFAULT_RULES.map(({ name }) => name),
+  "protect-steering-config",
+  "protect-steering-commands",
+];
 
 function knownKeys(merged: Merged, { predicates }: Contributions): KnownKeys {
   const dormant = merged.plugins
@@ -110,7 +115,10 @@ export function resolveLayers(
     ...(root === undefined ? {} : { root }),
     ...(path === undefined ? {} : { path }),
   });
-  const enabled = merged.rules.filter(({ item }) => !merged.disabledRules.has(item.name));
+  // Self-protection is turned off as a whole by the name of its first rule.
+  const switchesOf = (rule: Rule) =>
+    rule === COMMAND_PROTECTION_RULE ? [rule.name, "protect-steering-config"] : [rule.name];
+  const enabled = merged.rules.filter(({ item }) => !switchesOf(item).some((name) => merged.disabledRules.has(name)));
   const rules = [...enabled, ...contributions.rules].filter(isValid).map(activate);
   const activatePacked = (rule: PackRule): ActivePackRule => ({
     rule,

@@ -1,10 +1,12 @@
 /** The policy for a directory: its configs, the default rules and the rule that protects the configs. */
 
-import { selfProtectionRule } from "../rules/self-protection.js";
+import { resolve } from "node:path";
+import { COMMAND_PROTECTION_RULE, selfProtectionRule } from "../rules/self-protection.js";
 import type { Rule } from "../types/index.js";
+import { type AgentName, guardedAgentFiles } from "./agents.js";
 import { diagnostic, problemOf } from "./diagnostics.js";
 import type { Layer } from "./layer.js";
-import { approvalsFile, checkpointsDir, trustFiles } from "./places.js";
+import { approvalsFile, checkpointsDir, piSettingsFiles, sessionsDir, trustFiles } from "./places.js";
 import { projectOf } from "./project.js";
 import { readLayers, type Trust } from "./read-layers.js";
 import { type Resolution, resolveLayers } from "./resolve.js";
@@ -16,6 +18,8 @@ interface LoadOptions {
   defaultPacks?: boolean;
   /** The file that holds the session's answers and passes, which the agent must not write. */
   sessionFile?: string | undefined;
+  /** The agent whose hook is running. Its settings are protected wherever the hook is installed. */
+  agent?: AgentName;
 }
 
 /**
@@ -24,6 +28,7 @@ interface LoadOptions {
  */
 export async function loadPolicy(cwd: string, options: LoadOptions = {}): Promise<Resolution & { files: string[] }> {
   const { layers, root, places, diagnostics } = await readLayers(cwd, options.trust);
+  const settings = [...piSettingsFiles(cwd), ...guardedAgentFiles([projectOf(cwd), resolve(cwd)], options.agent)];
   const builtIn = (defaults: readonly Rule[]): Layer => ({
     config: {
       rules: [
@@ -32,8 +37,11 @@ export async function loadPolicy(cwd: string, options: LoadOptions = {}): Promis
           ...trustFiles(),
           approvalsFile(),
           checkpointsDir(),
+          sessionsDir(),
+          ...settings,
           ...listOf(options.sessionFile),
         ]),
+        COMMAND_PROTECTION_RULE,
       ],
     },
     root,

@@ -1,6 +1,6 @@
 /** The rule that keeps the agent from switching the guard off by editing its config, or the user's saved answers. */
 
-import type { Rule } from "../types/index.js";
+import type { CommandForm, Rule } from "../types/index.js";
 
 /** A path is text, whatever glob characters it has. */
 function literal(given: string): string {
@@ -29,3 +29,28 @@ export function selfProtectionRule(configDirs: readonly string[], answerFiles: r
     },
   };
 }
+
+/** Our program, also as `npx` names it. */
+const OUR_PROGRAMS = ["pi-steering", "pi-steering-native"];
+const OUR_SCRIPT = /(^|[\\/])dist[\\/]cli[\\/]main\.js$/;
+/** `hook` is among them because an event that the agent made up would count as history. */
+const USERS_OWN = ["trust", "allow", "hook"];
+
+const COMMAND_FORMS: CommandForm[] = [
+  { program: OUR_PROGRAMS, subcommand: USERS_OWN },
+  { program: OUR_PROGRAMS, subcommand: "init", flag: "--remove" },
+  { program: ["node", "bun"], operand: OUR_SCRIPT, and: { operand: `^(${USERS_OWN.join("|")}|--remove)$` } },
+  { program: "pi", subcommand: ["remove", "uninstall"], operand: /pi-steering-native/ },
+];
+
+/** The commands that do what `selfProtectionRule` keeps the agent from doing to the files. */
+export const COMMAND_PROTECTION_RULE: Rule = {
+  name: "protect-steering-commands",
+  tool: "bash",
+  field: "command",
+  command: COMMAND_FORMS.map((form) => ({ ...form, except: [{ flag: ["--help", "-h", "--dry-run"] }] })),
+  action: "ask",
+  noOverride: true,
+  reason: "This command answers for the user, or takes the guard out. Leave it to the user to run.",
+  examples: { block: ["pi-steering trust"], allow: ["pi-steering check 'git status'"] },
+};

@@ -1,9 +1,12 @@
 /** `pi-steering init`: a first config. */
 
+import { AGENT_NAMES } from "../../config/agents.js";
+import { projectOf } from "../../config/project.js";
 import { loadPolicy } from "../../config/session-policy.js";
 import { configTarget, initConfig } from "../shared/first-config.js";
 import { isTrustedOutsidePi } from "../shared/trust-store.js";
 import { readFlags } from "./flags.js";
+import { initAgents, offerAgents } from "./init-agents.js";
 import { divertConsole, print } from "./output.js";
 import { directoryOf } from "./project.js";
 
@@ -11,26 +14,40 @@ const USAGE = `Usage: pi-steering init [options]
 
 Writes a short config that turns on every pack, as .pi/steering.ts in the project.
 If there is a config already, it shows the line to add and changes nothing.
+On a terminal, it then offers to guard the other agents that it finds.
 
 Options:
-  --global     Write your own config, which applies in every project
-  --cwd <dir>  Use the project that this directory is in
+  --global        Write your own config, which applies in every project
+  --agent <name>  Write no config, and install the hook in: ${AGENT_NAMES.join(", ")}
+  --project       Put the hook in the project's settings, for the team, and not in your own
+  --remove        With --agent: take the hook out
+  --dry-run       With --agent: show what would change
+  --cwd <dir>     Use the project that this directory is in
 
 Exit code: 0, or 2 for a usage error or a file that cannot be written.`;
 
 const OPTIONS = {
   global: { type: "boolean" },
+  agent: { type: "string", multiple: true },
+  project: { type: "boolean" },
+  remove: { type: "boolean" },
+  "dry-run": { type: "boolean" },
   cwd: { type: "string" },
   help: { type: "boolean", short: "h" },
 } as const;
 
 export async function run(args: string[]): Promise<number> {
-  const { global, cwd: directory, help } = readFlags(args, OPTIONS, 0).values;
+  const { values } = readFlags(args, OPTIONS, 0);
+  const { global, agent, project, remove = false, "dry-run": dryRun = false, cwd: directory, help } = values;
   if (help) {
     print(USAGE);
     return 0;
   }
   const cwd = directoryOf(directory);
+  if (global && project) throw new Error("--global and --project exclude each other");
+  const request = { cwd, project: project ? projectOf(cwd) : undefined, remove, dryRun };
+  if (agent) return initAgents(agent, request);
+  if (remove || dryRun) throw new Error(`${remove ? "--remove" : "--dry-run"} needs --agent <name>`);
   const target = configTarget(cwd, global ? "global" : "project");
   const arePacksOff = async (): Promise<boolean> => {
     divertConsole();
@@ -39,5 +56,5 @@ export async function run(args: string[]): Promise<number> {
   };
   print(await initConfig(target, arePacksOff));
   if (!target.exists) print("In a pi that is running, type /reload. To see the rules: pi-steering list --packs");
-  return 0;
+  return offerAgents(request);
 }

@@ -2,6 +2,7 @@
 
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { AGENT_NAMES, isAgentName } from "../../config/agents.js";
 import { ancestorsOf, canonical } from "../../config/places.js";
 import { messageOf } from "../../config/values.js";
 import { styleOf } from "../../terminal/style.js";
@@ -16,12 +17,13 @@ import { print } from "./output.js";
 const USAGE = `Usage: pi-steering log [options] [session file or folder]...
 
 Reports the blocks, answers, overrides and warnings in stored sessions, by rule.
-With no file or folder, it reads all your sessions. No config is loaded.
+With no file or folder, it reads all your sessions, in every agent. No config is loaded.
 
 Options:
   --since <when>  From this age (12h, 7d, 4w) or date (2026-03-01)
   --until <when>  Up to this age or date
   --rule <name>   This rule alone
+  --agent <name>  This agent alone, such as pi or claude
   --cwd <dir>     Only sessions that were started in or below this directory
   --all           List every record, not the latest 3 of each rule
   --json          Print JSON, with every record
@@ -32,6 +34,7 @@ const OPTIONS = {
   since: { type: "string" },
   until: { type: "string" },
   rule: { type: "string" },
+  agent: { type: "string" },
   cwd: { type: "string" },
   all: { type: "boolean" },
   json: { type: "boolean" },
@@ -47,6 +50,9 @@ export async function run(args: string[]): Promise<number> {
     print(USAGE);
     return 0;
   }
+  if (values.agent !== undefined && values.agent !== "pi" && !isAgentName(values.agent)) {
+    throw new Error(`--agent: "${values.agent}" is not one of pi, ${AGENT_NAMES.join(", ")}`);
+  }
   const now = Date.now();
   const since = values.since === undefined ? undefined : momentOf(values.since, "--since", now);
   const until = values.until === undefined ? undefined : momentOf(values.until, "--until", now);
@@ -55,6 +61,7 @@ export async function run(args: string[]): Promise<number> {
   const isWanted = (record: LogRecord): boolean =>
     timeOf(record) >= (since ?? Number.NEGATIVE_INFINITY) &&
     timeOf(record) <= (until ?? Number.POSITIVE_INFINITY) &&
+    record.agent === (values.agent ?? record.agent) &&
     record.rule === (values.rule ?? record.rule) &&
     (values.cwd === undefined || ancestorsOf(canonical(record.cwd)).includes(cwd));
 

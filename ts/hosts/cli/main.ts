@@ -10,7 +10,7 @@ interface Subcommand {
 }
 
 const SUBCOMMANDS = new Map<string, Subcommand>([
-  ["init", { summary: "Write a first config, which turns on every pack", load: () => import("./init.js") }],
+  ["init", { summary: "Write a first config, or install the guard in another agent", load: () => import("./init.js") }],
   ["check", { summary: "Give the verdict on a command, without running it", load: () => import("./check.js") }],
   ["explain", { summary: "Show what a command would run, and which rule fires", load: () => import("./explain.js") }],
   ["undo", { summary: "Bring back work that an agent's call removed or changed", load: () => import("./undo.js") }],
@@ -19,6 +19,10 @@ const SUBCOMMANDS = new Map<string, Subcommand>([
   ["replay", { summary: "Try today's rules on past pi sessions", load: () => import("./replay.js") }],
   ["log", { summary: "Report past blocks, answers and overrides by rule", load: () => import("./log.js") }],
   ["approvals", { summary: "List or revoke what you have always allowed", load: () => import("./approvals.js") }],
+  ["allow", { summary: "Let a call that another agent was refused run once", load: () => import("./allow.js") }],
+  ["trust", { summary: "Let other agents' hooks run this project's config", load: () => import("./trust.js") }],
+  ["doctor", { summary: "Say whether the guard is in force in each agent", load: () => import("./doctor.js") }],
+  ["hook", { summary: "Answer one hook event of another agent", load: () => import("../agents/hook.js") }],
   ["import-json", { summary: "Convert a JSON config to TypeScript", load: () => import("./import-json.js") }],
 ]);
 

@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { readTextFileIfPresent } from "../../config/files.js";
-import { agentDir, homeDir } from "../../config/places.js";
+import { agentDir, homeDir, sessionsDir } from "../../config/places.js";
 import { readEntries } from "../replay/session-file.js";
 import { DECISION_ENTRY } from "../shared/decisions.js";
 
@@ -18,6 +18,8 @@ export interface LogRecord {
   subject: string;
   /** What the agent gave as the reason for an override. */
   reason?: string;
+  /** `pi`, or the name of another agent. */
+  agent: string;
   /** The session's directory. */
   cwd: string;
   file: string;
@@ -37,12 +39,13 @@ type Told = Pick<LogRecord, "outcome" | "rule" | "source" | "subject" | "reason"
 const TAG = /^\[steering:([\w-]+)@([\w-]+)\]/;
 const MAX_SUBJECT_LENGTH = 500;
 
-/** Wherever pi may have been keeping sessions for `cwd`. Not all of these need exist. */
+/** Wherever pi may have been keeping sessions for `cwd`, and where other agents' are. Not all of these need exist. */
 export function sessionFolders(cwd: string): string[] {
   const settings = [resolve(cwd, ".pi/settings.json"), resolve(agentDir(), "settings.json")];
   const chosen = settings.map((file): unknown => parse(readTextFileIfPresent(file) ?? "")?.sessionDir);
-  return [resolve(agentDir(), "sessions"), process.env.PI_CODING_AGENT_SESSION_DIR, ...chosen].flatMap((folder) =>
-    typeof folder === "string" && folder !== "" ? resolve(cwd, folder.replace(/^~(?=$|[\\/])/, homeDir)) : [],
+  return [resolve(agentDir(), "sessions"), sessionsDir(), process.env.PI_CODING_AGENT_SESSION_DIR, ...chosen].flatMap(
+    (folder) =>
+      typeof folder === "string" && folder !== "" ? resolve(cwd, folder.replace(/^~(?=$|[\\/])/, homeDir)) : [],
   );
 }
 
@@ -79,21 +82,21 @@ class UnstoredBlocks {
 export async function readRecords(file: string): Promise<SessionRecords> {
   const read: SessionRecords = { isSession: false, records: new Map(), damagedLines: [] };
   const unstored = new UnstoredBlocks();
-  let cwd = "";
+  let [cwd, agent] = ["", "pi"];
   for await (const { number: line, ...found } of readEntries(file, () => {})) {
     if ("damage" in found) {
       read.damagedLines.push(line);
       continue;
     }
     const { entry } = found;
-    if (entry.type === "session") cwd = `${entry.cwd ?? ""}`;
+    if (entry.type === "session") [cwd, agent] = [`${entry.cwd ?? ""}`, `${entry.agent ?? "pi"}`];
     const told = unstored.see(entry) ?? (entry.type === "custom" ? stored(entry) : undefined);
     read.isSession ||= entry.type === "session" || told !== undefined;
     if (!told) continue;
     const timestamp = `${entry.timestamp ?? ""}`;
     const subject = told.subject.slice(0, MAX_SUBJECT_LENGTH);
     const key = JSON.stringify([timestamp, entry.id ?? [file, line], told.outcome, told.rule, subject]);
-    read.records.set(key, { timestamp, ...told, subject, cwd, file, line });
+    read.records.set(key, { timestamp, ...told, subject, agent, cwd, file, line });
   }
   return read;
 }

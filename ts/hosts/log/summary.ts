@@ -75,7 +75,7 @@ function ruleLines({ rule, source, outcomes, records }: RuleSummary, limit: numb
   const shown = records.slice(0, limit);
   const width = shown.reduce((widest, { outcome }) => Math.max(widest, outcome.length), 0);
   const rows = shown.flatMap((record) => [
-    `  ${localTime(timeOf(record))}  ${spoken(record.outcome).padEnd(width)}  ${record.subject}`,
+    `  ${localTime(timeOf(record))}  ${spoken(record.outcome).padEnd(width)}  ${record.agent === "pi" ? "" : `(${record.agent}) `}${record.subject}`,
     ...(record.reason ? [`${" ".repeat(20)}because: ${record.reason}`] : []),
   ]);
   return [

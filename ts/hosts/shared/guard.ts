@@ -45,6 +45,8 @@ export interface GuardOptions {
   report?: (problem: string) => void;
   /** Without it, nothing is saved and no work is the agent's own. */
   checkpoints?: CheckpointOptions | undefined;
+  /** The process ends with this event, so nothing is read ahead for a later one. */
+  isOneShot?: boolean;
 }
 
 const NOBODY_TO_ASK = "This needs the user's approval, and there is no way to ask for it here.";
@@ -67,11 +69,13 @@ export class Guard {
   readonly #runtime: Runtime | undefined;
   readonly #masker: Masker;
   readonly #isHeadless: boolean;
+  readonly #isOneShot: boolean;
 
-  constructor({ policy, host, problem, report: show, checkpoints }: GuardOptions) {
+  constructor({ policy, host, problem, report: show, checkpoints, isOneShot = false }: GuardOptions) {
     const report = (problem: string): void => (show ?? log)(this.#masker.mask(problem));
     this.policy = policy;
     this.#host = host;
+    this.#isOneShot = isOneShot;
     this.#isHeadless = show === undefined;
     this.#masker = new Masker(policy.masksSecrets ? report : () => {});
     this.consent = new Consent(policy, host, report);
@@ -87,9 +91,9 @@ export class Guard {
 
   /** Gives nothing when the call simply runs. */
   async check(call: GuardedCall, session: Session, options: CheckOptions): Promise<Ruling | undefined> {
-    const redact = <Data>(data: Data): Promise<Data> => this.#redact(data, session);
-    const passIdFor = (finding: Finding) =>
-      this.consent.isPassable(finding) ? callIdOf(call, session.cwd) : undefined;
+    const redact = <Data>(data: Data): Promise<Data> => this.redact(data, session);
+    const place = session.cwd + (options.prefix ?? "");
+    const passIdFor = (finding: Finding) => (this.consent.isPassable(finding) ? callIdOf(call, place) : undefined);
     const record = async (outcome: Outcome, finding: Finding): Promise<void> => {
       const entry = decisionRecord(outcome, { ...finding, subject: await redact(finding.subject) }, call);
       const id = outcome === "blocked" || outcome === "refused" ? passIdFor(finding) : undefined;
@@ -100,10 +104,10 @@ export class Guard {
       return { block: this.outage.message, warnings: [] };
     }
     // The first call may move a secret file to a name that gives nothing away.
-    if (this.policy.masksSecrets && !this.#masker.hasRead) await this.#masker.refresh(session.cwd);
+    if (this.policy.masksSecrets && !this.#isOneShot && !this.#masker.hasRead) await this.#masker.refresh(session.cwd);
     const hearing: Hearing = { session, ask: options.ask, record, redact };
     const passes = this.consent.passes(session);
-    const taken = passes.take(call, session.cwd).filter((pass) => this.consent.isPassable(pass));
+    const taken = passes.take(call, place).filter((pass) => this.consent.isPassable(pass));
     const judging = this.#runtime?.judge(call, session, {
       ...options,
       pending: () => [...options.unfinished].filter(([id]) => id !== call.toolCallId).map(([, other]) => other),
@@ -141,7 +145,7 @@ export class Guard {
 
   /** A copy of a tool's result without secret values. Gives nothing if it holds none, or if masking is off. */
   async maskResult<Result>(result: Result, session: Session): Promise<Result | undefined> {
-    const masked = this.policy.masksSecrets ? await this.#redact(result, session) : result;
+    const masked = this.policy.masksSecrets ? await this.redact(result, session) : result;
     return masked === result ? undefined : masked;
   }
 
@@ -154,7 +158,8 @@ export class Guard {
       );
   }
 
-  async #redact<Data>(data: Data, { cwd }: Session): Promise<Data> {
+  /** A copy of something that is to be stored or shown, without secret values. */
+  async redact<Data>(data: Data, { cwd }: Session): Promise<Data> {
     // With no addon, nothing can be masked, and no subject is stored either.
     if (this.#runtime && data !== "") await this.#masker.refresh(cwd);
     return this.#masker.mask(data);

@@ -1,0 +1,91 @@
+// What a hook adds to each tool call of another agent: the whole process, against an empty Node and cc-safety-net.
+// Usage: node bench/hooks.mjs [rounds]
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { packageRoot, Workspace, workflowConfig } from "../__test__/pi/support/workspace.mjs";
+import { npmPackages } from "../scripts/lib/setup.mjs";
+import { race, table } from "./support.mjs";
+
+const rounds = Number(process.argv[2] ?? 60);
+const FILES = 20_000;
+
+const peer = join(npmPackages("cc-safety-net", ["cc-safety-net@2.4.5"]), "cc-safety-net/dist/bin/cc-safety-net.js");
+const ours = join(packageRoot, "dist/cli/main.js");
+const workspace = new Workspace({
+  ".pi/steering.ts": 'import flow from "./flow";\nexport default { ...flow, packs: "all" };\n',
+  ".pi/flow.ts": workflowConfig(),
+});
+const env = { PATH: process.env.PATH, HOME: workspace.home, CLAUDE_PROJECT_DIR: workspace.project };
+
+function run(program, args, input) {
+  const { status, stdout, stderr } = spawnSync(program, args, { cwd: workspace.project, env, input, encoding: "utf8" });
+  assert.equal(status, 0, stderr);
+  return stdout;
+}
+
+let calls = 0;
+function hook(program, args, event, command) {
+  if (event === "PreToolUse") calls++;
+  const payload = {
+    session_id: "bench",
+    cwd: workspace.project,
+    permission_mode: "default",
+    hook_event_name: event,
+    tool_name: "Bash",
+    tool_input: { command },
+    tool_use_id: `call_${calls}`,
+    ...(event === "PostToolUse" && { tool_response: { stdout: "", stderr: "", interrupted: false } }),
+  };
+  return run(process.execPath, [program, "hook", ...args], JSON.stringify(payload));
+}
+const ourHook = (event, command) => hook(ours, ["claude"], event, command);
+const peerHook = (command) => hook(peer, ["--claude-code"], "PreToolUse", command);
+const silent = (output) => assert.equal(output, "");
+
+for (let index = 0; index < FILES; index++) {
+  const folder = workspace.path(`src/${index % 200}`);
+  if (index < 200) mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, `${index}.txt`), `${index}\n`);
+}
+const git = (...args) =>
+  run("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0", ...args]);
+git("init", "--quiet");
+git("add", ".");
+git("commit", "--quiet", "--message", "Files");
+run(process.execPath, [ours, "trust"]);
+assert.match(ourHook("PreToolUse", "git push"), /test-first/);
+assert.match(peerHook("git reset --hard"), /deny/);
+
+const readOnlyCall = () => ["PreToolUse", "PostToolUse"].map((event) => silent(ourHook(event, "ls src")));
+function writingCall() {
+  silent(ourHook("PreToolUse", "echo more >> src/0/0.txt"));
+  workspace.write({ "src/0/0.txt": `${calls}\n` });
+  silent(ourHook("PostToolUse", "echo more >> src/0/0.txt"));
+}
+const [empty, before, theirs] = await race(
+  [
+    () => run(process.execPath, ["-e", ""]),
+    () => silent(ourHook("PreToolUse", "git status")),
+    () => silent(peerHook("git status")),
+  ],
+  rounds,
+);
+const [reading, writing, status] = await race(
+  [readOnlyCall, writingCall, () => git("status", "--porcelain")],
+  Math.ceil(rounds / 3),
+);
+workspace.remove();
+
+const row = (label, time, base) => [label, `${(time / 1000).toFixed(1)} ms`, `${(time / base).toFixed(2)}×`];
+table(`A hook before a read-only command, with a TypeScript config and every pack (median of ${rounds})`, [
+  row("an empty Node process", empty, empty),
+  row("pi-steering", before, empty),
+  row("cc-safety-net", theirs, empty),
+]);
+table(`Both hooks of a call that writes, over those of one that reads (${FILES} tracked files)`, [
+  row("git status", status, status),
+  row("added by pi-steering", writing - reading, status),
+]);

@@ -1,0 +1,104 @@
+/** Gemini CLI. Its "ask" would lift a denial by its own policy, and hangs a headless run. */
+
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { ToolCall } from "../../../runtime/api.js";
+import { compact, folder, optionalText, record, text, texts, timeOf } from "../fields.js";
+import * as pi from "../pi-calls.js";
+import type { Adapter, Ending, Fields } from "../protocol.js";
+
+const SHELL = "run_shell_command";
+const OPENING = "<untrusted_context>\n";
+const CLOSING = "\n</untrusted_context>";
+
+/** The lines that Gemini itself puts after a command's output. */
+const TRAILER = /(?:\nExit Code: (-?\d+))?(\nSignal: .*)?(?:\nBackground PIDs: [\d, ]+)?\nProcess Group PGID: \d+$/;
+
+function readMany(entry: string, cwd: string): ToolCall {
+  if (/[*?[{]/.test(entry)) return pi.grep("", undefined, entry);
+  const isFolder = statSync(resolve(cwd, entry), { throwIfNoEntry: false })?.isDirectory();
+  return isFolder ? pi.grep("", entry, undefined) : pi.read(entry);
+}
+
+function partsOf(tool: string, payload: Fields, cwd: string): ToolCall[] {
+  const input = record(payload.tool_input);
+  const { server_name: server, tool_name: name } = record(payload.mcp_context);
+  if (server !== undefined) return [pi.other(`mcp__${server}__${name}`, input)];
+  switch (tool) {
+    case SHELL:
+      if (process.platform === "win32") return [pi.powershell(text(input, "command"))];
+      return [pi.bash(text(input, "command"), { background: !!input.is_background })];
+    case "read_file":
+      return [pi.read(text(input, "file_path"))];
+    case "read_many_files":
+      return texts(input.include).map((entry) => readMany(entry, cwd));
+    case "write_file":
+      return [pi.write(text(input, "file_path"), text(input, "content"))];
+    case "replace":
+      return [
+        pi.edit(text(input, "file_path"), [{ oldText: text(input, "old_string"), newText: text(input, "new_string") }]),
+      ];
+    case "grep_search":
+      return [pi.grep(input.pattern, optionalText(input, "dir_path"), optionalText(input, "include_pattern"))];
+    case "glob":
+      return [pi.find(input.pattern, optionalText(input, "dir_path"))];
+    case "list_directory":
+      return [pi.ls(optionalText(input, "dir_path"))];
+    default:
+      return [pi.other(tool, payload.tool_input)];
+  }
+}
+
+function unwrapped(content: string): string {
+  const isWrapped = content.startsWith(OPENING) && content.endsWith(CLOSING);
+  return isWrapped ? content.slice(OPENING.length, -CLOSING.length) : content;
+}
+
+/** Success has no line of its own, and output can end like a failure. The display has the output alone. */
+function commandEnding(content: string, { returnDisplay }: Fields): Ending {
+  if (!content.startsWith("Output: ")) return "unproven";
+  const output = `Output: ${returnDisplay}`;
+  const trailer = TRAILER.exec(
+    (content.startsWith(`${output}\n`) ? content.slice(output.length) : content).slice(-8192),
+  );
+  if (!trailer || trailer[2]) return "unproven";
+  return { exitCode: Number(trailer[1] ?? 0) };
+}
+
+export const gemini: Adapter = {
+  name: "gemini",
+  speaksBefore: false,
+  isBefore: ({ hook_event_name: event }) => event === "BeforeTool" || typeof event !== "string",
+  read(payload) {
+    const event = text(payload, "hook_event_name");
+    const project = folder(payload, "cwd");
+    const place = { session: optionalText(payload, "session_id") ?? "", cwd: project, project, time: timeOf(payload) };
+    if (event === "BeforeAgent") return { ...place, kind: "prompt" };
+    if (event === "AfterAgent") return { ...place, kind: "stop" };
+    if (event !== "BeforeTool" && event !== "AfterTool") return undefined;
+    const tool = text(payload, "tool_name");
+    const input = record(payload.tool_input);
+    const cwd = tool === SHELL ? folder(input, "dir_path", project) : project;
+    const call = { id: undefined, cwd, parts: partsOf(tool, payload, project) };
+    if (event === "BeforeTool") return { ...place, kind: "before", call, canAsk: false };
+    const response = record(payload.tool_response);
+    const [content] = texts(response.llmContent);
+    const shown = content && unwrapped(content);
+    const ran = tool !== SHELL ? "done" : input.is_background ? "unproven" : commandEnding(shown ?? "", response);
+    return {
+      ...place,
+      kind: "after",
+      call,
+      result: { ending: response.error ? "failed" : ran, text: shown ?? "", shown },
+    };
+  },
+  write({ deny, toModel, toUser, shown }) {
+    // After a call, "deny" only puts the reason in the result's place.
+    const reason = deny ?? (shown === undefined ? undefined : texts([shown, toModel]).join("\n\n"));
+    return compact({
+      ...(reason !== undefined && { decision: "deny", reason }),
+      systemMessage: toUser,
+      hookSpecificOutput: toModel && { hookEventName: "AfterTool", additionalContext: toModel },
+    });
+  },
+};

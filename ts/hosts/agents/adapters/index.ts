@@ -1,0 +1,17 @@
+import type { AgentName } from "../../../config/agents.js";
+import type { Adapter, Fields } from "../protocol.js";
+import { claude } from "./claude.js";
+import { codex } from "./codex.js";
+import { copilot } from "./copilot.js";
+import { cursor } from "./cursor.js";
+import { gemini } from "./gemini.js";
+import { opencode } from "./opencode.js";
+
+const ADAPTERS: Record<AgentName, Adapter> = { claude, codex, gemini, copilot, cursor, opencode };
+
+/** Copilot and Cursor also run the hooks in Claude Code's settings, with payloads of their own. */
+export function adapterFor(name: AgentName, payload: Fields): Adapter {
+  if (name !== "claude") return ADAPTERS[name];
+  if ("cursor_version" in payload) return cursor;
+  return "timestamp" in payload && !("tool_use_id" in payload) && !("permission_mode" in payload) ? copilot : claude;
+}

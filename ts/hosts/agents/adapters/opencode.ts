@@ -1,0 +1,60 @@
+/** opencode. It has no hooks, so our plugin hands each of its events to `pi-steering hook opencode`. */
+
+import type { ToolCall } from "../../../runtime/api.js";
+import { compact, folder, optionalText, record, text, texts } from "../fields.js";
+import { patchCalls } from "../patch.js";
+import * as pi from "../pi-calls.js";
+import type { Adapter } from "../protocol.js";
+
+const BEFORE = "tool.execute.before";
+
+function partsOf(tool: string, given: unknown): ToolCall[] {
+  const args = record(given);
+  switch (tool) {
+    case "bash":
+      return [pi.bash(text(args, "command"), { timeoutMs: args.timeout })];
+    case "read":
+      return [pi.read(text(args, "filePath"))];
+    case "write":
+      return [pi.write(text(args, "filePath"), text(args, "content"))];
+    case "edit":
+      return [
+        pi.edit(text(args, "filePath"), [{ oldText: text(args, "oldString"), newText: text(args, "newString") }]),
+      ];
+    case "apply_patch":
+      return patchCalls(text(args, "patchText"));
+    case "grep":
+      return [pi.grep(args.pattern, optionalText(args, "path"), optionalText(args, "include"))];
+    case "glob":
+      return [pi.find(args.pattern, optionalText(args, "path"))];
+    case "list":
+      return [pi.ls(optionalText(args, "path"))];
+    default:
+      return [pi.other(tool, given)];
+  }
+}
+
+export const opencode: Adapter = {
+  name: "opencode",
+  speaksBefore: false,
+  isBefore: ({ event }) => event === BEFORE || typeof event !== "string",
+  read(payload) {
+    const event = text(payload, "event");
+    const [input, output] = [record(payload.input), record(payload.output)];
+    const project = folder(payload, "directory");
+    const place = { session: optionalText(input, "sessionID") ?? "", cwd: project, project };
+    if (event === "chat.message") return { ...place, kind: "prompt" };
+    if (event === "session.idle") return { ...place, kind: "stop" };
+    if (event !== BEFORE && event !== "tool.execute.after") return undefined;
+    const tool = text(input, "tool");
+    const args = event === BEFORE ? output.args : input.args;
+    const cwd = tool === "bash" ? folder(record(args), "workdir", project) : project;
+    const call = { id: optionalText(input, "callID"), cwd, parts: partsOf(tool, args) };
+    if (event === BEFORE) return { ...place, kind: "before", call, canAsk: false };
+    const { exit } = record(output.metadata);
+    const ending = tool !== "bash" ? "done" : typeof exit === "number" ? { exitCode: exit } : "unproven";
+    const [shown] = texts(output.output);
+    return { ...place, kind: "after", call, result: { ending, text: shown ?? "", shown } };
+  },
+  write: (reply) => compact({ ...reply }),
+};

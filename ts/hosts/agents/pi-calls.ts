@@ -1,0 +1,44 @@
+/** Calls in the names and shapes of pi's tools, which are what rules and observers see in every agent. */
+
+import type { ToolCall } from "../../runtime/api.js";
+import { compact } from "./fields.js";
+
+export interface Edit {
+  oldText: string;
+  newText: string;
+}
+
+interface Running {
+  timeoutMs?: unknown;
+  /** The agent does not wait for the command. */
+  background?: boolean;
+}
+
+/** pi's tool has no background mode. The nearest thing is a command that cannot hold the agent up, by a timeout. */
+const BACKGROUND_TIMEOUT_SECONDS = 86_400;
+
+export function bash(command: string, { timeoutMs, background }: Running = {}): ToolCall {
+  const given = typeof timeoutMs === "number" ? timeoutMs / 1000 : undefined;
+  const timeout = given ?? (background ? BACKGROUND_TIMEOUT_SECONDS : undefined);
+  return { toolName: "bash", input: compact({ command, timeout }) };
+}
+
+export const powershell = (command: string): ToolCall => ({ toolName: "powershell", input: { command } });
+export const read = (path: string): ToolCall => ({ toolName: "read", input: { path } });
+export const ls = (path = "."): ToolCall => ({ toolName: "ls", input: { path } });
+export const write = (path: string, content: string): ToolCall => ({ toolName: "write", input: { path, content } });
+export const edit = (path: string, edits: Edit[]): ToolCall => ({ toolName: "edit", input: { path, edits } });
+
+/** pi has no tool that removes a file. A rule on `write` is the one that would mean to stop it. */
+export const remove = (path: string): ToolCall => ({ ...write(path, ""), file: { path, kind: "delete" } });
+
+export function grep(pattern: unknown, path: string | undefined, glob: string | undefined): ToolCall {
+  return { toolName: "grep", input: compact({ pattern, path, glob }) ?? {} };
+}
+
+export function find(pattern: unknown, path: string | undefined): ToolCall {
+  return { toolName: "find", input: compact({ pattern, path }) ?? {} };
+}
+
+/** A tool that pi does not have keeps its own name and input. */
+export const other = (toolName: string, input: unknown): ToolCall => ({ toolName, input: input ?? {} });

@@ -1,0 +1,191 @@
+/** What can keep an agent from running a hook that is installed: its own trust, and settings that turn hooks off. */
+
+import { createHash } from "node:crypto";
+import { lstatSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { stripComments } from "jsonc-parser";
+import { addon } from "../../../addon.js";
+import { AGENTS, type AgentName, agentFiles } from "../../../config/agents.js";
+import { readTextFileIfPresent } from "../../../config/files.js";
+import { ancestorsOf, canonical } from "../../../config/places.js";
+import { projectOf } from "../../../config/project.js";
+import { messageOf } from "../../../config/values.js";
+import { record, texts } from "../fields.js";
+import type { Fields } from "../protocol.js";
+import type { HookAgent } from "./entries.js";
+import { type InstalledEntry, ourEntries, settingsOf } from "./settings.js";
+
+export interface Obstacle {
+  text: string;
+  remedy: string;
+}
+
+/** The user's scope, which has no folder, and then the project's. Later ones overrule earlier ones. */
+export function scopesFor(cwd: string): (string | undefined)[] {
+  const projects = [...new Set([projectOf(cwd), cwd])];
+  // In the home folder, the project's files are the user's.
+  const isHome = (folder: string): boolean =>
+    canonical(join(folder, ".cursor")) === canonical(AGENTS.cursor.userFolder());
+  return [undefined, ...projects.filter((folder) => !isHome(folder))];
+}
+
+function read(file: string): Fields {
+  const text = readTextFileIfPresent(file);
+  if (!file.endsWith(".toml")) return settingsOf(file, text);
+  try {
+    return JSON.parse(addon().tomlToJson(text ?? ""));
+  } catch (error) {
+    throw new Error(`${file}: ${messageOf(error)}`);
+  }
+}
+
+function switchFiles(agent: AgentName, cwd: string): string[] {
+  return scopesFor(cwd).flatMap((scope) => agentFiles(agent, scope).switches);
+}
+
+function valueAt(settings: Fields, key: string): unknown {
+  return key.split(".").reduce((value: unknown, step) => record(value)[step], settings);
+}
+
+/** The last file that has the setting decides. */
+function switchedOff(files: string[], key: string, off: boolean): Obstacle[] {
+  const file = files.findLast((candidate) => valueAt(read(candidate), key) !== undefined);
+  if (file === undefined || valueAt(read(file), key) !== off) return [];
+  return [{ text: `${file} turns hooks off, with \`${key}\` set to ${off}.`, remedy: "Remove that setting." }];
+}
+
+function installed(
+  agent: HookAgent,
+  cwd: string,
+): { scope: string | undefined; file: string; entries: InstalledEntry[] }[] {
+  return scopesFor(cwd)
+    .map((scope) => ({ scope, file: agentFiles(agent, scope).hooks }))
+    .map((place) => ({ ...place, entries: ourEntries(agent, read(place.file)) }))
+    .filter(({ entries }) => entries.length > 0);
+}
+
+function hasComments(text: string): boolean {
+  return stripComments(text) !== text;
+}
+
+/** Each agent's own parser is stricter than ours. All but Gemini CLI drop a file that it rejects, and go on. */
+function unreadable(agent: HookAgent, cwd: string): Obstacle[] {
+  return installed(agent, cwd).flatMap(({ file }) => {
+    const text = readFileSync(file, "utf8");
+    const cannotRead = `${AGENTS[agent].title} cannot read ${file}, because it has`;
+    if (agent !== "gemini" && hasComments(text)) return { text: `${cannotRead} comments.`, remedy: "Remove them." };
+    const isMarked = agent !== "claude" && text.startsWith("\ufeff");
+    return isMarked ? { text: `${cannotRead} a byte-order mark.`, remedy: "Save it as UTF-8 without one." } : [];
+  });
+}
+
+/** Codex's record of trust holds a hash of the entry, with its keys in order. */
+export function codexHash(event: string, { entry, matcher }: InstalledEntry): string {
+  const hook = Object.fromEntries(
+    Object.entries({ async: false, timeout: 600, ...entry }).sort(([a], [b]) => (a < b ? -1 : 1)),
+  );
+  return `sha256:${createHash("sha256")
+    .update(JSON.stringify({ event_name: event, hooks: [hook], matcher }))
+    .digest("hex")}`;
+}
+
+function untrustedByCodex(cwd: string): Obstacle[] {
+  const config = read(join(AGENTS.codex.userFolder(), "config.toml"));
+  const states = record(valueAt(config, "hooks.state"));
+  const perFile = installed("codex", cwd).map(({ scope, file, entries }): Obstacle[] => {
+    const levels = ancestorsOf(cwd).map((folder) => record(record(config.projects)[canonical(folder)]).trust_level);
+    if (scope !== undefined && levels.find(Boolean) !== "trusted") {
+      return [
+        {
+          text: `Codex does not trust this project, so it skips ${file}.`,
+          remedy: "Start Codex here, trust the folder, and approve the hooks under /hooks.",
+        },
+      ];
+    }
+    const skipped = entries.filter((found) => {
+      const event = found.event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
+      const suffix = `:${event}:${found.path[2]}:${found.path[4]}`;
+      const state = record(states[file + suffix] ?? states[canonical(file) + suffix]);
+      return state.trusted_hash !== codexHash(event, found) || state.enabled === false;
+    });
+    const text = `Codex silently skips a hook until you trust it: ${skipped.map(({ event }) => event).join(", ")} in ${file}.`;
+    return skipped.length > 0 ? [{ text, remedy: "Start Codex, and approve them under /hooks." }] : [];
+  });
+  return perFile.some((obstacles) => obstacles.length === 0) ? [] : perFile.flat();
+}
+
+function untrustedByGemini(cwd: string): Obstacle[] {
+  const { GEMINI_CLI_TRUST_WORKSPACE: forced, GEMINI_CLI_TRUSTED_FOLDERS_PATH: chosen } = process.env;
+  const isAsked = valueAt(read(agentFiles("gemini").hooks), "security.folderTrust.enabled") !== false;
+  const rules = Object.entries(read(chosen || join(AGENTS.gemini.userFolder(), "trustedFolders.json")));
+  const [nearest] = rules
+    .filter(([path, level]) =>
+      ancestorsOf(canonical(cwd)).includes(canonical(level === "TRUST_PARENT" ? dirname(path) : path)),
+    )
+    .sort(([a], [b]) => b.length - a.length);
+  const isTrusted = !isAsked || `${nearest?.[1]}`.startsWith("TRUST_");
+  if (forced === "true" || (isTrusted && forced !== "false")) return [];
+  return [
+    {
+      text: "Gemini CLI runs no hooks in a folder that it does not trust.",
+      remedy: "Start it here, and trust the folder.",
+    },
+  ];
+}
+
+function disabledInGemini(files: string[]): Obstacle[] {
+  return files
+    .filter((file) => texts(valueAt(read(file), "hooksConfig.disabled")).includes("pi-steering"))
+    .map((file) => ({ text: `${file} lists our hook in \`hooksConfig.disabled\`.`, remedy: "Take it off that list." }));
+}
+
+function untrustedByCopilot(cwd: string): Obstacle[] {
+  const { GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS: repoHooks, COPILOT_ALLOW_ALL: allowAll } = process.env;
+  const trusted = agentFiles("copilot")
+    .switches.map(read)
+    .flatMap((settings) => texts(settings.trustedFolders ?? settings.trusted_folders));
+  const isTrusted =
+    [repoHooks, allowAll].includes("true") ||
+    trusted.some((folder) => ancestorsOf(canonical(cwd)).includes(canonical(folder)));
+  if (isTrusted || installed("copilot", cwd).some(({ scope }) => scope === undefined)) return [];
+  const remedy = "Start it here and trust the folder, or set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true.";
+  return [{ text: "Copilot CLI skips the hooks of a project that it does not trust.", remedy }];
+}
+
+function linkedForCursor(cwd: string): Obstacle[] {
+  return installed("cursor", cwd)
+    .filter(({ file }) => lstatSync(file).isSymbolicLink())
+    .map(({ file }) => ({
+      text: `Cursor is reported to ignore ${file}, because it is a link.`,
+      remedy: "Put a copy in its place.",
+    }));
+}
+
+const CHECKS: Record<HookAgent, (cwd: string, files: string[]) => Obstacle[][]> = {
+  claude: (_, files) => [switchedOff(files, "disableAllHooks", true)],
+  codex: (cwd, files) => [switchedOff(files, "features.hooks", false), untrustedByCodex(cwd)],
+  gemini: (cwd, files) => [
+    switchedOff(files, "hooksConfig.enabled", false),
+    disabledInGemini(files),
+    untrustedByGemini(cwd),
+  ],
+  copilot: (cwd, files) => [
+    switchedOff(files, "disableAllHooks", true),
+    switchedOff(
+      installed("copilot", cwd).map(({ file }) => file),
+      "disableAllHooks",
+      true,
+    ),
+    untrustedByCopilot(cwd),
+  ],
+  cursor: (cwd) => [linkedForCursor(cwd)],
+};
+
+export function obstaclesIn(agent: AgentName, cwd: string): Obstacle[] {
+  if (agent === "opencode") return [];
+  try {
+    return [unreadable(agent, cwd), ...CHECKS[agent](cwd, switchFiles(agent, cwd))].flat();
+  } catch (error) {
+    return [{ text: `Its settings cannot be checked: ${messageOf(error)}.`, remedy: "Mend that file." }];
+  }
+}

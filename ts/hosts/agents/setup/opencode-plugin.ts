@@ -1,0 +1,55 @@
+/** The text of opencode's plugin. opencode drops a plugin that fails to load, so this one imports nothing of ours. */
+
+import { ourProgram } from "../our-command.js";
+import type { Scope } from "./entries.js";
+
+function commandFor(scope: Scope): string[] {
+  return scope === "user" ? [...ourProgram(), "hook", "opencode"] : ["pi-steering", "hook", "opencode", "--project"];
+}
+
+/** The command that an installed plugin runs. */
+export function pluginCommand(text: string): string[] | undefined {
+  const list = /^const \[program, \.\.\.args\] = (\[.*\]);\r?$/m.exec(text)?.[1];
+  return list === undefined ? undefined : JSON.parse(list);
+}
+
+export function opencodePlugin(scope: Scope, command = commandFor(scope)): string {
+  const path = scope === "user" ? "process.env.PATH" : "[projectBin, process.env.PATH].join(delimiter)";
+  const projectBin = `const projectBin = fileURLToPath(new URL("../../node_modules/.bin", import.meta.url));\n`;
+  const imports = `import { delimiter } from "node:path";\nimport { fileURLToPath } from "node:url";\n`;
+  return `// Written by \`pi-steering init --agent opencode\`, which replaces this file when it is run again.
+
+import { execFile } from "node:child_process";
+${scope === "user" ? "" : imports}
+const [program, ...args] = ${JSON.stringify(command)};
+${scope === "user" ? "" : projectBin}
+export const PiSteering = async ({ directory, client }) => {
+  const send = async (event, input, output) => {
+    const options = { env: { ...process.env, PATH: ${path} }, timeout: 60_000, maxBuffer: Infinity };
+    const reply = await new Promise((resolve, reject) => {
+      const child = execFile(program, args, options, (error, stdout) =>
+        error ? reject(new Error(\`The steering guard could not run: \${error.message}\`)) : resolve(stdout),
+      );
+      child.stdin.on("error", () => {}).end(JSON.stringify({ event, directory, input, output }));
+    }).then((text) => JSON.parse(text || "{}"));
+    if (reply.toUser) client?.tui?.showToast({ body: { message: reply.toUser, variant: "warning" } }).catch(() => {});
+    return reply;
+  };
+  return {
+    "chat.message": async ({ sessionID }) => void (await send("chat.message", { sessionID }).catch(() => {})),
+    event: async ({ event }) => {
+      if (event.type === "session.idle") await send(event.type, event.properties).catch(() => {});
+    },
+    "tool.execute.before": async (input, output) => {
+      const { deny } = await send("tool.execute.before", input, output);
+      if (deny) throw new Error(deny);
+    },
+    "tool.execute.after": async (input, output) => {
+      const { shown, toModel } = await send("tool.execute.after", input, output).catch((error) => ({ toModel: error.message }));
+      if (shown !== undefined) output.output = shown;
+      if (toModel && typeof output?.output === "string") output.output += \`\\n\\n\${toModel}\`;
+    },
+  };
+};
+`;
+}

@@ -1,0 +1,66 @@
+/** `pi-steering doctor`: whether the guard is really in force, in pi and in each other agent. */
+
+import { AGENT_NAMES } from "../../config/agents.js";
+import { messageOf } from "../../config/values.js";
+import { styleOf } from "../../terminal/style.js";
+import { commandForUser } from "../agents/our-command.js";
+import { checkAgent } from "../doctor/agents.js";
+import { checkAddon, checkConfig, checkStore } from "../doctor/basics.js";
+import { checkPi } from "../doctor/pi.js";
+import { type Check, renderChecks, wrong } from "../doctor/report.js";
+import { readFlags } from "./flags.js";
+import { divertConsole, print } from "./output.js";
+import { directoryOf } from "./project.js";
+
+const HOSTS = ["pi", ...AGENT_NAMES] as const;
+
+const USAGE = `Usage: pi-steering doctor [--agent <name>]... [--cwd <dir>] [--json]
+
+Says whether the guard is in force here, in pi and in each other agent, and how to mend what is wrong.
+
+Options:
+  --agent <name>  Check only this agent, which must be guarded: ${HOSTS.join(", ")}
+  --cwd <dir>     Check for the project in this directory
+  --json          Print JSON
+
+Exit code: 0, 1 when something is wrong or no agent is guarded, or 2 for a usage error.`;
+
+const OPTIONS = {
+  agent: { type: "string", multiple: true },
+  cwd: { type: "string" },
+  json: { type: "boolean" },
+  help: { type: "boolean", short: "h" },
+} as const;
+
+function checkHosts(named: string[] | undefined, cwd: string): Check[] {
+  const chosen = HOSTS.filter((name) => named?.includes(name) ?? true);
+  const checks = chosen.flatMap((name) => (name === "pi" ? checkPi(cwd) : checkAgent(name, cwd)));
+  return named ? checks.map((check) => (check.state === "off" ? { ...check, state: "wrong" } : check)) : checks;
+}
+
+export async function run(args: string[]): Promise<number> {
+  const { values } = readFlags(args, OPTIONS, 0);
+  if (values.help) {
+    print(USAGE);
+    return 0;
+  }
+  const unknown = values.agent?.find((name) => !HOSTS.some((host) => host === name));
+  if (unknown !== undefined) throw new Error(`--agent: "${unknown}" is not one of ${HOSTS.join(", ")}`);
+  const cwd = directoryOf(values.cwd);
+  divertConsole();
+  const addon = checkAddon();
+  const hosts = checkHosts(values.agent, cwd);
+  const guarded = hosts.filter(({ state }) => state !== "off");
+  const hasHooks = guarded.length === 0 || guarded.some(({ subject }) => subject !== "pi");
+  const config =
+    addon.state === "ok"
+      ? await checkConfig(cwd, { hasHooks }).catch((error: unknown) => [
+          wrong("config", messageOf(error), "Calls are refused until it is mended."),
+        ])
+      : [];
+  const checks = [addon, ...config, checkStore(), ...hosts];
+  if (guarded.length === 0) checks.push(wrong("agents", "No agent is guarded.", `Run \`${commandForUser("init")}\`.`));
+  const isOk = checks.every(({ state }) => state !== "wrong");
+  print(values.json ? JSON.stringify({ ok: isOk, checks }, null, 2) : renderChecks(checks, styleOf(process.stdout)));
+  return isOk ? 0 : 1;
+}

@@ -1,0 +1,52 @@
+/** Whether pi loads the guard. */
+
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { readTextFileIfPresent } from "../../config/files.js";
+import { agentDir, ancestorsOf, piSettingsFiles } from "../../config/places.js";
+import { messageOf } from "../../config/values.js";
+import { expand } from "../../env/paths.js";
+import { record, texts } from "../agents/fields.js";
+import { settingsOf } from "../agents/setup/settings.js";
+import { type Check, ok, wrong } from "./report.js";
+
+const NAME = "pi-steering-native";
+
+/** The copy of this package that a local path lies in. */
+function packageAround(path: string): string | undefined {
+  const folder = ancestorsOf(path).find((candidate) => existsSync(join(candidate, "package.json")));
+  const manifest = folder && join(folder, "package.json");
+  return manifest && settingsOf(manifest, readTextFileIfPresent(manifest)).name === NAME ? folder : undefined;
+}
+
+function checkSource(item: unknown, file: string): Check | undefined {
+  const [source = ""] = texts([item, record(item).source]);
+  const isRemote = /^(npm:|git[:@]|https?:|ssh:)/.test(source);
+  const folder = isRemote ? undefined : packageAround(resolve(dirname(file), expand(source)));
+  if (isRemote ? !source.includes(NAME) : folder === undefined) return undefined;
+  const { extensions } = record(item);
+  if (Array.isArray(extensions) && extensions.every((pattern) => /^[!-]/.test(pattern))) {
+    return wrong("pi", `${file} turns the package's extension off.`, "Turn it on with `pi config`.");
+  }
+  if (folder !== undefined && !existsSync(join(folder, "dist/pi-steering.js"))) {
+    return wrong("pi", `${folder} is not built.`, "Run `npm run build` there.");
+  }
+  return ok("pi", `In force, from ${source} in ${file}`);
+}
+
+function checkSettings(file: string): Check[] {
+  const { packages = [], extensions = [] } = settingsOf(file, readTextFileIfPresent(file));
+  return [packages, extensions].flat().flatMap((item) => checkSource(item, file) ?? []);
+}
+
+export function checkPi(cwd: string): Check[] {
+  try {
+    // A project's entry takes the place of the user's.
+    const [found] = piSettingsFiles(cwd).flatMap(checkSettings);
+    if (found) return [found];
+  } catch (error) {
+    return [wrong("pi", `Its settings cannot be read: ${messageOf(error)}`, "Mend that file.")];
+  }
+  if (!existsSync(agentDir())) return [{ subject: "pi", state: "off", text: "Not found on this machine" }];
+  return [{ subject: "pi", state: "off", text: "Not guarded.", remedy: "Add this package with `pi install`." }];
+}
