@@ -322,6 +322,17 @@ export interface FollowedProgram {
   cues?: Array<string>
 }
 
+/** How a command inside a script is reached. */
+export interface InScript {
+  /** The way in, such as `["npm run ship", "scripts/ship.sh:12"]`. */
+  trail: Array<string>
+  /** The line that the trail ends at. */
+  line?: string
+  /** The script is committed and unchanged. */
+  committed: boolean
+  realm: 'local' | 'remote' | 'container'
+}
+
 /** Internal: whether the engine decides this `when` key itself, even if a plugin registers one of that name. */
 export declare function isBuiltInKey(key: string, judged: 'command' | 'pattern' | 'other'): boolean
 
@@ -333,6 +344,8 @@ export interface NeutralCall {
   input: unknown
   /** Set for a shell. */
   command?: string
+  /** The command is PowerShell, and not bash. */
+  isPowershell?: boolean
   hasTimeout?: boolean
   /** Set for a file tool. */
   files?: readonly { kind: string; path: string; search?: string[] }[]
@@ -476,6 +489,10 @@ export interface WalkedCommand {
   redirects: Array<Redirect>
   /** It runs text that cannot be read beforehand. */
   opaque: boolean
+  /** Why the script that it runs was not read to its end. */
+  unread?: string
+  /** Set for a command inside a script. */
+  script?: InScript
   /** Where it stands in the source, in UTF-16 units. */
   start: number
   end: number
@@ -486,4 +503,6 @@ export interface WalkOptions {
   cwd?: string
   /** The variables whose values are known. Any other is taken as unknown. */
   env?: Record<string, string>
+  /** Goes on into scripts, other languages and other machines, as the guard does. This reads files. */
+  scripts?: boolean
 }

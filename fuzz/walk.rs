@@ -8,7 +8,7 @@ use steering_shell::{Arena, Arguments, WalkOptions, walk};
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let (arena, programs, env) = (Arena::new(), Programs::default(), [("HOME".to_owned(), "/home/me".to_owned())]);
-    let options = WalkOptions { cwd: "/work", env: &env, prefix: None, programs: &programs, follows_lists: true };
+    let options = WalkOptions { cwd: "/work", env: &env, prefix: None, programs: &programs, follows_lists: true, files: None };
     let Ok(walked) = walk(&arena, source, &options, None) else { return };
     for command in walked.commands.iter().take(200) {
         let span = walked.span(command);

@@ -14,6 +14,8 @@ pub struct NeutralCall<'e> {
     pub input: Unknown<'e>,
     /// Set for a shell.
     pub command: Option<String>,
+    /// The command is PowerShell, and not bash.
+    pub is_powershell: Option<bool>,
     pub has_timeout: Option<bool>,
     /// Set for a file tool.
     #[napi(ts_type = "readonly { kind: string; path: string; search?: string[] }[]")]

@@ -23,7 +23,7 @@ impl Engine {
             let (mut effects, checkpoints) = (self.policy().effects(call, Wanted::ALL), Checkpoints::default());
             let span = |command: Option<usize>| {
                 let (walk, command) = call.walk().zip(command)?;
-                Some(checkpoints.of(walk.source).of(walk.span(&walk.commands[command]).bytes))
+                Some(checkpoints.of(walk.source).of(walk.span_in_call(&walk.commands[command])))
             };
             effects.list.retain(|effect| !effect.only_saves());
             // The readings of one command are one command to a reader.

@@ -14,8 +14,9 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use steering_effects::{Effects, Wanted};
 use steering_policy::{Fields, Host, Policy, Screening, ToolCall};
-use steering_shell::{Arena, Limit, Trackers, Walk, WalkOptions, walk};
+use steering_shell::{Files, Limit, Trackers, Walk, WalkOptions, walk_in};
 use steering_workspace::checkpoints::Session;
+use steering_workspace::scripts::ProjectFiles;
 
 /// Internal.
 #[napi]
@@ -96,8 +97,10 @@ impl Engine {
             cwd.clone_into(&mut input.cwd);
             let trackers = if call.length() > 2 { call.get(2)? } else { None };
             let subject = Subject::try_new(input, |input| {
-                let options = engine.0.policy.walk_options(&input.cwd, prefix.as_deref());
-                engine.walk(&input.arena, &input.command, &options, trackers)?.map(Some).map_err(invalid)
+                let files = ProjectFiles::new(&input.cwd);
+                let options =
+                    WalkOptions { files: Some(&files), ..engine.0.policy.walk_options(&input.cwd, prefix.as_deref()) };
+                engine.walk(input, &options, trackers)?.map(Some).map_err(invalid)
             })?;
             engine.screen(call.env, subject)
         })
@@ -108,24 +111,35 @@ impl Engine {
     pub fn judge(&self, env: &Env, placed: PlacedCall) -> Result<Option<Evaluation>> {
         let NeutralCall { tool, input, command, .. } = &placed.call;
         let fields = match command {
-            Some(_) if !self.0.policy.guards_commands() => return Ok(None),
-            Some(_) => Fields::new(),
-            None => fields::texts(env, *input, self.0.policy.judged_fields(tool).into_iter())?,
+            Some(_) if tool == "bash" && !self.0.policy.guards_commands() => return Ok(None),
+            Some(_) if tool == "bash" => Fields::new(),
+            _ => fields::texts(env, *input, self.0.policy.judged_fields(tool).into_iter())?,
         };
         self.screen(env, self.subject(placed, fields)?.map_err(invalid)?)
     }
 
     /// The outer error is a tracker's, or the input's.
     pub(super) fn subject(&self, placed: PlacedCall, fields: Fields) -> Result<std::result::Result<Subject, Limit>> {
+        self.walked(placed, fields, true)
+    }
+
+    fn walked(
+        &self,
+        placed: PlacedCall,
+        fields: Fields,
+        reads_scripts: bool,
+    ) -> Result<std::result::Result<Subject, Limit>> {
         let PlacedCall { call, cwd, prefix, trackers } = placed;
         let mut limit = None;
         let subject = Subject::try_new(Input::of(&call, fields, cwd)?, |input| {
             if call.command.is_none() {
                 return Ok::<_, Error>(None);
             }
+            let files = ProjectFiles::new(&input.cwd);
+            let files = reads_scripts.then_some(&files as &dyn Files);
             let options =
-                WalkOptions { follows_lists: true, ..self.0.policy.walk_options(&input.cwd, prefix.as_deref()) };
-            Ok(self.walk(&input.arena, &input.command, &options, trackers)?.map_err(|past| limit = Some(past)).ok())
+                WalkOptions { follows_lists: true, files, ..self.0.policy.walk_options(&input.cwd, prefix.as_deref()) };
+            Ok(self.walk(input, &options, trackers)?.map_err(|past| limit = Some(past)).ok())
         })?;
         Ok(limit.map_or(Ok(subject), Err))
     }
@@ -137,15 +151,20 @@ impl Engine {
     /// The outer error is a tracker's.
     fn walk<'a>(
         &self,
-        arena: &'a Arena,
-        source: &'a str,
+        input: &'a Input,
         options: &WalkOptions,
         calls: Option<TrackerCalls>,
     ) -> Result<std::result::Result<Walk<'a>, Limit>> {
-        let programs = &self.0.followed;
+        let (programs, source) = (&self.0.followed, &input.command);
         let mut trackers =
             calls.map(|calls| JsTrackers { calls, programs, source, offsets: Default::default(), failure: None });
-        let walked = walk(arena, source, options, trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers));
+        let walked = walk_in(
+            input.dialect,
+            &input.arena,
+            source,
+            options,
+            trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers),
+        );
         trackers.and_then(|trackers| trackers.failure).map_or(Ok(walked), Err)
     }
 
@@ -210,7 +229,9 @@ impl Engine {
     ) -> Result<T> {
         let fields = fields::strings(placed.call.input, self.0.policy.observers.watched_fields())?;
         // A command past a limit is blocked, so it leads to nothing.
-        let Ok(subject) = self.subject(placed, fields)? else { return Ok(T::default()) };
+        let Ok(subject) = self.walked(placed, fields, self.0.policy.observers.look_into_scripts())? else {
+            return Ok(T::default());
+        };
         JsHost::with(env, |host| subject.with_call(|call| ask(call, host)))
     }
 }

@@ -12,7 +12,7 @@ use napi_derive::napi;
 use std::rc::Rc;
 use std::sync::Arc;
 use steering_policy::{self as policy, Action, Answer, Candidate, Need, Policy, Screening, ToolCall, Verdict};
-use steering_shell::{Limit, SourceId};
+use steering_shell::Limit;
 
 /// A stretch of a command, in UTF-16 units.
 #[napi(object, object_from_js = false)]
@@ -143,7 +143,11 @@ impl Evaluation {
         }
         let is_wanted = |name| self.only.as_ref().is_none_or(|only| name == only) && !self.excluded.contains(name);
         candidates.retain(|found| is_wanted(&self.policy.rules[found.rule].name));
-        Ok(self.subject.as_ref().ok_or_else(finished)?.with_call(|call| policy::Evaluation::new(call, candidates)))
+        Ok(self
+            .subject
+            .as_ref()
+            .ok_or_else(finished)?
+            .with_call(|call| policy::Evaluation::new(&self.policy, call, candidates)))
     }
 
     /// Leaves out the rules of these names.
@@ -236,12 +240,11 @@ impl Evaluation {
 
 fn finding(policy: &Policy, call: &ToolCall, offsets: &Checkpoints, found: policy::Finding) -> Finding {
     let rule = &policy.rules[found.rule];
-    let span = found.span.filter(|span| span.source == SourceId::CALL);
-    let span = call.walk().zip(span).map(|(walk, span)| offsets.of(walk.source).of(span.bytes));
+    let span = call.walk().zip(found.span).map(|(walk, span)| offsets.of(walk.source).of(span));
     Finding {
         rule: rule.name.clone(),
         source: rule.source.clone(),
-        action: match rule.action {
+        action: match found.action {
             Action::Block => "block",
             Action::Ask => "ask",
             Action::Warn => "warn",

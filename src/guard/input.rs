@@ -5,7 +5,7 @@ use super::json::invalid;
 use napi::bindgen_prelude::*;
 use napi::{check_status, sys};
 use steering_policy::{Fields, FileOperation, Operation, ShellCall, ToolCall};
-use steering_shell::{Arena, Walk};
+use steering_shell::{Arena, Dialect, Walk};
 
 /// Room for nearly every command. An input that has outgrown it is not kept for reuse.
 const USUAL_BYTES: usize = 32 << 10;
@@ -20,6 +20,7 @@ pub struct Input {
     pub tool: String,
     pub fields: Fields,
     pub has_timeout: bool,
+    pub dialect: Dialect,
     pub files: Option<Vec<FileOperation>>,
 }
 
@@ -27,11 +28,13 @@ impl Input {
     pub fn of(call: &NeutralCall, fields: Fields, cwd: String) -> Result<Box<Self>> {
         let (tool, command) = (call.tool.clone(), call.command.clone().unwrap_or_default());
         let (has_timeout, files) = (call.has_timeout.unwrap_or(false), call.file_operations()?);
-        Ok(Box::new(Self { tool, command, fields, cwd, has_timeout, files, ..Self::default() }))
+        let dialect = if call.is_powershell == Some(true) { Dialect::Powershell } else { Dialect::Bash };
+        Ok(Box::new(Self { dialect, tool, command, fields, cwd, has_timeout, files, ..Self::default() }))
     }
 
     pub fn recycled(mut self: Box<Self>) -> Option<Box<Self>> {
         let is_reusable = self.fields.is_empty()
+            && self.dialect == Dialect::Bash
             && self.files.is_none()
             && self.command.capacity() <= USUAL_BYTES
             && self.arena.allocated_bytes() <= USUAL_BYTES * 4;

@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 use steering_policy::{Policy, engine_message, standalone_config};
 use steering_programs::Programs;
-use steering_shell::{Arena, Command, Walk};
+use steering_shell::{Arena, Command, Files, Standing, Walk};
+use steering_workspace::scripts::ProjectFiles;
 
 #[napi(object, object_to_js = false)]
 #[derive(Default)]
@@ -21,6 +22,8 @@ pub struct WalkOptions {
     pub cwd: Option<String>,
     /// The variables whose values are known. Any other is taken as unknown.
     pub env: Option<HashMap<String, String>>,
+    /// Goes on into scripts, other languages and other machines, as the guard does. This reads files.
+    pub scripts: Option<bool>,
 }
 
 #[napi(object, object_from_js = false)]
@@ -30,6 +33,20 @@ pub struct Redirect {
     pub op: String,
     /// Empty for a heredoc or a here-string.
     pub target: String,
+}
+
+/// How a command inside a script is reached.
+#[napi(object, object_from_js = false)]
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct InScript {
+    /// The way in, such as `["npm run ship", "scripts/ship.sh:12"]`.
+    pub trail: Vec<String>,
+    /// The line that the trail ends at.
+    pub line: Option<String>,
+    /// The script is committed and unchanged.
+    pub committed: bool,
+    #[napi(ts_type = "'local' | 'remote' | 'container'")]
+    pub realm: String,
 }
 
 /// One way in which one command may run. A piece that is not known appears as it was written.
@@ -48,6 +65,10 @@ pub struct WalkedCommand {
     pub redirects: Vec<Redirect>,
     /// It runs text that cannot be read beforehand.
     pub opaque: bool,
+    /// Why the script that it runs was not read to its end.
+    pub unread: Option<String>,
+    /// Set for a command inside a script.
+    pub script: Option<InScript>,
     /// Where it stands in the source, in UTF-16 units.
     pub start: u32,
     pub end: u32,
@@ -78,10 +99,12 @@ fn directory(given: Option<String>) -> Result<String> {
 /// Each command that a bash script may run. Nothing is executed. Throws if the script is past a limit.
 #[napi(catch_unwind)]
 pub fn walk(command: String, options: Option<WalkOptions>) -> Result<Walked> {
-    let WalkOptions { cwd, env } = options.unwrap_or_default();
+    let WalkOptions { cwd, env, scripts } = options.unwrap_or_default();
     let (arena, env) = (Arena::new(), env.into_iter().flatten().collect::<Vec<_>>());
     let (cwd, programs) = (&directory(cwd)?, &Programs::default());
-    let options = steering_shell::WalkOptions { cwd, env: &env, prefix: None, programs, follows_lists: false };
+    let files = ProjectFiles::new(cwd);
+    let files = (scripts == Some(true)).then_some(&files as &dyn Files);
+    let options = steering_shell::WalkOptions { cwd, env: &env, prefix: None, programs, follows_lists: false, files };
     let walk = steering_shell::walk(&arena, &command, &options, None)
         .map_err(|limit| invalid(format!("The command cannot be walked: {limit}")))?;
     let checkpoints = Checkpoints::default();
@@ -89,7 +112,7 @@ pub fn walk(command: String, options: Option<WalkOptions>) -> Result<Walked> {
     // Readings that differ only in their directory are one command to a reader.
     let (mut commands, mut places, mut seen) = (Vec::<WalkedCommand>::new(), HashMap::new(), HashSet::new());
     for command in &walk.commands {
-        let at = *places.entry(describe(&walk, offsets, command)).or_insert_with_key(|described| {
+        let at = *places.entry(describe(&walk, offsets, command, cwd)).or_insert_with_key(|described| {
             commands.push(described.clone());
             commands.len() - 1
         });
@@ -105,9 +128,9 @@ pub fn walk(command: String, options: Option<WalkOptions>) -> Result<Walked> {
     Ok(Walked { commands, syntax_errors: syntax_errors.collect() })
 }
 
-fn describe(walk: &Walk, offsets: Offsets, command: &Command) -> WalkedCommand {
+fn describe<'a>(walk: &Walk<'a>, offsets: Offsets, command: &Command<'a>, cwd: &str) -> WalkedCommand {
     let show = |text: &str| walk.holes.show(text).into_owned();
-    let (start, end) = offsets.of(walk.span(command).bytes);
+    let (start, end) = offsets.of(walk.span_in_call(command));
     let redirects = command.redirections.iter().map(|redirection| Redirect {
         op: [redirection.descriptor, redirection.operator].concat(),
         target: if redirection.operator.starts_with("<<") { String::new() } else { show(redirection.target.text) },
@@ -122,6 +145,13 @@ fn describe(walk: &Walk, offsets: Offsets, command: &Command) -> WalkedCommand {
         wrappers,
         redirects: redirects.collect(),
         opaque: command.opaque,
+        unread: command.unread.map(|(why, _)| why.to_string()),
+        script: walk.trail(command, cwd).map(|trail| InScript {
+            trail: trail.hops,
+            line: trail.line,
+            committed: command.standing() == Standing::Committed,
+            realm: format!("{:?}", command.realm).to_lowercase(),
+        }),
         start,
         end,
     }

@@ -23,6 +23,7 @@ export const SETTINGS = [
   "defaultNoOverride",
   "disableDefaults",
   "failOnWarnings",
+  "inScripts",
   "onOpaque",
   "packs",
   "checkpoints",

@@ -17,6 +17,10 @@ export interface ActiveRule {
   /** `user`, or the name of the plugin that ships the rule. */
   source: string;
   overridable: boolean;
+  /** It is one of ours, and not a copy that a config has changed. */
+  builtIn?: boolean;
+  /** It looks into committed scripts too. */
+  inScripts?: boolean;
   /** Those of configs first, then those of plugins. */
   exemptions: ExemptionWhenClause[];
   /** The folder that relative paths are against. Default: the session's directory. */

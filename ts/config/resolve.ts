@@ -107,9 +107,14 @@ export function resolveLayers(
     return reportFaults(checkShape("rule", item, { ...keys, judged: judgedBy(item) }), owner, layer.path, diagnostics);
   };
   const exemptionsOf = (name: string) => exemptions.filter(({ rule }) => rule === name).map(({ when }) => when);
+  // Any layer's word is enough, so that a project cannot narrow the sight of a global rule.
+  const inScripts = layers.some(({ config }) => config.inScripts === true);
+  const builtInRules = new Set<unknown>([...DEFAULT_RULES, ...(last?.config.rules ?? [])]);
   const activate = ({ item: rule, layer: { root, path }, plugin }: Owned<Rule>): ActiveRule => ({
     rule,
     source: plugin ?? "user",
+    builtIn: builtInRules.has(rule),
+    inScripts: rule.inScripts ?? inScripts,
     overridable: overridable.get(rule) ?? isOverridable(rule, merged.settings),
     exemptions: exemptionsOf(rule.name),
     ...(root === undefined ? {} : { root }),

@@ -78,6 +78,8 @@ export function lower(
       ...(rule.tool === "bash" && { ...matchersOf(rule), field: "command" }),
       tool: nameOf(rule.tool),
       source: owner.source,
+      builtIn: owner.builtIn,
+      inScripts: owner.inScripts,
       ...settled,
       requires: refer("requires", rule.requires, Boolean),
       unless: refer("unless", rule.unless, Boolean),

@@ -50,6 +50,9 @@ function fileOperations({ toolName, input, file }: ToolCall, cwd: string): FileO
 export function neutralCall(call: ToolCall, cwd: string, nameOf: ToolNamer): NeutralCall {
   const tool = nameOf(call.toolName);
   if (tool === SHELL_TOOL) return { tool, input: call.input, command: commandOf(call), hasTimeout: hasTimeout(call) };
+  if (tool === "powershell" && typeof Object(call.input).command === "string") {
+    return { tool, input: call.input, command: commandOf(call), isPowershell: true, hasTimeout: hasTimeout(call) };
+  }
   const files = fileOperations(call, cwd);
   if (files === undefined) return { tool, input: call.input };
   const input: Record<string, unknown> = Object(call.input);

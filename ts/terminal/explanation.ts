@@ -86,9 +86,12 @@ function narrowed(source: string, { start, end, text, wrappers }: WalkedCommand)
 }
 
 /** A wrapper and its inner command can share a span, and so can a loop's rounds, so the text decides where it can. */
-function culprit(commands: WalkedCommand[], { span, subject }: Finding): WalkedCommand | undefined {
+function culprit(commands: WalkedCommand[], { span, subject, notes }: Finding): WalkedCommand | undefined {
   const there = commands.filter(({ start, end }) => start === span?.start && end === span?.end);
-  return there.find(({ text }) => text === subject) ?? there.at(-1);
+  // All the commands of a script share the span of the one that runs it, and the trail tells them apart.
+  const noted = there.filter(({ script }) => script && notes?.[0]?.includes(`${script.trail.join(" > ")},`));
+  const likely = noted.length > 0 ? noted : there;
+  return likely.find(({ text }) => text === subject) ?? likely.at(-1);
 }
 
 function commandList(
@@ -121,8 +124,8 @@ function commandList(
 }
 
 /** Words with spaces are quoted, so that their ends can be seen. Assignments have no words, and show as written. */
-function commandLine(source: string, { program, args, redirects, start, end }: WalkedCommand): string {
-  if (program === "") return source.slice(start, end);
+function commandLine(source: string, { program, args, redirects, start, end, script }: WalkedCommand): string {
+  if (program === "") return script?.line ?? source.slice(start, end);
   const quoted = (word: string): string => {
     if (/^\S+$/.test(word)) return word;
     return /[$`']/.test(word) ? `"${word}"` : `'${word}'`;
@@ -131,10 +134,15 @@ function commandLine(source: string, { program, args, redirects, start, end }: W
   return [...[program, ...args].map(quoted), ...targets].join(" ");
 }
 
-function facts({ cwd, wrappers, opaque }: WalkedCommand, room: number): string[] {
+function facts({ cwd, wrappers, opaque, unread, script }: WalkedCommand, room: number): string[] {
   return [
+    ...(script ? [`from ${tail(script.trail.join(" > "), room - 5)}`] : []),
+    ...(script && script.realm !== "local"
+      ? [script.realm === "remote" ? "on another machine" : "in a container"]
+      : []),
     ...cwd.map((dir, index) => `${index === 0 ? "in" : "or"} ${tail(dir ?? "an unknown directory", room - 3)}`),
-    ...(wrappers.length > 0 ? [`via ${tail(wrappers.join(" > "), room - 4)}`] : []),
-    ...(opaque ? ["runs text that the guard cannot read"] : []),
+    ...(wrappers.length > 0 && !script ? [`via ${tail(wrappers.join(" > "), room - 4)}`] : []),
+    ...(unread ? wrap(`runs a script that the guard cannot read: ${unread}`, room) : []),
+    ...(opaque && !unread ? ["runs text that the guard cannot read"] : []),
   ];
 }

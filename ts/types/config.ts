@@ -50,6 +50,8 @@ export interface SteeringConfig {
   disableDefaults?: boolean;
   /** Whether a warning makes the config count as broken. Default: true. */
   failOnWarnings?: boolean;
+  /** `inScripts` for the rules that do not set it. Default: false. */
+  inScripts?: boolean;
   /** What to do with a call that runs text which cannot be read, such as `curl … | sh`. Default: `allow`. */
   onOpaque?: "allow" | "ask" | "block";
   /** Whether unsaved work is copied before each call that may write, and within which limits. Default: true. */

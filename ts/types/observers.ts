@@ -9,6 +9,8 @@ export interface ObserverWatch {
   inputMatches?: Record<string, Pattern>;
   /** For bash, the status that the matched command must be proved to have had. */
   exitCode?: number | "success" | "failure" | "any";
+  /** For bash, the commands inside scripts are watched too. */
+  inScripts?: boolean;
 }
 
 export interface ToolResultEvent {

@@ -31,7 +31,10 @@ type Role =
   | "count"
   | "lines"
   | "delimiter"
-  | "argumentFile";
+  | "argumentFile"
+  | "variable"
+  | "innerDirectory"
+  | "entrypoint";
 
 /** How a program starts another command. */
 interface Launch {
@@ -57,6 +60,43 @@ interface Launch {
   /** The command runs in directories that cannot be known. */
   elsewhere?: boolean;
   realm?: "local" | "remote" | "container";
+}
+
+/** Which script a program runs. */
+interface Script {
+  reader:
+    | "python"
+    | "javascript"
+    | "cmd"
+    | "powershell"
+    | "package"
+    | "packagePatterns"
+    | "concurrently"
+    | "make"
+    | "just"
+    | "parallel"
+    | "command"
+    | "gitAlias";
+  when?: Condition;
+  unless?: Condition;
+  text?: Selectors;
+  /** The value of the text is printed. */
+  prints?: boolean;
+  file?: Selectors;
+  module?: Selectors;
+  names?: Selectors;
+  /** Default: every word after the one that names the script. */
+  arguments?: Selectors;
+  filters?: Selectors;
+  allPackages?: Condition;
+  rootPackage?: Condition;
+  /** No `pre` and `post` scripts, or no dependencies. */
+  alone?: Condition;
+  dryRun?: Condition;
+  /** The program may succeed although a script failed or did not run. */
+  ownStatus?: Condition;
+  /** The first script to end stops the others. */
+  races?: Condition;
 }
 
 /** Which paths a call names. */
@@ -206,6 +246,8 @@ export interface CliDescriptor {
   /** The first operand is the value of the option `is`, unless one of the others is given. */
   firstOperand?: { is: string; unless: Words };
   runs?: Launch;
+  /** The scripts that it may run. The first that applies and is found counts. */
+  scripts?: readonly Script[];
   /** All that it does to files. Without this key, that is unknown. */
   effects?: readonly Effect[];
   /** When it does more than `effects` lists. */

@@ -24,6 +24,8 @@ interface RuleFields<ObserverName extends string = string, Writes extends string
   action?: "block" | "ask" | "warn";
   /** `false` lets the agent pass with a `steering-override:` comment. Default: the config's `defaultNoOverride`. */
   noOverride?: boolean;
+  /** The rule also looks into the project's committed scripts. Default: the config's `inScripts`. */
+  inScripts?: boolean;
   /** In the global config: no project can disable, replace, exempt or loosen this rule. */
   locked?: boolean;
   /** Calls on which the rule must and must not fire. `pi-steering test` runs them. */

@@ -9,7 +9,8 @@ const CWD: &str = "/work";
 /// What a command line runs and does, in the words of an example.
 fn outcome(line: &str) -> Vec<String> {
     let (arena, programs, env) = (Arena::new(), Programs::default(), [("HOME".to_owned(), "/home/me".to_owned())]);
-    let options = WalkOptions { cwd: CWD, env: &env, prefix: None, programs: &programs, follows_lists: true };
+    let options =
+        WalkOptions { cwd: CWD, env: &env, prefix: None, programs: &programs, follows_lists: true, files: None };
     let walked = walk(&arena, line, &options, None).unwrap();
     let effects = effects_of(&walked, &programs, Wanted::ALL);
     let inner = walked.commands.iter().filter(|command| command.wrappers().next().is_some());

@@ -13,14 +13,15 @@ use crate::notes::{Note, UNKNOWN_DIRECTORY};
 use crate::pattern::Host;
 use crate::policy::Policy;
 use crate::proof::{BEFORE, Mark, marks};
-use crate::report::{NOTHING_RAN, also_broken, how_reached, report};
+use crate::report::{NOTHING_RAN, also_broken, how_reached, report, trail};
 use crate::rule::{Action, Check, Reason, Rule};
 use crate::screen::Candidate;
 use crate::target::target_of;
 use crate::why_missing;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
-use steering_shell::{Arguments, Command, Span};
+use std::ops::Range;
+use steering_shell::{Arguments, Command, Standing};
 
 pub enum Need {
     /// Call one of the user's functions on a candidate.
@@ -45,6 +46,7 @@ pub enum Answer {
 #[derive(Clone)]
 pub struct Finding {
     pub rule: usize,
+    pub action: Action,
     /// The tag and the reason.
     pub message: String,
     /// Why the rule fired, where that is not obvious.
@@ -52,7 +54,8 @@ pub struct Finding {
     /// All that the model is told.
     pub report: String,
     pub subject: String,
-    pub span: Option<Span>,
+    /// In the call's own command line.
+    pub span: Option<Range<usize>>,
     /// In a question: what a standing approval would be for, if that is known well enough.
     pub target: Option<Vec<String>>,
 }
@@ -101,6 +104,8 @@ struct Proof {
     since: Option<String>,
     counts_own_commands: bool,
     held_before: bool,
+    /// That of the command which needs the proof.
+    from: Standing,
 }
 
 #[derive(Default)]
@@ -121,11 +126,17 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
-    /// Candidates are judged by rule, then by command, with wrapped commands last.
-    pub fn new(call: &ToolCall, mut candidates: Vec<Candidate>) -> Self {
+    /// Candidates are judged by rule, then by command, with wrapped commands and then those of scripts last.
+    pub fn new(policy: &Policy, call: &ToolCall, mut candidates: Vec<Candidate>) -> Self {
+        let command_of =
+            |candidate: &Candidate| call.walk().zip(candidate.command).map(|(walk, at)| &walk.commands[at]);
+        candidates.retain(|candidate| {
+            let (rule, command) = (&policy.rules[candidate.rule], command_of(candidate));
+            rule.sees(command) && (policy.opaque_rule != Some(candidate.rule) || Rule::sees_opacity(command))
+        });
         candidates.sort_by_key(|candidate| {
-            let command = call.walk().zip(candidate.command).map(|(walk, at)| &walk.commands[at]);
-            (candidate.rule, command.map(|command| (command.wrappers().next().is_some(), command.position)))
+            let order = |command: &Command| (command.standing(), command.wrappers().next().is_some(), command.position);
+            (candidate.rule, command_of(candidate).map(order))
         });
         Self { tasks: (0..candidates.len()).map(Task::Judge).collect(), candidates, ..Self::default() }
     }
@@ -171,9 +182,9 @@ impl Evaluation {
     }
 
     fn marks(&mut self, policy: &Policy, call: &ToolCall, host: &dyn Host, key: Proof) -> &[Mark] {
-        self.proofs.entry(key).or_insert_with_key(|Proof { event, since, counts_own_commands, held_before }| {
-            let proving = counts_own_commands.then(|| policy.observers.producers(event, true, call, host));
-            let spoiling = since.as_ref().map(|since| policy.observers.producers(since, false, call, host));
+        self.proofs.entry(key).or_insert_with_key(|Proof { event, since, counts_own_commands, held_before, from }| {
+            let proving = counts_own_commands.then(|| policy.observers.producers(event, true, *from, call, host));
+            let spoiling = since.as_ref().map(|since| policy.observers.producers(since, false, *from, call, host));
             let has = |commands: &Option<Vec<bool>>, at: usize| commands.as_ref().is_some_and(|commands| commands[at]);
             let marked = |walk| {
                 marks(walk, held_before.then_some(BEFORE), |at, ok| ok && has(&proving, at), |at, _| has(&spoiling, at))
@@ -191,7 +202,13 @@ impl Evaluation {
         command: &Command,
     ) -> Vec<(String, i64)> {
         let proven = policy.observers.written_events().into_iter().filter_map(|event| {
-            let key = Proof { event: event.to_owned(), since: None, counts_own_commands: true, held_before: false };
+            let key = Proof {
+                event: event.to_owned(),
+                since: None,
+                counts_own_commands: true,
+                held_before: false,
+                from: command.standing(),
+            };
             let marks = self.marks(policy, call, host, key);
             Some((event.to_owned(), marks[command.after as usize].proof?))
         });
@@ -311,7 +328,7 @@ impl<'r> Run<'r, '_> {
             }
             None => {
                 self.evaluation.candidates[index].notes.append(&mut self.evaluation.notes);
-                self.evaluation.tasks.insert(match self.rule.action {
+                self.evaluation.tasks.insert(match self.rule.action_on(self.command) {
                     Action::Block => Task::Block(index),
                     Action::Ask => Task::Ask(index),
                     Action::Warn => Task::Warn(index),
@@ -397,6 +414,7 @@ impl<'r> Run<'r, '_> {
                     since: missing.since.clone(),
                     counts_own_commands: missing.not_in.is_none(),
                     held_before: fresh,
+                    from: command.standing(),
                 };
                 fresh = self.evaluation.marks(self.policy, self.call, self.host, key)[command.after as usize]
                     .proof
@@ -448,14 +466,16 @@ impl<'r> Run<'r, '_> {
         if self.rule.is_on_files() && notes.is_empty() && candidate.trouble.is_none() {
             notes.extend(how_reached(candidate, self.call));
         }
+        notes.splice(..0, trail(candidate, self.call));
         Ok(Finding {
             rule: candidate.rule,
+            action: self.rule.action_on(self.command),
             report: report(&message, self.rule, candidate, &notes, self.call),
             message,
             notes,
             subject: candidate.text.clone(),
             target: None,
-            span: self.call.walk().zip(self.command).map(|(walk, command)| walk.span(command)),
+            span: self.call.walk().zip(self.command).map(|(walk, command)| walk.span_in_call(command)),
         })
     }
 }

@@ -24,6 +24,7 @@ mod report;
 mod rule;
 mod screen;
 pub mod shape;
+mod sight;
 mod standalone;
 mod target;
 mod tool_path;

@@ -6,7 +6,7 @@ use crate::pattern::{Host, Pattern};
 use crate::proof::{Mark, marks};
 use serde::Deserialize;
 use std::collections::BTreeMap;
-use steering_shell::Walk;
+use steering_shell::{Command, Standing, Walk};
 
 #[derive(Deserialize)]
 pub(crate) struct Observer {
@@ -22,6 +22,8 @@ pub(crate) struct Watch {
     tool_name: Option<String>,
     input_matches: BTreeMap<String, Pattern>,
     exit_code: ExitCode,
+    /// It watches the commands inside scripts too.
+    in_scripts: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -63,7 +65,8 @@ enum Fit {
 }
 
 impl Watch {
-    fn fit(&self, call: &ToolCall, host: &dyn Host) -> Fit {
+    /// `from` is the standing of the command that asks. One inside a script knows what the script did before it.
+    fn fit(&self, call: &ToolCall, from: Standing, host: &dyn Host) -> Fit {
         let by_command = call.walk().zip(self.input_matches.get("command"));
         let fits = |(name, pattern): (&String, &Pattern)| {
             (by_command.is_some() && name == "command")
@@ -72,14 +75,16 @@ impl Watch {
         if self.tool_name.as_ref().is_some_and(|name| name != call.tool) || !self.input_matches.iter().all(fits) {
             return Fit::None;
         }
-        by_command.map_or(Fit::Whole, |(walk, pattern)| fit_commands(walk, pattern, host))
+        let sees =
+            |command: &Command| self.in_scripts || from != Standing::Call || command.standing() == Standing::Call;
+        by_command.map_or(Fit::Whole, |(walk, pattern)| fit_commands(walk, pattern, sees, host))
     }
 
     /// Where in the call the watched thing happened, or `None` if it is not shown to have. With `in_doubt`, it is
     /// enough that it may have. A negative code is a call that was cut off.
     fn position(&self, call: &ToolCall, code: Option<i64>, in_doubt: bool, host: &dyn Host) -> Option<i64> {
         let whole = self.exit_code.accepts(code).then_some(i64::MAX);
-        let (walk, watched) = match (self.fit(call, host), call.walk()) {
+        let (walk, watched) = match (self.fit(call, Standing::Call, host), call.walk()) {
             (Fit::None, _) => return None,
             (Fit::Commands(watched), Some(walk)) => (walk, watched),
             _ => return whole,
@@ -98,17 +103,20 @@ impl Watch {
             Some(mark) => mark.proof.or(mark.spoiler.map(i64::from)),
             // The call ended in a way that the script does not explain, so only a lone command is sure to be the cause.
             None if in_doubt => Some(i64::MAX),
-            None => whole.filter(|_| watched.len() == 1),
+            None => whole.filter(|_| {
+                watched[0] && walk.commands.iter().filter(|command| command.standing() == Standing::Call).count() == 1
+            }),
         }
     }
 }
 
-fn fit_commands(walk: &Walk, pattern: &Pattern, host: &dyn Host) -> Fit {
+fn fit_commands(walk: &Walk, pattern: &Pattern, sees: impl Fn(&Command) -> bool, host: &dyn Host) -> Fit {
     let is_match = |text: &str| !text.is_empty() && pattern.is_match(text, host);
     let mut watched: Vec<_> = (walk.commands.iter())
         .map(|command| {
-            is_match(&command.text(&walk.holes))
-                || command.written_text(&walk.holes).is_some_and(|text| is_match(&text))
+            sees(command)
+                && (is_match(&command.text(&walk.holes))
+                    || command.written_text(&walk.holes).is_some_and(|text| is_match(&text)))
         })
         .collect();
     // The text of `sh -c 'a; b'` holds that of `a`, but its status is not a's. Nor does `true || a` say anything of `a`.
@@ -122,8 +130,9 @@ fn fit_commands(walk: &Walk, pattern: &Pattern, host: &dyn Host) -> Fit {
     let mut next_watched = None;
     for (at, command) in walk.commands.iter().enumerate().rev().filter(|(at, _)| watched[*at]).collect::<Vec<_>>() {
         let inner = at + 1..command.inner_end as usize;
-        watched[at] =
-            !(next_watched.is_some_and(|next| inner.contains(&next)) || (names_unreached && !inner.is_empty()));
+        let runs_own_text =
+            walk.commands.get(at + 1).is_some_and(|first| !inner.is_empty() && first.standing() == command.standing());
+        watched[at] = !(next_watched.is_some_and(|next| inner.contains(&next)) || (names_unreached && runs_own_text));
         next_watched = Some(at);
     }
     match next_watched {
@@ -158,10 +167,17 @@ impl Observers {
     }
 
     /// For each command, whether it leads to `event`. With `on_success`, only if it does so by succeeding.
-    pub(crate) fn producers(&self, event: &str, on_success: bool, call: &ToolCall, host: &dyn Host) -> Vec<bool> {
+    pub(crate) fn producers(
+        &self,
+        event: &str,
+        on_success: bool,
+        from: Standing,
+        call: &ToolCall,
+        host: &dyn Host,
+    ) -> Vec<bool> {
         let mut producers = vec![false; call.walk().map_or(0, |walk| walk.commands.len())];
         for watch in self.writers(event).filter(|watch| !on_success || watch.exit_code.accepts(Some(0))) {
-            if let Fit::Commands(watched) = watch.fit(call, host) {
+            if let Fit::Commands(watched) = watch.fit(call, from, host) {
                 producers.iter_mut().zip(watched).for_each(|(produces, watched)| *produces |= watched);
             }
         }
@@ -170,7 +186,8 @@ impl Observers {
 
     /// The events that `call` may lead to, however it ends.
     pub fn possible_events(&self, call: &ToolCall, host: &dyn Host) -> Vec<String> {
-        let fitting = self.all.iter().filter(|observer| !matches!(observer.watch.fit(call, host), Fit::None));
+        let fitting =
+            self.all.iter().filter(|observer| !matches!(observer.watch.fit(call, Standing::Call, host), Fit::None));
         fitting.flat_map(|observer| observer.writes.clone()).collect()
     }
 
@@ -190,7 +207,8 @@ impl Observers {
     /// The events that rules wait for, whose commands a finished call ran without showing that they succeeded.
     pub fn unproved(&self, call: &ToolCall, code: Option<i64>, host: &dyn Host) -> Vec<(String, Unproved)> {
         let unproved = |event: &&str| {
-            let last = self.producers(event, true, call, host).iter().rposition(|produces| *produces)?;
+            let last =
+                self.producers(event, true, Standing::Call, call, host).iter().rposition(|produces| *produces)?;
             if self.writers(event).any(|watch| watch.position(call, code, false, host).is_some()) {
                 return None;
             }
@@ -199,6 +217,11 @@ impl Observers {
         };
         let is_awaited = |event: &&&str| self.satisfying_events.iter().any(|own| own == **event);
         self.written_events().iter().filter(is_awaited).filter_map(unproved).collect()
+    }
+
+    /// Without such an observer, no script need be read when a call has ended.
+    pub fn look_into_scripts(&self) -> bool {
+        self.all.iter().any(|observer| observer.watch.in_scripts)
     }
 
     pub fn watched_fields(&self) -> impl Iterator<Item = &str> {

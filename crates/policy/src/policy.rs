@@ -95,7 +95,7 @@ impl Policy {
     /// For a verdict. To learn all of a call's effects, set `follows_lists` too.
     pub fn walk_options<'s>(&'s self, cwd: &'s str, prefix: Option<&'s str>) -> WalkOptions<'s> {
         let follows_lists = !self.watches.all.is_empty();
-        WalkOptions { cwd, env: &self.env, prefix, programs: &self.programs, follows_lists }
+        WalkOptions { cwd, env: &self.env, prefix, programs: &self.programs, follows_lists, files: None }
     }
 
     pub fn arguments_of<'a>(&self, command: &Command<'a>) -> Arguments<'_, 'a> {

@@ -4,7 +4,7 @@ use crate::call::ToolCall;
 use crate::notes::{Note, UNKNOWN_DIRECTORY, one_line, quoted};
 use crate::rule::{Action, Reason, Rule};
 use crate::screen::Candidate;
-use steering_shell::Command;
+use steering_shell::{Command, Trail};
 
 pub(crate) const NOTHING_RAN: &str = "Nothing in this call was run.";
 const MAX_REASON_CHARS: usize = 300;
@@ -43,7 +43,11 @@ pub(crate) fn report(message: &str, rule: &Rule, candidate: &Candidate, notes: &
 
 /// For a rule that would have stopped the call too, so that the model can mend everything at once.
 pub(crate) fn also_broken(rule: &Rule, candidate: &Candidate, call: &ToolCall) -> String {
-    let lead = if rule.action == Action::Ask { "It also needs approval under" } else { "It also breaks" };
+    let lead = if rule.action_on(command_of(candidate, call)) == Action::Ask {
+        "It also needs approval under"
+    } else {
+        "It also breaks"
+    };
     let path = || rule.is_on_files().then(|| quoted(short(&candidate.text, call)));
     let subject = path().or_else(|| written(candidate, call)).map(|text| format!(", with {text}")).unwrap_or_default();
     let reason = match &rule.reason {
@@ -51,6 +55,13 @@ pub(crate) fn also_broken(rule: &Rule, candidate: &Candidate, call: &ToolCall) -
         Reason::Function(_) => ".".to_owned(),
     };
     format!("{lead} {}{subject}{reason}", rule.name)
+}
+
+/// The way in to a command that stands in a script.
+pub(crate) fn trail(candidate: &Candidate, call: &ToolCall) -> Option<Note> {
+    let Trail { hops, line } = call.walk()?.trail(command_of(candidate, call)?, call.cwd)?;
+    let says = line.map(|line| format!(", which says {}", quoted(&line))).unwrap_or_default();
+    Some(Note::new(format!("Reached through {}{says}.", hops.join(" > "))))
 }
 
 /// How a call gets to a protected path that it does not name.

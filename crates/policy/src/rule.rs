@@ -53,6 +53,11 @@ pub struct Rule {
     pub(crate) reason: Reason,
     pub(crate) on_fire: Option<Function>,
     pub(crate) no_override: Option<bool>,
+    /// It looks into committed scripts too.
+    #[serde(default)]
+    pub(crate) in_scripts: bool,
+    #[serde(default)]
+    pub(crate) built_in: bool,
     #[serde(default)]
     access: Access,
     /// The policy takes these for its survey.

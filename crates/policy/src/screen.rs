@@ -51,6 +51,10 @@ impl Policy {
         match call.shell() {
             Some(shell) => {
                 (0..shell.walk.commands.len()).for_each(|at| self.screen_command(shell, at, host, &mut candidates));
+                // Another shell's tool may have rules under its own name as well.
+                if call.tool != "bash" {
+                    self.screen_tool(call, host, &mut candidates);
+                }
             }
             None => self.screen_tool(call, host, &mut candidates),
         }

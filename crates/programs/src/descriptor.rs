@@ -1,7 +1,7 @@
 //! The schema of a program's spec, which the data files and plugins' `cliDescriptors` share.
 
 use crate::options::OptionList;
-use crate::{Condition, EffectSpec, InputSpec, Relay, Role, Words};
+use crate::{Condition, EffectSpec, InputSpec, Relay, Role, ScriptSpec, Words};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -27,6 +27,7 @@ pub struct Descriptor {
     pub(crate) entry_script: Option<bool>,
     pub(crate) first_operand: Option<FirstOperand>,
     pub(crate) runs: Option<Launch>,
+    pub(crate) scripts: Option<Vec<ScriptSpec>>,
     pub(crate) effects: Option<Vec<EffectSpec>>,
     pub(crate) incomplete: Option<Condition>,
     pub(crate) lists: Option<Vec<EffectSpec>>,

@@ -35,6 +35,10 @@ pub enum Role {
     Delimiter,
     /// The value is a file that holds more arguments.
     ArgumentFile,
+    /// In a container: a variable, the directory, and the program that the operands are given to.
+    Variable,
+    InnerDirectory,
+    Entrypoint,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,9 @@
 
 use crate::descriptor::{FirstOperand, OperandUse};
 use crate::options::{OptionSpec, Options};
-use crate::{Condition, Descriptor, EffectKind, EffectSpec, InputSpec, Launch, Relay, Role, Runs, Selectors};
+use crate::{
+    Condition, Descriptor, EffectKind, EffectSpec, InputSpec, Launch, Relay, Role, Runs, ScriptSpec, Selectors,
+};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Debug, Default)]
@@ -16,6 +18,8 @@ pub struct Program {
     subcommands: Vec<(Vec<String>, Program)>,
     subcommand_places: FxHashMap<String, usize>,
     pub runs: Launch,
+    /// The first that applies and is found is the one that it runs.
+    pub scripts: Vec<ScriptSpec>,
     /// `None` if they are not known.
     pub effects: Option<Vec<EffectSpec>>,
     /// When it does more than `effects` says.
@@ -37,6 +41,7 @@ pub struct Program {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Abilities {
     pub run: bool,
+    pub run_script: bool,
     pub read: bool,
     pub write: bool,
     pub list: bool,
@@ -72,6 +77,12 @@ impl Program {
         Some((names, program))
     }
 
+    /// A quick test by the first argument, which spares most commands a reading of the rest.
+    pub fn may_run_script(&self, first: Option<&str>) -> bool {
+        let subcommand = || self.subcommand_places.get(first?).map(|at| &self.subcommands[*at].1);
+        self.can.run_script && subcommand().is_none_or(|subcommand| subcommand.can.run_script)
+    }
+
     /// Whether its options are still valid after a subcommand.
     pub fn shares_options(&self) -> bool {
         !self.grammar.scoped_options
@@ -97,6 +108,7 @@ impl Program {
             leading_plus: descriptor.leading_plus.unwrap_or(self.grammar.leading_plus),
         };
         self.runs = descriptor.runs.unwrap_or(self.runs);
+        descriptor.scripts.iter().for_each(|scripts| self.scripts.clone_from(scripts));
         self.is_package_program = descriptor.package_program.unwrap_or(self.is_package_program);
         self.is_entry_script = descriptor.entry_script.unwrap_or(self.is_entry_script);
         self.first_operand = descriptor.first_operand.clone().or(self.first_operand.take());
@@ -154,6 +166,7 @@ impl Program {
         let kinds = || self.effects.iter().flatten().filter_map(|effect| effect.does);
         let own = Abilities {
             run: self.runs.kind != Runs::Nothing,
+            run_script: !self.scripts.is_empty(),
             read: kinds().any(EffectKind::reads),
             write: kinds().any(|kind| !kind.reads()) || self.runs.kind == Runs::Find || self.input.is_some(),
             list: !self.lists.is_empty(),
@@ -161,6 +174,7 @@ impl Program {
         };
         self.subcommands.iter().fold(own, |all, (_, Self { can, .. })| Abilities {
             run: all.run || can.run,
+            run_script: all.run_script || can.run_script,
             read: all.read || can.read,
             write: all.write || can.write,
             list: all.list || can.list,

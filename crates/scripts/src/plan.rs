@@ -28,8 +28,8 @@ pub struct File {
 pub trait Surroundings {
     fn read(&mut self, path: &str) -> Option<File>;
     fn exists(&mut self, path: &str) -> bool;
-    /// The names of the folders in a folder, sorted.
-    fn folders(&mut self, path: &str) -> Vec<String>;
+    /// The names in a folder, sorted.
+    fn list(&mut self, path: &str) -> Vec<String>;
     /// A variable of the environment, if it is known to be set.
     fn variable(&mut self, name: &str) -> Option<String>;
 }
@@ -40,6 +40,8 @@ pub struct Invocation<'i> {
     /// Absolute, or [`UNKNOWN`].
     pub directory: &'i str,
     pub arguments: &'i [&'i str],
+    /// The value of its last expression is printed, as with `node -p`.
+    pub prints_result: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,14 +96,25 @@ pub struct Step {
     pub input: Option<String>,
     /// Its output goes where the script's own does.
     pub is_shown: bool,
+    /// The script does not wait for it.
+    pub is_detached: bool,
     /// The script succeeds only if this step ran and succeeded, and ends if it fails.
     pub is_required: bool,
 }
 
 impl Step {
-    pub(crate) fn new(action: Action, at: Option<Location>, directory: &str) -> Self {
+    pub fn new(action: Action, at: Option<Location>, directory: &str) -> Self {
         let directory = directory.to_owned();
-        Self { action, at, directory, variables: Vec::new(), input: None, is_shown: true, is_required: false }
+        Self {
+            action,
+            at,
+            directory,
+            variables: Vec::new(),
+            input: None,
+            is_shown: true,
+            is_detached: false,
+            is_required: false,
+        }
     }
 }
 
@@ -118,13 +131,37 @@ impl Plan {
         Self { steps: Vec::new(), is_cut_short: true }
     }
 
-    pub(crate) fn push(&mut self, step: Step) {
+    pub(crate) fn push(&mut self, mut step: Step) {
+        match &mut step.action {
+            Action::Shell(text) => mend(text),
+            Action::Script { command, text, arguments } => {
+                command.iter_mut().chain(arguments).chain([text]).for_each(mend)
+            }
+            Action::Run(words) => words.iter_mut().for_each(mend),
+            Action::File(_, paths) => paths.iter_mut().for_each(|path| mend(&mut path.text)),
+        }
+        step.variables.iter_mut().map(|(_, text)| text).chain(&mut step.input).for_each(mend);
         if self.steps.len() < MAX_STEPS {
             self.steps.push(step);
         } else {
             self.is_cut_short = true;
         }
     }
+}
+
+/// A reader may have cut a text inside one of its unknown pieces. What is left of that piece is unknown too.
+fn mend(text: &mut String) {
+    if is_known(text) {
+        return;
+    }
+    let (mut mended, mut rest) = (String::new(), text.as_str());
+    while let Some((before, after)) = rest.split_once('\0') {
+        let (number, after) = after.split_at(after.bytes().take_while(u8::is_ascii_digit).count());
+        let whole = after.strip_prefix('\0');
+        mended.extend([before, "\0", if whole.is_some() { number } else { "0" }, "\0"]);
+        rest = whole.unwrap_or(after);
+    }
+    *text = mended + rest;
 }
 
 /// One shell word that stands for `text`.

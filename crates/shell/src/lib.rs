@@ -1,4 +1,4 @@
-//! Bash text in, the commands it may run out. No I/O.
+//! Bash text in, the commands it may run out. No I/O: scripts are read through [`Files`].
 //!
 //! [`syntax`] parses, and [`walk`] interprets the tree over sets of possible values.
 
@@ -7,10 +7,11 @@ pub mod syntax;
 mod walk;
 
 pub use bumpalo::Bump as Arena;
-pub use limits::Limit;
+pub use limits::{Limit, MAX_SCRIPT_BYTES};
 pub use walk::{
-    Arg, Command, Holes, ListSource, Listed, Listing, ListingId, Listings, Output, Redirection, Source, SourceId, Span,
-    Step, StepId, Tracked, Trackers, Update, Variable, Walk, WalkOptions, offset_in, resolve_path, walk,
+    Arg, Command, Dialect, FileAt, Files, History, Holes, ListSource, Listed, Listing, ListingId, Listings, Output,
+    Redirection, Source, SourceId, Span, Standing, Step, StepId, Tracked, Trackers, Trail, Unread, Update, Variable,
+    Walk, WalkOptions, offset_in, resolve_path, walk, walk_in,
 };
 
 /// A command's arguments, read by its program's spec.

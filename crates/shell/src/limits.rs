@@ -13,6 +13,15 @@ pub(crate) const BYTES_PER_UNIT: usize = 48;
 /// Past this much work, loops are summarised instead of unrolled.
 const UNROLL_WORK: usize = 200_000;
 
+/// Past one of these a script is opaque, and the call is still judged.
+pub const MAX_SCRIPT_BYTES: usize = 1 << 20;
+pub(crate) const MAX_SCRIPT_DEPTH: usize = 16;
+/// For all the scripts of a call.
+pub(crate) const MAX_SCRIPT_FILES: usize = 256;
+pub(crate) const MAX_SCRIPT_TEXT: usize = 8 << 20;
+/// For one script with all that it runs. The scripts of a call together get [`MAX_WORK`].
+const MAX_SCRIPT_WORK: usize = 1_000_000;
+
 /// Why a script was refused instead of walked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
@@ -44,6 +53,9 @@ impl std::error::Error for Limit {}
 #[derive(Default)]
 pub(crate) struct Budget {
     spent: Cell<usize>,
+    /// The part of [`MAX_WORK`] that the script at hand may not use.
+    withheld: Cell<usize>,
+    spent_on_scripts: Cell<usize>,
     depth: Cell<usize>,
     refusal: Cell<Option<Limit>>,
 }
@@ -51,7 +63,7 @@ pub(crate) struct Budget {
 impl Budget {
     pub fn spend(&self, units: usize) -> bool {
         self.spent.set(self.spent.get().saturating_add(units));
-        if self.spent.get() > MAX_WORK {
+        if self.spent.get() > MAX_WORK - self.withheld.get() {
             self.refuse(Limit::Work);
         }
         self.refusal.get().is_none()
@@ -81,6 +93,23 @@ impl Budget {
 
     pub fn refusal(&self) -> Option<Limit> {
         self.refusal.get()
+    }
+
+    /// Does the work of a script, whose refusal is not the call's. The outermost script starts a count of its own.
+    pub fn apart<T: Default>(&self, is_outermost: bool, work: impl FnOnce() -> T) -> Result<T, Limit> {
+        if self.refusal().is_some() {
+            return Ok(T::default());
+        }
+        let outer = is_outermost.then(|| {
+            self.withheld.set(self.spent_on_scripts.get().clamp(MAX_WORK - MAX_SCRIPT_WORK, MAX_WORK));
+            self.spent.replace(0)
+        });
+        let result = work();
+        if let Some(outer) = outer {
+            self.withheld.set(0);
+            self.spent_on_scripts.set(self.spent_on_scripts.get() + self.spent.replace(outer).min(MAX_SCRIPT_WORK));
+        }
+        self.refusal.take().map_or(Ok(result), Err)
     }
 
     pub fn can_unroll(&self) -> bool {

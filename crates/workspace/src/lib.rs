@@ -6,6 +6,7 @@ pub mod git;
 pub mod kube;
 pub mod precious;
 pub mod preview;
+pub mod scripts;
 pub mod secrets;
 pub mod survey;
 pub mod touches;

@@ -57,7 +57,7 @@ function walkCommand(command: string, cwd: string, prefix?: string): Walked | un
       .filter(({ start }) => start >= lead.length)
       .map((item) => ({ ...item, start: item.start - lead.length, end: item.end - lead.length }));
   try {
-    const { commands, syntaxErrors } = addon().walk(lead + command, { cwd });
+    const { commands, syntaxErrors } = addon().walk(lead + command, { cwd, scripts: true });
     return { commands: inCommand(commands), syntaxErrors: inCommand(syntaxErrors) };
   } catch {
     return undefined;

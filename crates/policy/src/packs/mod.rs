@@ -62,6 +62,7 @@ impl Choice {
         rule.no_override = rule.no_override.or(self.no_override);
         rule.exemptions.extend(self.exemptions);
         rule.root = self.root;
+        rule.built_in = true;
         Ok(rule)
     }
 }

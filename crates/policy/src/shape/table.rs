@@ -102,6 +102,7 @@ pub(super) const RULE: &[Field] = &[
     optional("action", ACTION),
     optional("noOverride", Graded(Suspect, &Boolean)),
     optional("locked", Graded(Suspect, &Boolean)),
+    optional("inScripts", Boolean),
     optional("examples", Graded(Suspect, &Fields(&[&[optional("block", EXAMPLES), optional("allow", EXAMPLES)]]))),
     optional("observer", Anything),
     optional("writes", Graded(Suspect, &List(&Text))),
@@ -193,8 +194,12 @@ const EXIT_CODE: Shape = Such(r#"a whole number, "success", "failure" or "any""#
     is_whole(kind) || matches!(kind, Kind::Text(text) if ["success", "failure", "any"].contains(&text.as_str()))
 });
 
-const WATCH: &[Field] =
-    &[optional("toolName", Word), optional("inputMatches", Table(&Pattern)), optional("exitCode", EXIT_CODE)];
+const WATCH: &[Field] = &[
+    optional("toolName", Word),
+    optional("inputMatches", Table(&Pattern)),
+    optional("exitCode", EXIT_CODE),
+    optional("inScripts", Boolean),
+];
 
 pub(super) const OBSERVER: Shape = Fields(&[&[
     optional("name", Anything),
@@ -245,6 +250,7 @@ pub(super) const CONFIG: Shape = Fields(&[&[
     optional("defaultNoOverride", Boolean),
     optional("disableDefaults", Boolean),
     optional("failOnWarnings", Boolean),
+    optional("inScripts", Boolean),
     optional("onOpaque", Choice(&["allow", "ask", "block"])),
     optional("packs", Custom(packs::check)),
     optional("checkpoints", Either(is_object, &CHECKPOINT_LIMITS, &Boolean)),

@@ -54,7 +54,7 @@ impl Session {
             let mut screening = self.policy.screen(call, &NoJavaScript);
             let hits = screening.survey.map(|survey| survey.run(Default::default()).unwrap());
             screening.candidates.extend(self.policy.admit(hits.unwrap_or_default(), &NoJavaScript));
-            let (mut evaluation, mut session) = (Evaluation::new(call, screening.candidates), None);
+            let (mut evaluation, mut session) = (Evaluation::new(&self.policy, call, screening.candidates), None);
             let finding = loop {
                 match evaluation.resume(&self.policy, call, &NoJavaScript, Answer::Unknown, session.take()) {
                     Ok(verdict) => break verdict.block?,

@@ -125,7 +125,13 @@ impl Machine<'_> {
                 Node::Name(name) => named.remove(name.as_str()).or_else(|| values.next()),
                 _ => values.next(),
             };
-            self.bind(pattern, value.unwrap_or(Value::Null), Binding::Block)?;
+            // In Python only a decorator, such as click's, can have supplied what is missing.
+            let is_supplied = self.language == Language::Python && matches!(pattern, Node::Name(_));
+            self.bind(
+                pattern,
+                value.unwrap_or(if is_supplied { Value::Unknown } else { Value::Null }),
+                Binding::Block,
+            )?;
         }
         if let Some(name) = &function.other_named {
             let others = Value::Map(self.allocate(Object { entries: named, ..Object::default() }));

@@ -49,6 +49,7 @@ struct Machine<'m> {
     /// The script that was started.
     main: File,
     arguments: &'m [&'m str],
+    prints_result: bool,
     directory: String,
     /// What the script has put in its environment.
     environment: ObjectId,
@@ -75,6 +76,7 @@ pub fn plan(language: Language, file: &File, invocation: Invocation, surrounding
         surroundings,
         main: file.clone(),
         arguments: invocation.arguments,
+        prints_result: invocation.prints_result,
         directory: invocation.directory.to_owned(),
         environment: ObjectId(0),
         heap: vec![Object::default()],

@@ -46,6 +46,9 @@ impl Machine<'_> {
         self.heap[scope.0].entries.extend(names.into_iter().map(|(name, value)| (name.into(), value)));
         let outcome = self.sequence(&module.body);
         self.frame = outer;
+        if is_main && self.prints_result {
+            self.show(outcome.as_ref().map_or(&[], std::slice::from_ref));
+        }
         let exports = self.member(&own, &Value::text("exports"));
         self.modules.extend(file.path.clone().map(|path| (path, exports.clone())));
         if matches!(outcome, Err(Jump::OutOfWork)) { outcome } else { Ok(exports) }
@@ -88,9 +91,9 @@ impl Machine<'_> {
             if let Some(exports) = self.modules.get(&*path) {
                 return Ok(exports.clone());
             }
-            if self.modules.len() > MAX_MODULES {
-                self.plan.is_cut_short |= self.surroundings.exists(&path);
-            } else if let Some(file) = self.surroundings.read(&path) {
+            if self.modules.len() <= MAX_MODULES
+                && let Some(file) = self.surroundings.read(&path)
+            {
                 self.modules.insert(path.into(), Value::Unknown);
                 self.spend(file.text.len() / 4)?;
                 let Some(module) = lower(&file.text, self.language) else { return Ok(Value::Unknown) };

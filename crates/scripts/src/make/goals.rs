@@ -4,11 +4,12 @@ use super::read::{Assignment, split_modifiers};
 use super::{Line, Make, Origin, stem};
 use crate::paths::{file_name, parent, resolve};
 use crate::plan::{Action, Step, is_known, split_words};
+use std::rc::Rc;
 
 /// All that the rules say about one target.
 #[derive(Default)]
 struct Target {
-    prerequisites: Vec<String>,
+    prerequisites: Vec<Rc<str>>,
     recipe: Vec<Line>,
     stem: String,
 }
@@ -54,12 +55,12 @@ impl Make<'_> {
             with_recipe.filter_map(|(pattern, rule)| Some((stem(pattern, name)?, *rule))).collect();
         fitting.sort_by_key(|(stem, _)| stem.len());
         for (stem, rule) in fitting {
-            let needed: Vec<_> =
-                self.rules[rule].prerequisites.iter().map(|word| word.replacen('%', stem, 1)).collect();
+            let needed: Vec<Rc<str>> =
+                self.rules[rule].prerequisites.iter().map(|word| Rc::from(word.replacen('%', stem, 1))).collect();
             let matches_anything = stem == name && self.exists(name);
             if self.spend(needed.len() * 256)
                 && !matches_anything
-                && needed.iter().all(|word| self.by_target.contains_key(word) || self.exists(word))
+                && needed.iter().all(|word| self.by_target.contains_key(&**word) || self.exists(word))
             {
                 target.prerequisites.splice(..0, needed);
                 (target.recipe, target.stem) = (self.rules[rule].recipe.clone(), stem.to_owned());
@@ -69,9 +70,10 @@ impl Make<'_> {
     }
 
     fn make(&mut self, name: &str) {
-        if !self.made.insert(name.to_owned()) {
+        if self.made.contains(name) {
             return;
         }
+        self.made.insert(name.to_owned());
         let (target, outer) = (self.target(name), self.locals.len());
         for text in self.target_variables.get(name).cloned().unwrap_or_default() {
             let (modifiers, statement) = split_modifiers(&text);
@@ -85,7 +87,7 @@ impl Make<'_> {
         let is_up_to_date = !is_sure && target.prerequisites.is_empty() && is_known(name);
         if !target.recipe.is_empty() && !is_up_to_date {
             let all = target.prerequisites.join(" ");
-            let first = target.prerequisites.first().map_or("", String::as_str);
+            let first = target.prerequisites.first().map_or("", |first| first);
             let automatic = [("@", name), ("<", first), ("^", &all), ("+", &all), ("?", &all), ("*", &target.stem)];
             automatic.into_iter().for_each(|(variable, text)| self.bind(variable, text));
             self.bind("@D", &parent(name));
@@ -97,7 +99,7 @@ impl Make<'_> {
 
     fn run_recipe(&mut self, recipe: &[Line], is_sure: bool) {
         let is_one_shell = self.by_target.contains_key(".ONESHELL");
-        let is_sure = is_sure && !self.request.keeps_going && !self.by_target.contains_key(".IGNORE");
+        let is_sure = is_sure && !self.by_target.contains_key(".IGNORE");
         let variables = self.environment();
         let mut steps: Vec<Step> = Vec::new();
         for line in recipe {

@@ -16,7 +16,7 @@ use std::rc::Rc;
 /// Of variables in variables, includes in includes, and prerequisites of prerequisites.
 const MAX_DEPTH: usize = 48;
 /// In bytes read or produced.
-const MAX_WORK: usize = 16 << 20;
+const MAX_WORK: usize = 32 << 20;
 
 #[derive(Default)]
 pub struct Request<'r> {
@@ -26,8 +26,6 @@ pub struct Request<'r> {
     /// Goals and assignments.
     pub operands: &'r [&'r str],
     pub is_dry_run: bool,
-    /// A failure does not stop it, or recipes run side by side.
-    pub keeps_going: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,7 +54,8 @@ struct Line {
 
 #[derive(Default)]
 struct Rule {
-    prerequisites: Vec<String>,
+    /// Shared by the targets of one line, which may be hundreds.
+    prerequisites: Rc<[Rc<str>]>,
     recipe: Vec<Line>,
     /// What `%` stood for in a static pattern rule.
     stem: String,
@@ -76,7 +75,7 @@ struct Make<'m> {
     patterns: Vec<(String, usize)>,
     /// Each target's own assignments, as written.
     target_variables: FxHashMap<String, Vec<String>>,
-    phony: FxHashSet<String>,
+    phony: FxHashSet<Rc<str>>,
     made: FxHashSet<String>,
     /// The line being read or expanded.
     at: Option<Location>,

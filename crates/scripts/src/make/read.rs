@@ -1,8 +1,9 @@
 //! A makefile's lines: conditions, assignments, includes and rules.
 
 use super::{Line, Make, Origin, Rule, Variable, find_outside, stem};
-use crate::paths::resolve;
+use crate::paths::{file_name, fits, parent, resolve};
 use crate::plan::{File, Location, is_known};
+use std::rc::Rc;
 
 pub(super) struct Assignment<'t> {
     pub name: &'t str,
@@ -165,9 +166,17 @@ impl Make<'_> {
     }
 
     fn include(&mut self, names: &str) {
-        for name in self.decide(names).split_whitespace().filter(|name| is_known(name)) {
-            if let Some(file) = self.surroundings.read(&resolve(self.request.directory, name)) {
-                self.deeper(|make| make.read_file(&file));
+        // `include` expands patterns by itself, where `$(wildcard …)` would give something unknown.
+        let names = self.decide(&names.replace("$(wildcard ", "$(strip "));
+        for path in
+            names.split_whitespace().filter(|name| is_known(name)).map(|name| resolve(self.request.directory, name))
+        {
+            let (folder, pattern) = (parent(&path), file_name(&path));
+            let names = if pattern.contains('*') { self.surroundings.list(&folder) } else { vec![pattern.to_owned()] };
+            for name in names.iter().filter(|name| fits(pattern, name)) {
+                if let Some(file) = self.spend(256).then(|| self.surroundings.read(&resolve(&folder, name))).flatten() {
+                    self.deeper(|make| make.read_file(&file));
+                }
             }
         }
     }
@@ -220,28 +229,29 @@ impl Make<'_> {
         let head = self.decide(head);
         let (pattern, prerequisites) = head.split_once(':').unwrap_or(("", &head));
         let recipe: Vec<_> = recipe.get(1..).map(|text| Line { text: text.into(), ..line }).into_iter().collect();
+        let words = prerequisites.split_whitespace().filter(|word| *word != "|");
+        let shared: Rc<[Rc<str>]> = words.map(|word| word.trim_start_matches("./").into()).collect();
         let start = self.rules.len();
         for target in targets.split_whitespace().map(|target| target.trim_start_matches("./")) {
-            if !self.spend(prerequisites.len() * 4 + 64) {
+            if !self.spend(64 + if pattern.is_empty() { 0 } else { prerequisites.len() * 4 }) {
                 break;
             }
             let stem = stem(pattern.trim(), target).unwrap_or_default().to_owned();
-            let words = prerequisites.split_whitespace().filter(|word| *word != "|");
-            let fill = |word: &str| if pattern.is_empty() { word.to_owned() } else { word.replacen('%', &stem, 1) };
-            let prerequisites: Vec<_> = words.map(|word| fill(word.trim_start_matches("./"))).collect();
+            let filled = || shared.iter().map(|word| word.replacen('%', &stem, 1).into()).collect();
+            let prerequisites = if pattern.is_empty() { shared.clone() } else { filled() };
             self.note_target(target, &prerequisites);
             self.rules.push(Rule { prerequisites, recipe: recipe.clone(), stem, is_double_colon });
         }
         start..self.rules.len()
     }
 
-    fn note_target(&mut self, target: &str, prerequisites: &[String]) {
+    fn note_target(&mut self, target: &str, prerequisites: &[Rc<str>]) {
         if target.contains('%') {
             return self.patterns.push((target.to_owned(), self.rules.len()));
         }
         self.by_target.entry(target.to_owned()).or_default().push(self.rules.len());
         match target {
-            ".PHONY" => self.phony.extend(prerequisites.iter().cloned()),
+            ".PHONY" if self.spend(prerequisites.len() * 16) => self.phony.extend(prerequisites.iter().cloned()),
             ".EXPORT_ALL_VARIABLES" => self.exports_all = true,
             _ if target.starts_with('.') && !target.contains('/') => {}
             _ => self.assign(&Assignment { name: ".DEFAULT_GOAL", operator: "?", value: target }, Origin::File),

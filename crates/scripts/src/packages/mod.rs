@@ -91,13 +91,6 @@ pub fn run(request: &Request, surroundings: &mut dyn Surroundings) -> Option<Pla
     (!packages.is_empty()).then(|| plan_of(&packages, request))
 }
 
-/// What `npm install` and its kin do, which run `preinstall` even where there is no `install`.
-pub fn lifecycle(request: &Request, surroundings: &mut dyn Surroundings) -> Plan {
-    let mut plan = plan_of(&selected(request, surroundings), request);
-    plan.steps.iter_mut().for_each(|step| step.is_required = false);
-    plan
-}
-
 fn plan_of(packages: &[Package], request: &Request) -> Plan {
     let mut plan = Plan::default();
     for (package, name) in packages.iter().flat_map(|package| request.names.iter().map(move |name| (package, name))) {
@@ -120,7 +113,7 @@ pub fn run_all(directory: &str, tasks: &[&str], surroundings: &mut dyn Surroundi
         let Some((pattern, arguments)) = words.split_first() else { continue };
         let arguments: Vec<_> = arguments.iter().map(String::as_str).filter(|word| *word != "--").collect();
         for name in package.script_names().filter(|name| fits_parts(pattern, name, ':')) {
-            package.steps(name, &arguments).for_each(|step| plan.push(step));
+            package.steps(name, &arguments).for_each(|step| plan.push(Step { is_required: true, ..step }));
         }
     }
     plan

@@ -62,7 +62,7 @@ fn member_folders(root: &str, patterns: &[String], surroundings: &mut dyn Surrou
                 [] => members.push(folder),
                 [part, rest @ ..] if !part.contains('*') => pending.push((resolve(&folder, part), rest)),
                 [part, rest @ ..] => {
-                    let names = surroundings.folders(&folder);
+                    let names = surroundings.list(&folder);
                     let fitting = names
                         .iter()
                         .filter(|name| !name.starts_with('.') && *name != "node_modules" && fits(part, name));

@@ -3,6 +3,7 @@
 //! Conditions are not decided: every command in the text may run.
 
 pub mod cmd;
+pub mod command_line;
 pub mod powershell;
 mod powershell_words;
 

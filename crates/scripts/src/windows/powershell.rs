@@ -3,8 +3,7 @@
 use super::Session;
 use super::powershell_words::{Piece, Token, Tokens};
 use crate::paths::parent;
-use crate::plan::{File, Invocation, Operation, Plan, Surroundings, UNKNOWN, is_known, split_words};
-use base64::Engine;
+use crate::plan::{File, Invocation, Operation, Plan, Surroundings, UNKNOWN, split_words};
 
 const MAX_DEPTH: usize = 48;
 /// The parameters that take no value. A prefix of one stands for it.
@@ -26,13 +25,6 @@ const SWITCHES: [&str; 14] = [
 ];
 /// Between the items of a list, in a value.
 const NEXT: char = '\u{1}';
-
-/// The script of `-EncodedCommand`.
-pub fn decode(encoded: &str) -> Option<String> {
-    let bytes = base64::engine::general_purpose::STANDARD.decode(encoded).ok()?;
-    let units: Vec<_> = bytes.chunks_exact(2).map(|pair| u16::from_le_bytes([pair[0], pair[1]])).collect();
-    String::from_utf16(&units).ok().filter(|text| is_known(text))
-}
 
 pub fn plan(file: &File, invocation: Invocation, surroundings: &mut dyn Surroundings) -> Plan {
     let mut session = Session::new(file, invocation, surroundings);
@@ -119,6 +111,13 @@ impl Shell<'_> {
             }
             let token = tokens.next();
             let word = match token {
+                // A loop's variable stands for all of its items.
+                Some(Token::Word { pieces, .. })
+                    if variable.is_some() && words.len() == 1 && pieces == [Piece::Text("in".to_owned())] =>
+                {
+                    (assigned, words) = (variable.take(), Vec::new());
+                    continue;
+                }
                 Some(Token::Word { pieces, is_quoted }) => {
                     variable = if let [Piece::Variable(name)] = &pieces[..] { Some(name.clone()) } else { None };
                     Word {

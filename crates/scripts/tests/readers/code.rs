@@ -15,7 +15,12 @@ const FILES: &[(&str, &str)] = &[
 ];
 
 fn read(language: Language, text: &str) -> Plan {
-    plan(language, &script(text), Invocation { directory: "/app", arguments: &["wipe", "--force"] }, &mut Listed(FILES))
+    plan(
+        language,
+        &script(text),
+        Invocation { directory: "/app", arguments: &["wipe", "--force"], prints_result: false },
+        &mut Listed(FILES),
+    )
 }
 
 #[test]
@@ -71,6 +76,7 @@ fn python_files() {
         import os\nfor f in os.listdir("d"):\n  if f != "x": continue\n  os.remove(f) =>
         import os\nfor f in [f for f in os.listdir(".") if "tmp" in f]: os.remove(f) =>
         from pathlib import Path\n[p.unlink() for p in Path("a").rglob("*.pyc")] => Remove glob a/**/*.pyc
+        import os\nfor top, _, names in os.walk("d"):\n  for n in names: os.remove(os.path.join(top, n)) => Remove glob d/**/*
         print(open(".env").read()) => Read shown .env
         with open(".env") as f:\n  for line in f: print(f"> {line.strip()}") => Read shown .env
         for line in open(".env"): print(line.split("=")[0]) => Read .env

@@ -5,7 +5,7 @@ use steering_scripts::code::{self, Language};
 use steering_scripts::windows::{cmd, powershell};
 use steering_scripts::{Invocation, just, make};
 
-const HERE: Invocation = Invocation { directory: "/app", arguments: &[] };
+const HERE: Invocation = Invocation { directory: "/app", arguments: &[], prints_result: false };
 
 #[test]
 fn deep_code_is_read_or_cut_short() {

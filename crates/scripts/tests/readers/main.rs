@@ -20,9 +20,9 @@ impl Surroundings for Listed<'_> {
         self.read(path).is_some()
     }
 
-    fn folders(&mut self, path: &str) -> Vec<String> {
+    fn list(&mut self, path: &str) -> Vec<String> {
         let inside =
-            |own: &str| Some(format!("/app/{own}").strip_prefix(&format!("{path}/"))?.split_once('/')?.0.to_owned());
+            |own: &str| Some(format!("/app/{own}").strip_prefix(&format!("{path}/"))?.split('/').next()?.to_owned());
         self.0
             .iter()
             .filter_map(|(own, _)| inside(own))

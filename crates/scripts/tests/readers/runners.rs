@@ -3,7 +3,7 @@ use steering_scripts::packages::{self, Selection};
 use steering_scripts::{Plan, just, make};
 
 const MAKEFILE: &str = "\
-include common.mk
+include $(wildcard *.mk)
 STACK ?= staging
 FILES := a.c b.c
 .PHONY: all clean fresh

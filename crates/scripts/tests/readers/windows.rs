@@ -1,8 +1,9 @@
 use super::{Listed, check, script};
 use steering_scripts::Invocation;
+use steering_scripts::windows::command_line::{Given, of_cmd, of_powershell};
 use steering_scripts::windows::{cmd, powershell};
 
-const HERE: Invocation = Invocation { directory: "/app", arguments: &[] };
+const HERE: Invocation = Invocation { directory: "/app", arguments: &[], prints_result: false };
 
 #[test]
 fn cmd_lines() {
@@ -35,6 +36,7 @@ fn powershell_scripts() {
         Write-Host "Remove-Item a" # Remove-Item b\n<# rm c #> =>
         cd sub; & 'git.exe' push --force 2>&1 => git push --force @/app/sub
         Start-Process git -ArgumentList 'push', '-f' -Wait => git push -f
+        foreach ($d in "a", "b") { Remove-Item $d } => Remove a | Remove b
         iex "git reset --hard" => git reset --hard
         echo "at $(git describe)" > a.txt => git describe | Write a.txt
         git push --force-with-lease=main => git push --force-with-lease=main
@@ -43,5 +45,13 @@ fn powershell_scripts() {
         "#,
         |text| powershell::plan(&script(text), HERE, &mut Listed(&[])),
     );
-    assert_eq!(powershell::decode("cgBtACAAYQA=").as_deref(), Some("rm a"));
+}
+
+#[test]
+fn command_lines() {
+    let text = |text: &str| Some(Given::Text(text.to_owned()));
+    assert_eq!(of_cmd(&["/d", "//C", "rd", "a b"]), text("rd \"a b\" "));
+    assert_eq!(of_powershell(&["-NoProfile", "-ex", "Bypass", "-C", "rm", "a"]), text("rm a"));
+    assert_eq!(of_powershell(&["-enc", "cgBtACAAYQA="]), text("rm a"));
+    assert_eq!(of_powershell(&["-File", "a.ps1", "b"]), Some(Given::File("a.ps1", &["b"])));
 }

@@ -4,6 +4,7 @@ mod builtins;
 mod flow;
 mod launch;
 mod output;
+mod scripts;
 mod spans;
 mod state;
 mod surroundings;
@@ -13,6 +14,7 @@ mod words;
 pub use builtins::directories::resolve_path;
 pub use launch::listings::{ListSource, Listed, Listing, ListingId, Listings};
 pub use output::{Arg, Command, Redirection, Walk};
+pub use scripts::{FileAt, Files, History, Standing, Trail, Unread};
 pub use spans::{Source, SourceId, Span, offset_in};
 pub use state::trackers::{Tracked, Trackers, Update};
 pub use surroundings::{Output, Variable};
@@ -39,6 +41,8 @@ pub struct WalkOptions<'s> {
     pub programs: &'s Programs,
     /// Lists of paths keep their origin, which only effects need.
     pub follows_lists: bool,
+    /// With this, the walk goes on into scripts, other languages and other machines.
+    pub files: Option<&'s dyn Files>,
 }
 
 pub(crate) struct Walker<'a, 'h> {
@@ -59,16 +63,23 @@ pub(crate) struct Walker<'a, 'h> {
     parsed: ArenaVec<'a, &'a Simple<'a>>,
     /// What each `<(…)` prints, by the hole that stands for its path.
     pipes: FxHashMap<&'a str, Values<'a>>,
+    scripts: scripts::Scripts<'a>,
 }
 
 /// What the nodes around a node tell it. Unlike the state, it is restored when they end.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Place<'a> {
     via: Option<&'a Via<'a>>,
+    /// The way into the script at hand.
+    door: Option<&'a scripts::Door<'a>>,
     /// `None` is a terminal, a file or nothing.
     stdin: Option<Values<'a>>,
     /// The redirection that makes a file standard input.
     input_file: Option<&'a Redirection<'a>>,
+    /// Where the files are that standard input comes from.
+    input_realm: Realm,
+    /// The redirection that makes a file standard output.
+    output_file: Option<&'a Redirection<'a>>,
     /// Standard output goes to a pipe or a substitution.
     capturing: bool,
     /// What reads that output could use its lines as paths.
@@ -105,6 +116,24 @@ pub fn walk<'a>(
     options: &WalkOptions,
     trackers: Option<&mut dyn Trackers>,
 ) -> Result<Walk<'a>, Limit> {
+    walk_in(Dialect::Bash, arena, source, options, trackers)
+}
+
+/// The language of a call's own text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    #[default]
+    Bash,
+    Powershell,
+}
+
+pub fn walk_in<'a>(
+    dialect: Dialect,
+    arena: &'a Bump,
+    source: &'a str,
+    options: &WalkOptions,
+    trackers: Option<&mut dyn Trackers>,
+) -> Result<Walk<'a>, Limit> {
     if source.len() > MAX_BYTES {
         return Err(Limit::Size);
     }
@@ -115,7 +144,9 @@ pub fn walk<'a>(
         return Err(Limit::Nul);
     }
     let budget = Budget::default();
-    let script = parse(arena, &budget, source);
+    let mut script = parse(arena, &budget, if dialect == Dialect::Bash { source } else { "" });
+    // Its comments are not told from the rest, so an override may stand anywhere in it.
+    script.comments.extend((dialect == Dialect::Powershell).then_some(source));
     let mut walker = Walker {
         arena,
         budget: &budget,
@@ -133,15 +164,21 @@ pub fn walk<'a>(
         calls: Vec::new(),
         parsed: script.simples,
         pipes: FxHashMap::default(),
+        scripts: Default::default(),
     };
     let start = walker.start();
-    let flow = walker.node(script.body, start);
+    let flow = match dialect {
+        Dialect::Bash => walker.node(script.body, start),
+        Dialect::Powershell => walker.powershell_call(start),
+    };
     let end = walker.finish_shell(flow);
-    let Walker { commands, steps, holes, listings, names, parsed, pipes, .. } = walker;
+    let Walker { commands, steps, holes, listings, names, parsed, pipes, scripts, .. } = walker;
     let (success, failure) = (end.ok.map(|state| state.step), end.failed.map(|state| state.step));
     let (errors, comments, steps) = (script.errors, script.comments, steps.into_bump_slice());
     let parsed = parsed.into_bump_slice();
-    let sources = arena.alloc([Source { text: source }]);
+    let sources = arena.alloc_slice_fill_with(1 + scripts.sources.len(), |at| {
+        at.checked_sub(1).map_or(Source::inline(source), |at| scripts.sources[at])
+    });
     let walk = Walk {
         arena,
         source,
@@ -182,6 +219,7 @@ impl<'a> Walker<'a, '_> {
         let flow = self.node(script.body, state);
         let after = self.regardless(flow).unwrap_or(state);
         self.commands.clear();
+        self.scripts.forget_commands();
         self.steps.fill(Step::Start);
         self.jumps = Jumps { trapped: self.jumps.trapped.map(|state| State { step, ..state }), ..Jumps::default() };
         State { step, ..after }
@@ -207,7 +245,7 @@ impl<'a> Walker<'a, '_> {
     /// The place of what `name` runs. `raw` is the command that names it.
     fn through(&self, name: &'a str, raw: &'a str) -> Place<'a> {
         let outer = self.place.via;
-        let origin = outer.filter(|_| offset_in(self.source, raw).is_none()).map_or(raw, |via| via.origin);
+        let origin = outer.filter(|_| !self.is_in_source(raw)).map_or(raw, |via| via.origin);
         Place { via: Some(self.arena.alloc(Via { name, outer, origin })), ..self.place }
     }
 }

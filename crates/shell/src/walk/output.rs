@@ -1,6 +1,7 @@
 //! What a walk finds.
 
 use super::launch::listings::Listings;
+use super::scripts::{Door, Standing, Unread};
 use super::spans::Source;
 use super::state::value::Values;
 use super::state::{Names, State};
@@ -122,6 +123,8 @@ pub struct Command<'a> {
     pub cwd: Option<&'a str>,
     /// It runs text that could not be read.
     pub opaque: bool,
+    /// Why the script that it runs was not read to its end, and whose text that script is.
+    pub unread: Option<(Unread, Standing)>,
     pub realm: Realm,
     pub output: Output,
     /// The script goes on without waiting for it.
@@ -143,6 +146,8 @@ pub struct Command<'a> {
     /// The same, after them.
     pub(crate) own: State<'a>,
     pub(crate) input: Input<'a>,
+    pub(crate) output_file: Option<&'a Redirection<'a>>,
+    pub(crate) door: Option<&'a Door<'a>>,
 }
 
 impl<'a> Command<'a> {

@@ -1,6 +1,6 @@
 //! Where a command was written.
 
-use super::{Command, Walk};
+use super::{Command, History, Walk};
 use std::ops::Range;
 
 /// Past this many bytes, a command that built text is not searched for that text.
@@ -18,6 +18,15 @@ impl SourceId {
 #[derive(Clone, Copy, Debug)]
 pub struct Source<'a> {
     pub text: &'a str,
+    /// `None` for text that is given in a command.
+    pub path: Option<&'a str>,
+    pub(crate) history: History<&'a str>,
+}
+
+impl<'a> Source<'a> {
+    pub(crate) fn inline(text: &'a str) -> Self {
+        Self { text, path: None, history: History::Untold }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,7 +46,7 @@ impl<'a> Walk<'a> {
         self.sources[source.0 as usize].text
     }
 
-    fn locate(&self, raw: &str) -> Option<Span> {
+    pub(super) fn locate(&self, raw: &str) -> Option<Span> {
         let mut sources = self.sources.iter().zip(0..);
         sources.find_map(|(source, at)| Some(Span { source: SourceId(at), bytes: offset_in(source.text, raw)? }))
     }

@@ -5,6 +5,7 @@ use super::state::{Namespace, Slot};
 use super::words::holes::{ANYTHING, known};
 use super::{Command, Redirection, Walk};
 use crate::limits::Budget;
+use steering_programs::Realm;
 
 /// Where standard output goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +23,7 @@ pub enum Output {
 pub(crate) struct Input<'a> {
     pub piped: Option<Values<'a>>,
     pub file: Option<&'a Redirection<'a>>,
+    pub realm: Realm,
 }
 
 /// A variable as a program gets it.
@@ -43,6 +45,11 @@ impl<'a> Command<'a> {
     /// The redirection that gives it a file as standard input, be it its own or that of a command around it.
     pub fn input_file(&self) -> Option<&'a Redirection<'a>> {
         self.input.file
+    }
+
+    /// Where the files are that feed it, which for `docker exec -i db psql < a.sql` is not where it runs.
+    pub fn input_realm(&self) -> Realm {
+        self.input.realm
     }
 
     /// The shell's directory, which `git -C` and its kin do not change.

@@ -1,6 +1,6 @@
 //! The libraries of Node, Bun and Deno, and the packages that scripts use to start commands and remove files.
 
-use super::steps::{Launch, listed};
+use super::steps::{Launch, Output, listed};
 use crate::code::calls::Arguments;
 use crate::code::value::Value;
 use crate::code::{Jump, Machine, Outcome};
@@ -56,11 +56,14 @@ impl Machine<'_> {
             }
             "child_process.exec" | "shelljs.exec" | "execa.execaCommand" | "execa.command" => {
                 let launch = Launch { has_shell: true, ..self.process_options(options) };
-                self.start(first, &Launch { is_shown: launch.is_shown || name == "shelljs.exec", ..launch })
+                self.start(
+                    first,
+                    &Launch { output: if name == "shelljs.exec" { Output::Shown } else { launch.output }, ..launch },
+                )
             }
             "$" | "execa" if matches!(first, Value::List(_)) => {
                 let text = self.template_text(first, arguments.from(1).positional);
-                self.start(&text, &Launch { is_shown: false, ..Launch::SHELL })
+                self.start(&text, &Launch { output: Output::Captured, ..Launch::SHELL })
             }
             "$" | "execa" if matches!(first, Value::Map(_)) => return Some(Ok(Value::Library(name.into()))),
             "child_process.spawn"
@@ -70,7 +73,8 @@ impl Machine<'_> {
             | "execa"
             | "tinyexec.x" => {
                 let (command, launch) = (self.command_line(first, arguments.at(1)), self.process_options(options));
-                self.start(&command, &launch)
+                let output = if full_name == "child_process.spawn" { Output::Detached } else { launch.output };
+                self.start(&command, &Launch { output, ..launch })
             }
             "child_process.fork" => {
                 let rest = self.command_line(first, arguments.at(1));
@@ -102,7 +106,7 @@ impl Machine<'_> {
     }
 
     fn process_options(&mut self, options: &Value) -> Launch {
-        let Value::Map(id) = options else { return Launch { is_shown: false, ..Launch::DIRECT } };
+        let Value::Map(id) = options else { return Launch { output: Output::Captured, ..Launch::DIRECT } };
         let option = |name: &str| self.heap[id.0].entries.get(name).cloned().unwrap_or(Value::Null);
         let output = match option("stdio") {
             Value::List(streams) => self.heap[streams.0].items.get(1).cloned().unwrap_or(Value::Null),
@@ -113,7 +117,11 @@ impl Machine<'_> {
             directory: option("cwd"),
             environment: option("env"),
             input: option("input"),
-            is_shown: [output, option("stdout")].iter().any(|stream| stream.as_known() == Some("inherit")),
+            output: if [output, option("stdout")].iter().any(|stream| stream.as_known() == Some("inherit")) {
+                Output::Shown
+            } else {
+                Output::Captured
+            },
         }
     }
 

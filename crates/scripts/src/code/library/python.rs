@@ -1,6 +1,6 @@
 //! Python's built-in functions and standard library.
 
-use super::steps::{Launch, listed};
+use super::steps::{Launch, Output, listed};
 use crate::code::calls::Arguments;
 use crate::code::operators::join_paths;
 use crate::code::value::{Object, Value};
@@ -43,7 +43,7 @@ impl Machine<'_> {
         Some(match name {
             "os.system" => self.start(arguments.get(0, "command"), &Launch::SHELL).map(|_| Value::Unknown),
             "os.popen" | "subprocess.getoutput" | "subprocess.getstatusoutput" => {
-                self.start(first, &Launch { is_shown: false, ..Launch::SHELL })
+                self.start(first, &Launch { output: Output::Captured, ..Launch::SHELL })
             }
             "subprocess.run"
             | "subprocess.call"
@@ -76,7 +76,7 @@ impl Machine<'_> {
             "map" => {
                 self.for_each(arguments.at(1), &mut |machine, item| machine.call(first, None, Arguments::of(&[item])))
             }
-            "atexit.register" | "asyncio.to_thread" => self.call(first, None, arguments.from(1)),
+            "typer.run" | "atexit.register" | "asyncio.to_thread" => self.call(first, None, arguments.from(1)),
             "threading.Thread" | "multiprocessing.Process" => {
                 let given = self.items(arguments.get(3, "args")).0;
                 self.call(arguments.get(1, "target"), None, Arguments::of(&given)).map(|_| Value::Unknown)
@@ -95,7 +95,11 @@ impl Machine<'_> {
             directory: option("cwd"),
             environment: option("env"),
             input: option("input"),
-            is_shown: !is_captured,
+            output: match is_captured {
+                _ if name.ends_with("Popen") || name.starts_with("asyncio") => Output::Detached,
+                true => Output::Captured,
+                false => Output::Shown,
+            },
         }
     }
 
@@ -119,6 +123,15 @@ impl Machine<'_> {
                 self.show(arguments.positional)
             }
             "os.chdir" => self.change_directory(path),
+            "os.walk" => {
+                let level = vec![
+                    Value::text(join_paths(&path.spelled(), &listed("**"))),
+                    self.names_in_folder(),
+                    self.names_in_folder(),
+                ];
+                let level = self.list(level);
+                self.list_of(level)
+            }
             "os.listdir" => self.names_in_folder(),
             "os.scandir" => self.list_of(Value::path(join_paths(path.as_str().unwrap_or("."), &listed("*")))),
             "glob.glob" | "glob.iglob" => self.list_of(Value::text(listed(&path.spelled()))),

@@ -13,14 +13,33 @@ pub(super) struct Launch {
     pub directory: Value,
     pub environment: Value,
     pub input: Value,
-    pub is_shown: bool,
+    pub output: Output,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Output {
+    Shown,
+    /// The script gets it, and may print it later.
+    Captured,
+    /// The script does not wait for it.
+    Detached,
 }
 
 impl Launch {
-    pub const DIRECT: Self =
-        Self { has_shell: false, directory: Value::Null, environment: Value::Null, input: Value::Null, is_shown: true };
-    pub const SHELL: Self =
-        Self { has_shell: true, directory: Value::Null, environment: Value::Null, input: Value::Null, is_shown: true };
+    pub const DIRECT: Self = Self {
+        has_shell: false,
+        directory: Value::Null,
+        environment: Value::Null,
+        input: Value::Null,
+        output: Output::Shown,
+    };
+    pub const SHELL: Self = Self {
+        has_shell: true,
+        directory: Value::Null,
+        environment: Value::Null,
+        input: Value::Null,
+        output: Output::Shown,
+    };
 }
 
 /// A listing's pattern as a mark. Its first `*` says what kind of mark it is.
@@ -95,7 +114,8 @@ impl Machine<'_> {
             Ok(machine.add(Step {
                 variables: variables.clone(),
                 input: input.clone(),
-                is_shown: launch.is_shown,
+                is_shown: launch.output == Output::Shown,
+                is_detached: launch.output == Output::Detached,
                 ..step
             }))
         })
@@ -133,7 +153,7 @@ impl Machine<'_> {
     }
 
     /// Notes that the outputs in `values` reach the script's own.
-    pub(super) fn show(&mut self, values: &[Value]) -> Value {
+    pub(crate) fn show(&mut self, values: &[Value]) -> Value {
         for value in values.iter().flat_map(Value::alternatives) {
             let parts = match value {
                 Value::List(_) => self.items(value).0,

@@ -1,6 +1,6 @@
 //! JavaScript's and TypeScript's statements.
 
-use super::Depth;
+use super::Progress;
 use crate::code::tree::{Binding, Function, Node, Operator};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{self, BindingPattern, ClassElement, Declaration, ExportDefaultDeclarationKind, Statement};
@@ -11,10 +11,10 @@ use std::sync::Arc;
 const MAX_OPEN: usize = 128;
 
 pub(super) struct Lowering<'l> {
-    pub depth: &'l Depth,
+    pub progress: &'l Progress,
 }
 
-pub(super) fn lower(text: &str, depth: &Depth) -> Option<Vec<Node>> {
+pub(super) fn lower(text: &str, progress: &Progress) -> Option<Vec<Node>> {
     if nests_too_deeply(text) {
         return None;
     }
@@ -24,7 +24,7 @@ pub(super) fn lower(text: &str, depth: &Depth) -> Option<Vec<Node>> {
         let allocator = Allocator::default();
         let parsed = Parser::new(&allocator, text, dialect).with_options(options).parse();
         let is_valid = !parsed.panicked && (parsed.errors.is_empty() || dialect.is_typescript());
-        is_valid.then(|| Lowering { depth }.statements(&parsed.program.body))
+        is_valid.then(|| Lowering { progress }.statements(&parsed.program.body))
     })
 }
 
@@ -66,7 +66,7 @@ impl Lowering<'_> {
     }
 
     fn statement(&self, statement: &Statement) -> Node {
-        self.depth.deeper(|| self.lowered_statement(statement))
+        self.progress.deeper(|| self.lowered_statement(statement))
     }
 
     fn block(&self, block: &ast::BlockStatement) -> Node {
@@ -197,7 +197,7 @@ impl Lowering<'_> {
 
     pub fn pattern(&self, pattern: &BindingPattern) -> Node {
         let rest = |rest: &ast::BindingRestElement| Node::Spread(Box::new(self.pattern(&rest.argument)));
-        self.depth.deeper(|| match pattern {
+        self.progress.deeper(|| match pattern {
             BindingPattern::BindingIdentifier(name) => Node::Name(name.name.to_string()),
             BindingPattern::AssignmentPattern(own) => {
                 Node::Default(Box::new([self.pattern(&own.left), self.expression(&own.right)]))

@@ -10,7 +10,7 @@ use oxc_ast::ast::{
 
 impl Lowering<'_> {
     pub fn expression(&self, expression: &Expression) -> Node {
-        self.depth.deeper(|| self.lowered(expression.get_inner_expression()))
+        self.progress.deeper(|| self.lowered(expression.get_inner_expression()))
     }
 
     pub fn optional(&self, expression: Option<&Expression>) -> Node {
@@ -32,7 +32,11 @@ impl Lowering<'_> {
             Expression::TaggedTemplateExpression(tagged) => {
                 let values = tagged.quasi.expressions.iter().map(|value| self.expression(value));
                 let arguments = [Node::List(texts(&tagged.quasi).collect())].into_iter().chain(values);
-                Node::call(self.expression(&tagged.tag), arguments.collect(), tagged.quasi.span.start as usize)
+                Node::call(
+                    self.expression(&tagged.tag),
+                    arguments.collect(),
+                    self.progress.offset(tagged.quasi.span.start),
+                )
             }
             Expression::Identifier(name) if name.name == "undefined" => Node::Null,
             Expression::Identifier(name) => Node::Name(name.name.to_string()),
@@ -57,7 +61,7 @@ impl Lowering<'_> {
             Expression::ImportExpression(import) => Node::call(
                 Node::Name("require".to_owned()),
                 vec![self.expression(&import.source)],
-                import.span.start as usize,
+                self.progress.offset(import.span.start),
             ),
             Expression::ChainExpression(chain) => match &chain.expression {
                 ChainElement::CallExpression(call) => self.call(&call.callee, &call.arguments),
@@ -157,7 +161,7 @@ impl Lowering<'_> {
             Argument::SpreadElement(spread) => self.spread(spread),
             other => self.optional(other.as_expression()),
         };
-        let offset = oxc_span::GetSpan::span(callee).end as usize;
+        let offset = self.progress.offset(oxc_span::GetSpan::span(callee).end);
         Node::call(self.expression(callee), arguments.iter().map(argument).collect(), offset)
     }
 }

@@ -31,12 +31,12 @@ pub(super) fn lower(text: &str, language: Language) -> Option<Module> {
     }
     let text = &text.replace(HOLE, "___").replace('\0', HOLE.encode_utf8(&mut [0; 4]));
     let read = || {
-        let depth = Depth::default();
+        let progress = Progress { holes: text.match_indices(HOLE).map(|(at, _)| at).collect(), ..Progress::default() };
         let body = match language {
-            Language::Python => python::lower(text, &depth),
-            Language::JavaScript => javascript::lower(text, &depth),
+            Language::Python => python::lower(text, &progress),
+            Language::JavaScript => javascript::lower(text, &progress),
         };
-        Some(Module { body: body?, is_partial: depth.was_exceeded.get() })
+        Some(Module { body: body?, is_partial: progress.was_too_deep.get() })
     };
     on_sized_stack(text, read)
 }
@@ -52,21 +52,29 @@ fn literal(text: &str) -> Node {
     }
 }
 
+/// What both lowerings keep track of.
 #[derive(Default)]
-struct Depth {
-    now: Cell<usize>,
-    was_exceeded: Cell<bool>,
+struct Progress {
+    /// Where the letters are that stand for NUL.
+    holes: Vec<usize>,
+    depth: Cell<usize>,
+    was_too_deep: Cell<bool>,
 }
 
-impl Depth {
+impl Progress {
+    /// From an offset in the parsed text to one in the script.
+    fn offset(&self, parsed: u32) -> usize {
+        parsed as usize - (HOLE.len_utf8() - 1) * self.holes.partition_point(|at| *at < parsed as usize)
+    }
+
     fn deeper(&self, lower: impl FnOnce() -> Node) -> Node {
-        if self.now.get() >= MAX_DEPTH {
-            self.was_exceeded.set(true);
+        if self.depth.get() >= MAX_DEPTH {
+            self.was_too_deep.set(true);
             return Node::unknown();
         }
-        self.now.set(self.now.get() + 1);
+        self.depth.set(self.depth.get() + 1);
         let node = lower();
-        self.now.set(self.now.get() - 1);
+        self.depth.set(self.depth.get() - 1);
         node
     }
 

@@ -1,20 +1,20 @@
 //! Python's statements.
 
-use super::Depth;
+use super::Progress;
 use crate::code::tree::{Binding, Function, Node, Operator};
 use ruff_python_ast::{self as ast, Expr, Pattern, Stmt};
 use std::cell::RefCell;
 use std::sync::Arc;
 
 pub(super) struct Lowering<'l> {
-    pub depth: &'l Depth,
+    pub progress: &'l Progress,
     /// The names that the function at hand has declared `global` or `nonlocal`.
     outer_names: RefCell<rustc_hash::FxHashSet<String>>,
 }
 
-pub(super) fn lower(text: &str, depth: &Depth) -> Option<Vec<Node>> {
+pub(super) fn lower(text: &str, progress: &Progress) -> Option<Vec<Node>> {
     let parsed = ruff_python_parser::parse_module(text).ok()?;
-    Some(Lowering { depth, outer_names: RefCell::default() }.statements(&parsed.syntax().body))
+    Some(Lowering { progress, outer_names: RefCell::default() }.statements(&parsed.syntax().body))
 }
 
 fn bind(name: &str, value: Node) -> Node {
@@ -23,7 +23,7 @@ fn bind(name: &str, value: Node) -> Node {
 
 impl Lowering<'_> {
     fn statements(&self, body: &[Stmt]) -> Vec<Node> {
-        body.iter().map(|statement| self.depth.deeper(|| self.statement(statement))).collect()
+        body.iter().map(|statement| self.progress.deeper(|| self.statement(statement))).collect()
     }
 
     fn suite(&self, body: &[Stmt]) -> Node {
@@ -59,7 +59,7 @@ impl Lowering<'_> {
                 let others = statement.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body[..]));
                 let arms = [(Some(&*statement.test), &statement.body[..])].into_iter().chain(others);
                 let condition = |test: Option<&Expr>| test.map_or(Node::Bool(true), |test| self.expression(test));
-                self.depth.first_of(&mut arms.map(|(test, body)| (condition(test), self.suite(body))))
+                self.progress.first_of(&mut arms.map(|(test, body)| (condition(test), self.suite(body))))
             }
             Stmt::Match(statement) => {
                 let mut arms = statement.cases.iter().map(|case| {
@@ -67,7 +67,7 @@ impl Lowering<'_> {
                     let guard = case.guard.as_ref().map_or(Node::Bool(true), |guard| self.expression(guard));
                     (Node::binary(Operator::And, fits, guard), self.suite(&case.body))
                 });
-                Node::Sequence(vec![bind("=", self.expression(&statement.subject)), self.depth.first_of(&mut arms)])
+                Node::Sequence(vec![bind("=", self.expression(&statement.subject)), self.progress.first_of(&mut arms)])
             }
             Stmt::For(looped) => {
                 let parts = [self.expression(&looped.target), self.expression(&looped.iter), self.suite(&looped.body)];

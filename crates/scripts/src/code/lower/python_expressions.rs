@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 impl Lowering<'_> {
     pub fn expression(&self, expression: &Expr) -> Node {
-        self.depth.deeper(|| self.lowered(expression))
+        self.progress.deeper(|| self.lowered(expression))
     }
 
     fn each(&self, expressions: &[Expr]) -> Vec<Node> {
@@ -54,7 +54,7 @@ impl Lowering<'_> {
                         .iter()
                         .map(|keyword| self.entry(name(keyword), &keyword.value))
                         .collect(),
-                    offset: call.arguments.range.start().to_usize(),
+                    offset: self.progress.offset(call.arguments.range.start().to_u32()),
                 }))
             }
             Expr::BinOp(binary) => self.binary(&binary.left, binary.op, &binary.right),
@@ -131,14 +131,14 @@ impl Lowering<'_> {
             [] => Node::Bool(true),
             [last] => self.expression(last),
             [first, rest @ ..] => {
-                Node::binary(operator, self.expression(first), self.depth.deeper(|| self.chain(operator, rest)))
+                Node::binary(operator, self.expression(first), self.progress.deeper(|| self.chain(operator, rest)))
             }
         }
     }
 
     fn comprehension(&self, element: &Expr, generators: &[ast::Comprehension]) -> Node {
         let Some((first, rest)) = generators.split_first() else { return self.expression(element) };
-        let inner = self.depth.deeper(|| self.comprehension(element, rest));
+        let inner = self.progress.deeper(|| self.comprehension(element, rest));
         let body = Node::branch(self.chain(Operator::And, &first.ifs), inner, Node::Continue);
         Node::For(Box::new([self.expression(&first.target), self.expression(&first.iter), body]))
     }

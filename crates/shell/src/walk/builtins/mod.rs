@@ -40,7 +40,11 @@ impl<'a> Walker<'a, '_> {
             ("unset", _) => Flow::assumed(state, self.unset(reading, args)),
             ("read", _) => self.read(reading, running),
             ("mapfile" | "readarray", _) => self.mapfile(reading, running),
-            ("getopts", [_, variable, ..]) => {
+            ("getopts", [_, variable, others @ ..]) => {
+                if let Some(flow) = others.is_empty().then(|| self.getopts_in_script(reading, variable.text)).flatten()
+                {
+                    return Some(flow);
+                }
                 [variable.text, "OPTARG", "OPTIND"]
                     .into_iter()
                     .for_each(|name| self.assign(&mut state, name, unknown()));

@@ -1,5 +1,6 @@
 //! Output that is plain to see, which a substitution or a shell at the end of a pipe then reads.
 
+use crate::limits::Budget;
 use crate::syntax::{Escapes, quoted, unescape};
 use crate::walk::launch::listings::{ListSource, Listing};
 use crate::walk::launch::simple::Running;
@@ -46,7 +47,9 @@ impl<'a> Walker<'a, '_> {
         let Running { program, args, .. } = running;
         let texts = || args.iter().map(|arg| self.stored(arg));
         let line = |text: &str| format!("{text}\n");
+        let in_script = self.printed_in_script(program, args, reading.state.cwd());
         let text = match (program, args) {
+            _ if in_script.is_some() => in_script,
             // With no program, this is `$(< file)`.
             ("cat" | "tee" | "", _) => {
                 return self.pass_on(reading, if program == "cat" { without_options(args) } else { &[] });
@@ -117,40 +120,44 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(crate) fn printf(&self, args: &[Arg<'a>]) -> Option<String> {
-        let ([Arg { text: "--", .. }, format, args @ ..] | [format, args @ ..]) = args else { return None };
-        let (mut args, mut out) = (args.iter().map(|arg| self.stored(arg)), String::new());
-        loop {
-            let (mut rest, unused) = (format.text, args.len());
-            if !self.budget.spend(1 + rest.len() / 8) {
-                return None;
-            }
-            while let Some((text, directive)) = rest.split_once('%') {
-                out.push_str(&unescape(text, Escapes::Format));
-                let end = directive.find(|char: char| char.is_ascii_alphabetic() || char == '%')? + 1;
-                rest = &directive[end..];
-                let mut next = || args.next().unwrap_or_default();
-                out.push_str(&match &directive[..end] {
-                    "%" => "%".to_owned(),
-                    "s" => next().to_owned(),
-                    "b" => unescape(next(), Escapes::Echo),
-                    "q" => match next() {
-                        word if !word.is_empty()
-                            && word
-                                .bytes()
-                                .all(|byte| byte.is_ascii_alphanumeric() || b"_-+./:=@%".contains(&byte)) =>
-                        {
-                            word.to_owned()
-                        }
-                        word => quoted(word),
-                    },
-                    "d" | "i" => next().parse::<i64>().map_or(ANYTHING.to_owned(), |number| number.to_string()),
-                    _ => args.next().map_or("", |_| ANYTHING).to_owned(),
-                });
-            }
-            out.push_str(&unescape(rest, Escapes::Format));
-            if args.len() == 0 || args.len() == unused {
-                return Some(out);
-            }
+        let format = usize::from(args.first()?.text == "--");
+        let texts = args.iter().enumerate().map(|(at, arg)| if at <= format { arg.text } else { self.stored(arg) });
+        printf(self.budget, &texts.collect::<Vec<_>>())
+    }
+}
+
+pub(crate) fn printf(budget: &Budget, args: &[&str]) -> Option<String> {
+    let (["--", format, args @ ..] | [format, args @ ..]) = args else { return None };
+    let (mut args, mut out) = (args.iter().copied(), String::new());
+    loop {
+        let (mut rest, unused) = (*format, args.len());
+        if !budget.spend(1 + rest.len() / 8) {
+            return None;
+        }
+        while let Some((text, directive)) = rest.split_once('%') {
+            out.push_str(&unescape(text, Escapes::Format));
+            let end = directive.find(|char: char| char.is_ascii_alphabetic() || char == '%')? + 1;
+            rest = &directive[end..];
+            let mut next = || args.next().unwrap_or_default();
+            out.push_str(&match &directive[..end] {
+                "%" => "%".to_owned(),
+                "s" => next().to_owned(),
+                "b" => unescape(next(), Escapes::Echo),
+                "q" => match next() {
+                    word if !word.is_empty()
+                        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-+./:=@%".contains(&byte)) =>
+                    {
+                        word.to_owned()
+                    }
+                    word => quoted(word),
+                },
+                "d" | "i" => next().parse::<i64>().map_or(ANYTHING.to_owned(), |number| number.to_string()),
+                _ => args.next().map_or("", |_| ANYTHING).to_owned(),
+            });
+        }
+        out.push_str(&unescape(rest, Escapes::Format));
+        if args.len() == 0 || args.len() == unused {
+            return Some(out);
         }
     }
 }
@@ -161,7 +168,7 @@ fn without_options<'s, 'a>(args: &'s [Arg<'a>]) -> &'s [Arg<'a>] {
 }
 
 /// dash decodes escapes without being asked.
-fn echo(args: &[&str], decodes: bool) -> String {
+pub(crate) fn echo(args: &[&str], decodes: bool) -> String {
     let is_option = |arg: &&&str| matches!(arg.as_bytes(), [b'-', letters @ ..] if !letters.is_empty() && letters.iter().all(|letter| b"neE".contains(letter)));
     let (options, words) = args.split_at(args.iter().take_while(is_option).count());
     let options = options.concat();

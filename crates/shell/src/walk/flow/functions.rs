@@ -5,7 +5,7 @@ use crate::walk::launch::simple::CallSite;
 use crate::walk::state::value::{Array, Value};
 use crate::walk::state::{Binding, Flow, FlowPool, Namespace, Options, Slot, State};
 use crate::walk::words::reading::{Fork, Reading, address};
-use crate::walk::{Arg, Walker};
+use crate::walk::{Arg, Standing, Walker};
 
 /// How often a function is followed into itself, unless it has fewer arguments each time.
 const MAX_RECURSION: usize = 4;
@@ -21,6 +21,9 @@ impl<'a> Walker<'a, '_> {
     pub(crate) fn define(&mut self, function: &'a Function<'a>, mut state: State<'a>) -> Flow<'a> {
         let slot = self.names.intern(Namespace::Function, function.name);
         self.store_one(&mut state, slot, Value::Function(function));
+        if self.standing() != Standing::Call {
+            self.scripts.functions.insert(function, self.standing());
+        }
         Flow::ok(state)
     }
 
@@ -33,14 +36,14 @@ impl<'a> Walker<'a, '_> {
         Flow::ok(state)
     }
 
-    /// Runs the alias or function that `args` names in this reading, if there is one.
+    /// Runs the alias or function that `words` names in this reading, if there is one.
     pub(crate) fn run_definition(
         &mut self,
         reading: &mut Reading<'a>,
         site: CallSite<'a>,
-        args: &'a [Arg<'a>],
+        words: &'a [Arg<'a>],
     ) -> Option<Flow<'a>> {
-        let (Arg { text: name, .. }, args) = args.split_first()?;
+        let (Arg { text: name, .. }, args) = words.split_first()?;
         let expands_aliases = self.place.posix || !reading.state.options.has(Options::NO_ALIASES);
         if let Some(slot) = self.names.find(Namespace::Alias, name).filter(|_| expands_aliases)
             && let Value::Text(text) = self.pick_value(reading, slot)
@@ -67,7 +70,19 @@ impl<'a> Walker<'a, '_> {
             }
             false => args,
         };
-        Some(self.at(self.through(name, site.simple.raw), |walker| walker.call(function, args, reading.state)))
+        let state = reading.state;
+        let call = |walker: &mut Self| {
+            walker.at(walker.through(name, site.simple.raw), |walker| walker.call(function, args, state))
+        };
+        Some(match self.scripts.functions.get(&std::ptr::from_ref(function)).copied() {
+            // The rules that do not look into a sourced file still see the command that calls into it.
+            Some(standing) if standing != self.standing() => {
+                self.noted(reading, site, words, |walker, _, running, _| {
+                    walker.in_script(running, standing, state, call)
+                })
+            }
+            _ => call(self),
+        })
     }
 
     fn call(&mut self, function: &'a Function<'a>, args: &'a [Arg<'a>], before: State<'a>) -> Flow<'a> {

@@ -78,7 +78,7 @@ impl<'a> Walker<'a, '_> {
     pub(crate) fn pipeline(&mut self, members: &'a [Node<'a>], mut state: State<'a>) -> Flow<'a> {
         let Some((last, feeders)) = members.split_last() else { return Flow::ok(state) };
         let pipefail = state.options.has(Options::PIPEFAIL);
-        let is_used = self.options.follows_lists
+        let is_used = (self.options.follows_lists || self.options.files.is_some())
             && ((self.place.capturing && self.place.follows_lists)
                 || members[1..].iter().any(|member| self.may_use_list(member)));
         let mut place = self.place;
@@ -87,7 +87,7 @@ impl<'a> Walker<'a, '_> {
             let first = self.commands.len();
             let (flow, printed) =
                 self.at(Place { follows_lists: is_used, ..place }, |walker| walker.capture(member, state));
-            (place.stdin, place.input_file) = (Some(printed), None);
+            (place.stdin, place.input_file, place.input_realm) = (Some(printed), None, place.realm);
             if pipefail {
                 successes.extend(flow.ok.map(|state| state.step));
                 can_succeed &= flow.ok.is_some();

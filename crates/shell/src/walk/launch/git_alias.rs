@@ -16,14 +16,24 @@ impl<'a> Walker<'a, '_> {
         if running.program != "git" || !running.args.iter().any(|arg| arg.text.starts_with("alias.")) {
             return None;
         }
+        self.git_alias_to(reading, running, git, |name, options| {
+            options.iter().rev().find_map(|arg| arg.text.strip_prefix("alias.")?.strip_prefix(name)?.strip_prefix('='))
+        })
+    }
+
+    /// `find` is given the alias's name and git's options, and gives its meaning.
+    pub(crate) fn git_alias_to(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        git: &Program,
+        find: impl FnOnce(&str, &[Arg<'a>]) -> Option<&'a str>,
+    ) -> Option<Flow<'a>> {
         let mut scanner = Scanner::new(git, running.args);
         let Token::Operand(name) = scanner.find(|token| !matches!(token, Token::Flag(_)))? else { return None };
         let rest = scanner.remaining();
         let options = &running.args[..running.args.len() - rest.len() - 1];
-        let meaning = options
-            .iter()
-            .rev()
-            .find_map(|arg| arg.text.strip_prefix("alias.")?.strip_prefix(name.text)?.strip_prefix('='))?;
+        let meaning = find(name.text, options)?;
         Some(self.at(self.through("git", running.site.simple.raw), |walker| {
             walker.subshell(reading.state, |walker, state| {
                 reading.state = state;

@@ -6,7 +6,10 @@ use crate::walk::state::value::Value;
 use crate::walk::state::{Flow, FlowPool, Options, Slot, State};
 use crate::walk::words::holes::{known, surely_not_empty};
 use crate::walk::words::reading::Reading;
-use crate::walk::{Arg, Place, Walker};
+use crate::walk::{Arg, Place, SourceId, Standing, Walker};
+
+/// A longer script file is not read a second time, as dash would read it.
+const MAX_SECOND_READING: usize = 8 << 10;
 
 /// The options of `set` and of a shell's command line.
 #[derive(Default)]
@@ -76,9 +79,13 @@ impl<'a> Walker<'a, '_> {
             }
         }
         let script = parse(self.arena, self.budget, text);
-        self.parsed.extend(script.simples);
+        let is_in_call = self.standing() == Standing::Call;
+        if is_in_call {
+            self.parsed.extend(script.simples);
+        }
         let mut ends = FlowPool::default();
-        let as_dash = (self.place.posix && script.bash_only).then(|| posix_reading(text, self.budget)).flatten();
+        let may_differ = self.place.posix && script.bash_only && (is_in_call || text.len() <= MAX_SECOND_READING);
+        let as_dash = may_differ.then(|| posix_reading(text, self.budget)).flatten();
         let second = as_dash.map(|text| parse(self.arena, self.budget, self.arena.alloc_str(&text)).body);
         for body in [Some(script.body), second].into_iter().flatten() {
             let flow = self.deeper(|walker| walker.node(body, state));
@@ -117,17 +124,22 @@ impl<'a> Walker<'a, '_> {
         parameters: &[Arg<'a>],
     ) -> Flow<'a> {
         let (before, mut state) = (reading.state, reading.state);
-        let Some(contents) = self.contents(file) else {
-            self.doubt(&mut state);
-            self.print_unknown(&mut state);
-            return Flow::either(state);
-        };
         if !parameters.is_empty() {
             self.set_parameters(&mut state, parameters);
         }
-        let text = self.pick_text(reading, contents);
-        let place = Place { stdin: self.stdin_after(file), ..self.through("source", running.site.simple.raw) };
-        let flow = self.at(place, |walker| walker.returning(|walker| walker.run_text_of(running, text, state)));
+        let flow = match (self.script_file(reading, file).transpose(), self.contents(file)) {
+            (Some(found), _) => self.source_file(running, found, file, state),
+            (None, Some(contents)) => {
+                let text = self.pick_text(reading, contents);
+                let place = Place { stdin: self.stdin_after(file), ..self.through("source", running.site.simple.raw) };
+                self.at(place, |walker| walker.returning(|walker| walker.run_text_of(running, text, state)))
+            }
+            (None, None) => {
+                self.doubt(&mut state);
+                self.print_unknown(&mut state);
+                Flow::either(state)
+            }
+        };
         flow.map(|mut state| {
             if !parameters.is_empty() {
                 self.restore(&mut state, Slot::PARAMETERS, before);
@@ -149,6 +161,18 @@ impl<'a> Walker<'a, '_> {
         args: &'a [Arg<'a>],
         posix: bool,
     ) -> Flow<'a> {
+        self.shell_on(reading, running, args, posix, None)
+    }
+
+    /// The same. `opened` is the file that `args` names, if it has been read already.
+    pub(crate) fn shell_on(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        args: &'a [Arg<'a>],
+        posix: bool,
+        opened: Option<SourceId>,
+    ) -> Flow<'a> {
         let mut state = reading.state;
         state.options = Options(Options::INITIAL.0 & (state.options.0 | !Options::CERTAIN));
         let parsed = ShellOptions::parse(args, &mut state.options);
@@ -160,29 +184,40 @@ impl<'a> Walker<'a, '_> {
             [file, rest @ ..] if !parsed.reads_stdin => (file, Some(file), rest),
             rest => (&standard_input, None, rest),
         };
-        let (text, stdin) = match self.contents(script) {
-            _ if parsed.inert => return self.plain(reading, running),
-            _ if parsed.has_script_operand && !parsed.operands.is_empty() => (script.text, self.place.stdin),
-            Some(contents) => (self.pick_text(reading, contents), self.stdin_after(script)),
-            None => return self.plain(reading, running),
+        if parsed.inert {
+            return self.plain(reading, running);
+        }
+        let has_text = parsed.has_script_operand && !parsed.operands.is_empty();
+        let file =
+            opened.map(Ok).or_else(|| if has_text { None } else { self.script_file(reading, script).transpose() });
+        let is_fed_script = !has_text && (name.is_none() || self.contents(script).is_some());
+        let stdin = if is_fed_script { self.stdin_after(script) } else { self.place.stdin };
+        let (before, options) = (reading.state, state.options);
+        let start = |walker: &mut Self, text: &'a str| {
+            let place = Place { stdin, posix, tested: false, ..walker.place };
+            let calls = std::mem::take(&mut walker.calls);
+            let flow = walker.at(place, |walker| {
+                walker.subshell(before, |walker, inner| {
+                    let mut inner = State { level: inner.level + 1, options, succeeded: Some(true), ..inner };
+                    walker.set_parameters(&mut inner, parameters);
+                    let own_name = name.map_or(Value::Unknown, |name| Value::Text(walker.stored(name)));
+                    walker.store_one(&mut inner, Slot::SCRIPT_NAME, own_name);
+                    if let (Some(_), Some(name)) = (file, name) {
+                        walker.set_bash_source(&mut inner, name.text);
+                    }
+                    walker.run_text_of(running, text, inner)
+                })
+            });
+            walker.calls = calls;
+            flow
         };
-        let place = Place { stdin, posix, tested: false, ..self.place };
-        let calls = std::mem::take(&mut self.calls);
-        let flow = self.at(place, |walker| {
-            walker.subshell(reading.state, |walker, inner| {
-                let mut inner =
-                    State { level: inner.level + 1, options: state.options, succeeded: Some(true), ..inner };
-                walker.set_parameters(&mut inner, parameters);
-                walker.store_one(
-                    &mut inner,
-                    Slot::SCRIPT_NAME,
-                    name.map_or(Value::Unknown, |name| Value::Text(walker.stored(name))),
-                );
-                walker.run_text_of(running, text, inner)
-            })
-        });
-        self.calls = calls;
-        flow
+        let text = match (file, self.contents(script)) {
+            _ if has_text => script.text,
+            (Some(found), _) => return self.run_shell_file(running, found, before, start),
+            (None, Some(contents)) => self.pick_text(reading, contents),
+            (None, None) => return self.plain(reading, running),
+        };
+        start(self, text)
     }
 
     /// What `system()` does with `text`.

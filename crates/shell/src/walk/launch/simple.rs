@@ -9,6 +9,7 @@ use crate::walk::trace::Step;
 use crate::walk::words::holes::{HOLE, known};
 use crate::walk::words::reading::{Fork, Reading, address};
 use crate::walk::{Arg, Place, Walker};
+use steering_programs::Program;
 
 /// The simple command that is being run, and how the arguments at hand derive from it.
 #[derive(Clone, Copy)]
@@ -69,6 +70,9 @@ impl<'a> Walker<'a, '_> {
                 CallSite { simple: &node.tail, redirections, position, direct: true, outer: None },
                 &[],
             );
+            if walker.budget.refusal().is_some() {
+                return Flow::default();
+            }
             walker.commands.push(command);
             let flow = walker.at(place, |walker| walker.node(&node.body, reading.state));
             Flow {
@@ -112,6 +116,7 @@ impl<'a> Walker<'a, '_> {
             let redirection = Redirection { descriptor, operator, target, cwd: reading.state.cwd() };
             if let (b'<', "" | "0") = (operator.as_bytes()[0], descriptor) {
                 let is_file = redirection.reads_file() && self.contents(&target).is_none();
+                place.input_realm = place.realm;
                 place.input_file = is_file.then(|| &*self.arena.alloc(redirection));
             }
             match (operator.as_bytes()[0], descriptor) {
@@ -127,6 +132,7 @@ impl<'a> Walker<'a, '_> {
                     place.capturing &= matches!((operator, target.text), (">&", "1") | (_, "/dev/stdout"));
                     place.redirected |=
                         redirection.writes_file() && !matches!(target.text, "/dev/stdout" | "/dev/stderr" | "/dev/tty");
+                    place.output_file = redirection.writes_file().then(|| &*self.arena.alloc(redirection));
                 }
                 _ => {}
             }
@@ -154,6 +160,7 @@ impl<'a> Walker<'a, '_> {
             redirections: site.redirections,
             cwd: state.cwd(),
             opaque: reading.sampled || program.as_bytes().contains(&(HOLE as u8)),
+            unread: None,
             realm: self.place.realm,
             output: match self.place {
                 Place { capturing: true, .. } => Output::Captured,
@@ -170,7 +177,9 @@ impl<'a> Walker<'a, '_> {
             via: self.place.via,
             outer: site.outer.unwrap_or(state),
             own: state,
-            input: Input { piped: self.place.stdin, file: self.place.input_file },
+            input: Input { piped: self.place.stdin, file: self.place.input_file, realm: self.place.input_realm },
+            output_file: self.place.output_file.filter(|_| !self.place.capturing),
+            door: self.place.door,
         }
     }
 
@@ -186,7 +195,29 @@ impl<'a> Walker<'a, '_> {
         {
             return flow;
         }
+        self.noted(reading, site, args, |walker, reading, running, program| match args.first() {
+            None if site.redirections.iter().any(Redirection::reads_file) => walker.plain(reading, running),
+            None => assignment_status(reading),
+            Some(first) => match walker.builtin(reading, running, first.text) {
+                Some(flow) => flow,
+                None => walker.external(reading, running, program),
+            },
+        })
+    }
+
+    /// Notes a command, and has `perform` say what it does.
+    pub(crate) fn noted(
+        &mut self,
+        reading: &mut Reading<'a>,
+        site: CallSite<'a>,
+        args: &'a [Arg<'a>],
+        perform: impl FnOnce(&mut Self, &mut Reading<'a>, Running<'a>, &Program) -> Flow<'a>,
+    ) -> Flow<'a> {
         let mut command = self.describe(reading, site, args);
+        // Its words may have been cut short, and a script's commands are kept even if it is refused.
+        if self.budget.refusal().is_some() {
+            return Flow::default();
+        }
         let program = self.options.programs.get(command.program);
         if program.changes_directory && !program.is_wrapper() {
             command.cwd = self.directory_of(program, command.arguments(), command.cwd);
@@ -194,14 +225,7 @@ impl<'a> Walker<'a, '_> {
         let after = self.track(reading, &mut command);
         let running = Running { site, index: self.commands.len(), program: command.program, args: command.arguments() };
         self.commands.push(command);
-        let flow = match args.first() {
-            None if site.redirections.iter().any(Redirection::reads_file) => self.plain(reading, running),
-            None => assignment_status(reading),
-            Some(first) => match self.builtin(reading, running, first.text) {
-                Some(flow) => flow,
-                None => self.external(reading, running, program),
-            },
-        };
+        let flow = perform(self, reading, running, program);
         self.commands[running.index].inner_end = self.commands.len() as u32;
         let flow = match after {
             Some(update) => self.apply_update(flow, &update),

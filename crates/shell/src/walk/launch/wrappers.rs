@@ -2,12 +2,13 @@
 
 use super::simple::{CallSite, Running};
 use crate::syntax::{Node, parse};
+use crate::walk::scripts::Abroad;
 use crate::walk::state::value::{Value, concat};
 use crate::walk::state::{Flow, Namespace, State};
 use crate::walk::words::holes::is_one_hole;
 use crate::walk::words::reading::{Fork, Reading, address};
-use crate::walk::{Arg, Place, Walker};
-use steering_programs::{Launch, Program, Role, Runs, Scanner, Token};
+use crate::walk::{Arg, Walker};
+use steering_programs::{Launch, Program, Realm, Role, Runs, Scanner, Token};
 
 /// What a wrapper's options say about its command.
 #[derive(Default)]
@@ -19,6 +20,7 @@ struct Wrapped<'a> {
     shell: bool,
     detached: bool,
     waits: bool,
+    abroad: Abroad<'a>,
 }
 
 /// Whether an unknown word may be some of a wrapper's own options, as in `sudo $FLAGS -u ci …`.
@@ -62,6 +64,14 @@ impl<'a> Walker<'a, '_> {
         if let Some(flow) = self.git_alias(reading, running, program) {
             return flow;
         }
+        if let Some(flow) = self.options.files.and_then(|_| self.run_script(reading, running, program)) {
+            if runs == Runs::Nothing {
+                return flow;
+            }
+            // As in `python manage.py flush`, the script is a command too, which rules know by its name.
+            reading.state.step = self.regardless(flow).unwrap_or(reading.state).step;
+            self.scripts.read_at = Some(running.site.position);
+        }
         if runs == Runs::Nothing {
             return self.plain(reading, running);
         }
@@ -104,6 +114,9 @@ impl<'a> Walker<'a, '_> {
         let mut launch = Launch::default();
         while let Some(token) = scanner.next() {
             launch = scanner.program.runs;
+            if launch.realm.is_some() && self.options.files.is_none() {
+                return self.plain(reading, running);
+            }
             match token {
                 Token::Flag(flag) if flag.may_take_next && scanner.remaining().len() > 1 => {
                     if reading.choose(Fork::WrapperOption(address(&scanner.remaining()[0].text)), 2) == 1 {
@@ -135,6 +148,11 @@ impl<'a> Walker<'a, '_> {
                     (Some(role @ (Role::Direct | Role::Joined)), _) => joins = Some(role == Role::Joined),
                     (Some(Role::Unset), Some(name)) => self.assign(&mut reading.state, name.text, &[Value::Unset]),
                     (Some(Role::ClearEnvironment), _) => self.clear_environment(&mut reading.state),
+                    (Some(Role::Variable), given) => wrapped.abroad.variables.extend(given),
+                    (Some(Role::InnerDirectory), given) => wrapped.abroad.directory = given,
+                    (Some(Role::Entrypoint), given) => {
+                        wrapped.abroad.entrypoint = given.filter(|arg| !arg.text.is_empty())
+                    }
                     (Some(role), _) => self.note_role(reading, role, &mut wrapped),
                 },
                 Token::Operand(arg) if !self.options.programs.may_launch(launch, arg.text) => {
@@ -154,7 +172,16 @@ impl<'a> Walker<'a, '_> {
                 Token::Operand(arg)
                     if may_be_options(&arg, scanner.remaining(), launch)
                         && reading.choose(Fork::WrapperOption(address(scanner.remaining())), 2) == 0 => {}
-                Token::Operand(_) if (launch.skip_all || skipped < launch.skip) && joins != Some(false) => skipped += 1,
+                Token::Operand(_) if (launch.skip_all || skipped < launch.skip) && joins != Some(false) => {
+                    skipped += 1;
+                    // What follows an image is the entry point's. ssh takes more options after the host.
+                    if let Some(program) = wrapped.abroad.entrypoint {
+                        wrapped.command = self.arena.alloc_slice_copy(&[&[program], scanner.remaining()].concat());
+                        break;
+                    } else if launch.realm == Some(Realm::Remote) && !program.has_subcommands() {
+                        scanner = Scanner::new(program, scanner.remaining());
+                    }
+                }
                 Token::Operand(_) => {
                     wrapped.command = scanner.remaining_with_last();
                     break;
@@ -169,8 +196,12 @@ impl<'a> Walker<'a, '_> {
         }
         let state = reading.state;
         let mut run = |walker: &mut Self| {
-            let place = Place { realm: launch.realm.unwrap_or(walker.place.realm), ..walker.place };
-            walker.at(place, |walker| walker.run_wrapped(reading, running, &wrapped, launch))
+            let run =
+                |walker: &mut Self, reading: &mut Reading<'a>| walker.run_wrapped(reading, running, &wrapped, launch);
+            match launch.realm {
+                Some(realm) => walker.elsewhere(reading, running, realm, &wrapped.abroad, run),
+                None => run(walker, reading),
+            }
         };
         if wrapped.detached && !wrapped.waits {
             return self.detach(state, |walker, _| run(walker));

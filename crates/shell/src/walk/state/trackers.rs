@@ -50,7 +50,10 @@ impl<'a> Command<'a> {
 impl<'a> Walker<'a, '_> {
     /// Lets the host change the command, and gives what it changes for later ones.
     pub(crate) fn track(&mut self, reading: &mut Reading<'a>, command: &mut Command<'a>) -> Option<Update> {
-        let trackers = self.trackers.as_mut().filter(|trackers| trackers.follows(command))?;
+        let trackers = self
+            .trackers
+            .as_mut()
+            .filter(|trackers| command.realm == steering_programs::Realm::Local && trackers.follows(command))?;
         let variables = command.variables(&self.names);
         // A call into the host costs as much as many steps here.
         if !self.budget.spend(40 + command.args.len() * 4 + variables.len()) {

@@ -36,7 +36,8 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(crate) fn inherited(&self, name: &str) -> Option<&str> {
-        self.options.env.iter().find(|(own, _)| own == name).and_then(|(_, text)| known(text))
+        let env = if self.place.realm == steering_programs::Realm::Local { self.options.env } else { &[] };
+        env.iter().find(|(own, _)| own == name).and_then(|(_, text)| known(text))
     }
 
     /// What `$name` gives, unless it is unknown or unset.

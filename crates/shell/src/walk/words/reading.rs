@@ -46,6 +46,8 @@ pub(crate) enum Fork {
     WrapperOption(*const ()),
     /// Which of the host's tracker states.
     Tracker(*const ()),
+    /// Which of a file's possible texts, by the first command that writes it.
+    Version(u32),
     /// Every choice that came after the limit on combinations.
     Shared,
 }

@@ -1,0 +1,25 @@
+//! Which rules look into which scripts.
+
+use crate::rule::{Action, Rule};
+use steering_shell::{Command, Standing};
+
+fn is_committed(command: Option<&Command>) -> bool {
+    command.is_some_and(|command| command.standing() == Standing::Committed)
+}
+
+impl Rule {
+    /// A project's own scripts are what its rules tell the agent to use, so a user's rule has to ask to see them.
+    pub(crate) fn sees(&self, command: Option<&Command>) -> bool {
+        self.in_scripts || self.built_in || !is_committed(command)
+    }
+
+    /// Whether a command is opaque by the agent's doing.
+    pub(crate) fn sees_opacity(command: Option<&Command>) -> bool {
+        command.and_then(|command| command.unread).is_none_or(|(_, standing)| standing != Standing::Committed)
+    }
+
+    /// Someone committed that script on purpose, so a rule that they did not write only asks.
+    pub(crate) fn action_on(&self, command: Option<&Command>) -> Action {
+        if self.built_in && self.action == Action::Block && is_committed(command) { Action::Ask } else { self.action }
+    }
+}

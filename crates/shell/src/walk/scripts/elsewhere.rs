@@ -1,0 +1,67 @@
+//! Commands on another machine or in a container.
+
+use crate::walk::launch::simple::Running;
+use crate::walk::state::map::Map;
+use crate::walk::state::value::Value;
+use crate::walk::state::{Flow, Slot, State};
+use crate::walk::words::holes::known;
+use crate::walk::words::reading::Reading;
+use crate::walk::{Arg, Place, Walker, resolve_path};
+use steering_programs::Realm;
+
+/// What the options of `docker exec` and its kin give the command.
+#[derive(Default)]
+pub(crate) struct Abroad<'a> {
+    /// `NAME=value`, or a name whose local value is passed on.
+    pub variables: Vec<Arg<'a>>,
+    pub directory: Option<Arg<'a>>,
+    pub entrypoint: Option<Arg<'a>>,
+}
+
+impl<'a> Walker<'a, '_> {
+    /// Walks `run` with none of this shell's variables, functions or directory.
+    pub(crate) fn elsewhere(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        realm: Realm,
+        abroad: &Abroad<'a>,
+        run: impl FnOnce(&mut Self, &mut Reading<'a>) -> Flow<'a>,
+    ) -> Flow<'a> {
+        let given = abroad
+            .variables
+            .iter()
+            .filter_map(|arg| arg.text.split_once('=').or_else(|| Some((arg.text, self.exported(reading, arg.text)?))));
+        let variables: Vec<_> = given.collect();
+        let before = reading.state;
+        let directory = abroad.directory.and_then(|directory| resolve_path(None, known(directory.text)?));
+        // What a container prints in the background goes to its log.
+        let redirected = self.place.redirected || self.place.detached;
+        let was_opaque = self.commands[running.index].opaque;
+        let flow = self.in_script(running, self.inline_standing(), before, |walker| {
+            walker.at(Place { realm, redirected, ..walker.place }, |walker| {
+                let mut state = State { slots: Map::EMPTY, ..before };
+                walker.restore(&mut state, Slot::PRINTED, before);
+                walker.move_to(&mut state, directory.map(|directory| &*walker.arena.alloc_str(&directory)));
+                variables.iter().for_each(|(name, text)| walker.export_text(&mut state, name, text));
+                reading.state = state;
+                run(walker, reading).map(|end| State { step: end.step, ..before })
+            })
+        });
+        self.keep_opacity(running, was_opaque);
+        self.after_process(before, flow)
+    }
+
+    pub(super) fn export_text(&mut self, state: &mut State<'a>, name: &'a str, text: &'a str) {
+        self.export(state, name);
+        self.assign(state, name, self.arena.alloc([Value::Text(text)]));
+    }
+
+    /// A variable as a program gets it, if it is known to be set.
+    pub(super) fn exported(&mut self, reading: &mut Reading<'a>, name: &str) -> Option<&'a str> {
+        let name = &*self.arena.alloc_str(name);
+        let slot = self.names.find(crate::walk::state::Namespace::Variable, name);
+        let binding = slot.and_then(|slot| reading.state.binding(slot));
+        if binding.is_some_and(|binding| !binding.exported) { None } else { self.scalar(reading, name) }
+    }
+}

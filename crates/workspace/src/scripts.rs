@@ -1,0 +1,145 @@
+//! The files that the walker reads when a call runs a script, and what git says about them.
+
+use crate::git::{Location, Overrides, Repository};
+use crate::precious::{is_in_rebuilt_folder, is_precious};
+use std::cell::{OnceCell, RefCell};
+use std::fs;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use steering_shell::{Files, History, MAX_SCRIPT_BYTES, Unread};
+
+/// Other people's code, which no rule looks into.
+const DEPENDENCY_FOLDERS: [&str; 13] = [
+    "node_modules",
+    "bower_components",
+    "jspm_packages",
+    ".pnpm-store",
+    ".yarn",
+    "vendor",
+    "Pods",
+    "Carthage",
+    ".venv",
+    "venv",
+    "site-packages",
+    ".tox",
+    ".nox",
+];
+/// A file with a NUL this early is no text, however large it is.
+const SNIFFED_BYTES: u64 = 1024;
+const MAX_LISTED: usize = 10_000;
+
+/// One call's view. It touches nothing until it is asked.
+pub struct ProjectFiles<'c> {
+    cwd: &'c str,
+    /// The enclosing work tree, or else the session's directory, with links resolved.
+    root: OnceCell<Option<PathBuf>>,
+    repositories: RefCell<Vec<(Location, Option<Rc<Repository>>)>>,
+}
+
+fn locate(folder: &Path) -> Option<Location> {
+    let ceilings = Overrides::from_process().ceilings;
+    Location::find(folder, &Overrides { ceilings, ..Overrides::default() }).ok().flatten()
+}
+
+fn is_dependency(relative: &Path) -> bool {
+    relative.parent().is_some_and(|folder| folder.iter().any(|name| DEPENDENCY_FOLDERS.iter().any(|own| name == *own)))
+}
+
+fn read_text(path: &Path) -> Result<Option<String>, Unread> {
+    let metadata = match fs::metadata(path) {
+        Ok(metadata) if metadata.is_file() => metadata,
+        Ok(metadata) if !metadata.is_dir() => return Err(Unread::NotRegular),
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => return Err(Unread::Unreadable),
+        _ => return Ok(None),
+    };
+    let (file, mut bytes) = (fs::File::open(path).map_err(|_| Unread::Unreadable)?, Vec::new());
+    let read = |most: u64, bytes: &mut Vec<u8>| (&file).take(most).read_to_end(bytes).map_err(|_| Unread::Unreadable);
+    read(SNIFFED_BYTES, &mut bytes)?;
+    if !bytes.contains(&0) {
+        if metadata.len() > MAX_SCRIPT_BYTES as u64 {
+            return Err(Unread::Size);
+        }
+        read(MAX_SCRIPT_BYTES as u64, &mut bytes)?;
+    }
+    Ok((!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+impl<'c> ProjectFiles<'c> {
+    pub fn new(cwd: &'c str) -> Self {
+        Self { cwd, root: OnceCell::new(), repositories: RefCell::default() }
+    }
+
+    fn root(&self) -> Option<&Path> {
+        let find = || {
+            locate(self.cwd.as_ref()).and_then(|found| found.work_tree).or_else(|| dunce::canonicalize(self.cwd).ok())
+        };
+        self.root.get_or_init(find).as_deref()
+    }
+
+    /// The nearest one, which may be a submodule.
+    fn repository(&self, folder: &Path) -> Option<Rc<Repository>> {
+        let (location, mut known) = (locate(folder)?, self.repositories.borrow_mut());
+        if let Some((_, repository)) = known.iter().find(|(own, _)| *own == location) {
+            return repository.clone();
+        }
+        let repository = location.open().ok().map(Rc::new);
+        known.push((location, repository.clone()));
+        repository
+    }
+
+    fn history(&self, path: &Path, relative: &Path, text: &str) -> History<String> {
+        let committed = path
+            .parent()
+            .and_then(|folder| self.repository(folder))
+            .map(|repository| repository.committed_content(path));
+        match committed {
+            Some(Ok(Some(bytes))) => match String::from_utf8_lossy(&bytes) {
+                before if before.lines().eq(text.lines()) => History::Committed,
+                before => History::Modified(before.into_owned()),
+            },
+            Some(Ok(None)) if !is_in_rebuilt_folder(relative) => History::New,
+            _ => History::Untold,
+        }
+    }
+}
+
+impl Files for ProjectFiles<'_> {
+    fn text(&self, path: &str) -> Result<Option<String>, Unread> {
+        read_text(path.as_ref())
+    }
+
+    fn script(&self, path: &str) -> Result<Option<(String, History<String>)>, Unread> {
+        let path = Path::new(path);
+        // The values in a secret file must not get into commands that a message quotes.
+        if path.file_name().is_some_and(is_precious) || path.strip_prefix(self.cwd).is_ok_and(is_dependency) {
+            return Ok(None);
+        }
+        let Ok(path) = dunce::canonicalize(path) else { return Ok(None) };
+        let relative = self.root().and_then(|root| path.strip_prefix(root).ok());
+        let is_in_sight = |relative: &&Path| !is_dependency(relative) && !relative.file_name().is_some_and(is_precious);
+        let Some(relative) = relative.filter(is_in_sight) else { return Ok(None) };
+        Ok(read_text(&path)?
+            .map(|text| (self.history(&path, relative, &text), text))
+            .map(|(history, text)| (text, history)))
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        Path::new(path).exists()
+    }
+
+    fn list(&self, path: &str) -> Vec<String> {
+        let entries = fs::read_dir(path).into_iter().flatten().take(MAX_LISTED).flatten();
+        let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort();
+        names
+    }
+
+    fn work_tree(&self, folder: &str) -> Option<String> {
+        steering_shell::resolve_path(None, locate(folder.as_ref())?.work_tree?.to_str()?)
+    }
+
+    fn git_alias(&self, folder: &str, name: &str) -> Option<String> {
+        self.repository(folder.as_ref())?.alias(name)
+    }
+}

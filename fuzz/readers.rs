@@ -1,0 +1,60 @@
+//! The first byte picks a reader, and the rest is its script. None may panic, hang or run out of memory.
+
+#![no_main]
+
+use steering_scripts::code::{self, Language};
+use steering_scripts::windows::{cmd, powershell};
+use steering_scripts::{Action, File, FileId, Invocation, Surroundings, just, make, packages};
+
+/// Every file holds the script, so that includes and imports lead back to it.
+struct Mirror(File);
+
+impl Surroundings for Mirror {
+    fn read(&mut self, path: &str) -> Option<File> {
+        Some(File { path: Some(path.into()), ..self.0.clone() })
+    }
+
+    fn exists(&mut self, path: &str) -> bool {
+        path.len() % 2 == 0
+    }
+
+    fn list(&mut self, path: &str) -> Vec<String> {
+        if path.len() < 12 { vec!["a".to_owned(), "b".to_owned()] } else { Vec::new() }
+    }
+
+    fn variable(&mut self, name: &str) -> Option<String> {
+        (name == "HOME").then(|| "/home/dev".to_owned())
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    let Some((reader, text)) = data.split_first() else { return };
+    // The walker's unknown pieces are the only NULs that a reader is given.
+    let text = String::from_utf8_lossy(text).replace('\0', "\x002\0");
+    let file = File { id: FileId(0), path: Some("/app/main".into()), text: text.into() };
+    let (world, directory) = (&mut Mirror(file.clone()), "/app");
+    let operands = &["a", "X=1", "b"][..usize::from(reader / 8 % 4)];
+    let invocation = Invocation { directory, arguments: operands, prints_result: true };
+    let plan = match reader % 8 {
+        0 => Some(code::plan(Language::Python, &file, invocation, world)),
+        1 => Some(code::plan(Language::JavaScript, &file, invocation, world)),
+        2 => Some(cmd::plan(&file, invocation, world)),
+        3 => Some(powershell::plan(&file, invocation, world)),
+        4 | 5 => make::plan(&make::Request { directory, operands, ..Default::default() }, world),
+        6 => just::plan(&just::Request { directory, operands, ..Default::default() }, world),
+        _ => {
+            let selection = packages::Selection { all: true, filters: &["a...", "!b"], root: true };
+            packages::run_all(directory, &[&file.text], world);
+            packages::concurrently(directory, &[&file.text], world);
+            packages::run(&packages::Request { directory, names: &["a"], arguments: &[], selection, skips_hooks: false }, world)
+        }
+    };
+    for step in plan.iter().flat_map(|plan| &plan.steps) {
+        let words = match &step.action {
+            Action::Shell(text) | Action::Script { text, .. } => vec![text],
+            Action::Run(words) => words.iter().collect(),
+            Action::File(_, paths) => paths.iter().map(|path| &path.text).collect(),
+        };
+        assert!(words.iter().all(|word| word.matches('\0').count() % 2 == 0), "half an unknown piece in {words:?}");
+    }
+});
