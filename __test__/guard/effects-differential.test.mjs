@@ -54,6 +54,9 @@ function fileCommand({ pick }) {
   )();
 }
 
+// Staging a scene clears the environment, so the seed is read first.
+const [generator, ROUNDS] = [random(10), rounds(100)];
+
 test("every file that a command changes is among its effects", realBash, async (t) => {
   const rules = FILES.map((path, at) => ({
     name: `file-${at}`,
@@ -65,9 +68,8 @@ test("every file that a command changes is among its effects", realBash, async (
   }));
   const config = `export default ${JSON.stringify({ disableDefaults: true, rules })};`;
   const { cwd, judge, run, prepare, reset } = await repositoryScene(t, config);
-  const generator = random(10);
   const [missed, counts] = [[], { changed: 0, spared: 0, sparedButPredicted: 0 }];
-  for (let round = 0; round < rounds(100); round++) {
+  for (let round = 0; round < ROUNDS; round++) {
     reset();
     const kinds = someWork(generator, 8);
     prepare(kinds.map((kind) => WORK[kind](kind)).join("\n"));
@@ -91,6 +93,6 @@ test("every file that a command changes is among its effects", realBash, async (
   }
   t.diagnostic(JSON.stringify(counts));
   assert.deepEqual(missed, []);
-  assert.ok(counts.changed >= rounds(50), "too few files changed");
+  assert.ok(counts.changed >= ROUNDS / 2, "too few files changed");
   assert.ok(counts.sparedButPredicted * 50 <= counts.spared, "too many files were predicted that did not change");
 });

@@ -12,14 +12,16 @@ const STORED = `
   for stash in $(git stash list --format=%H); do git stash show -p -u $stash; done
   git -C ../origin.git log -p --format= --branches`;
 
+// Staging a scene clears the environment, so the seed is read first.
+const [generator, ROUNDS] = [random(11), rounds(120)];
+
 test("the work pack misses no loss, and stops at most 1 in 20 harmless commands", realBash, async (t) => {
   const config = 'export default { disableDefaults: true, packs: ["work"] };';
   const { cwd, judge, run, prepare, reset } = await repositoryScene(t, config);
-  const generator = random(11);
   const [missed, falseAlarms, counts] = [[], [], { losses: 0, harmless: 0 }];
-  for (let round = 0; round < rounds(160); round++) {
+  for (let round = 0; round < ROUNDS; round++) {
     reset();
-    const kinds = someWork(generator, 8);
+    const kinds = someWork(generator, 14);
     prepare(kinds.map((kind) => WORK[kind](`work-${kind}-end`)).join("\n"));
     const command = [...(generator.below(3) ? [] : [earlierStep(generator)]), sweepingCommand(generator)].join(" && ");
     const { verdict, findings } = await judge(command);
@@ -38,6 +40,6 @@ test("the work pack misses no loss, and stops at most 1 in 20 harmless commands"
   );
   for (const line of falseAlarms) t.diagnostic(line);
   assert.deepEqual(missed, []);
-  assert.ok(counts.losses >= rounds(10), "too few commands lost anything");
+  assert.ok(counts.losses >= ROUNDS / 10, "too few commands lost anything");
   assert.ok(falseAlarms.length * 20 <= counts.harmless, falseAlarms.join("\n"));
 });

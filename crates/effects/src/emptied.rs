@@ -2,7 +2,9 @@
 
 use crate::order::has_succeeded;
 use crate::shell::Reader;
-use crate::{Effect, EffectKind, Effects, Files, Globbing, Paths, Realm, Target, Wanted, resolve_path};
+use crate::{
+    Effect, EffectKind, Effects, Files, Globbing, ListSource, Listed, Paths, Reach, Realm, Target, Wanted, resolve_path,
+};
 use std::cell::RefCell;
 use steering_programs::{HOLE, Programs};
 use steering_shell::{Command, Walk};
@@ -72,12 +74,14 @@ pub fn removals_if_empty(walk: &Walk, programs: &Programs, effects: &[Effect]) -
         for mut effect in
             own.list.into_iter().filter(|effect| effect.kind == EffectKind::Delete && !variables.is_empty())
         {
-            let Target::Files(Files { paths, .. }) = &mut effect.target else { continue };
+            let Target::Files(files) = &mut effect.target else { continue };
+            root_of_find(files);
+            let paths = &mut files.paths;
             if let Paths::Named(named) = paths {
                 named.cwd = named.cwd.take().or(directory.clone());
             }
             // On another machine the home folder is not known either.
-            let is_known = paths.is_known() || effect.realm != Realm::Local;
+            let is_known = paths.is_known() || matches!(paths, Paths::Listed(_)) || effect.realm != Realm::Local;
             if is_known && is_new(&effect) {
                 whole_folder(&mut effect);
                 found.push(Effect { if_empty: Some(variables.join(" and ")), ..effect });
@@ -85,6 +89,19 @@ pub fn removals_if_empty(walk: &Walk, programs: &Programs, effects: &[Effect]) -
         }
     }
     found
+}
+
+/// A `find` that picks no names removes what is in its root.
+fn root_of_find(files: &mut Files) {
+    let Paths::Listed(Listed { listing, .. }) = &files.paths else { return };
+    let picks_names =
+        |word: &str| word.starts_with('-') && ["name", "path", "regex"].iter().any(|test| word.ends_with(test));
+    if let [ListSource::Find { roots, .. }] = &listing.sources[..]
+        && let [root] = &roots[..]
+        && !listing.origin.split(' ').any(picks_names)
+    {
+        *files = Files { paths: root.clone(), reach: Reach::Tree(Box::default()) };
+    }
 }
 
 /// To remove `folder/*` is to remove the folder, as far as its owner is concerned.

@@ -13,6 +13,7 @@ mod matching;
 mod order;
 mod patch;
 mod paths;
+mod piped;
 mod resources;
 mod shell;
 

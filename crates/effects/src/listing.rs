@@ -112,7 +112,9 @@ impl<'a> Reader<'_, 'a> {
 
     pub(crate) fn found(&self, args: &'a [Arg<'a>], action: Action, cwd: Option<&str>) -> Listing {
         let here = [Arg::new(".")];
-        let written = Some(split_roots(args).0).filter(|roots| !roots.is_empty()).unwrap_or(&here);
+        let vanishes =
+            |root: &Arg| root.may_vanish && self.emptying.is_some_and(|it| it.empties(&self.show(root.text)));
+        let written = Some(split_roots(args).0).filter(|roots| !roots.iter().all(vanishes)).unwrap_or(&here);
         let roots = written.iter().flat_map(|root| self.paths(root.text, Globbing::of_shell(root.glob), cwd));
         let source = ListSource::Find { roots: roots.collect(), selection: Selection::new(args, action) };
         let listing = Listing::new(vec![source], self.command_line("find", args));

@@ -55,6 +55,8 @@ pub fn effects_of(walk: &Walk, programs: &Programs, wanted: Wanted) -> Effects {
         }
         let disks: Vec<_> = effects.list[first..].iter().filter_map(crate::resources::destroyed_disk).collect();
         effects.list.extend(disks);
+        let piped = reader.piped_from_git(at, &effects.list[first..]);
+        effects.list.extend(piped);
     }
     crate::order::link(walk, &mut effects.list);
     effects

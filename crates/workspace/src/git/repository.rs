@@ -28,6 +28,8 @@ impl Repository {
     pub(super) fn open(location: &Location) -> Result<Self> {
         let unreadable = |error| Error::unreadable(&location.git_dir, error);
         let options = gix::open::Options::default().with(Trust::Full).open_path_as_is(true);
+        // git does not verify the index's checksum either.
+        let options = options.config_overrides(["index.skipHash=true"]);
         let mut gix = gix::open_opts(&location.git_dir, options).map_err(unreadable)?;
         let config = gix.config_snapshot();
         let is_main = location.git_dir == location.common_dir;
@@ -103,11 +105,6 @@ impl Repository {
         self.gix.remote_names().iter().map(ToString::to_string).collect()
     }
 
-    /// As it is written in the config.
-    pub fn remote_url(&self, remote: &str) -> Option<String> {
-        self.config(&format!("remote.{remote}.url"))
-    }
-
     pub fn upstream(&self, branch: &str) -> Option<Upstream> {
         let remote = self.config(&format!("branch.{branch}.remote"))?;
         let name = gix::refs::FullName::try_from(format!("refs/heads/{branch}")).ok()?;
@@ -120,15 +117,6 @@ impl Repository {
             remote,
             branch: merged.shorten().to_string(),
             tracking: tracking.map(|name| name.as_bstr().to_string()),
-        })
-    }
-
-    /// Where a plain `git push` on this branch goes.
-    pub fn push_remote(&self, branch: &str) -> String {
-        let keys = [&format!("branch.{branch}.pushRemote"), "remote.pushDefault", &format!("branch.{branch}.remote")];
-        keys.iter().find_map(|key| self.config(key)).unwrap_or_else(|| match self.remotes().as_slice() {
-            [only] => only.clone(),
-            _ => "origin".to_owned(),
         })
     }
 

@@ -91,13 +91,12 @@ fn reads_config_with_includes() {
     assert_eq!(repository.alias("up").as_deref(), Some("push --force"));
     assert_eq!(repository.alias("no.such name"), None);
     assert_eq!(repository.remotes(), ["fork", "origin"]);
-    assert_eq!(repository.remote_url("fork").as_deref(), Some("../fork"));
+    assert_eq!(repository.config("remote.fork.url").as_deref(), Some("../fork"));
     let tracking = Some("refs/remotes/origin/trunk".to_owned());
     assert_eq!(
         repository.upstream("main"),
         Some(Upstream { remote: "origin".into(), branch: "trunk".into(), tracking })
     );
-    assert_eq!(repository.push_remote("main"), "origin");
 }
 
 #[test]

@@ -4,12 +4,14 @@
 //! the repository. So `git stash -u && git clean -fd` removes nothing, and `git add -A && git reset --hard` does.
 
 mod index;
+mod merges;
 mod model;
 mod nested;
 mod operands;
 mod pathspec;
 mod reading;
 mod refs;
+mod saved;
 mod scene;
 mod stashes;
 mod untracked;

@@ -18,6 +18,16 @@ const NEVER_WORK: [&str; 6] =
     ["node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store"];
 /// Without one of these, a git directory has no history.
 const HISTORY: [&str; 6] = ["", "HEAD", "objects", "objects/pack", "refs", "refs/heads"];
+/// Without one of these, it has no stashes, or only the newest.
+const STASHES: [&str; 4] = ["refs/stash", "logs", "logs/refs", "logs/refs/stash"];
+
+/// What goes with a path in a git directory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stored {
+    Everything,
+    Stashes,
+    Submodules,
+}
 
 struct Tree {
     root: String,
@@ -49,9 +59,14 @@ impl Tree {
         self.status.as_ref().is_none_or(|status| status.gap.is_some())
     }
 
-    fn holds_history(&self, path: &str) -> bool {
-        let inside = self.git_dir().and_then(|git_dir| below(&git_dir, path));
-        inside.is_some_and(|inside| HISTORY.contains(&inside) || inside.ends_with(".pack"))
+    fn stored_at(&self, path: &str) -> Option<Stored> {
+        let inside = below(&self.git_dir()?, path)?;
+        let is_branch = inside.starts_with("refs/heads/") && !inside.ends_with(".lock");
+        match inside {
+            _ if HISTORY.contains(&inside) || inside.ends_with(".pack") || is_branch => Some(Stored::Everything),
+            _ if STASHES.contains(&inside) => Some(Stored::Stashes),
+            _ => below("modules", inside).map(|_| Stored::Submodules),
+        }
     }
 }
 
@@ -119,26 +134,32 @@ impl<'t> Trees<'t> {
     pub fn losses_at(&self, touch: Touch) -> Flow<Vec<Loss>> {
         let Some((tree, relative)) = self.around(touch.real) else { return Ok(Vec::new()) };
         let kind = self.disk.kind(touch.real);
-        if kind.is_some() && tree.holds_history(touch.real) {
-            return if self.disk.is_empty(touch.real) { Ok(Vec::new()) } else { self.history_in(&tree) };
+        if let Some(stored) = tree.stored_at(touch.real) {
+            return match stored {
+                _ if kind.is_none() || self.disk.is_empty(touch.real) => Ok(Vec::new()),
+                Stored::Submodules => self.history_below(&tree, touch.real),
+                _ => self.history_in(&tree, stored),
+            };
         }
         let is_there = kind.map_or(reaches_index(touch.kind), |kind| kind != EntryKind::Directory);
+        if !is_there || self.disk.work.is_own_file(touch.real) {
+            return Ok(Vec::new());
+        }
         let name = bytes_of(relative);
         let is_unsaved = match (&tree.model, &tree.status) {
             (Some(model), _) if model.knows(name.as_bstr()) => model.is_unsaved(name.as_bstr())?,
             (None, Some(status)) if status.changes.contains_key(&name) => true,
             _ => kind.is_some() && self.may_be_unseen(&tree, relative),
         };
-        let is_lost = is_there && is_unsaved && !self.disk.work.is_own_file(touch.real);
-        Ok(Vec::from_iter(is_lost.then(|| Loss { path: touch.real.to_owned(), description: None })))
+        Ok(Vec::from_iter(is_unsaved.then(|| Loss { path: touch.real.to_owned(), description: None })))
     }
 
-    /// The commits that no remote has, and the stashes. Submodules keep theirs in the same folder.
-    fn history_in(&self, tree: &Tree) -> Flow<Vec<Loss>> {
+    /// The commits that no remote has, and the stashes.
+    fn history_in(&self, tree: &Tree, stored: Stored) -> Flow<Vec<Loss>> {
         let (Some(model), Some(git_dir)) = (&tree.model, tree.git_dir()) else { return Ok(Vec::new()) };
         let session = &self.disk.work;
         let mut commits = model.unpublished(MAX_COUNTED_COMMITS)?;
-        commits.retain(|commit| !session.is_own_commit(*commit));
+        commits.retain(|commit| stored == Stored::Everything && !session.is_own_commit(*commit));
         let stashes = model.repository.stashes()?.iter().filter(|stash| !session.is_own_commit(stash.commit)).count();
         let name = below(&self.places.project.root, &git_dir).unwrap_or(&git_dir);
         let lost = [
@@ -151,10 +172,17 @@ impl<'t> Trees<'t> {
         losses.extend(
             in_new_commits.filter(|path| !session.is_own_file(path)).map(|path| Loss { path, description: None }),
         );
+        Ok(losses)
+    }
+
+    /// The history of the submodules whose git directories are at or below `folder`.
+    fn history_below(&self, tree: &Tree, folder: &str) -> Flow<Vec<Loss>> {
+        let mut losses = Vec::new();
         for inner in tree.nested().filter_map(|root| self.at(&root)) {
-            if inner.git_dir().is_some_and(|own| below(&git_dir, &own).is_some_and(|rest| !rest.is_empty())) {
-                losses.extend(self.history_in(&inner)?);
+            if inner.git_dir().is_some_and(|git_dir| below(folder, &git_dir).is_some()) {
+                losses.extend(self.history_in(&inner, Stored::Everything)?);
             }
+            losses.extend(self.history_below(&inner, folder)?);
         }
         Ok(losses)
     }
@@ -167,7 +195,7 @@ impl Interest for Trees<'_> {
             tree.model.as_ref().is_some_and(|model| model.knows(name.as_bstr()))
                 || tree.status.as_ref().is_some_and(|status| status.changes.contains_key(&name))
                 || self.may_be_unseen(&tree, relative)
-                || tree.holds_history(path)
+                || tree.stored_at(path).is_some()
         })
     }
 
@@ -184,7 +212,7 @@ impl Interest for Trees<'_> {
                 || tree.model.as_ref().is_some_and(|model| model.changed_inside(name.as_bstr()).next().is_some())
                 || tree.status.as_ref().is_some_and(has_change)
                 || tree.nested().any(|inner| below(folder, &inner).is_some())
-                || tree.holds_history(folder)
+                || tree.stored_at(folder).is_some()
                 || self.may_be_unseen(&tree, &format!("{relative}/…"))
         })
     }
