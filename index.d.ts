@@ -114,6 +114,8 @@ export declare class EnvWatcher {
 export declare class Evaluation {
   /** Leaves only the rule of this name. */
   restrict(rule: string): void
+  /** Says that the host runs commands on this machine, so that git's files can be read in place of asking git. */
+  markLocal(): void
   /** Looks at the disk on another thread. Without this, the first step does so on this one. */
   survey(): Promise<void> | null
   /** Ends the survey soon. The next step then throws. */
@@ -124,8 +126,12 @@ export declare class Evaluation {
   resumePastTarget(): Step
   /** Goes on with the answer to the last step. */
   resume(answer?: boolean | string | undefined | null): Step
+  /** Goes on after a `Git` step. If git could not be started, `resume` does. */
+  resumeWithOutput(exitCode: number, stdout: string): Step
   /** Goes on after a `History` step. */
   resumeWithHistory(index: EventIndex, agentLoop: number, pendingEvents: Array<string>): Step
+  /** What earlier commands of the call may have checked out where a candidate runs. Null once the verdict is given. */
+  heads(candidate: number): Array<GitHead> | null
   /** A candidate's text and command as a JSON array, from which the context of a user's function is built. */
   describe(candidate: number): string
 }
@@ -136,6 +142,18 @@ export declare class EventIndex {
   push(event: string, timestamp: number, agentLoop?: number | undefined | null): void
   /** Takes the data of a `steering-unproved` entry. A cause that a later release has added is passed over. */
   pushUnproved(event: string, cause: string, agentLoop?: number | undefined | null): void
+}
+
+/** Internal: one of the plugin's `when` keys, with its value. */
+export declare class GitKey {
+  constructor(name: string, value: unknown)
+  get isWellFormed(): boolean
+  get needsDirectory(): boolean
+  /** What to ask git. */
+  arguments(): Array<string>
+  /** git's answer, or null if it had none. */
+  read(exitCode: number, stdout: string): string | number | boolean | null
+  accepts(fact?: string | number | boolean | undefined | null): boolean
 }
 
 /** Internal, behind the public class of this name. The rules have the shape of a config's rules, without functions, and there is no history. */
@@ -312,15 +330,22 @@ export interface Finding {
   span?: Span
 }
 
-/** Internal: the repository that `cwd` is in, if `user` owns it. */
-export declare function findRepository(cwd: string, user?: number | undefined | null): Repository | null
-
 /** Internal: a program that a tracker has modifiers for. It is empty for a bare assignment. */
 export interface FollowedProgram {
   program: string
   /** If given, a command matters only when an argument is unknown or starts with one of these. */
   cues?: Array<string>
 }
+
+/** Internal: what is checked out. `Unchanged` is whatever was when the call began. */
+export type GitHead =
+  | { kind: 'Unchanged' }
+  | { kind: 'Branch'; name: string }
+  | { kind: 'Detached' }
+  | { kind: 'Unknown' }
+
+/** Internal: what may be checked out after git has run with these arguments, of which `null` is an unknown one. */
+export declare function gitHeadsAfter(args: Array<string | undefined | null>, cwd?: string | undefined | null): Array<GitHead>
 
 /** How a command inside a script is reached. */
 export interface InScript {
@@ -403,15 +428,6 @@ export interface Redirect {
   target: string
 }
 
-/** Internal. */
-export interface Repository {
-  /** Names the work tree. */
-  gitDir: string
-  commonDir: string
-  /** Empty on a detached HEAD. */
-  branch?: string
-}
-
 export interface ShellSyntaxError {
   message: string
   start: number
@@ -428,6 +444,7 @@ export interface Span {
 export type Step =
   | { kind: 'Call'; id: number; candidate: number }
   | { kind: 'History' }
+  | { kind: 'Git'; args: Array<string>; cwd: string }
   | { kind: 'Override'; rule: string; reason: string }
   | { kind: 'Ask'; finding: Finding; target?: Array<string> }
   | { kind: 'Done'; block?: Finding; warnings: Array<Finding> }

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import git from "pi-steering-native/plugins/git";
 import { loadHarness, mockExtensionContext } from "pi-steering-native/testing";
-import { withBranchFromFiles } from "../dist/plugins/git/fast-exec.js";
+import { onThisMachine } from "../dist/runtime/git.js";
 import { bash, micro, race, ratio, table } from "./support.mjs";
 
 const CALLS = 200;
@@ -68,7 +68,7 @@ async function history() {
 async function commit() {
   const cwd = mkdtempSync(join(tmpdir(), "steering-bench-"));
   execFileSync("git", ["init", "--quiet", "--initial-branch=topic"], { cwd });
-  const exec = withBranchFromFiles((command) => Promise.reject(new Error(`${command} should not be spawned`)));
+  const exec = onThisMachine((command) => Promise.reject(new Error(`${command} should not be spawned`)));
   const { evaluate } = loadHarness({
     config: { plugins: [git] },
     includeDefaults: true,

@@ -1,17 +1,14 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { appendFileSync, mkdirSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
-import git, { GIT_COMMIT_PATTERN, predicates } from "pi-steering-native/plugins/git";
+import git, { branchTracker, GIT_COMMIT_PATTERN, predicates } from "pi-steering-native/plugins/git";
 import {
   createRecordingHost,
+  expectAllows,
   expectBlocks,
   loadHarness,
   mockExtensionContext,
   testPredicate,
 } from "pi-steering-native/testing";
-import { withBranchFromFiles } from "../../dist/plugins/git/fast-exec.js";
 import { scratchHome } from "./support.mjs";
 
 async function ruleFor(command, { branch, origin = "", cwd = "/repo" }) {
@@ -126,51 +123,52 @@ for (const [key, value, query, stdout, exitCode, expected] of QUERIES) {
   });
 }
 
-test("answers read from a repository's files are git's own", async (t) => {
-  const { home, project } = scratchHome(t);
-  const realGit = (args, cwd) => spawnSync("git", args, { cwd, encoding: "utf8" });
-  const setUp = (line, cwd = project) => {
-    const settings = ["user.name=t", "user.email=t@example.com", "protocol.file.allow=always"];
-    const { status, stderr } = realGit([...settings.flatMap((one) => ["-c", one]), ...line.split(" ")], cwd);
-    assert.equal(status, 0, stderr);
-  };
-  /** Compares both answers with git's, and gives the number of questions that were passed on to it. */
-  async function spawnsIn(cwd) {
-    let spawns = 0;
-    for (const args of [
-      ["branch", "--show-current"],
-      ["config", "--get", "remote.origin.url"],
-    ]) {
-      const { stdout, status } = realGit(args, cwd);
-      const exec = withBranchFromFiles(async () => {
-        spawns++;
-        return { stdout, code: status };
-      });
-      const answer = await exec("git", args, { cwd });
-      assert.deepEqual([answer.stdout, answer.code], [stdout, status], `${args} in ${cwd}`);
-    }
-    return spawns;
+test("a predicate that is called from a condition knows what the engine does", async () => {
+  const condition = (ctx) => predicates.branch(/^main$/, ctx);
+  const rules = [{ name: "r", tool: "bash", command: "deploy", when: { condition }, reason: "No." }];
+  const exec = () => ({ stdout: "main", stderr: "", code: 0, killed: false });
+  const harness = loadHarness({ config: { plugins: [git], rules }, host: createRecordingHost({ exec }) });
+  await expectAllows(harness, { command: "git branch -m topic && deploy" });
+  await expectBlocks(harness, { command: "git -C /elsewhere switch topic && deploy" });
+});
+
+test("the tracker can be called by itself", () => {
+  const { apply } = branchTracker.modifiers.git;
+  const words = (line) => line.split(" ").map((value) => ({ text: value, value }));
+  const after = (line) => apply(words(line), "old", {});
+  assert.deepEqual(["-C a switch --cre new", "branch -M new", "checkout -- new", "log"].map(after), [
+    "new",
+    "new",
+    "old",
+    "old",
+  ]);
+  assert.equal(after("checkout -"), undefined);
+});
+
+test("under not and in an exemption, each branch that is possible counts", async () => {
+  const exec = () => ({ stdout: "main", stderr: "", code: 0, killed: false });
+  const rule = { name: "r", tool: "bash", command: "deploy", reason: "No." };
+  const onTopic = { branch: /^topic$/ };
+  for (const more of [
+    { rules: [{ ...rule, when: { not: onTopic } }] },
+    { rules: [rule], exemptions: [{ rule: "r", when: onTopic }] },
+  ]) {
+    const harness = loadHarness({ config: { plugins: [git], ...more }, host: createRecordingHost({ exec }) });
+    await expectAllows(harness, { command: "git switch topic && deploy" });
+    await expectBlocks(harness, { command: "test -e x && git switch topic; deploy" });
+    await expectBlocks(harness, { command: "git switch topic || echo failed; deploy" });
   }
-  const fromFiles = async (cwd) => assert.equal(await spawnsIn(cwd), 0, cwd);
+});
 
-  setUp("init -b naïve/start");
-  assert.ok((await spawnsIn(project)) < 2, "an unborn branch, and no origin");
-  setUp("remote add origin git@example.com:shop/api.git");
-  setUp("remote add Origin elsewhere");
-  setUp("commit --allow-empty -m first");
-  mkdirSync(join(project, "deep/er"), { recursive: true });
-  symlinkSync(join(project, "deep"), join(home, "link"));
-  setUp("worktree add -b side ../side");
-  setUp("worktree add --detach ../loose");
-  setUp("clone -b side project library", home);
-  setUp(`submodule add ${home}/library vendor`);
-  for (const cwd of ["project/deep/er", "link", "side", "loose", "project/vendor"]) await fromFiles(join(home, cwd));
-
-  setUp("clone --bare . inner.git");
-  for (const cwd of ["project/inner.git", "project/.git/refs"]) assert.equal(await spawnsIn(join(home, cwd)), 2);
-  setUp("symbolic-ref refs/heads/alias refs/heads/side");
-  setUp("symbolic-ref HEAD refs/heads/alias");
-  appendFileSync(join(project, ".git/config"), "[include]\n\tpath = more\n");
-  appendFileSync(join(project, ".git/more"), '[remote "origin"]\n\turl = included\n');
-  assert.equal(await spawnsIn(project), 2);
+test("pushesTo asks a test's host for the branch and its upstream, and gives way to a plugin's key", async () => {
+  const answers = { "branch --show-current": "topic", "rev-parse --abbrev-ref @{upstream}": "origin/main" };
+  const exec = (_, args) => ({ stdout: answers[args.join(" ")], stderr: "", code: 0, killed: false });
+  const rules = [{ name: "r", tool: "bash", command: "git", when: { pushesTo: /^main$/ }, reason: "No." }];
+  const harness = loadHarness({ config: { plugins: [git], rules }, host: createRecordingHost({ exec }) });
+  await expectBlocks(harness, { command: "git push" });
+  await expectAllows(harness, { command: "git push origin HEAD" });
+  const own = { name: "own", predicates: { pushesTo: () => false, kubeContext: () => false } };
+  const shadowed = loadHarness({ config: { plugins: [git, own], rules } });
+  assert.deepEqual(shadowed.diagnostics, []);
+  await expectAllows(shadowed, { command: "git push origin main" });
 });

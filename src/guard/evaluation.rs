@@ -1,5 +1,6 @@
 //! A verdict in progress, which JavaScript drives step by step.
 
+use super::git::GitHead;
 use super::host::JsHost;
 use super::input::Subject;
 use super::json::invalid;
@@ -46,6 +47,7 @@ pub struct Finding {
 pub enum Step {
     Call { id: u32, candidate: u32 },
     History,
+    Git { args: Vec<String>, cwd: String },
     Override { rule: String, reason: String },
     Ask { finding: Finding, target: Option<Vec<String>> },
     Done { block: Option<Finding>, warnings: Vec<Finding> },
@@ -89,6 +91,7 @@ pub struct Evaluation {
     candidates: Vec<Candidate>,
     survey: Option<Arc<Pending>>,
     only: Option<String>,
+    is_local: bool,
     excluded: Vec<String>,
     inner: Option<policy::Evaluation>,
 }
@@ -111,6 +114,7 @@ impl Evaluation {
             candidates: screening.candidates,
             survey: screening.survey.map(Pending::new),
             only: None,
+            is_local: false,
             excluded: Vec::new(),
             inner: None,
         }
@@ -120,6 +124,12 @@ impl Evaluation {
     #[napi]
     pub fn restrict(&mut self, rule: String) {
         self.only = Some(rule);
+    }
+
+    /// Says that the host runs commands on this machine, so that git's files can be read in place of asking git.
+    #[napi]
+    pub fn mark_local(&mut self) {
+        self.is_local = true;
     }
 
     /// Looks at the disk on another thread. Without this, the first step does so on this one.
@@ -173,6 +183,12 @@ impl Evaluation {
         self.advance(env, answer, None)
     }
 
+    /// Goes on after a `Git` step. If git could not be started, `resume` does.
+    #[napi(catch_unwind)]
+    pub fn resume_with_output(&mut self, env: &Env, exit_code: i32, stdout: String) -> Result<Step> {
+        self.advance(env, Answer::Output { exit_code, stdout }, None)
+    }
+
     /// Goes on after a `History` step.
     #[napi(catch_unwind)]
     pub fn resume_with_history(
@@ -192,6 +208,7 @@ impl Evaluation {
     fn advance(&mut self, env: &Env, answer: Answer, session: Option<policy::Session>) -> Result<Step> {
         let inner = self.inner.take().map_or_else(|| self.begin(env), Ok)?;
         let inner = self.inner.insert(inner);
+        inner.is_local = self.is_local;
         let (policy, subject, offsets) = (&self.policy, &mut self.subject, &self.offsets);
         let step = subject.as_ref().ok_or_else(finished)?.with_call(|call| {
             let finding = |found| finding(policy, call, offsets, found);
@@ -201,6 +218,7 @@ impl Evaluation {
                 }
                 Err(Need::Call { function, candidate }) => Step::Call { id: function, candidate: candidate as u32 },
                 Err(Need::History) => Step::History,
+                Err(Need::Git(question)) => Step::Git { args: question.arguments, cwd: question.cwd },
                 Err(Need::Override { rule, reason }) => {
                     Step::Override { rule: policy.rules[rule].name.clone(), reason }
                 }
@@ -209,6 +227,14 @@ impl Evaluation {
         })?;
         subject.take_if(|_| matches!(step, Step::Done { .. }));
         Ok(step)
+    }
+
+    /// What earlier commands of the call may have checked out where a candidate runs. Null once the verdict is given.
+    #[napi(catch_unwind)]
+    pub fn heads(&mut self, candidate: u32) -> Option<Vec<GitHead>> {
+        let (inner, subject) = self.inner.as_mut().zip(self.subject.as_ref())?;
+        let heads = subject.with_call(|call| inner.heads(&self.policy, call, candidate as usize));
+        Some(heads.into_iter().map(GitHead::from).collect())
     }
 
     /// A candidate's text and command as a JSON array, from which the context of a user's function is built.

@@ -215,12 +215,15 @@ impl RuleSet {
         let Some(mut evaluation) = self.engine.judge(env, placed)? else {
             return Ok(Verdict { block: None, warnings: Vec::new() });
         };
+        evaluation.mark_local();
         let mut step = evaluation.resume(env, None)?;
         loop {
             step = match step {
                 Step::Done { block, warnings } => return Ok(Verdict { block, warnings }),
                 Step::History => evaluation.resume_with_history(env, &EventIndex::new(), 0, Vec::new())?,
-                Step::Call { .. } | Step::Override { .. } | Step::Ask { .. } => evaluation.resume(env, None)?,
+                Step::Call { .. } | Step::Git { .. } | Step::Override { .. } | Step::Ask { .. } => {
+                    evaluation.resume(env, None)?
+                }
             };
         }
     }

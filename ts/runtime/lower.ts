@@ -6,6 +6,7 @@ import type { ActivePackRule, ActiveRule, Policy } from "../config/policy.js";
 import { type Judged, judgedBy, judgedByPack } from "../config/shape.js";
 import { describe } from "../config/values.js";
 import type { PredicateContext } from "../types/index.js";
+import { gitLeaf, withCommitParsed } from "./git.js";
 import type { ToolNamer } from "./tool-names.js";
 
 export interface Callback {
@@ -53,7 +54,9 @@ export function lower(
       const isPlugins = Object.hasOwn(policy.predicates, key) && !addon().isBuiltInKey(key, judged);
       const handler = isPlugins ? policy.predicates[key] : undefined;
       if (!handler) return value;
-      const call = refer(at, (context: PredicateContext) => handler(value, context), threeValued) as object;
+      const call =
+        gitLeaf(handler, value, policy) ??
+        (refer(at, (context: PredicateContext) => handler(value, context), threeValued) as object);
       return {
         ...call,
         onUnknown: (value as { onUnknown?: unknown } | null)?.onUnknown === "allow" ? "allow" : "block",
@@ -75,7 +78,7 @@ export function lower(
     const { refer, clause, settled } = lowering(owner, judgedBy(rule));
     return {
       ...Object.fromEntries(DATA_FIELDS.map((key) => [key, Reflect.get(rule, key)])),
-      ...(rule.tool === "bash" && { ...matchersOf(rule), field: "command" }),
+      ...(rule.tool === "bash" && { ...withCommitParsed(matchersOf(rule)), field: "command" }),
       tool: nameOf(rule.tool),
       source: owner.source,
       builtIn: owner.builtIn,

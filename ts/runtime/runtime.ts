@@ -20,6 +20,7 @@ import type {
 import { compiled } from "./compiled.js";
 import { candidateContext, type Described, memoisedExec, observerContext } from "./context.js";
 import { engineFinding } from "./engine-finding.js";
+import { GIT_HEADS, IS_LOCAL } from "./git.js";
 import { historyOf, UNPROVED_ENTRY } from "./history.js";
 import type { Callback } from "./lower.js";
 import type { ToolNamer } from "./tool-names.js";
@@ -104,11 +105,15 @@ class NativeRuntime implements Runtime {
         const described = JSON.parse(evaluation.describe(candidate)) as Described;
         const isFileRule = callback.owner.rule.tool === "file";
         const subject = candidateContext(call, described, isFileRule, tracking ?? new Tracking(this.#trackers));
-        latest = { candidate, context: { ...shared, ...subject } };
+        latest = {
+          candidate,
+          context: Object.assign({ ...shared, ...subject }, { [GIT_HEADS]: () => evaluation.heads(candidate) }),
+        };
       }
       return latest.context;
     };
 
+    if (IS_LOCAL in Object(this.#host.exec)) evaluation.markLocal();
     if (options.only !== undefined) evaluation.restrict(options.only);
     if (options.passed?.length) evaluation.exclude([...options.passed]);
     const survey = evaluation.survey();
@@ -120,6 +125,14 @@ class NativeRuntime implements Runtime {
         case "Call": {
           const callback = this.#callbacks[step.id] as Callback;
           step = evaluation.resume(await this.#call(callback, contextOf(step.candidate, callback)));
+          break;
+        }
+        case "Git": {
+          const output = await shared.exec("git", step.args, { cwd: step.cwd }).catch(() => undefined);
+          step =
+            typeof output?.exitCode === "number"
+              ? evaluation.resumeWithOutput(output.exitCode, output.stdout ?? "")
+              : evaluation.resume();
           break;
         }
         case "History":

@@ -71,12 +71,20 @@ export interface BuiltInWhenLeavesInner<Writes extends string = string> extends 
 
 export type BuiltInWhenLeaves<Writes extends string = string> = BuiltInWhenLeavesOuter<Writes>;
 
+/** Keys for bash rules. A plugin may share a name with one, and then its own counts. */
+interface CommandLeaves<Modifiers> extends ArgumentLeaves {
+  /** True when the command is a `git push` that would change a matching branch on the remote. */
+  pushesTo?: Patterns | ({ pattern: Patterns } & Modifiers);
+  /** True when the Kubernetes context that the command would use matches. */
+  kubeContext?: Patterns | ({ pattern: Patterns } & Modifiers);
+}
+
 /** Mapped over the registry itself so that editors show each key's comment. A plugin may share a name with a leaf. */
 type OpenLeaves<Modifiers> = {
   [Key in keyof PiSteeringPredicates as Exclude<Key, ReservedPredicateKey>]?:
     | KeyValue<Key & PluginPredicateKey, Modifiers>
     | (Key extends keyof ArgumentLeaves ? NonNullable<ArgumentLeaves[Key]> : never);
-} & Omit<ArgumentLeaves, keyof PiSteeringPredicates>;
+} & Omit<CommandLeaves<Modifiers>, keyof PiSteeringPredicates>;
 
 type InnerLeaves<Writes extends string> = OpenLeaves<unknown> & BuiltInWhenLeavesInner<Writes>;
 

@@ -2,6 +2,7 @@
 
 use crate::arguments::{OneOrMany, Tests};
 use crate::function::Function;
+use crate::git::Key;
 use crate::history::Missing;
 use crate::pattern::Pattern;
 use serde::Deserialize;
@@ -22,6 +23,9 @@ pub(crate) struct Leaf {
 pub(crate) enum Test {
     Cwd(Vec<Pattern>),
     Missing(Missing),
+    Git(Key),
+    PushesTo(Vec<Pattern>),
+    KubeContext(Vec<Pattern>),
     Arguments(Tests),
     Function(Function),
     Not(Clause),
@@ -41,12 +45,17 @@ impl TryFrom<Map<String, Value>> for Clause {
 
 impl Test {
     fn read(key: &str, value: &Value) -> Result<Self, serde_json::Error> {
+        let patterns = || OneOrMany::deserialize(value.get("pattern").unwrap_or(value)).map(|list| list.0);
         Ok(match key {
             _ if value.get("$call").is_some() => Self::Function(Function::deserialize(value)?),
+            _ if value.get("$git").is_some() => {
+                let key = Key::new(value["$git"].as_str().unwrap_or_default(), &value["value"]);
+                Self::Git(key.ok_or_else(|| serde::de::Error::custom("the git plugin has no such key"))?)
+            }
+            "pushesTo" => Self::PushesTo(patterns()?),
+            "kubeContext" => Self::KubeContext(patterns()?),
             // A malformed list is false, as an empty one is.
-            "cwd" => Self::Cwd(
-                OneOrMany::deserialize(value.get("pattern").unwrap_or(value)).map_or(Vec::new(), |list| list.0),
-            ),
+            "cwd" => Self::Cwd(patterns().unwrap_or_default()),
             "missing" | "happened" => Self::Missing(Missing::deserialize(value)?),
             "subcommand" | "flag" | "operand" => Self::Arguments(Tests::deserialize(json!({ key: value }))?),
             "not" => Self::Not(Clause::deserialize(value)?),

@@ -3,11 +3,15 @@
 //! A task runs until it lacks an answer, and is run again from its start once it has it. So nothing is borrowed while
 //! the embedder calls the user's code, and evaluations can overlap.
 
+mod outside;
+
 use crate::arguments::{Reading, Subject};
 use crate::call::{Operation, ToolCall};
-use crate::clause::{Clause, Leaf, Test};
+use crate::clause::{Clause, Test};
 use crate::function::Function;
+use crate::git::{self, Git};
 use crate::history::{History, Missing, Scope};
+use crate::kube::Kube;
 use crate::message::{FAILED_REASON, message, override_reason, unchecked};
 use crate::notes::{Note, UNKNOWN_DIRECTORY};
 use crate::pattern::Host;
@@ -28,6 +32,8 @@ pub enum Need {
     Call { function: u32, candidate: usize },
     /// Resume with the session's history, up to date.
     History,
+    /// Run git, and answer with [`Answer::Output`].
+    Git(git::Question),
     /// Store an audit entry.
     Override { rule: usize, reason: String },
     /// Answer true to let the call past the rule, or [`Answer::Target`] to let only this finding past it.
@@ -40,6 +46,10 @@ pub enum Answer {
     Unknown,
     Bool(bool),
     Text(String),
+    Output {
+        exit_code: i32,
+        stdout: String,
+    },
     Target,
 }
 
@@ -78,6 +88,7 @@ pub struct Session<'s> {
 enum Question {
     Function(u32),
     Missing(Missing),
+    Git(git::Question),
     Override,
     Ask,
 }
@@ -122,6 +133,10 @@ pub struct Evaluation {
 
     /// The rule that blocks the call, and then the others that its report names.
     broken: Vec<usize>,
+    /// The host runs commands on this machine, so git's files can be read in place of asking git.
+    pub is_local: bool,
+    git: Option<Git>,
+    kube: Option<Kube>,
     verdict: Verdict,
 }
 
@@ -154,8 +169,13 @@ impl Evaluation {
         answer: Answer,
         session: Option<Session>,
     ) -> Result<Verdict, Need> {
-        if let Some(question) = self.asked.take() {
-            self.answers.insert(question, answer);
+        match (self.asked.take(), answer) {
+            (Some(Question::Git(question)), Answer::Output { exit_code, stdout }) => {
+                self.git(policy, call).answer(question, Some((exit_code, stdout)));
+            }
+            (Some(Question::Git(question)), _) => self.git(policy, call).answer(question, None),
+            (Some(question), answer) => drop(self.answers.insert(question, answer)),
+            (None, _) => {}
         }
         while let Some(&task) = self.tasks.first() {
             let (Task::Block(index) | Task::Judge(index) | Task::Ask(index) | Task::Warn(index) | Task::Also(index)) =
@@ -214,6 +234,13 @@ impl Evaluation {
         });
         proven.collect()
     }
+}
+
+/// What a clause does to its rule by holding.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Condition,
+    Exemption,
 }
 
 /// One task on one candidate.
@@ -277,7 +304,7 @@ impl<'r> Run<'r, '_> {
         }
         match self.fires() {
             Ok(true) => {}
-            Ok(false) | Err(Need::Call { .. }) => {
+            Ok(false) | Err(Need::Call { .. } | Need::Git(_)) => {
                 self.evaluation.asked = None;
                 return Ok(());
             }
@@ -350,33 +377,45 @@ impl<'r> Run<'r, '_> {
                 return Ok(false);
             }
         }
-        if !self.holds(&self.rule.when, |leaf| !leaf.allows_unknown)? {
+        if !self.holds(&self.rule.when, Role::Condition)? {
             return Ok(false);
         }
         for exemption in &self.rule.exemptions {
-            if self.holds(exemption, |_| false)? {
+            if self.holds(exemption, Role::Exemption)? {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    fn holds(&mut self, clause: &'r Clause, if_unknown: fn(&Leaf) -> bool) -> Result<bool, Need> {
+    fn holds(&mut self, clause: &'r Clause, role: Role) -> Result<bool, Need> {
+        let fires_on = role == Role::Condition;
         for leaf in &clause.leaves {
-            let holds = self.test(&leaf.test, clause)?;
+            let holds = self.test(&leaf.test, clause, fires_on)?;
             if holds.is_none() && self.command.is_some_and(|command| command.cwd.is_none()) {
                 self.note(Note::new(UNKNOWN_DIRECTORY));
             }
-            if !holds.unwrap_or(if_unknown(leaf)) {
+            if !holds.unwrap_or(fires_on && !leaf.allows_unknown) {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// `None` is unknown.
-    fn test(&mut self, test: &'r Test, clause: &'r Clause) -> Result<Option<bool>, Need> {
+    /// `None` is unknown. Where several outcomes are possible, the one that the rule `fires_on` counts.
+    fn test(&mut self, test: &'r Test, clause: &'r Clause, fires_on: bool) -> Result<Option<bool>, Need> {
+        let host = self.host;
         Ok(match test {
+            Test::Git(key) => {
+                self.ask_git(|git, subject| git.test(key, subject, host)).map(|it| self.worst(it, fires_on))?
+            }
+            Test::PushesTo(patterns) => self
+                .ask_git(|git, subject| git.pushes_to(patterns, subject, host))
+                .map(|it| self.worst(it, fires_on))?,
+            Test::KubeContext(patterns) => {
+                let tested = self.kube_context(patterns);
+                self.worst(tested, fires_on)
+            }
             Test::Function(function) => self.predicate(*function)?,
             Test::Missing(missing) => Some(self.is_missing(missing)?),
             Test::Cwd(patterns) if patterns.is_empty() => Some(false),
@@ -392,8 +431,11 @@ impl<'r> Run<'r, '_> {
                 tests.pass(Subject { shell, command, host: self.host }, &reading)
             })),
             Test::Not(inner) => {
-                let verdicts =
-                    inner.leaves.iter().map(|leaf| self.test(&leaf.test, inner)).collect::<Result<Vec<_>, _>>()?;
+                let verdicts = inner
+                    .leaves
+                    .iter()
+                    .map(|leaf| self.test(&leaf.test, inner, !fires_on))
+                    .collect::<Result<Vec<_>, _>>()?;
                 if verdicts.contains(&Some(false)) { Some(true) } else { (!verdicts.contains(&None)).then_some(false) }
             }
         })

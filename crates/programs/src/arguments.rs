@@ -145,6 +145,11 @@ impl<'p, 'a, A: Argument<'a>> Arguments<'p, 'a, A> {
         given.filter_map(|flag| flag.value).chain(implied.copied())
     }
 
+    /// The subcommands as they are spelled, and then the operands.
+    pub fn words(&self) -> &[A] {
+        &self.words
+    }
+
     pub fn has_role(&self, role: Role) -> bool {
         self.flags.iter().any(|flag| flag.role() == Some(role))
     }

@@ -36,6 +36,11 @@ impl<A> Flag<'_, '_, A> {
         }
     }
 
+    /// It stands before any subcommand.
+    pub fn is_global(&self) -> bool {
+        self.depth == 0
+    }
+
     fn is_spelled(&self, wanted: &str) -> bool {
         self.word == wanted
             || match self.is_letter {

@@ -3,8 +3,8 @@
 import { resolve } from "node:path";
 import type { ActiveRule, Policy } from "../../config/policy.js";
 import { messageOf } from "../../config/values.js";
-import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
 import type { Decision, Host } from "../../runtime/api.js";
+import { onThisMachine } from "../../runtime/git.js";
 import { createRuntime } from "../../runtime/runtime.js";
 import type { Example } from "../../types/index.js";
 import { localExec } from "../shared/local-exec.js";
@@ -44,7 +44,7 @@ async function judgeInScene(example: Spelled, alone: Policy, report: Report): Pr
     const exec: Host["exec"] = (command, args, options) =>
       (command === "git" && stage.holds(options?.cwd ?? ".") ? localExec : SEALED_HOST.exec)(command, args, options);
     const host: Host = {
-      exec: withBranchFromFiles(exec),
+      exec: onThisMachine(exec),
       appendEntry: (type, data) => log.append(type, data, new Date().toISOString()),
     };
     const rules = alone.rules.map((active) => ({ ...active, root: stage.project }));

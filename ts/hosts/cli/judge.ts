@@ -1,7 +1,6 @@
 /** What `check` and `explain` share: their arguments, the judging, and the verdict's JSON and exit code. */
 
 import { buffer } from "node:stream/consumers";
-import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
 import { encodingOf } from "../../terminal/encoding.js";
 import { type Style, styleOf } from "../../terminal/style.js";
 import type { DryRun, Verdict } from "../shared/dry-run.js";
@@ -58,7 +57,7 @@ export async function judgeAndPrint<Judged extends { verdict: Verdict }>(
 
   const { cwd, policy } = await openProject(values.cwd);
   const session = { cwd, sessionManager: new MemoryLog() };
-  const judged = await presenter.judge(command, { policy, session, exec: withBranchFromFiles(localExec), loop: 0 });
+  const judged = await presenter.judge(command, { policy, session, exec: localExec, loop: 0 });
   const { verdict } = judged;
   print(
     values.json

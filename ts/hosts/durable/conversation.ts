@@ -2,7 +2,6 @@
 
 import { randomUUID } from "node:crypto";
 import type { ToolExecutionResult, ToolHookCall } from "@earendil-works/pi-durable";
-import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
 import type { Finding, Session } from "../../runtime/api.js";
 import { historyOf } from "../../runtime/history.js";
 import { printableLines } from "../../terminal/text.js";
@@ -130,7 +129,7 @@ export class Conversation {
   #guardFor({ rules, now }: Moment): Guard {
     this.#now = now;
     if (this.#guard?.policy !== rules.policy) {
-      const exec = this.#options.exec ?? withBranchFromFiles(localExec);
+      const exec = this.#options.exec ?? localExec;
       const appendEntry = (type: string, data: unknown): void => this.history.append(type, data, this.#now());
       const checkpoints = this.#options.protectWork ? this.#checkpoints() : undefined;
       this.#guard = new Guard({ ...rules, checkpoints, host: { exec, appendEntry } });

@@ -6,8 +6,8 @@ import type {
   ToolResultEvent,
   ToolResultEventResult,
 } from "@earendil-works/pi-coding-agent";
-import { withBranchFromFiles } from "../../plugins/git/fast-exec.js";
 import type { CallOptions, Host, ToolCall } from "../../runtime/api.js";
+import { onThisMachine } from "../../runtime/git.js";
 import { nextLoopIndex } from "../../runtime/history.js";
 import { count } from "../../terminal/text.js";
 import { lastingStore } from "../shared/checkpoints.js";
@@ -58,7 +58,7 @@ export class GuardedSession {
     this.rules = rules;
     this.#parts = parts;
     this.#prefix = prefix;
-    this.#exec = withBranchFromFiles((command, args, options) => pi.exec(command, args, options));
+    this.#exec = onThisMachine((command, args, options) => pi.exec(command, args, options));
     this.#firstLoop = nextLoopIndex(ctx.sessionManager);
     const outcomes = pastDecisions(ctx.sessionManager).map(({ outcome }) => outcome);
     this.#blocked = outcomes.filter((outcome) => outcome === "blocked" || outcome === "refused").length;

@@ -3,6 +3,7 @@
 import { execFile } from "node:child_process";
 import { resolve as resolvePath } from "node:path";
 import type { Host } from "../../runtime/api.js";
+import { onThisMachine } from "../../runtime/git.js";
 
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
@@ -47,5 +48,6 @@ const attachedExec: Exec = (command, args, options) =>
   });
 
 /** Like pi's `exec`, it reports a failure to start as exit code 1 and does not reject. */
-export const localExec: Exec = (command, args, options) =>
-  (options?.signal ? abortableExec : attachedExec)(command, args, options);
+export const localExec = onThisMachine((command, args, options) =>
+  (options?.signal ? abortableExec : attachedExec)(command, args, options),
+);

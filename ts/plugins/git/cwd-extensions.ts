@@ -3,7 +3,7 @@
 import { isAbsolute, join } from "node:path";
 import { cuedBy } from "../../runtime/tracker-extras.js";
 import type { Modifier } from "../../types/index.js";
-import { resolved } from "./arguments.js";
+import { resolved } from "./branch-tracker.js";
 
 const LOCATION = /^--(?:git-dir|work-tree)=/;
 

@@ -1,8 +1,7 @@
 /** The git plugin: `when` keys about the repository, a branch tracker, and rules that protect the main branch. */
 
 import type { AnyPredicateHandler, Patterns, Plugin, PredicateShape } from "../../types/index.js";
-import { branchTracker } from "./branch-tracker.js";
-import { checkoutsTracker } from "./checkouts.js";
+import { branchTracker, checkoutsTracker } from "./branch-tracker.js";
 import { gitCwdExtensions } from "./cwd-extensions.js";
 import {
   branch,
@@ -68,5 +67,12 @@ export {
   type WalkerStringResult,
   walkerString,
 } from "./predicates.js";
-export * from "./queries.js";
+export {
+  getBranch,
+  getCommitsAhead,
+  getRemoteUrl,
+  getStagedChanges,
+  getUpstream,
+  getWorkingTreeClean,
+} from "./queries.js";
 export * from "./rules.js";

@@ -1,17 +1,11 @@
-/** The git plugin's `when` keys. A value of the wrong shape makes a key false. */
+/** The git plugin's `when` keys, for code that calls them. In a rule, the engine evaluates them itself. */
 
-import { isRecord, listOf } from "../../config/values.js";
+import type { GitHead } from "../../../index.js";
+import { addon } from "../../addon.js";
+import { GIT_HEADS, GIT_KEY } from "../../runtime/git.js";
 import type { PredicateContext, PredicateHandler, PredicateModifiers } from "../../types/index.js";
 import { NO_CHECKOUT_IN_CHAIN, UNKNOWN } from "./branch-tracker.js";
-import { withOwnBranch } from "./checkouts.js";
-import {
-  getBranch,
-  getCommitsAhead,
-  getRemoteUrl,
-  getStagedChanges,
-  getUpstream,
-  getWorkingTreeClean,
-} from "./queries.js";
+import { factFor } from "./queries.js";
 
 export type WalkerStringResult = { kind: "value"; value: string } | { kind: "unknown" } | { kind: "missing" };
 
@@ -27,51 +21,30 @@ export function walkerString(ctx: PredicateContext, key: string, initial: string
   return value === UNKNOWN ? { kind: "unknown" } : { kind: "value", value };
 }
 
-/** The branch that earlier commands of the call have checked out in this command's repository. */
-export function trackedBranch(ctx: PredicateContext): WalkerStringResult {
-  const walkerState = ctx.walkerState && withOwnBranch(ctx.walkerState);
-  return walkerString({ ...ctx, walkerState }, "branch", NO_CHECKOUT_IN_CHAIN);
+/** What earlier commands of the call may have checked out in this command's repository. */
+export function headsOf(ctx: PredicateContext): GitHead[] {
+  const isExtended = ctx.walkerState?.branch !== ctx.walkerState?.gitCheckouts;
+  const byEngine: GitHead[] | null | undefined = isExtended ? null : Reflect.get(ctx, GIT_HEADS)?.();
+  if (byEngine) return byEngine;
+  const tracked = walkerString(ctx, "branch", NO_CHECKOUT_IN_CHAIN);
+  if (tracked.kind === "value") return [{ kind: "Branch", name: tracked.value }];
+  return [{ kind: tracked.kind === "missing" ? "Unchanged" : "Unknown" }];
 }
 
-type Query<Answer> = (ctx: PredicateContext) => Promise<Answer | null>;
-
-/** git would answer for the wrong repository if it were asked anywhere but in the command's own directory. */
-function inKnownDirectory<Args>(handler: PredicateHandler<Args>): PredicateHandler<Args> {
-  return async (args, ctx) => (ctx.walkerState?.cwd === UNKNOWN ? UNKNOWN : handler(args, ctx));
-}
-
-function isPattern(value: unknown): value is string | RegExp {
-  return typeof value === "string" || value instanceof RegExp;
-}
-
-function matching(query: Query<string>): PredicateHandler {
-  return async (args, ctx) => {
-    const { pattern, onUnknown } = isRecord(args) ? args : { pattern: args, onUnknown: undefined };
-    const patterns = listOf(pattern);
-    if (patterns.length === 0 || !patterns.every(isPattern)) return false;
-    const answer = await query(ctx);
-    // `search` ignores `lastIndex`, so a pattern with the `g` flag keeps no state between calls.
-    return answer === null ? onUnknown !== "allow" : patterns.some((one) => answer.search(one) !== -1);
+function predicate<Args>(name: string): PredicateHandler<Args> {
+  const handler: PredicateHandler<Args> = async (args, ctx) => {
+    const key = new (addon().GitKey)(name, args);
+    if (key.needsDirectory && ctx.walkerState?.cwd === UNKNOWN) return UNKNOWN;
+    if (!key.isWellFormed) return false;
+    if (name !== "branch") return key.accepts(await factFor(key, ctx));
+    for (const head of headsOf(ctx).filter(({ kind }) => kind !== "Detached")) {
+      const known = head.kind === "Branch" ? head.name : null;
+      if (key.accepts(head.kind === "Unchanged" ? await factFor(key, ctx) : known)) return true;
+    }
+    return false;
   };
+  return Object.assign(handler, { [GIT_KEY]: name });
 }
-
-function equalTo(query: Query<boolean>): PredicateHandler<boolean | ({ value: boolean } & PredicateModifiers)> {
-  return async (args, ctx) => {
-    const wanted = isRecord(args) ? args.value : args;
-    return typeof wanted === "boolean" && (await query(ctx)) === wanted;
-  };
-}
-
-export const branch: PredicateHandler = matching(async (ctx) => {
-  const tracked = trackedBranch(ctx);
-  if (tracked.kind === "missing") return getBranch(ctx);
-  return tracked.kind === "value" ? tracked.value : null;
-});
-
-export const upstream = inKnownDirectory(matching(getUpstream));
-export const remote = inKnownDirectory(matching(getRemoteUrl));
-export const isClean = inKnownDirectory(equalTo(getWorkingTreeClean));
-export const hasStagedChanges = inKnownDirectory(equalTo(getStagedChanges));
 
 /** Every comparison that is given must hold. */
 export interface CommitsAheadArgs {
@@ -82,9 +55,11 @@ export interface CommitsAheadArgs {
   lt?: number;
 }
 
-export const commitsAhead = inKnownDirectory<number | CommitsAheadArgs>(async (args, ctx) => {
-  const { wrt, eq, gt, lt }: CommitsAheadArgs = typeof args === "number" ? { eq: args } : Object(args);
-  if ((eq ?? gt ?? lt) === undefined) return false;
-  const count = await getCommitsAhead(ctx, wrt);
-  return count !== null && count === (eq ?? count) && count > (gt ?? -1) && count < (lt ?? Infinity);
-});
+type BooleanArgs = boolean | ({ value: boolean } & PredicateModifiers);
+
+export const branch = predicate<unknown>("branch");
+export const upstream = predicate<unknown>("upstream");
+export const remote = predicate<unknown>("remote");
+export const isClean = predicate<BooleanArgs>("isClean");
+export const hasStagedChanges = predicate<BooleanArgs>("hasStagedChanges");
+export const commitsAhead = predicate<number | CommitsAheadArgs>("commitsAhead");

@@ -1,24 +1,22 @@
 /** The git plugin's rules against committing straight to a protected branch. */
 
 import { walkerUnknownCwdReason } from "../../config/reasons.js";
+import { GIT_COMMIT_PATTERN } from "../../runtime/git.js";
 import type { PredicateContext, Rule } from "../../types/index.js";
 import { UNKNOWN } from "./branch-tracker.js";
-import { trackedBranch } from "./predicates.js";
+import { headsOf } from "./predicates.js";
 
-const PLAIN_WORD = String.raw`\s+[^\s-]\S*`;
-
-/**
- * `git commit`, after any global options. A word is an option or a value by its first character and never both, so
- * matching is linear. Quotes are gone from the text, so the value in `-c user.name="A B"` is several words.
- */
-export const GIT_COMMIT_PATTERN: string = String.raw`^git\b(?:\s+-\S*(?:${PLAIN_WORD}|\s+user\.name=\S*(?:${PLAIN_WORD})+)?)*\s+commit\b`;
+export { GIT_COMMIT_PATTERN };
 
 export const PROTECTED_BRANCH_PATTERN = /^(main|master|mainline|trunk)$/;
 
 function whereabouts(ctx: PredicateContext): string {
-  const tracked = trackedBranch(ctx);
-  if (tracked.kind === "value") return `You are on '${tracked.value}', which is a protected branch.`;
-  if (tracked.kind === "unknown")
+  const heads = headsOf(ctx);
+  const names = heads.flatMap((head) => (head.kind === "Branch" ? head.name : []));
+  // A copy of the rule may protect other branches.
+  const name = names.find((one) => PROTECTED_BRANCH_PATTERN.test(one)) ?? (heads.length === 1 ? names[0] : undefined);
+  if (name !== undefined) return `You are on '${name}', which is a protected branch.`;
+  if (heads.some(({ kind }) => kind === "Unknown"))
     return "Could not verify the current branch after the checkout, so it may be protected.";
   if (ctx.walkerState?.cwd === UNKNOWN)
     return "This commit's directory is not a literal path, so its branch may be protected.";

@@ -70,10 +70,13 @@ pub(super) const RESERVED_KEYS: &[Field] = &[
 pub(super) const LATER_KEYS: &[Field] = &[];
 
 /// The same, for bash rules alone.
-pub(super) const LATER_COMMAND_KEYS: &[Field] = &[];
+pub(super) const LATER_COMMAND_KEYS: &[Field] =
+    &[optional("pushesTo", PATTERNS_OR_OBJECT), optional("kubeContext", PATTERNS_OR_OBJECT)];
 
 /// Anything but "allow" blocks, so a slip here leaves the rule at its strictest.
 pub(super) const ON_UNKNOWN: Shape = Graded(Suspect, &Choice(&["allow", "block"]));
+const PATTERNS_OR_OBJECT: Shape =
+    Either(is_object, &Fields(&[&[required("pattern", PATTERNS), optional("onUnknown", ON_UNKNOWN)]]), &PATTERNS);
 const DIRECTORIES: Shape = Either(is_list, &List(&Custom(clause::directory)), &Custom(clause::directory));
 const DIRECTORIES_WITH_MODIFIER: Shape =
     Fields(&[&[required("pattern", DIRECTORIES), optional("onUnknown", ON_UNKNOWN)]]);

@@ -88,6 +88,8 @@ pub(crate) struct Place<'a> {
     redirected: bool,
     /// The script does not wait for this to end.
     detached: bool,
+    /// How many `( … )` are around this.
+    subshells: u8,
     realm: Realm,
     /// The status is being tested, so `set -e` does not apply.
     tested: bool,

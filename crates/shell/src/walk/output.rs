@@ -129,6 +129,8 @@ pub struct Command<'a> {
     pub output: Output,
     /// The script goes on without waiting for it.
     pub is_detached: bool,
+    /// How many `( … )` are around it.
+    pub subshells: u8,
     /// The place of its first word among all commands, which is before its own substitutions.
     pub position: u32,
     /// The index after the last command that it runs itself, as a wrapper or a shell does.

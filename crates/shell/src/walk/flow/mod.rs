@@ -24,7 +24,8 @@ impl<'a> Walker<'a, '_> {
             Node::Pipeline(members) => self.pipeline(members, state),
             Node::Subshell(body) => self.subshell(state, |walker, state| {
                 walker.jumps.parenthesised = true;
-                walker.node(body, state)
+                let place = Place { subshells: walker.place.subshells.saturating_add(1), ..walker.place };
+                walker.at(place, |walker| walker.node(body, state))
             }),
             Node::Test(words) => self.double_brackets(words, state),
             Node::Arithmetic(expression) => self.arithmetic_command(expression, state),

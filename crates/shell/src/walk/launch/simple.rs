@@ -168,6 +168,7 @@ impl<'a> Walker<'a, '_> {
                 _ => Output::Shown,
             },
             is_detached: self.place.detached,
+            subshells: self.place.subshells,
             position: site.position,
             inner_end: 0,
             after: state.step,

@@ -8,9 +8,10 @@ use crate::walk::words::reading::Reading;
 use crate::walk::{Arg, Walker, resolve_path};
 
 impl<'a> Walker<'a, '_> {
-    /// The line that a command prints. Links are taken to be no links.
+    /// The line that a command prints. Links are taken to be no links. The call itself uses git in this way too.
     pub(crate) fn printed_in_script(&self, program: &str, args: &[Arg<'a>], cwd: Option<&str>) -> Option<String> {
-        if self.standing() == Standing::Call || args.iter().any(|arg| arg.glob || !arg.is_known()) {
+        let is_followed = program == "git" || self.standing() != Standing::Call;
+        if !is_followed || args.iter().any(|arg| arg.glob || !arg.is_known()) {
             return None;
         }
         let words: Vec<_> = args.iter().map(|arg| arg.text).filter(|text| *text != "--").collect();

@@ -1,0 +1,176 @@
+//! The branches on the remote that a `git push` would change.
+
+use super::facts::Tree;
+use super::invocation::Push;
+use super::state::{Head, State};
+use steering_programs::HOLE;
+
+/// One push, from one state and one head.
+pub(super) struct Pushing<'p> {
+    pub push: &'p Push,
+    /// With the command's own `-c` settings.
+    pub state: &'p State,
+    pub tree: &'p Tree,
+    pub head: &'p Head,
+}
+
+/// Each is a branch's name, or `None` if that cannot be told.
+type Destinations = Vec<Option<String>>;
+
+/// The branch that a ref's name stands for, if it is one.
+fn branch_named(name: &str) -> Option<&str> {
+    let short = name.strip_prefix("refs/heads/").or_else(|| name.strip_prefix("heads/"));
+    short.or_else(|| (!name.starts_with("refs/") && !name.starts_with("tags/")).then_some(name))
+}
+
+/// What a refspec such as `refs/heads/*:refs/heads/mine/*` makes of a full name.
+fn mapped(refspec: &str, name: &str) -> Option<String> {
+    let refspec = refspec.trim_start_matches('+');
+    let (source, destination) = refspec.split_once(':').unwrap_or((refspec, refspec));
+    let Some((before, after)) = source.split_once('*') else {
+        return (branch_named(source)? == branch_named(name)?).then(|| destination.to_owned());
+    };
+    Some(destination.replacen('*', name.strip_prefix(before)?.strip_suffix(after)?, 1))
+}
+
+impl Pushing<'_> {
+    pub fn destinations(&self) -> Destinations {
+        let Push { refspecs, all, mirror, tags, .. } = self.push;
+        if *mirror || self.setting(&format!("remote.{}.mirror", self.remote())).as_deref() == Some("true") {
+            // A mirror also deletes what only the remote has.
+            return self.every_branch().into_iter().chain(self.on_remote().into_iter().map(Some)).collect();
+        }
+        if *all {
+            return self.every_branch();
+        }
+        match refspecs.as_slice() {
+            [] if *tags => Vec::new(),
+            [] => self.by_default(),
+            _ => refspecs.iter().flat_map(|refspec| self.given(refspec)).collect(),
+        }
+    }
+
+    fn setting(&self, key: &str) -> Option<String> {
+        self.state.setting(self.tree, key)
+    }
+
+    fn branch(&self) -> Option<&str> {
+        if let Head::Branch(name) = self.head { Some(name) } else { None }
+    }
+
+    fn current(&self) -> Destinations {
+        if *self.head == Head::Detached { Vec::new() } else { vec![self.branch().map(str::to_owned)] }
+    }
+
+    fn remote(&self) -> String {
+        let own = |key: &str| self.setting(&format!("branch.{}.{key}", self.branch()?));
+        let chosen = self.push.remote.clone().or_else(|| own("pushRemote"));
+        chosen.or_else(|| self.setting("remote.pushDefault")).or_else(|| own("remote")).unwrap_or("origin".into())
+    }
+
+    fn every_branch(&self) -> Destinations {
+        self.state.all_branches(self.tree).map_or(vec![None], |names| names.into_iter().map(Some).collect())
+    }
+
+    fn on_remote(&self) -> Vec<String> {
+        let prefix = format!("refs/remotes/{}/", self.remote());
+        self.tree.facts().map(|facts| facts.names_under(&prefix)).unwrap_or_default()
+    }
+
+    /// The branches that both sides have. If the remote's are not known here, any may be among them.
+    fn matching(&self) -> Destinations {
+        let theirs = self.on_remote();
+        let is_shared = |name: &Option<String>| theirs.is_empty() || name.as_ref().is_none_or(|it| theirs.contains(it));
+        self.every_branch().into_iter().filter(is_shared).collect()
+    }
+
+    fn configured(&self) -> Vec<String> {
+        let key = format!("remote.{}.push", self.remote());
+        let mut refspecs = self.tree.facts().map(|facts| facts.config_all(&key)).unwrap_or_default();
+        refspecs.extend(self.setting(&key));
+        refspecs
+    }
+
+    fn by_default(&self) -> Destinations {
+        let configured = self.configured();
+        if !configured.is_empty() {
+            return configured.iter().flat_map(|refspec| self.written(refspec)).collect();
+        }
+        match self.setting("push.default").as_deref() {
+            Some("nothing") => Vec::new(),
+            Some("matching") => self.matching(),
+            Some("current") => self.current(),
+            // Under `simple`, git refuses an upstream of another name, and advises a push to that very branch.
+            _ => match self.branch().and_then(|branch| self.state.upstream(self.tree, branch)) {
+                Some((remote, name)) if remote == self.remote() => vec![Some(name)],
+                _ => self.current(),
+            },
+        }
+    }
+
+    fn given(&self, text: &str) -> Destinations {
+        let source = text.trim_start_matches('+');
+        if self.push.deletes || source.contains([':', '*']) || matches!(source, "HEAD" | "@") {
+            return self.written(text);
+        }
+        // git looks up where a bare branch goes.
+        let Some(branch) = branch_named(source) else { return Vec::new() };
+        let full = format!("refs/heads/{branch}");
+        if let Some(name) = self.configured().iter().find_map(|refspec| mapped(refspec, &full)) {
+            return self.written(&format!(":{name}"));
+        }
+        let follows_upstream = matches!(self.setting("push.default").as_deref(), Some("upstream" | "tracking"));
+        match self.state.upstream(self.tree, branch).filter(|_| follows_upstream) {
+            Some((_, name)) => vec![Some(name)],
+            None => self.written(text),
+        }
+    }
+
+    fn written(&self, refspec: &str) -> Destinations {
+        let refspec = refspec.trim_start_matches('+');
+        let is_tag = |name: &str| {
+            self.state.has_branch(self.tree, name) == Some(false)
+                && self.tree.facts().is_some_and(|facts| facts.has_ref(&format!("refs/tags/{name}")))
+        };
+        let name = match refspec.rsplit_once(':') {
+            _ if refspec.starts_with('^') => return Vec::new(),
+            _ if refspec.contains('*') => return self.globbed(refspec),
+            Some(("", "")) => return self.matching(),
+            Some((_, destination)) => destination,
+            None if matches!(refspec, "HEAD" | "@") => return self.current(),
+            None if is_tag(refspec) => return Vec::new(),
+            None => refspec,
+        };
+        branch_named(name).map(|name| self.completed(name)).unwrap_or_default()
+    }
+
+    /// A name such as `v$VERSION` stands for each branch that starts as it does, and for a new one, `v0`.
+    fn completed(&self, name: &str) -> Destinations {
+        let start = match name.split_once(HOLE) {
+            None => return vec![Some(name.to_owned())],
+            Some(("", _)) => return vec![None],
+            Some((start, _)) => start,
+        };
+        let branches = self.state.all_branches(self.tree).unwrap_or_default().into_iter().chain(self.on_remote());
+        branches.filter(|branch| branch.starts_with(start)).chain([format!("{start}0")]).map(Some).collect()
+    }
+
+    fn globbed(&self, refspec: &str) -> Destinations {
+        let (source, destination) = refspec.split_once(':').unwrap_or((refspec, refspec));
+        let may_be_branch = |glob: &str| {
+            let start = glob.split('*').next().unwrap_or_default();
+            start.starts_with("refs/heads/") || "refs/heads/".starts_with(start)
+        };
+        match (may_be_branch(source), may_be_branch(destination)) {
+            (_, false) => Vec::new(),
+            (false, _) => vec![None],
+            _ => (self.every_branch().into_iter())
+                .filter_map(|branch| {
+                    let Some(branch) = branch else { return Some(None) };
+                    let name = mapped(refspec, &format!("refs/heads/{branch}"))?;
+                    Some(Some(branch_named(&name)?.to_owned()))
+                })
+                .collect(),
+        }
+    }
+}

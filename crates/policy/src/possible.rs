@@ -1,0 +1,168 @@
+//! Follows something outside the shell, such as git's branch, along a walk's steps. Unlike a variable it outlives
+//! subshells and pipelines, and whether a command changed it depends on whether that command succeeded.
+
+use crate::notes::Note;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+use steering_shell::{Step, StepId, Walk};
+
+/// Past either limit the state is lost, which rules take as unknown.
+const MAX_STATES: usize = 24;
+const MAX_CHANGES: usize = 2000;
+
+/// An unlikely state is dropped wherever its path meets a likely one. So `a; b` runs `b` after a successful `a`, unless
+/// there is a reason to think that `a` fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Odds {
+    Likely,
+    /// Nothing is known either way, so it becomes likely if the script provides for it, as `a || b` does.
+    Unforeseen,
+    /// The facts speak against it.
+    Unlikely,
+}
+
+pub(crate) trait Follower {
+    type State: Clone + Default + PartialEq;
+
+    /// The indexes of the commands that may change the state, in order.
+    fn changers(&self) -> Vec<usize>;
+
+    /// The states in which one of those commands may leave `before`. There is at least one.
+    fn after(&self, before: &Self::State, command: usize, succeeded: bool) -> Vec<(Self::State, Odds)>;
+}
+
+/// `None` is lost.
+type States<S> = Option<Rc<[(S, Odds)]>>;
+
+/// Works out only the steps that lead to a command which is asked about, so a failure that ends the script costs nothing.
+pub(crate) struct Possible<S> {
+    changers: Vec<usize>,
+    by_step: FxHashMap<StepId, States<S>>,
+    changes: usize,
+}
+
+fn before(step: &Step) -> [Option<StepId>; 2] {
+    match *step {
+        Step::Start => [None, None],
+        Step::Join(a, b) => [Some(a), Some(b)],
+        Step::Both(_, after)
+        | Step::Ran { after, .. }
+        | Step::Repeated { after, .. }
+        | Step::Detached { after, .. }
+        | Step::Waited { after } => [Some(after), None],
+    }
+}
+
+fn settled<S: PartialEq>(mut all: Vec<(S, Odds)>) -> States<S> {
+    all.sort_by_key(|(_, odds)| *odds);
+    let any_likely = matches!(all.first(), Some((_, Odds::Likely)));
+    let mut kept: Vec<(S, Odds)> = Vec::new();
+    for (state, odds) in all {
+        if (odds == Odds::Likely || !any_likely) && !kept.iter().any(|(other, _)| *other == state) {
+            kept.push((state, odds));
+        }
+    }
+    (kept.len() <= MAX_STATES).then(|| kept.into())
+}
+
+fn joined<S: Clone + PartialEq>(a: States<S>, b: States<S>) -> States<S> {
+    let (a, b) = (a?, b?);
+    if Rc::ptr_eq(&a, &b) { Some(a) } else { settled([&*a, &*b].concat()) }
+}
+
+impl<S: Clone + Default + PartialEq> Possible<S> {
+    pub fn new(follower: &impl Follower<State = S>) -> Self {
+        Self { changers: follower.changers(), by_step: FxHashMap::default(), changes: 0 }
+    }
+
+    /// The states in which a command may start, or `None` if they are lost.
+    pub fn at(&mut self, walk: &Walk, follower: &impl Follower<State = S>, command: usize) -> Option<Vec<S>> {
+        if self.changers.is_empty() {
+            return Some(vec![S::default()]);
+        }
+        let goal = walk.commands[command].after;
+        let mut pending = vec![goal];
+        while let Some(id) = pending.pop() {
+            let step = &walk.steps[id as usize];
+            match before(step).into_iter().flatten().find(|earlier| !self.by_step.contains_key(earlier)) {
+                _ if self.by_step.contains_key(&id) => {}
+                Some(earlier) => pending.extend([id, earlier]),
+                None => {
+                    let states = self.take(step, follower);
+                    self.by_step.insert(id, states);
+                }
+            }
+        }
+        Some(self.by_step[&goal].as_ref()?.iter().map(|(state, _)| state.clone()).collect())
+    }
+
+    fn take(&mut self, step: &Step, follower: &impl Follower<State = S>) -> States<S> {
+        let [Some(first), second] = before(step).map(|id| id.map(|id| self.by_step[&id].clone())) else {
+            return Some(Rc::new([(S::default(), Odds::Likely)]));
+        };
+        match step {
+            Step::Ran { command, succeeded, .. } => self.run(first?, follower, *command as usize, *succeeded),
+            Step::Repeated { commands, .. } | Step::Detached { commands, .. } => {
+                let index = |command: u32| self.changers.partition_point(|at| *at < command as usize);
+                (index(commands.start)..index(commands.end)).try_fold(first?, |states, at| {
+                    joined(Some(states.clone()), self.run(states, follower, self.changers[at], true))
+                })
+            }
+            _ => second.into_iter().fold(first, joined),
+        }
+    }
+
+    fn run(
+        &mut self,
+        states: Rc<[(S, Odds)]>,
+        follower: &impl Follower<State = S>,
+        command: usize,
+        succeeded: bool,
+    ) -> States<S> {
+        let changes = self.changers.binary_search(&command).is_ok();
+        if !changes && states.iter().all(|(_, odds)| *odds != Odds::Unforeseen) {
+            return Some(states);
+        }
+        let mut all = Vec::new();
+        for (state, odds) in states.iter() {
+            let odds = if *odds == Odds::Unforeseen { Odds::Likely } else { *odds };
+            if !changes {
+                all.push((state.clone(), odds));
+                continue;
+            }
+            self.changes += 1;
+            if self.changes > MAX_CHANGES {
+                return None;
+            }
+            // A change that a script makes in case of failure is one that its author expects, whatever the facts say.
+            let outcomes = follower.after(state, command, succeeded).into_iter();
+            all.extend(outcomes.map(|(after, own)| {
+                let odds = if succeeded && after != *state { own } else { odds.max(own) };
+                (after, odds)
+            }));
+        }
+        settled(all)
+    }
+}
+
+/// How a test came out over all that is possible, with the reason for each outcome where that is not obvious.
+#[derive(Default)]
+pub(crate) struct Tested(Vec<(Option<bool>, Option<Note>)>);
+
+impl Tested {
+    pub fn unknown(why: Note) -> Self {
+        Self(vec![(None, Some(why))])
+    }
+
+    /// `None` is unknown.
+    pub fn add(&mut self, holds: Option<bool>, why: Option<Note>) {
+        self.0.push((holds, why));
+    }
+
+    /// The outcome that comes nearest to firing a rule which `fires_on` that value. With no outcome, it is false.
+    pub fn worst(self, fires_on: bool) -> (Option<bool>, Option<Note>) {
+        let rank = |holds: Option<bool>| (holds != Some(fires_on), holds.is_some());
+        let worst = self.0.into_iter().min_by_key(|(holds, why)| (rank(*holds), why.is_some()));
+        worst.unwrap_or((Some(false), None))
+    }
+}
