@@ -85,6 +85,13 @@ fn check_field(key: &str, place: Place) -> Vec<Fault> {
             let is_built_in = built_in_descriptors().any(|(names, _)| names.split('|').any(|one| one == name));
             (!is_built_in).then(|| format!("names no built-in program {}", quoted(name)))
         }
+        _ if error(&value).is_none() => None,
+        // For the plainest fields, the table's wording is clearer than serde's.
+        _ if key == "operands" => return place.check(&Shape::Choice(&["read", "write"])),
+        _ if error(&json!(true)).is_none() && error(&json!([])).is_some() => return place.check(&Shape::Boolean),
+        Value::Bool(_) | Value::Number(_) | Value::Object(_) if error(&json!([])).is_none() => {
+            return place.check(&Shape::List(&Shape::Anything));
+        }
         _ => error(&value),
     };
     text.map(|text| fault(place.field.to_owned(), text)).into_iter().collect()
