@@ -35,11 +35,12 @@ export async function askAbout(
   const choices = Object.keys(CHOICES).filter((choice) => choice !== ALWAYS || offer?.always);
   const main: unknown = Object(input)[MAIN_FIELDS.get(toolName) ?? ""];
   const call = { lead: "  ", text: typeof main === "string" ? main : JSON.stringify(input ?? {}) };
-  const reason = { text: [finding.message, ...(finding.notes ?? [])].join("\n") };
+  // The notes say what is at risk, so a long reason must not push them off the screen.
+  const reasons = [finding.message, finding.notes?.join("\n")].flatMap((text) => (text ? { text } : []));
   const matched = { lead: "Matched: ", text: finding.subject };
-  const brief = fitDialog([call, reason], ctx, choices.length);
+  const brief = fitDialog([call, ...reasons], ctx, choices.length);
   const isPlain = matched.text === call.text || (call.text.includes(matched.text) && brief.includes(matched.text));
-  const body = isPlain ? brief : fitDialog([call, matched, reason], ctx, choices.length);
+  const body = isPlain ? brief : fitDialog([call, matched, ...reasons], ctx, choices.length);
   const options = { signal: ctx.signal, blockedKind: "permission" } as const;
   const choice = await ctx.ui?.select(`Allow this ${head(toolName, 60)} call?\n${body}`, choices, options);
   if (choice === INSTRUCT) {
