@@ -410,6 +410,7 @@ export interface PackRuleEntry {
   name: string
   tool: string
   access?: string
+  does?: Array<string>
   action: 'block' | 'ask' | 'warn'
 }
 

@@ -75,14 +75,15 @@ fn rule(mut rule: Value, pack: &str, names: &mut BTreeSet<String>) -> String {
     let (name, tool, reason) = (text("name"), text("tool"), text("reason"));
     assert!(names.insert(name.clone()), "two packs' rules are called {name}");
     let access = rule["access"].as_str().map(str::to_owned);
+    let does: Vec<String> = serde_json::from_value(rule["does"].clone()).unwrap_or_default();
     let fields = rule.as_object_mut().expect("only a table has a name");
     let action = fields.entry("action").or_insert("ask".into()).as_str().unwrap_or_default().to_owned();
     fields.insert("source".to_owned(), pack.into());
     let examples = fields.remove("examples").unwrap_or_default().to_string();
     let forms: String = listed(fields.remove("command")).iter().map(form).collect();
     format!(
-        "PackRule {{ name: {name:?}, tool: {tool:?}, access: {access:?}, action: {action:?}, reason: {reason:?}, \
-         fields: {:?}, forms: &[{forms}], examples: {examples:?} }},\n",
+        "PackRule {{ name: {name:?}, tool: {tool:?}, access: {access:?}, does: &{does:?}, action: {action:?}, \
+         reason: {reason:?}, fields: {:?}, forms: &[{forms}], examples: {examples:?} }},\n",
         rule.to_string()
     )
 }

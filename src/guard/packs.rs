@@ -18,6 +18,7 @@ pub struct PackRuleEntry {
     pub name: &'static str,
     pub tool: &'static str,
     pub access: Option<&'static str>,
+    pub does: Option<Vec<&'static str>>,
     #[napi(ts_type = "'block' | 'ask' | 'warn'")]
     pub action: &'static str,
 }
@@ -34,7 +35,13 @@ pub struct PackRuleDetails {
 /// Internal: the little that loading a config needs.
 #[napi]
 pub fn pack_catalog() -> Vec<PackEntry> {
-    let rule = |&PackRule { name, tool, access, action, .. }| PackRuleEntry { name, tool, access, action };
+    let rule = |&PackRule { name, tool, access, does, action, .. }| PackRuleEntry {
+        name,
+        tool,
+        access,
+        does: (!does.is_empty()).then(|| does.to_vec()),
+        action,
+    };
     let pack = |&Pack { name, summary, is_default, rules }| PackEntry {
         name,
         summary,

@@ -5,13 +5,17 @@ import { messageOf } from "../../config/values.js";
 import type { Finding } from "../../runtime/api.js";
 import { READ_ONLY_TOOLS } from "../../runtime/tools.js";
 
+const READS = ["read", "print", "send"];
+
+function coversReading({ access, does }: { access?: string; does?: readonly string[] }): boolean {
+  return does ? does.some((kind) => READS.includes(kind)) : access !== "write";
+}
+
 /** Whether some rule may cover the tool. A config that did not load may name any tool that changes something. */
 export function mayBeGuarded(toolName: string, policy?: Policy): boolean {
   if (!READ_ONLY_TOOLS.has(toolName)) return true;
   const rules = policy ? [...policy.rules, ...policy.packRules] : [];
-  return rules.some(
-    ({ rule }) => rule.tool === toolName || (rule.tool === "file" && Reflect.get(rule, "access") !== "write"),
-  );
+  return rules.some(({ rule }) => rule.tool === toolName || (rule.tool === "file" && coversReading(Object(rule))));
 }
 
 export function engineOutage(error: unknown): Finding {

@@ -22,6 +22,7 @@ pub struct PackRule {
     pub name: &'static str,
     pub tool: &'static str,
     pub access: Option<&'static str>,
+    pub does: &'static [&'static str],
     pub action: &'static str,
     pub reason: &'static str,
     /// JSON.
