@@ -4,14 +4,19 @@ import { askAbout } from "../../dist/hosts/pi/ask.js";
 import { widthOf } from "../../dist/terminal/columns.js";
 
 /** The text of the dialog, on a terminal of 80 columns and 24 rows. */
-async function dialog(toolName, input, subject, message = "Why.") {
+async function dialog(toolName, input, subject, message = "Why.", notes = []) {
   Object.assign(process.stdout, { columns: 80, rows: 24 });
   let shown;
   const select = async (title, choices) => {
     shown = title;
     assert.ok(title.split("\n").length + choices.length <= 13, "the choices are on the screen");
   };
-  await askAbout({ toolName, input }, { subject, message }, { mode: "tui", ui: { select } }, { always: true });
+  await askAbout(
+    { toolName, input },
+    { subject, message, notes },
+    { cwd: "/app", mode: "tui", ui: { select } },
+    { always: true },
+  );
   return shown;
 }
 
@@ -35,4 +40,12 @@ test("the dialog leaves room for its choices, whatever the text", async () => {
       assert.ok(["Matched: s", "Why"].every((start) => rows.some((row) => row.startsWith(start))));
     }
   }
+});
+
+test("a long reason gives way to the files at risk, which keep their count", async () => {
+  const files = [1, 2, 3, 4, 5].map((n) => `src/notes-on-the-whole-design-${n}.md`);
+  const note = `This would be lost: ${files.join(", ")} and 3 more.`;
+  const shown = await dialog("bash", { command: "git clean -fd" }, `/app/${files[0]}`, "Why so? ".repeat(60), [note]);
+  assert.match(shown, /git clean -fd\nWhy so.*\[…\]\nThis would be lost: .*and\s3\smore\.$/s);
+  assert.doesNotMatch(shown, /Matched/);
 });

@@ -1,5 +1,6 @@
 /** The dialog of an `ask` rule. It is loaded on first use. */
 
+import { isAbsolute, relative } from "node:path";
 import type { Finding, ToolCall } from "../../runtime/api.js";
 import { head } from "../../terminal/columns.js";
 import type { Offer, Reply } from "../shared/consent.js";
@@ -36,10 +37,13 @@ export async function askAbout(
   const main: unknown = Object(input)[MAIN_FIELDS.get(toolName) ?? ""];
   const call = { lead: "  ", text: typeof main === "string" ? main : JSON.stringify(input ?? {}) };
   // The notes say what is at risk, so a long reason must not push them off the screen.
-  const reasons = [finding.message, finding.notes?.join("\n")].flatMap((text) => (text ? { text } : []));
+  const notes = finding.notes?.join("\n") ?? "";
+  const reasons = notes ? [{ text: finding.message, isMinor: true }, { text: notes }] : [{ text: finding.message }];
   const matched = { lead: "Matched: ", text: finding.subject };
   const brief = fitDialog([call, ...reasons], ctx, choices.length);
-  const isPlain = matched.text === call.text || (call.text.includes(matched.text) && brief.includes(matched.text));
+  const isNoted = isAbsolute(matched.text) && notes.includes(relative(ctx.cwd, matched.text) || matched.text);
+  const isPlain =
+    isNoted || matched.text === call.text || (call.text.includes(matched.text) && brief.includes(matched.text));
   const body = isPlain ? brief : fitDialog([call, matched, ...reasons], ctx, choices.length);
   const options = { signal: ctx.signal, blockedKind: "permission" } as const;
   const choice = await ctx.ui?.select(`Allow this ${head(toolName, 60)} call?\n${body}`, choices, options);

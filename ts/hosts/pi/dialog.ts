@@ -12,11 +12,14 @@ interface Passage {
   text: string;
   /** Starts its first row. The others are indented as far. */
   lead?: string;
+  /** It is cut first, down to its opening rows. At most one passage is. */
+  isMinor?: boolean;
 }
 
 /** The rows that pi takes for the dialog's frame, its heading and the footer. */
 const FRAME_ROWS = 12;
 const ROWS_WITHOUT_TERMINAL = 60;
+const MINOR_ROWS = 2;
 const CUT = " […]";
 
 /** The rows that are left for text beside the heading and this many choices. */
@@ -28,13 +31,17 @@ export function dialogRows(ctx: Context, choices: number): number {
 export function fitDialog(passages: Passage[], ctx: Context, choices = 3): string {
   const style = styleIn(ctx);
   let spare = Math.max(dialogRows(ctx, choices), passages.length);
-  const blocks = passages.map(({ text, lead = "" }) => {
+  const blocks = passages.map(({ text, lead = "", isMinor = false }) => {
     const room = lineWidth(style) - lead.length;
-    return { lead, room, rows: fold(text.trim(), room, spare + 1) };
+    return { lead, room, isMinor, rows: fold(text.trim(), room, spare + 1) };
   });
-  for (const [done, block] of blocks.toSorted((a, b) => a.rows.length - b.rows.length).entries()) {
+  const inTurn = blocks.toSorted((a, b) => Number(a.isMinor) - Number(b.isMinor) || a.rows.length - b.rows.length);
+  const hasMinor = blocks.some(({ isMinor }) => isMinor);
+  for (const [done, block] of inTurn.entries()) {
     const { rows, room } = block;
-    const share = Math.floor(spare / (blocks.length - done));
+    const left = blocks.length - done;
+    const beforeMinor = hasMinor && left > 1 ? Math.floor((spare - MINOR_ROWS) / (left - 1)) : 0;
+    const share = Math.max(Math.floor(spare / left), beforeMinor);
     if (rows.length > share)
       rows.splice(share - 1, rows.length, head(rows[share - 1] ?? "", room - CUT.length).replace(/…$/, "") + CUT);
     spare -= rows.length;
