@@ -6,7 +6,18 @@ import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 
 /** Each runs in a process of its own, so that one's heap does not slow the next. */
-const SUITES = ["verdicts", "workflow", "scripts", "limits", "disk", "masking", "startup", "checkpoints", "env"];
+const SUITES = [
+  "verdicts",
+  "workflow",
+  "scripts",
+  "limits",
+  "disk",
+  "masking",
+  "startup",
+  "hooks",
+  "checkpoints",
+  "env",
+];
 
 const args = process.argv.slice(2);
 const files = args.filter((arg) => !SUITES.includes(arg));

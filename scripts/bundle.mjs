@@ -24,7 +24,8 @@ const keepModuleUrls = {
 };
 
 const modules = process.argv[2] ?? join(root, "node_modules");
-const { outputFiles } = await createRequire(modules + sep)("esbuild").build({
+const esbuild = createRequire(modules + sep)("esbuild");
+const { outputFiles } = await esbuild.build({
   entryPoints: [join(dist, "hosts/agents/hook.js")],
   absWorkingDir: dist,
   bundle: true,
@@ -41,4 +42,4 @@ const text = outputFiles[0].text.replace(
   /\b(import_\w+) = require\(("(?!node:(?:fs|path)")[^"]+")\)/g,
   "$1 = __onFirstUse($2)",
 );
-writeFileSync(join(dist, "hook.cjs"), text);
+writeFileSync(join(dist, "hook.cjs"), (await esbuild.transform(text, { minifyWhitespace: true })).code);

@@ -1,6 +1,6 @@
 /** Runs a config file afresh, with this package standing in for both of its names whether or not one is installed. */
 
-import Module, { createRequire } from "node:module";
+import { createRequire } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Jiti, JitiOptions, TransformOptions } from "jiti";
 import { AUTHORING_NAMES, authoringModule, PACKAGE_NAMES } from "./authoring-modules.js";
@@ -76,7 +76,7 @@ function isUsersOwn(url: string): boolean {
  */
 function hookNativeImports(entries: readonly Entry[]): { deregister(): void } | undefined {
   const mark = `?steering-load=${process.hrtime.bigint()}`;
-  return Module.registerHooks?.({
+  return (require("node:module") as typeof import("node:module")).registerHooks?.({
     resolve(specifier, context, next) {
       const ours = entries.find((entry) => entry.specifier === specifier);
       if (ours) return { url: ours.url, shortCircuit: true };

@@ -143,6 +143,8 @@ export interface Runtime {
   join(session: CheckpointSession): void;
   /** What the parts of one call would do. Null if they are known to be read-only. Never throws. */
   writes(parts: readonly ToolCall[], session: Session, options: CallOptions): Writes | null;
+  /** The events that a call may lead to, however it ends. */
+  possibleEvents(call: ToolCall, session: Session, options: CallOptions): string[];
   /** Runs the observers that a finished call proves. Never rejects. */
   observe(result: ToolResult, session: Session, options: ObserveOptions): Promise<void>;
 }

@@ -137,7 +137,7 @@ class NativeRuntime implements Runtime {
         }
         case "History":
           pendingEvents ??= (options.pending?.() ?? []).flatMap((other) =>
-            this.#engine.possibleEvents(this.#watched(other, session, options)),
+            this.possibleEvents(other, session, options),
           );
           step = evaluation.resumeWithHistory(historyOf(session.sessionManager).index, options.loop, pendingEvents);
           break;
@@ -189,6 +189,10 @@ class NativeRuntime implements Runtime {
       // A call that cannot be read may do anything.
       return this.#engine.writes([{ call: { tool: "", input: {} }, cwd }]);
     }
+  }
+
+  possibleEvents(call: ToolCall, session: Session, options: CallOptions): string[] {
+    return this.#engine.possibleEvents(this.#watched(call, session, options));
   }
 
   async observe(result: ToolResult, session: Session, options: ObserveOptions): Promise<void> {

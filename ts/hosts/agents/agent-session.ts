@@ -127,8 +127,8 @@ export class AgentSession {
 
     const notes = [...warnings, ...this.#notices];
     const held = adapter.speaksBefore ? [] : notes;
-    const watched = this.#guard.policy.observers.length > 0 ? (call.parts ?? [call]).map(outline) : [];
-    const parts = watched.length > 0 ? await this.#guard.redact(watched, this.#session) : [];
+    const watched = (call.parts ?? [call]).filter((part) => this.#guard.mayLeadToEvents(part, this.#session, options));
+    const parts = watched.length > 0 ? await this.#guard.redact(watched.map(outline), this.#session) : [];
     if (parts.length + held.length > 0) turn.started({ call: given.id, parts, notes: held });
     return {
       ask: questions.length > 0 ? await this.#guard.redact(joined(questions), this.#session) : undefined,

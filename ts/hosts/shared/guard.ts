@@ -143,6 +143,11 @@ export class Guard {
     return (await this.checkpoints?.after(callId, mayWrite, { session, signal: undefined })) ?? [];
   }
 
+  /** Whether the calls that are judged while this one runs have to know of it. */
+  mayLeadToEvents(call: ToolCall, session: Session, options: CallOptions): boolean {
+    return this.policy.observers.length > 0 && Boolean(this.#runtime?.possibleEvents(call, session, options).length);
+  }
+
   /** A copy of a tool's result without secret values. Gives nothing if it holds none, or if masking is off. */
   async maskResult<Result>(result: Result, session: Session): Promise<Result | undefined> {
     const masked = this.policy.masksSecrets ? await this.redact(result, session) : result;
