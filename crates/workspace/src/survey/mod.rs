@@ -1,6 +1,8 @@
 //! All of a policy's file rules against all of a call's effects.
 
 mod conditions;
+#[cfg(test)]
+mod git_tests;
 mod globs;
 mod places;
 mod remote;

@@ -7,7 +7,7 @@ use steering_programs::Programs;
 use steering_shell::{Arena, WalkOptions, walk};
 
 /// What a rule with these conditions and no `paths` finds, from the project's top.
-fn found(scratch: &Scratch, conditions: &Conditions, line: &str) -> String {
+pub(super) fn found(scratch: &Scratch, conditions: &Conditions, line: &str) -> String {
     let (cwd, home) = (names::text_of(scratch.root.as_os_str()), names::text_of(scratch.base.as_os_str()));
     let (arena, programs, env) = (Arena::new(), Programs::default(), [("HOME".to_owned(), home.clone())]);
     let options =
@@ -30,7 +30,7 @@ fn found(scratch: &Scratch, conditions: &Conditions, line: &str) -> String {
 }
 
 #[track_caller]
-fn check(scratch: &Scratch, conditions: &Conditions, cases: &[(&str, &str)]) {
+pub(super) fn check(scratch: &Scratch, conditions: &Conditions, cases: &[(&str, &str)]) {
     let outcomes = cases.iter().map(|(line, wanted)| (line, wanted, found(scratch, conditions, line)));
     let wrong = outcomes.filter(|(_, wanted, got)| *wanted != got);
     let faults: Vec<_> =
@@ -38,7 +38,7 @@ fn check(scratch: &Scratch, conditions: &Conditions, cases: &[(&str, &str)]) {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-fn doing(kinds: &[EffectKind]) -> Conditions {
+pub(super) fn doing(kinds: &[EffectKind]) -> Conditions {
     Conditions { does: kinds.to_vec(), ..Conditions::default() }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::git::Repository;
 use gix::bstr::{BStr, BString, ByteSlice};
-use gix::pathspec::{Defaults, Search};
+use gix::pathspec::{Defaults, MagicSignature, Search};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -10,18 +10,45 @@ use std::path::Path;
 /// `None` is a word that is only decided when the command runs.
 pub type Operand = Option<BString>;
 
+/// The operands of one sign: those that include files, or those that exclude them.
+#[derive(Default)]
+struct Side {
+    /// Files and folders from the root. They are apart from the patterns, since a list can hold thousands.
+    literals: BTreeSet<BString>,
+    /// One search for each, since gix takes `.` for a prefix of names when it stands beside other patterns.
+    patterns: Vec<RefCell<Search>>,
+}
+
 #[derive(Default)]
 pub(super) struct Pathspec {
-    /// Files and folders from the root. They are apart from the patterns, since a list can hold thousands.
-    pub literals: BTreeSet<BString>,
-    patterns: Option<RefCell<Search>>,
+    included: Side,
+    excluded: Side,
     /// An operand is not known, so any file may be meant.
     pub is_unknown: bool,
+    pub only_excludes: bool,
+}
+
+impl Side {
+    fn has_literal_at_or_above(&self, path: &BStr) -> bool {
+        let mut ends = [0, path.len()].into_iter().chain(path.find_iter("/"));
+        ends.any(|end| self.literals.contains(path[..end].as_bstr()))
+    }
+
+    fn has(&self, path: &BStr, is_folder: bool) -> bool {
+        let matches = |search: &RefCell<Search>| {
+            search.borrow_mut().pattern_matching_relative_path(path, Some(is_folder), &mut |_, _, _, _| false).is_some()
+        };
+        self.has_literal_at_or_above(path) || self.patterns.iter().any(matches)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.literals.is_empty() && self.patterns.is_empty()
+    }
 }
 
 impl Pathspec {
     pub fn of_folder(folder: &BStr) -> Self {
-        Self { literals: BTreeSet::from([folder.to_owned()]), ..Self::default() }
+        Self { included: Side { literals: BTreeSet::from([folder.to_owned()]), ..Side::default() }, ..Self::default() }
     }
 
     pub fn everything() -> Self {
@@ -30,30 +57,49 @@ impl Pathspec {
 
     /// `prefix` is the command's folder, from the root. An operand outside the work tree matches nothing.
     pub fn new(operands: &[Operand], prefix: &BStr, repository: &Repository) -> Self {
-        let known = || operands.iter().flatten();
-        let has_magic = known().any(|operand| operand.starts_with(b":"));
         let mut pathspec = Self { is_unknown: operands.contains(&None), ..Self::default() };
-        let mut patterns = Vec::new();
-        for operand in known() {
-            let path = from_root(operand.as_bstr(), prefix, repository);
-            let is_pattern = has_magic || operand.find_byteset(b"*?[\\").is_some();
-            match path {
-                Some(path) if !is_pattern => drop(pathspec.literals.insert(path)),
-                Some(path) if operand.to_path_lossy().is_absolute() => patterns.push([b":/", path.as_bytes()].concat()),
-                None if !operand.starts_with(b":") => {}
-                _ => patterns.push(operand.to_vec()),
-            }
+        for operand in operands.iter().flatten() {
+            pathspec.is_unknown |= pathspec.add(operand.as_bstr(), prefix, repository).is_err();
         }
-        let mut parsed: Vec<_> =
-            patterns.iter().filter_map(|text| gix::pathspec::parse(text, Defaults::default()).ok()).collect();
-        // `:(attr:…)` only narrows a pattern, so nothing is missed without it.
-        parsed.iter_mut().for_each(|pattern| pattern.attributes.clear());
-        if !parsed.is_empty() {
-            let root = repository.work_tree().unwrap_or(Path::new(""));
-            pathspec.patterns = Search::from_specs(parsed, Some(&prefix.to_path_lossy()), root).ok().map(RefCell::new);
-            pathspec.is_unknown |= pathspec.patterns.is_none();
+        // Exclusions alone leave all the rest.
+        pathspec.only_excludes = pathspec.included.is_empty() && pathspec.excludes_something();
+        if pathspec.only_excludes {
+            pathspec.included.literals.insert(BString::default());
         }
         pathspec
+    }
+
+    fn add(&mut self, operand: &BStr, prefix: &BStr, repository: &Repository) -> gix::Result<()> {
+        let parsed = gix::pathspec::parse(operand, Defaults::default())?;
+        let side = if parsed.is_excluded() { &mut self.excluded } else { &mut self.included };
+        let start = if parsed.signature.contains(MagicSignature::TOP) { "".into() } else { prefix };
+        // The parser drops a final slash, which is all that there is of `/`.
+        let written = if operand.starts_with(b":") { parsed.path() } else { operand };
+        let Some(path) = from_root(written, start, repository) else { return Ok(()) };
+        // `:(attr:…)` only narrows a pattern, so nothing is missed if it includes all and excludes nothing.
+        if parsed.is_excluded() && !parsed.attributes.is_empty() {
+            return Ok(());
+        }
+        let ignores_case = parsed.signature.contains(MagicSignature::ICASE);
+        if !path.is_empty() && (ignores_case || written.find_byteset(b"*?[\\").is_some()) {
+            let mut pattern = gix::pathspec::parse(&[b":(top)", path.as_bytes()].concat(), Defaults::default())?;
+            pattern.search_mode = parsed.search_mode;
+            pattern.signature.set(MagicSignature::ICASE, ignores_case);
+            side.patterns.push(RefCell::new(Search::from_specs([pattern], None, Path::new(""))?));
+        }
+        // git tries a pattern as a plain name too.
+        side.literals.insert(path);
+        Ok(())
+    }
+
+    /// The paths that are given without wildcards.
+    pub fn plain_paths(&self) -> impl Iterator<Item = &BStr> {
+        self.included.literals.iter().map(|path| path.as_bstr()).filter(|path| path.find_byteset(b"*?[").is_none())
+    }
+
+    /// Whether a file is named only by way of a folder above it.
+    pub fn names_by_folder(&self, path: &BStr) -> bool {
+        !self.included.literals.contains(path) && self.included.has_literal_at_or_above(path)
     }
 
     pub fn matches(&self, path: &BStr) -> bool {
@@ -62,35 +108,28 @@ impl Pathspec {
 
     /// As `matches`, by the operands that are known.
     pub fn names(&self, path: &BStr) -> bool {
-        self.has_literal_at_or_above(path) || self.has_pattern_for(path, Some(false))
+        self.included.has(path, false) && !self.excluded.has(path, false)
     }
 
     /// Whether the folder is named as a whole.
     pub fn matches_folder(&self, folder: &BStr) -> bool {
-        self.is_unknown || self.has_literal_at_or_above(folder) || self.has_pattern_for(folder, Some(true))
+        self.is_unknown || (self.included.has(folder, true) && !self.excluded.has(folder, true))
     }
 
     pub fn may_match_inside(&self, folder: &BStr) -> bool {
-        let inside = BString::from([folder.as_bytes(), b"/"].concat());
-        self.matches_folder(folder)
-            || self.literals.range(inside.clone()..).next().is_some_and(|literal| literal.starts_with(&inside))
-            || self.patterns.as_ref().is_some_and(|search| search.borrow().can_match_relative_path(folder, Some(true)))
+        let (Side { literals, patterns }, inside) = (&self.included, BString::from([folder.as_bytes(), b"/"].concat()));
+        let may_include = self.included.has(folder, true)
+            || literals.range(inside.clone()..).next().is_some_and(|literal| literal.starts_with(&inside))
+            || patterns.iter().any(|search| search.borrow().can_match_relative_path(folder, Some(true)));
+        self.is_unknown || (may_include && !self.excluded.has_literal_at_or_above(folder))
+    }
+
+    pub fn excludes(&self, path: &BStr) -> bool {
+        self.excluded.has(path, false)
     }
 
     pub fn excludes_something(&self) -> bool {
-        self.patterns.as_ref().is_some_and(|search| search.borrow().patterns().any(|pattern| pattern.is_excluded()))
-    }
-
-    pub fn has_literal_at_or_above(&self, path: &BStr) -> bool {
-        let mut ends = [0, path.len()].into_iter().chain(path.find_iter("/"));
-        ends.any(|end| self.literals.contains(path[..end].as_bstr()))
-    }
-
-    fn has_pattern_for(&self, path: &BStr, is_folder: Option<bool>) -> bool {
-        let Some(search) = &self.patterns else { return false };
-        let mut search = search.borrow_mut();
-        let found = search.pattern_matching_relative_path(path, is_folder, &mut |_, _, _, _| false);
-        found.is_some_and(|found| !found.is_excluded())
+        !self.excluded.is_empty()
     }
 }
 

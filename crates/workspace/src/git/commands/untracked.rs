@@ -50,7 +50,11 @@ impl Run<'_> {
     }
 
     pub(super) fn list_untracked(&mut self) -> Flow {
-        let pathspec = self.pathspec(self.request.operands).unwrap_or_else(|| self.current_folder());
+        let mut operands = self.request.operands.to_vec();
+        if self.pathspec(&operands).is_none_or(|pathspec| pathspec.only_excludes) {
+            operands.push(Some(".".into()));
+        }
+        let pathspec = Pathspec::new(&operands, self.prefix.as_bstr(), &self.model.repository);
         self.untracked(&pathspec)
     }
 
@@ -105,7 +109,7 @@ impl Run<'_> {
         if self.reads_ignore_files() && !folder.is_ignored {
             folder.ignores = folder.ignores.with(&names::path_of(&join(&here, ".gitignore")), inside.as_bstr());
         }
-        let mut took_all = true;
+        let (mut took_all, mut unseen) = (true, Vec::new());
         let entries = self.disk.entries(&here)?;
         self.disk.spend(entries.len())?;
         for entry in entries.iter() {
@@ -116,10 +120,15 @@ impl Run<'_> {
                 false
             } else if entry.kind == EntryKind::Directory {
                 folder.depth < MAX_DEPTH && self.visit_child(search, &folder, path)?
+            } else if folder.is_named && search.pathspec.excludes(path) {
+                unseen.push(path.to_owned());
+                true
             } else {
                 self.visit_file(search, &folder, path)
             };
         }
+        // git does not see an excluded file, and so removes it with its untracked folder, ignored or not.
+        unseen.iter().filter(|_| took_all).for_each(|path| self.touch(path.as_bstr(), self.request.kind));
         Ok(took_all)
     }
 
@@ -135,7 +144,11 @@ impl Run<'_> {
     }
 
     fn visit_child(&mut self, search: &Search, parent: &Folder, path: &BStr) -> Flow<bool> {
-        if !parent.is_named && !search.pathspec.may_match_inside(path) {
+        // With an exclusion, `git clean -X` takes ignored folders anywhere below its directory.
+        let looks_everywhere = self.has(Mode::OnlyIgnored)
+            && search.pathspec.excludes_something()
+            && self.current_folder().matches_folder(path);
+        if !parent.is_named && !looks_everywhere && !search.pathspec.may_match_inside(path) {
             return Ok(false);
         }
         let is_ignored = search.ignores(parent, path, true);
@@ -143,18 +156,22 @@ impl Run<'_> {
         let is_cleaning = self.target.select == Select::Clean;
         let is_around_cwd = with_slash(self.prefix.as_bstr()).starts_with(&with_slash(path));
         let is_named = parent.is_named
-            || (is_untracked && !search.pathspec.excludes_something() && search.pathspec.matches_folder(path))
+            || (is_untracked && (is_cleaning || !search.pathspec.excludes_something()) && search.pathspec.matches_folder(path))
             // `git clean -X` removes all of an ignored folder in which the pathspec could match anything.
             || (is_cleaning && is_untracked && is_ignored && self.has(Mode::OnlyIgnored));
         let here = self.model.path_of(path);
         if is_untracked && Location::at(&names::path_of(&here)).is_ok_and(|found| found.is_some()) {
-            let is_taken = is_named && self.has(Mode::Nested) && self.has(Mode::Folders) && self.takes(is_ignored);
+            let is_taken = (is_named || search.pathspec.matches_folder(path))
+                && self.has(Mode::Nested)
+                && self.has(Mode::Folders)
+                && self.takes(is_ignored);
             if is_taken {
                 self.outcome.reach(Reached::Tree, here, self.request.kind);
             }
-            return Ok(is_taken);
+            // A repository that is spared does not save the files around it.
+            return Ok(is_taken || (is_named && self.has(Mode::Folders)));
         }
-        let skips_folders = is_cleaning && is_untracked && !is_around_cwd && !self.has(Mode::Folders);
+        let skips_folders = is_cleaning && is_untracked && !self.has(Mode::Folders);
         if (is_ignored && !self.has(Mode::OnlyIgnored))
             || (skips_folders && (is_ignored || !self.has(Mode::OnlyIgnored)))
         {

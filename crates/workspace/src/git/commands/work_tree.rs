@@ -70,8 +70,8 @@ impl Run<'_> {
 
     /// A rule that protects a file also stops a command that names it, though git has nothing to do there just now.
     fn touch_named_files(&mut self, pathspec: &Pathspec) {
-        for literal in &pathspec.literals {
-            let path = self.model.path_of(literal.as_bstr());
+        for plain in pathspec.plain_paths() {
+            let path = self.model.path_of(plain);
             if !self.outcome.has_reached(&path) && self.disk.is_directory(&path) != Some(true) {
                 self.outcome.reach(Reached::Path, path, Kind::Edit);
             }
@@ -182,8 +182,7 @@ impl Run<'_> {
         self.scan()?;
         for (path, mut versions) in self.model.tracked(|path| pathspec.matches(path))? {
             let is_named = pathspec.names(path.as_bstr());
-            let needs_recursion =
-                !pathspec.literals.contains(&path) && pathspec.has_literal_at_or_above(path.as_bstr());
+            let needs_recursion = pathspec.names_by_folder(path.as_bstr());
             if (!is_named && !versions.is_changed()) || (needs_recursion && !self.has(Mode::Folders)) {
                 continue;
             }
