@@ -55,15 +55,15 @@ test("the manual's samples", async (t) => {
   }
 });
 
-test("the example plugins", async (t) => {
+test("the example plugin, and copies of earlier ones beside the built-in packs", async (t) => {
   const scratch = scratchHome(t);
   const folder = join(scratch.project, ".pi/steering");
-  for (const name of ["packs", "release-flow"]) {
-    cpSync(join(packageRoot, "examples", name), join(folder, name), { recursive: true });
-  }
+  cpSync(join(packageRoot, "examples/release-flow"), join(folder, "release-flow"), { recursive: true });
+  // Users have copies of these, which 0.1.0 had among its examples.
+  cpSync(join(packageRoot, "__test__/released/0.1.0/samples/packs"), join(folder, "packs"), { recursive: true });
   const plugins = [...readdirSync(join(folder, "packs")).map((pack) => `packs/${pack}`), "release-flow/plugin.ts"];
   const imports = plugins.map((file, index) => `import p${index} from "./${file}";\n`).join("");
-  const config = `${imports}export default { plugins: [${plugins.map((_, index) => `p${index}`)}] };`;
+  const config = `${imports}export default { packs: "all", plugins: [${plugins.map((_, index) => `p${index}`)}] };`;
   scratch.write({ "project/.pi/steering/index.ts": config });
 
   await t.test("hold to their rules' examples", () => {

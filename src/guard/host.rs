@@ -25,6 +25,10 @@ pub fn regexp<'e>(env: &'e Env, pattern: &Pattern) -> Result<Object<'e>> {
 }
 
 impl Host for JsHost<'_> {
+    fn variable(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok()
+    }
+
     fn confirm(&self, pattern: &Pattern, text: &str) -> bool {
         let matched = regexp(self.env, pattern).and_then(|regexp| {
             let test: Function<&str, bool> = regexp.get_named_property_unchecked("test")?;

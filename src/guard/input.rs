@@ -6,6 +6,7 @@ use napi::bindgen_prelude::*;
 use napi::{check_status, sys};
 use steering_policy::{Fields, FileOperation, Operation, ShellCall, ToolCall};
 use steering_shell::{Arena, Dialect, Walk};
+use steering_workspace::scripts::ProjectFiles;
 
 /// Room for nearly every command. An input that has outgrown it is not kept for reuse.
 const USUAL_BYTES: usize = 32 << 10;
@@ -82,8 +83,11 @@ impl Subject {
     pub fn with_call<T>(&self, work: impl FnOnce(&ToolCall) -> T) -> T {
         self.with_dependent(|input, walk| {
             let Input { tool, cwd, fields, has_timeout, files, .. } = &**input;
+            let project = ProjectFiles::new(cwd);
             let operation = match (walk, files) {
-                (Some(walk), _) => Operation::Shell(ShellCall { walk, has_timeout: *has_timeout }),
+                (Some(walk), _) => {
+                    Operation::Shell(ShellCall { walk, has_timeout: *has_timeout, files: Some(&project) })
+                }
                 (None, Some(files)) => Operation::Files(files),
                 (None, None) => Operation::Other,
             };

@@ -38,7 +38,7 @@ export function checkShape(
 
 export function judgedBy(rule: Rule): Judged {
   if (rule.tool !== "bash") return "other";
-  return matchersOf(rule).command === undefined ? "pattern" : "command";
+  return matchersOf(rule).command === undefined && rule.destroys === undefined ? "pattern" : "command";
 }
 
 export function judgedByPack({ tool }: PackRuleEntry): Judged {

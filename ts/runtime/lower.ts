@@ -20,8 +20,18 @@ export interface Callback {
 type UserFunction = (context: PredicateContext) => unknown;
 type Read = (result: unknown) => boolean | string | undefined;
 
-const FILE_CONDITIONS = ["does", "sweeping", "places", "existing", "tracked", "onBranch", "unsaved", "ifEmpty"];
-const DATA_FIELDS = ["name", "field", "pattern", "action", "access", "paths", ...FILE_CONDITIONS];
+const FILE_CONDITIONS = [
+  "does",
+  "sweeping",
+  "places",
+  "existing",
+  "tracked",
+  "searches",
+  "onBranch",
+  "unsaved",
+  "ifEmpty",
+];
+const DATA_FIELDS = ["name", "field", "pattern", "action", "destroys", "access", "paths", ...FILE_CONDITIONS];
 
 const threeValued: Read = (result) => {
   if (typeof result === "boolean") return result;

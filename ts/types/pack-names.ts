@@ -1,9 +1,41 @@
 /** Generated from crates/policy/packs. After a build, run `node scripts/document-packs.mjs`. */
 
 export type PackName =
-  | "work";
+  | "work"
+  | "database"
+  | "infrastructure"
+  | "publishing"
+  | "secrets"
+  | "system";
 
 export type PackRuleName =
   | "keep-home-folder"
   | "keep-unsaved-work"
-  | "check-variables-in-removals";
+  | "check-variables-in-removals"
+  | "no-database-drop"
+  | "no-table-wipe"
+  | "no-stack-destroy"
+  | "no-state-loss"
+  | "no-unreviewed-apply"
+  | "no-kubernetes-delete"
+  | "no-volume-removal"
+  | "no-bucket-wipe"
+  | "no-cloud-delete"
+  | "no-package-publish"
+  | "no-package-withdrawal"
+  | "no-repository-delete"
+  | "no-public-repository"
+  | "no-api-delete"
+  | "no-admin-merge"
+  | "no-default-branch-delete"
+  | "no-hook-bypass"
+  | "no-secret-file-exposure"
+  | "no-token-print"
+  | "no-environment-upload"
+  | "no-system-removal"
+  | "no-home-config-loss"
+  | "no-disk-write"
+  | "no-broad-permission-change"
+  | "no-broad-kill"
+  | "no-shutdown"
+  | "no-crontab-loss";

@@ -1,6 +1,6 @@
 /** Rules: what to look for in a tool call, and what to do about it. */
 
-import type { CommandForm } from "./commands.js";
+import type { CommandForm, Destroys } from "./commands.js";
 import type { Pattern, PredicateContext, PredicateFn, ReasonFn } from "./context.js";
 import type { Example } from "./events.js";
 import type { AnyObserver } from "./observers.js";
@@ -51,6 +51,7 @@ interface BashPatternRule<ObserverName extends string, Writes extends string> ex
   tool: "bash";
   field: "command";
   command?: CommandForms;
+  destroys?: Destroys;
 }
 
 interface BashCommandRule<ObserverName extends string, Writes extends string> extends RuleFields<ObserverName, Writes> {
@@ -59,11 +60,24 @@ interface BashCommandRule<ObserverName extends string, Writes extends string> ex
   command: CommandForms;
   field?: "command";
   pattern?: Pattern;
+  destroys?: Destroys;
 }
 
-/** Tried on each command that a bash call would run. It needs a `command`, or a `field` and a `pattern`. */
+interface BashResourceRule<ObserverName extends string, Writes extends string>
+  extends RuleFields<ObserverName, Writes> {
+  tool: "bash";
+  /** What the command would destroy, whichever program it is. */
+  destroys: Destroys;
+  command?: CommandForms;
+  field?: "command";
+  pattern?: Pattern;
+}
+
+/** Tried on each command that a bash call would run. It needs a `command`, a `destroys`, or a `field` and a `pattern`. */
 export type BashRule<ObserverName extends string = string, Writes extends string = string> =
-  BashPatternRule<ObserverName, Writes> | BashCommandRule<ObserverName, Writes>;
+  | BashPatternRule<ObserverName, Writes>
+  | BashCommandRule<ObserverName, Writes>
+  | BashResourceRule<ObserverName, Writes>;
 
 export interface WriteRule<ObserverName extends string = string, Writes extends string = string>
   extends BaseRule<ObserverName, Writes> {
@@ -89,6 +103,8 @@ interface FileConditions {
   existing?: boolean;
   /** Whether git tracks the file. */
   tracked?: boolean;
+  /** `false` passes over a file that a search only comes across, in a folder or a list. */
+  searches?: boolean;
   /** Only files that this branch has, here or on a remote. In a list, any one will do. */
   onBranch?: string | readonly string[];
   /** Only work that no commit holds, and that is not the agent's own. */

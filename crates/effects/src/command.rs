@@ -139,7 +139,11 @@ impl<'a> Invocation<'_, 'a> {
             let Some(kind) = spec.does.filter(|kind| self.reader.wanted.has(*kind) && self.applies(spec)) else {
                 continue;
             };
-            let kind = if self.holds(&spec.quiet) { EffectKind::Read } else { kind };
+            let kind = match (kind, self.command) {
+                _ if self.holds(&spec.quiet) => EffectKind::Read,
+                (EffectKind::Print, Some((at, _))) => self.reader.kind_of_printing(at),
+                _ => kind,
+            };
             let certainty = if spec.maybe { Certainty::Possible } else { Certainty::Sure };
             let command = self.command.map(|(at, _)| at);
             let mut push = |kind, target, realm| {

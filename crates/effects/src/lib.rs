@@ -5,9 +5,11 @@
 
 mod command;
 mod describe;
+mod destinations;
 mod effect;
 mod emptied;
 pub mod git;
+mod input;
 mod listing;
 mod matching;
 mod order;
@@ -17,15 +19,17 @@ mod piped;
 mod resources;
 mod shell;
 
+pub use destinations::{Destination, Destinations};
 pub use effect::{
     Certainty, Content, Effect, Effects, Files, Filter, Landing, Members, Placement, Reach, Resource, Target,
 };
 pub use emptied::removals_if_empty;
+pub use input::{Input, Inputs};
 pub use listing::{ListSource, Listing};
 pub use matching::Matching;
 pub use order::{Earlier, Step};
 pub use patch::patched_files;
 pub use paths::{Globbing, Listed, Named, Paths, UNKNOWN};
-pub use shell::{Wanted, effects_of};
+pub use shell::{Wanted, effects_of, effects_with_files};
 pub use steering_programs::{EffectKind, ListFormat, Realm, Searched, Wildcards, find};
 pub use steering_shell::resolve_path;

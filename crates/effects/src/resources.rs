@@ -1,9 +1,10 @@
 //! Effects on what is no file: a database, a volume, a cloud resource.
 
 use crate::command::Invocation;
-use crate::{Effect, EffectKind, Files, Paths, Resource, Target, UNKNOWN, resolve_path};
+use crate::shell::Reader;
+use crate::{Effect, EffectKind, Files, Input, Inputs, Paths, Resource, Target, UNKNOWN, resolve_path};
 use steering_programs::{EffectSpec, HOLE, InputLanguage, InputSpec, Selectors};
-use steering_scripts::resources::{Dialect, Language, losses};
+use steering_scripts::resources::{Dialect, Language, Loss, losses};
 use steering_shell::Variable;
 
 fn language(written: InputLanguage) -> Language {
@@ -69,20 +70,32 @@ impl Invocation<'_, '_> {
 
     /// What the statements that a client is given would destroy.
     pub(crate) fn destroyed_by_input(&self, input: &InputSpec) -> Vec<Resource> {
-        let Some((_, command)) = self.command.filter(|_| !self.holds(&input.unless)) else { return Vec::new() };
+        let Some((command, _)) = self.command.filter(|_| !self.holds(&input.unless)) else { return Vec::new() };
+        let Reader { walk, programs, files, .. } = *self.reader;
+        let (inputs, language) = (Inputs { walk, programs, files, command }, language(input.language));
         let given: Vec<_> = self.select(&input.text).iter().map(|text| text.text).collect();
-        let mut scripts = vec![given.join("\n;\n")];
-        if self.holds(&input.stdin) {
-            scripts.extend(self.reader.walk.input_texts(command).map(str::to_owned));
+        let mut scripts = vec![("", Input::Text(given.join("\n;\n")))];
+        for file in self.select(&input.file).into_iter().filter(|file| file.text != "-") {
+            scripts.extend(inputs.file(file.text).into_iter().map(|script| (file.text, script)));
         }
+        if self.holds(&input.stdin) {
+            scripts.extend(inputs.standard().into_iter().map(|script| ("", script)));
+        }
+        let mut include = |path: &str| {
+            inputs.file(path).into_iter().find_map(|text| if let Input::Text(text) = text { Some(text) } else { None })
+        };
+        let found = scripts.into_iter().flat_map(|(path, script)| match script {
+            Input::Text(text) => losses(language, &text, &mut include),
+            Input::TooLarge => vec![Loss::past_limit(language)],
+            Input::Unknown => Vec::from_iter(Loss::of_unknown(language, &self.reader.show(path))),
+        });
         let shown = |holder: String| {
             let is_path = input.within_file && holder != ":memory:" && !holder.starts_with(HOLE);
             let path = is_path.then(|| resolve_path(self.cwd, holder.strip_prefix("file:").unwrap_or(&holder)));
             self.reader.show(&path.flatten().unwrap_or(holder))
         };
         let connected = self.holder(&input.within);
-        let found = scripts.iter().flat_map(|script| losses(language(input.language), script, &mut |_| None));
-        let resource = |loss: steering_scripts::resources::Loss| Resource {
+        let resource = |loss: Loss| Resource {
             kind: loss.resource.to_owned(),
             name: loss.name,
             within: loss.database.or_else(|| connected.clone()).map(shown),

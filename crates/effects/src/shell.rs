@@ -1,14 +1,15 @@
 //! The effects of a walked command line.
 
 use crate::command::Invocation;
+use crate::destinations::Destinations;
 use crate::emptied::Emptying;
 use crate::{Certainty, Effect, Effects, Files, Globbing, ListSource, Listed, Listing, Named, Paths, Reach, Target};
 use rustc_hash::FxHashMap;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 use steering_programs::find::{self, Action};
 use steering_programs::{EffectKind, HOLE, Programs, Role, Runs};
-use steering_shell::{Arguments, Command, ListingId, Redirection, Walk};
+use steering_shell::{Arguments, Command, ListingId, Output, Redirection, Walk};
 
 /// No file has a longer path.
 const MAX_PATH: usize = 4096;
@@ -38,12 +39,24 @@ pub(crate) struct Reader<'w, 'a> {
     pub depth: Cell<usize>,
     /// An earlier command has made a file or a folder.
     pub has_created: Cell<bool>,
+    pub destinations: OnceCell<Destinations<'a>>,
+    pub files: Option<&'w dyn steering_shell::Files>,
     pub emptying: Option<&'w Emptying<'w, 'a>>,
 }
 
 /// The list is complete only if all effects are wanted.
 pub fn effects_of(walk: &Walk, programs: &Programs, wanted: Wanted) -> Effects {
-    let reader = Reader::new(walk, programs, wanted);
+    effects_with_files(walk, programs, wanted, None)
+}
+
+/// With `files`, the statements in the files that a database client is given are read too.
+pub fn effects_with_files(
+    walk: &Walk,
+    programs: &Programs,
+    wanted: Wanted,
+    files: Option<&dyn steering_shell::Files>,
+) -> Effects {
+    let reader = Reader { files, ..Reader::new(walk, programs, wanted) };
     let mut effects = Effects { list: Vec::new(), complete: wanted == Wanted::ALL };
     for (at, command) in walk.commands.iter().enumerate() {
         let first = effects.list.len();
@@ -96,8 +109,8 @@ impl Globbing {
 
 impl<'w, 'a> Reader<'w, 'a> {
     pub fn new(walk: &'w Walk<'a>, programs: &'w Programs, wanted: Wanted) -> Self {
-        let (listings, depth, has_created, emptying) = Default::default();
-        Self { walk, programs, wanted, listings, depth, has_created, emptying }
+        let (listings, depth, has_created, emptying, destinations, files) = Default::default();
+        Self { walk, programs, wanted, listings, depth, has_created, emptying, destinations, files }
     }
 
     pub fn show(&self, text: &str) -> String {
@@ -157,7 +170,7 @@ impl<'w, 'a> Reader<'w, 'a> {
         effects.list.push(Effect::new(kind, target, realm, Some(at)));
     }
 
-    fn redirection(&self, at: usize, redirection: &Redirection, effects: &mut Effects) {
+    fn redirection(&self, at: usize, redirection: &Redirection<'a>, effects: &mut Effects) {
         let written = match redirection.operator {
             ">>" | "&>>" => EffectKind::Append,
             "<>" => EffectKind::Edit,
@@ -172,8 +185,22 @@ impl<'w, 'a> Reader<'w, 'a> {
         for (happens, kind) in [(redirection.reads_file(), EffectKind::Read), (redirection.writes_file(), written)] {
             if happens && self.wanted.has(kind) && !is_stream(target.text) && !self.walk.is_pipe(target) {
                 let paths = self.paths(target.text, Globbing::of_shell(target.glob), *cwd);
+                let kind = if kind.reads() { self.destinations().of_input_file(target.text).kind() } else { kind };
                 paths.into_iter().for_each(|paths| self.push(at, kind, paths, effects));
             }
+        }
+    }
+
+    fn destinations(&self) -> &Destinations<'a> {
+        self.destinations.get_or_init(|| Destinations::new(self.walk, self.programs))
+    }
+
+    /// A file that a command prints is shown, sent or only read, by where the output ends up.
+    pub fn kind_of_printing(&self, at: usize) -> EffectKind {
+        match self.walk.commands[at].output {
+            Output::Shown => EffectKind::Print,
+            Output::Redirected => EffectKind::Read,
+            Output::Captured => self.destinations().of_output(at).kind(),
         }
     }
 

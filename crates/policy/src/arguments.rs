@@ -2,11 +2,16 @@
 
 use crate::call::ShellCall;
 use crate::pattern::{Host, Pattern};
+use crate::released::had_no_options;
+use crate::texts::{Outcome, Texts, all_of};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Error};
 use serde_json::Value;
 use std::cell::OnceCell;
-use steering_shell::{Arguments, Command, resolve_path};
+use std::collections::BTreeMap;
+use steering_effects::{Destination, Destinations};
+use steering_programs::{Program, Programs, canonical_name};
+use steering_shell::{Arg, Arguments, resolve_path};
 
 pub(crate) struct OneOrMany<T>(pub Vec<T>);
 
@@ -41,6 +46,24 @@ pub(crate) struct Tests {
     path: Option<OneOrMany<Pattern>>,
     background: Option<bool>,
     timeout: Option<bool>,
+    #[serde(default)]
+    option: NamedPatterns,
+    #[serde(default)]
+    env: NamedPatterns,
+    #[serde(default, rename = "ownEnv")]
+    own_env: NamedPatterns,
+    stdin: Option<OneOrMany<Pattern>>,
+    reaches: Option<OneOrMany<Audience>>,
+    from: Option<OneOrMany<Form>>,
+}
+
+type NamedPatterns = BTreeMap<String, OneOrMany<Pattern>>;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Audience {
+    Model,
+    Network,
 }
 
 #[derive(Deserialize)]
@@ -70,8 +93,34 @@ pub(crate) struct PackedForm {
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'s, 'a> {
     pub shell: ShellCall<'s, 'a>,
-    pub command: &'s Command<'a>,
+    pub programs: &'s Programs,
+    /// Its index in the walk.
+    pub command: usize,
     pub host: &'s dyn Host,
+    /// Where each command's output ends up, once a test has asked.
+    pub outputs: &'s OnceCell<Vec<Destination>>,
+    /// The rule may have been written for an earlier release.
+    pub is_users_rule: bool,
+}
+
+impl Subject<'_, '_> {
+    fn reaches(&self, audience: Audience) -> bool {
+        let outputs = self.outputs.get_or_init(|| Destinations::new(self.shell.walk, self.programs).into_outputs());
+        match audience {
+            Audience::Model => outputs[self.command].model,
+            Audience::Network => outputs[self.command].network,
+        }
+    }
+
+    pub fn fits(self, form: &Form) -> bool {
+        let command = &self.shell.walk.commands[self.command];
+        form.programs().iter().any(|program| canonical_name(program) == canonical_name(command.program))
+            && form.fits(self, &Arguments::new(self.programs.get(command.program), command.arguments()))
+    }
+
+    fn is_fed_by(self, form: &Form) -> bool {
+        self.shell.walk.sources_of(self.command).into_iter().any(|command| Self { command, ..self }.fits(form))
+    }
 }
 
 /// The reading of the arguments that has a subcommand, and the number of words in that subcommand.
@@ -85,6 +134,10 @@ fn any<T>(values: &Option<OneOrMany<T>>, passes: impl FnMut(&T) -> bool) -> bool
 }
 
 impl Tests {
+    pub fn tests_input(&self) -> bool {
+        self.stdin.is_some()
+    }
+
     /// `None` if no reading has the subcommand that is asked for.
     pub fn reading<'r, 'p, 'a>(&self, arguments: &'r Arguments<'p, 'a>) -> Option<Reading<'r, 'p, 'a>> {
         let Some(paths) = &self.subcommand else { return Some(Reading { arguments, matched: 0 }) };
@@ -95,22 +148,36 @@ impl Tests {
     }
 
     /// `outer` is what a neighbouring test has matched.
-    pub fn pass(&self, subject: Subject, outer: &Reading) -> bool {
-        let Subject { shell, command, host } = subject;
-        self.reading(outer.arguments).is_some_and(|Reading { arguments, matched }| {
-            let operands = || arguments.operands(matched.max(outer.matched)).iter();
-            let paths = || {
-                operands()
-                    .filter(|arg| arg.is_known() && !arg.text.is_empty())
-                    .filter_map(|arg| resolve_path(command.cwd, arg.text))
-            };
-            any(&self.flag, |flag| arguments.has_flag(flag))
-                && self.timeout.is_none_or(|wanted| shell.has_timeout == wanted)
-                && self.background.is_none_or(|wanted| shell.walk.is_left_running(command) == wanted)
-                && any(&self.wrapper, |wanted| command.wrappers().any(|wrapper| wrapper == wanted))
-                && any(&self.operand, |pattern| operands().any(|operand| pattern.is_match(&operand.masked(), host)))
-                && any(&self.path, |pattern| paths().any(|path| pattern.is_match(&path, host)))
-        })
+    pub fn pass(&self, subject: Subject, outer: &Reading) -> Outcome {
+        let Some(Reading { arguments, matched }) = self.reading(outer.arguments) else { return Some(false) };
+        let Subject { shell, host, .. } = subject;
+        let (command, matched) = (&shell.walk.commands[subject.command], matched.max(outer.matched));
+        let any_operand = |passes: &dyn Fn(&Arg) -> bool| {
+            arguments.operands(matched).iter().any(passes)
+                || (subject.is_users_rule
+                    && had_no_options(command.program)
+                    && Arguments::new(&Program::default(), command.arguments()).operands(matched).iter().any(passes))
+        };
+        let path = |arg: &Arg| resolve_path(command.cwd, arg.text).filter(|_| arg.is_known() && !arg.text.is_empty());
+        let passes = any(&self.flag, |flag| arguments.has_flag(flag))
+            && self.timeout.is_none_or(|wanted| shell.has_timeout == wanted)
+            && self.background.is_none_or(|wanted| shell.walk.is_left_running(command) == wanted)
+            && any(&self.wrapper, |wanted| command.wrappers().any(|wrapper| wrapper == wanted))
+            && any(&self.operand, |pattern| any_operand(&|arg| pattern.is_match(&arg.masked(), host)))
+            && any(&self.path, |pattern| any_operand(&|arg| path(arg).is_some_and(|it| pattern.is_match(&it, host))))
+            && any(&self.reaches, |audience| subject.reaches(*audience))
+            && any(&self.from, |form| subject.is_fed_by(form));
+        if passes { self.pass_on_texts(subject, arguments) } else { Some(false) }
+    }
+
+    fn pass_on_texts<'s>(&'s self, subject: Subject<'s, '_>, arguments: &Arguments) -> Outcome {
+        let Subject { shell, programs, command, host, .. } = subject;
+        let texts = |patterns: &'s OneOrMany<Pattern>| Texts { shell, programs, command, host, patterns: &patterns.0 };
+        let options = self.option.iter().map(|(name, patterns)| texts(patterns).option(arguments, name));
+        let variables = self.env.iter().map(|(name, patterns)| texts(patterns).variable(name, || host.variable(name)));
+        let own_variables = self.own_env.iter().map(|(name, patterns)| texts(patterns).variable(name, || None));
+        let input = self.stdin.iter().map(|patterns| texts(patterns).input());
+        all_of(options.chain(variables).chain(own_variables).chain(input))
     }
 }
 
@@ -123,6 +190,10 @@ impl Form {
         }
     }
 
+    pub fn tests_input(&self) -> bool {
+        matches!(self, Self::Tested { tests, and, except, .. } if [&**tests, and].into_iter().chain(except).any(Tests::tests_input))
+    }
+
     pub fn parsed(&self) -> &Self {
         let Self::Packed(packed, parsed) = self else { return self };
         parsed.get_or_init(|| serde_json::from_str(packed.json).expect("the packs' test parses every form"))
@@ -131,8 +202,9 @@ impl Form {
     pub fn fits(&self, subject: Subject, arguments: &Arguments) -> bool {
         let Self::Tested { tests, and, except, .. } = self.parsed() else { return true };
         tests.reading(arguments).is_some_and(|reading| {
-            let pass = |tests: &Tests| tests.pass(subject, &reading);
-            pass(tests) && pass(and) && !except.iter().any(pass)
+            // What is unknown never lets a command through.
+            let may_pass = |tests: &Tests| tests.pass(subject, &reading) != Some(false);
+            may_pass(tests) && may_pass(and) && !except.iter().any(|tests| tests.pass(subject, &reading) == Some(true))
         })
     }
 }

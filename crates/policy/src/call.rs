@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use std::collections::HashMap;
 use steering_effects::{Effect, EffectKind, Filter, Reach, resolve_path};
-use steering_shell::Walk;
+use steering_shell::{Files, Walk};
 
 /// A tool's input fields, as text.
 pub type Fields = HashMap<String, String>;
@@ -30,6 +30,8 @@ pub struct ShellCall<'c, 'a> {
     pub walk: &'c Walk<'a>,
     /// The tool itself ends the command after some time.
     pub has_timeout: bool,
+    /// For what a command reads, such as a file of SQL.
+    pub files: Option<&'c dyn Files>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

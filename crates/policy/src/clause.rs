@@ -57,7 +57,9 @@ impl Test {
             // A malformed list is false, as an empty one is.
             "cwd" => Self::Cwd(patterns().unwrap_or_default()),
             "missing" | "happened" => Self::Missing(Missing::deserialize(value)?),
-            "subcommand" | "flag" | "operand" => Self::Arguments(Tests::deserialize(json!({ key: value }))?),
+            "subcommand" | "flag" | "operand" | "option" | "env" | "stdin" | "reaches" => {
+                Self::Arguments(Tests::deserialize(json!({ key: value }))?)
+            }
             "not" => Self::Not(Clause::deserialize(value)?),
             _ => return Err(serde::de::Error::custom("there is no such test")),
         })
@@ -71,6 +73,10 @@ impl Clause {
             .iter()
             .flat_map(|leaf| if let Test::Not(inner) = &leaf.test { inner.all_tests() } else { vec![&leaf.test] })
             .collect()
+    }
+
+    pub fn tests_input(&self) -> bool {
+        self.all_tests().iter().any(|test| matches!(test, Test::Arguments(tests) if tests.tests_input()))
     }
 
     pub fn has_function(&self) -> bool {

@@ -23,9 +23,11 @@ use crate::screen::Candidate;
 use crate::target::target_of;
 use crate::why_missing;
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
-use steering_shell::{Arguments, Command, Standing};
+use steering_effects::Destination;
+use steering_shell::{Command, Standing};
 
 pub enum Need {
     /// Call one of the user's functions on a candidate.
@@ -127,6 +129,7 @@ pub struct Evaluation {
     settled_rule: Option<usize>,
     asked: Option<Question>,
     answers: FxHashMap<Question, Answer>,
+    outputs: OnceCell<Vec<Destination>>,
     proofs: FxHashMap<Proof, Vec<Mark>>,
     /// What the tests of the current task have noted.
     notes: Vec<Note>,
@@ -423,13 +426,21 @@ impl<'r> Run<'r, '_> {
                 let cwd = self.command.map_or(Some(self.call.cwd), |command| command.cwd);
                 cwd.map(|cwd| patterns.iter().any(|pattern| pattern.is_match(cwd, self.host)))
             }
-            Test::Arguments(tests) => Some(self.call.shell().zip(self.command).is_some_and(|(shell, command)| {
-                let arguments = Arguments::new(self.policy.programs.get(command.program), command.arguments());
+            Test::Arguments(tests) => {
+                let Some((shell, command)) = self.call.shell().zip(self.evaluation.candidates[self.index].command)
+                else {
+                    return Ok(Some(false));
+                };
+                let arguments = self.policy.arguments_of(&shell.walk.commands[command]);
                 let neighbours = clause.argument_tests().chain(self.rule.when.argument_tests());
                 let longest = neighbours.filter_map(|tests| tests.reading(&arguments)).max_by_key(|own| own.matched);
                 let reading = longest.unwrap_or(Reading { arguments: &arguments, matched: 0 });
-                tests.pass(Subject { shell, command, host: self.host }, &reading)
-            })),
+                let (programs, host, outputs) = (&self.policy.programs, self.host, &self.evaluation.outputs);
+                tests.pass(
+                    Subject { shell, programs, command, host, outputs, is_users_rule: !self.rule.built_in },
+                    &reading,
+                )
+            }
             Test::Not(inner) => {
                 let verdicts = inner
                     .leaves

@@ -1,5 +1,6 @@
 //! A compiled config.
 
+use crate::arguments::Form;
 use crate::call::{Operation, ToolCall};
 use crate::config::Config;
 use crate::observers::Observers;
@@ -9,7 +10,7 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 use std::cell::RefCell;
 use std::sync::Arc;
-use steering_effects::{Effects, Wanted, effects_of};
+use steering_effects::{Effects, Wanted, effects_with_files};
 use steering_programs::{Programs, canonical_name};
 use steering_shell::{Arguments, Command, WalkOptions};
 use steering_workspace::survey::Watches;
@@ -25,10 +26,14 @@ pub struct Policy {
     pub(crate) patterns: PatternSet,
     /// Bash rules with neither.
     pub(crate) unconditional: Vec<usize>,
+    /// Bash rules on what is destroyed.
+    pub(crate) on_resources: Vec<usize>,
     /// The file rules, and the effects that one of them could cover.
     pub(crate) watches: Arc<Watches>,
     pub(crate) watched: Wanted,
     pub(crate) opaque_rule: Option<usize>,
+    /// Some rule has `stdin`, so what `cat file |` feeds must be followed.
+    tests_input: bool,
     /// Reused for each command's text.
     pub(crate) text: RefCell<String>,
 }
@@ -58,15 +63,23 @@ impl Policy {
         let file_rules = rules.iter_mut().enumerate().filter(|(_, rule)| rule.is_on_files());
         let all = file_rules.map(|(index, rule)| rule.take_watch(index)).collect();
         let watches = Watches { all, home: env.get("HOME").cloned() };
+        let mut on_resources = Vec::new();
         let mut programs = Programs::new(&cli_descriptors);
         let (mut by_program, mut patterned, mut unconditional) =
             (FxHashMap::<_, Vec<_>>::default(), Vec::new(), Vec::new());
         for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.is_on_commands()) {
+            if rule.destroys.is_some() {
+                on_resources.push(index);
+                continue;
+            }
             match (&rule.command, &rule.pattern) {
                 (Some(forms), _) => {
                     for (at, form) in forms.0.iter().enumerate() {
                         for program in form.programs() {
-                            programs.note_named_by_rule(program);
+                            // `yarn shutdown` is a script. Those of a pack's programs that come in packages say so.
+                            if !matches!(form, Form::Packed(..)) {
+                                programs.note_named_by_rule(program);
+                            }
                             let forms = by_program.entry(canonical_name(program).into_owned()).or_default();
                             forms.push(FormId { rule: index, form: at });
                         }
@@ -80,10 +93,12 @@ impl Policy {
         Ok(Self {
             patterns: PatternSet::new(patterned),
             observers: Observers::new(observers, &history_tests.collect::<Vec<_>>()),
-            watched: watches.wanted(),
+            watched: Wanted { changes: watches.wanted().changes || !on_resources.is_empty(), ..watches.wanted() },
+            on_resources,
             watches: Arc::new(watches),
             env: env.into_iter().collect(),
             text: RefCell::default(),
+            tests_input: rules.iter().any(Rule::tests_input),
             programs,
             rules,
             by_program,
@@ -94,7 +109,7 @@ impl Policy {
 
     /// For a verdict. To learn all of a call's effects, set `follows_lists` too.
     pub fn walk_options<'s>(&'s self, cwd: &'s str, prefix: Option<&'s str>) -> WalkOptions<'s> {
-        let follows_lists = !self.watches.all.is_empty();
+        let follows_lists = self.watched != Wanted::default() || self.tests_input;
         WalkOptions { cwd, env: &self.env, prefix, programs: &self.programs, follows_lists, files: None }
     }
 
@@ -104,7 +119,7 @@ impl Policy {
 
     pub fn effects(&self, call: &ToolCall, wanted: Wanted) -> Effects {
         match call.operation {
-            Operation::Shell(shell) => effects_of(shell.walk, &self.programs, wanted),
+            Operation::Shell(shell) => effects_with_files(shell.walk, &self.programs, wanted, shell.files),
             Operation::Files(files) => {
                 let wanted = files.iter().filter(|file| wanted.has(file.kind));
                 Effects { list: wanted.map(|file| file.effect(call.cwd)).collect(), complete: true }
@@ -118,6 +133,7 @@ impl Policy {
         !(self.by_program.is_empty()
             && self.patterns.is_empty()
             && self.unconditional.is_empty()
+            && self.on_resources.is_empty()
             && self.watches.all.is_empty())
             || self.opaque_rule.is_some()
     }

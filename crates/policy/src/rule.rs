@@ -2,6 +2,7 @@
 
 use crate::arguments::{Form, OneOrMany};
 use crate::clause::Clause;
+use crate::destroys::Destroys;
 use crate::function::Function;
 use crate::pattern::{Host, Pattern};
 use crate::tool_path::ToolPath;
@@ -43,6 +44,7 @@ pub struct Rule {
     pub(crate) tool: String,
     pub(crate) field: Option<String>,
     pub(crate) command: Option<OneOrMany<Form>>,
+    pub(crate) destroys: Option<Destroys>,
     pub(crate) pattern: Option<Pattern>,
     pub(crate) requires: Option<Check>,
     pub(crate) unless: Option<Check>,
@@ -102,6 +104,10 @@ impl Rule {
 
     pub(crate) fn is_on_files(&self) -> bool {
         self.tool == "file"
+    }
+
+    pub(crate) fn tests_input(&self) -> bool {
+        self.command.iter().flat_map(|forms| &forms.0).any(Form::tests_input) || self.clauses().any(Clause::tests_input)
     }
 
     pub(crate) fn clauses(&self) -> impl Iterator<Item = &Clause> {

@@ -1,15 +1,16 @@
 //! The first pass over a call: which rules come near it at all.
 
 use crate::arguments::{Form, Subject};
-use crate::call::{ShellCall, ToolCall};
+use crate::call::ToolCall;
+use crate::destroys::describe;
 use crate::notes::{Note, quoted};
 use crate::pattern::Host;
 use crate::policy::{FormId, Policy};
 use crate::rule::Rule;
 use crate::tool_path::ToolPath;
-use steering_effects::removals_if_empty;
+use std::cell::OnceCell;
+use steering_effects::{Effect, Target, Wanted, removals_if_empty};
 use steering_programs::canonical_name;
-use steering_shell::Arguments;
 use steering_workspace::survey::{Detail, Hit, Survey};
 
 /// A rule that has passed every test on a call that needs only text.
@@ -50,7 +51,11 @@ impl Policy {
         let mut candidates = Vec::new();
         match call.shell() {
             Some(shell) => {
-                (0..shell.walk.commands.len()).for_each(|at| self.screen_command(shell, at, host, &mut candidates));
+                let (programs, outputs) = (&self.programs, &OnceCell::new());
+                for command in 0..shell.walk.commands.len() {
+                    let subject = Subject { shell, programs, command, host, outputs, is_users_rule: false };
+                    self.screen_command(subject, &mut candidates);
+                }
                 // Another shell's tool may have rules under its own name as well.
                 if call.tool != "bash" {
                     self.screen_tool(call, host, &mut candidates);
@@ -58,7 +63,12 @@ impl Policy {
             }
             None => self.screen_tool(call, host, &mut candidates),
         }
-        let mut effects = if self.watches.all.is_empty() { Vec::new() } else { self.effects(call, self.watched).list };
+        let mut effects =
+            if self.watched == Wanted::default() { Vec::new() } else { self.effects(call, self.watched).list };
+        self.screen_resources(call, &effects, host, &mut candidates);
+        if self.watches.all.is_empty() {
+            effects.clear();
+        }
         if let Some(walk) = call.walk().filter(|_| !effects.is_empty() && self.watches.asks_about_empty_variables()) {
             effects.extend(removals_if_empty(walk, &self.programs, &effects));
         }
@@ -78,12 +88,13 @@ impl Policy {
         })
     }
 
-    fn screen_command(&self, shell: ShellCall, at: usize, host: &dyn Host, found: &mut Vec<Candidate>) {
+    fn screen_command(&self, subject: Subject, found: &mut Vec<Candidate>) {
+        let Subject { shell, command: at, host, .. } = subject;
         let (walk, command) = (shell.walk, &shell.walk.commands[at]);
         let mut named = self
             .by_program
             .get(&*canonical_name(command.program))
-            .map_or_else(Vec::new, |forms| self.fitting(forms, Subject { shell, command, host }));
+            .map_or_else(Vec::new, |forms| self.fitting(forms, subject));
         named.extend(&self.unconditional);
         let opaque_rule = self.opaque_rule.filter(|_| command.opaque);
         if named.is_empty() && self.patterns.is_empty() && opaque_rule.is_none() {
@@ -109,13 +120,44 @@ impl Policy {
         }
     }
 
+    /// A rule with `destroys` fires on each command that destroys such a resource, and fits the rest of the rule.
+    fn screen_resources(&self, call: &ToolCall, effects: &[Effect], host: &dyn Host, found: &mut Vec<Candidate>) {
+        let has_resource = |effect: &Effect| matches!(effect.target, Target::Resource(_));
+        let Some(shell) = call.shell().filter(|_| effects.iter().any(has_resource)) else { return };
+        let (programs, outputs) = (&self.programs, &OnceCell::new());
+        for &index in &self.on_resources {
+            let rule = &self.rules[index];
+            let kept =
+                [call.cwd, rule.root.as_deref().unwrap_or(call.cwd), self.watches.home.as_deref().unwrap_or(call.cwd)];
+            for effects in effects.chunk_by(|a, b| a.command == b.command) {
+                let covered = effects.iter().filter_map(|effect| match &effect.target {
+                    Target::Resource(resource) if rule.destroys.as_ref()?.covers(resource, &kept, host) => {
+                        Some(describe(resource))
+                    }
+                    _ => None,
+                });
+                let lost: Vec<_> = covered.collect();
+                let Some(at) = effects[0].command.filter(|_| !lost.is_empty()) else { continue };
+                let subject = Subject { shell, programs, command: at, host, outputs, is_users_rule: !rule.built_in };
+                let text = shell.walk.commands[at].text(&shell.walk.holes);
+                if rule.command.as_ref().is_none_or(|forms| forms.0.iter().any(|form| subject.fits(form)))
+                    && rule.pattern.as_ref().is_none_or(|pattern| pattern.is_match(&text, host))
+                    && rule.admits(&text, host)
+                {
+                    let notes = vec![Note::listing("This would be lost", &lost, lost.len())];
+                    found.push(Candidate { notes, ..Candidate::new(index, Some(at), text) });
+                }
+            }
+        }
+    }
+
     fn fitting(&self, forms: &[FormId], subject: Subject) -> Vec<usize> {
-        let arguments = Arguments::new(self.programs.get(subject.command.program), subject.command.arguments());
+        let arguments = self.arguments_of(&subject.shell.walk.commands[subject.command]);
         let fits = |FormId { rule, form }: &&FormId| {
-            let Rule { command: forms, when, .. } = &self.rules[*rule];
+            let Rule { command: forms, when, built_in, .. } = &self.rules[*rule];
             let form: Option<&Form> = forms.as_ref().map(|forms| &forms.0[*form]);
             // Looking at `when.subcommand` here spares most commands an evaluation.
-            form.is_some_and(|form| form.fits(subject, &arguments))
+            form.is_some_and(|form| form.fits(Subject { is_users_rule: !built_in, ..subject }, &arguments))
                 && when.argument_tests().all(|tests| tests.reading(&arguments).is_some())
         };
         forms.iter().filter(fits).map(|id| id.rule).collect()

@@ -170,7 +170,7 @@ impl Program {
             read: kinds().any(EffectKind::reads),
             write: kinds().any(|kind| !kind.reads()) || self.runs.kind == Runs::Find || self.input.is_some(),
             list: !self.lists.is_empty(),
-            take_list: self.effects.iter().flatten().any(|effect| effect.listed.is_some()),
+            take_list: self.input.is_some() || self.effects.iter().flatten().any(|effect| effect.listed.is_some()),
         };
         self.subcommands.iter().fold(own, |all, (_, Self { can, .. })| Abilities {
             run: all.run || can.run,

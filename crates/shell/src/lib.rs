@@ -10,8 +10,8 @@ pub use bumpalo::Bump as Arena;
 pub use limits::{Limit, MAX_SCRIPT_BYTES};
 pub use walk::{
     Arg, Command, Dialect, FileAt, Files, History, Holes, ListSource, Listed, Listing, ListingId, Listings, Output,
-    Redirection, Source, SourceId, Span, Standing, Step, StepId, Tracked, Trackers, Trail, Unread, Update, Variable,
-    Walk, WalkOptions, offset_in, resolve_path, walk, walk_in,
+    Redirection, Source, SourceId, Span, Standing, Step, StepId, StreamId, Tracked, Trackers, Trail, Unread, Update,
+    Variable, Walk, WalkOptions, holes_in, offset_in, resolve_path, walk, walk_in,
 };
 
 /// A command's arguments, read by its program's spec.

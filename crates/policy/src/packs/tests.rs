@@ -86,7 +86,7 @@ fn fires(rule: &PackRule, example: &Example, scene: &Scene) -> bool {
     let config =
         json!({ "packRules": [{ "name": rule.name, "root": cwd }], "env": { "HOME": scene.home, "USER": "dev" } });
     let policy = serde_json::from_value(config).and_then(Policy::new).unwrap();
-    let arena = Arena::new();
+    let (arena, project_files) = (Arena::new(), steering_workspace::scripts::ProjectFiles::new(cwd));
     let walked = |command| steering_shell::walk(&arena, command, &policy.walk_options(cwd, None), None).unwrap();
     let walk = example.command.as_deref().map(walked);
     let tools = [
@@ -100,7 +100,8 @@ fn fires(rule: &PackRule, example: &Example, scene: &Scene) -> bool {
     };
     let files: Vec<FileOperation> = tools.into_iter().filter_map(operation).collect();
     assert!(walk.is_some() || !files.is_empty(), "an example of {} has no call", rule.name);
-    let shell = walk.as_ref().map(|walk| Operation::Shell(ShellCall { walk, has_timeout: false }));
+    let shell =
+        walk.as_ref().map(|walk| Operation::Shell(ShellCall { walk, has_timeout: false, files: Some(&project_files) }));
     let tool = if shell.is_some() { "bash" } else { "files" };
     let call = ToolCall { tool, cwd, fields: &Fields::new(), operation: shell.unwrap_or(Operation::Files(&files)) };
 

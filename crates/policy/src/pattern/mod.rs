@@ -17,6 +17,11 @@ use translate::{Exactness, Translation, translate};
 pub trait Host {
     /// Runs a pattern that has no exact translation, as JavaScript does.
     fn confirm(&self, pattern: &Pattern, text: &str) -> bool;
+
+    /// A variable of the environment that calls inherit.
+    fn variable(&self, _name: &str) -> Option<String> {
+        None
+    }
 }
 
 #[derive(Deserialize)]

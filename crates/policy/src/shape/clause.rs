@@ -1,7 +1,10 @@
 //! A `when` clause, in a rule and in an exemption.
 
 use super::check::{Field, Place, Shape};
-use super::table::{ARGUMENT_KEYS, LATER_COMMAND_KEYS, LATER_KEYS, MISSING_FIELDS, ON_UNKNOWN, RESERVED_KEYS, SCOPES};
+use super::table::{
+    ARGUMENT_KEYS, LATER_ARGUMENT_KEYS, LATER_COMMAND_KEYS, LATER_KEYS, MISSING_FIELDS, ON_UNKNOWN, RESERVED_KEYS,
+    SCOPES,
+};
 use super::{Fault, Kind, Part, Severity, nearest};
 use serde::Deserialize;
 
@@ -79,11 +82,13 @@ fn check_leaf(key: &str, place: Place) -> Vec<Fault> {
     if let Some(shape) = shape_of(&[RESERVED_KEYS, LATER_KEYS], key) {
         return place.check(&shape);
     }
-    match shape_of(&[ARGUMENT_KEYS, LATER_COMMAND_KEYS], key) {
+    match shape_of(&[ARGUMENT_KEYS, LATER_ARGUMENT_KEYS, LATER_COMMAND_KEYS], key) {
         Some(_) if place.judged == Judged::Other => place.fault(Severity::Unusable, "needs a bash rule"),
         Some(shape) => place.check(&shape),
         None => {
-            let built_in = [RESERVED_KEYS, ARGUMENT_KEYS, LATER_KEYS, LATER_COMMAND_KEYS].into_iter().flatten();
+            let built_in = [RESERVED_KEYS, ARGUMENT_KEYS, LATER_KEYS, LATER_ARGUMENT_KEYS, LATER_COMMAND_KEYS]
+                .into_iter()
+                .flatten();
             let known = built_in.map(|field| field.name).chain(["not"]).chain(predicates.iter().map(String::as_str));
             let near = nearest(key, known).map(|near| format!(" (did you mean \"{near}\"?)")).unwrap_or_default();
             place.fault(Severity::Unusable, format!("is not a built-in key, and no plugin registers it{near}"))

@@ -2,7 +2,7 @@
 
 use super::check::{Field, Place, Shape, optional};
 use super::given::quoted;
-use super::table::{CALL, KINDS, OTHER_TOOL, RULE, STANDALONE_RULE};
+use super::table::{CALL, FORMS, KINDS, NAMED_PATTERNS, OTHER_TOOL, RULE, STANDALONE_RULE};
 use super::{Fault, Judged, Part, Severity, nearest};
 
 fn fields_for(tool: &str) -> Option<&'static [Field]> {
@@ -15,7 +15,7 @@ pub(super) fn check(rule: Place) -> Vec<Fault> {
     }
     let tool = rule.value.text("tool").unwrap_or_default();
     let judged = rule.surroundings.judged.unwrap_or(match tool.as_str() {
-        "bash" if rule.value.has("command") => Judged::Command,
+        "bash" if rule.value.has("command") || rule.value.has("destroys") => Judged::Command,
         "bash" => Judged::Pattern,
         _ => Judged::Other,
     });
@@ -61,6 +61,22 @@ fn mistyped_tool(rule: Place, tool: &str, matchers: &[&str]) -> Vec<Fault> {
         return Vec::new();
     }
     rule.at("tool", |place| place.fault(Severity::Suspect, format!("is {} (did you mean \"{near}\"?)", quoted(tool))))
+}
+
+/// A form's `from`. The source of a source is a source too, so nothing is gained by nesting it.
+pub(super) fn sources(place: Place) -> Vec<Fault> {
+    if place.field.matches(".from").count() > 1 {
+        return place.fault(Severity::Unusable, "cannot stand inside another from");
+    }
+    place.check(&FORMS)
+}
+
+pub(super) fn options(place: Place) -> Vec<Fault> {
+    let mut faults = place.check(&NAMED_PATTERNS);
+    for name in place.value.keys().iter().filter(|name| place.value.is_object() && !name.starts_with('-')) {
+        faults.extend(place.at(name, |it| it.fault(Severity::Unusable, r#"is no option such as "-n" or "--context""#)));
+    }
+    faults
 }
 
 /// A call in an example, which may have `more` fields.

@@ -42,15 +42,20 @@ const FORM_TESTS: &[Field] = &[
     optional("path", PATTERNS),
     optional("background", Boolean),
     optional("timeout", Boolean),
+    optional("ownEnv", NAMED_PATTERNS),
+    optional("from", Custom(rule::sources)),
 ];
 
-const TESTS: Shape = Fields(&[ARGUMENT_KEYS, FORM_TESTS]);
+const TESTS: Shape = Fields(&[ARGUMENT_KEYS, LATER_ARGUMENT_KEYS, FORM_TESTS]);
+pub(super) const NAMED_PATTERNS: Shape = Table(&PATTERNS);
+pub(super) const FORMS: Shape = OneOrMore(&Either(is_object, &FORM, &Word));
 
 /// An ignored test would change what a form matches, so no unknown key is let through.
 const FORM: Shape = Graded(
     Unusable,
     &Fields(&[
         ARGUMENT_KEYS,
+        LATER_ARGUMENT_KEYS,
         FORM_TESTS,
         &[required("program", NAMES), optional("and", TESTS), optional("except", List(&TESTS))],
     ]),
@@ -72,6 +77,14 @@ pub(super) const LATER_KEYS: &[Field] = &[];
 /// The same, for bash rules alone.
 pub(super) const LATER_COMMAND_KEYS: &[Field] =
     &[optional("pushesTo", PATTERNS_OR_OBJECT), optional("kubeContext", PATTERNS_OR_OBJECT)];
+
+/// The same, and they are tests of a form too.
+pub(super) const LATER_ARGUMENT_KEYS: &[Field] = &[
+    optional("option", Custom(rule::options)),
+    optional("env", NAMED_PATTERNS),
+    optional("stdin", PATTERNS),
+    optional("reaches", OneOrMore(&Choice(&["model", "network"]))),
+];
 
 /// Anything but "allow" blocks, so a slip here leaves the rule at its strictest.
 pub(super) const ON_UNKNOWN: Shape = Graded(Suspect, &Choice(&["allow", "block"]));
@@ -121,8 +134,14 @@ pub(super) const STANDALONE_RULE: &[Field] = &[
     optional("exemptions", List(&Custom(clause::check))),
 ];
 
+const DESTROYS: Shape = Graded(
+    Unusable,
+    &Fields(&[&[required("resource", NAMES), optional("exceptIn", PATTERNS), optional("exceptTemporary", Boolean)]]),
+);
+
 const BASH_RULE: &[Field] = &[
-    optional("command", OneOrMore(&Either(is_object, &FORM, &Word))),
+    optional("command", FORMS),
+    optional("destroys", Either(is_object, &DESTROYS, &NAMES)),
     optional("field", Graded(Suspect, &Choice(&["command"]))),
     optional("pattern", Pattern),
 ];
@@ -155,6 +174,7 @@ const FILE_RULE: &[Field] = &[
     optional("places", FilledList(&Choice(PLACES))),
     optional("existing", Boolean),
     optional("tracked", Boolean),
+    optional("searches", Boolean),
     optional("onBranch", NAMES),
     optional("unsaved", TRUE),
     optional("ifEmpty", TRUE),

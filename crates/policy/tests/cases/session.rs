@@ -38,7 +38,7 @@ impl Session {
     fn with_call<T>(&self, command: &str, work: impl FnOnce(&ToolCall) -> T) -> T {
         let arena = Arena::new();
         let walk = walk(&arena, command, &self.policy.walk_options(&self.cwd, None), None).unwrap();
-        let operation = Operation::Shell(ShellCall { walk: &walk, has_timeout: false });
+        let operation = Operation::Shell(ShellCall { walk: &walk, has_timeout: false, files: None });
         work(&ToolCall { tool: "bash", cwd: &self.cwd, fields: &Fields::new(), operation })
     }
 

@@ -34,6 +34,11 @@ impl Loss {
         Self { resource, name: shown(name), database: database.map(shown) }
     }
 
+    /// Unknown statements are taken to be harmless, but unknown manifests are still deleted.
+    pub fn of_unknown(language: Language, source: &str) -> Option<Self> {
+        (language == Language::Kubernetes).then(|| Self::new("workload", source, None))
+    }
+
     /// Text past the limit might destroy anything.
     pub fn past_limit(language: Language) -> Self {
         let resource = if language == Language::Kubernetes { "workload" } else { "database" };

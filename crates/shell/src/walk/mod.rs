@@ -7,6 +7,7 @@ mod output;
 mod scripts;
 mod spans;
 mod state;
+mod streams;
 mod surroundings;
 mod trace;
 mod words;
@@ -17,6 +18,7 @@ pub use output::{Arg, Command, Redirection, Walk};
 pub use scripts::{FileAt, Files, History, Standing, Trail, Unread};
 pub use spans::{Source, SourceId, Span, offset_in};
 pub use state::trackers::{Tracked, Trackers, Update};
+pub use streams::{StreamId, holes_in};
 pub use surroundings::{Output, Variable};
 pub use trace::{Step, StepId};
 pub use words::holes::Holes;
@@ -55,6 +57,7 @@ pub(crate) struct Walker<'a, 'h> {
     steps: ArenaVec<'a, Step>,
     holes: Holes<'a>,
     listings: Listings<'a>,
+    streams: streams::Streams<'a>,
     names: Names<'a>,
     position: u32,
     place: Place<'a>,
@@ -159,6 +162,7 @@ pub fn walk_in<'a>(
         steps: ArenaVec::with_capacity_in(24, arena),
         holes: Holes::default(),
         listings: Listings::default(),
+        streams: Default::default(),
         names: Names::default(),
         position: 0,
         place: Place::default(),
@@ -174,7 +178,7 @@ pub fn walk_in<'a>(
         Dialect::Powershell => walker.powershell_call(start),
     };
     let end = walker.finish_shell(flow);
-    let Walker { commands, steps, holes, listings, names, parsed, pipes, scripts, .. } = walker;
+    let Walker { commands, steps, holes, listings, streams, names, parsed, pipes, scripts, .. } = walker;
     let (success, failure) = (end.ok.map(|state| state.step), end.failed.map(|state| state.step));
     let (errors, comments, steps) = (script.errors, script.comments, steps.into_bump_slice());
     let parsed = parsed.into_bump_slice();
@@ -193,6 +197,7 @@ pub fn walk_in<'a>(
         failure,
         holes,
         listings,
+        streams,
         names,
         parsed,
         pipes,
@@ -221,6 +226,7 @@ impl<'a> Walker<'a, '_> {
         let flow = self.node(script.body, state);
         let after = self.regardless(flow).unwrap_or(state);
         self.commands.clear();
+        self.streams = Default::default();
         self.scripts.forget_commands();
         self.steps.fill(Step::Start);
         self.jumps = Jumps { trapped: self.jumps.trapped.map(|state| State { step, ..state }), ..Jumps::default() };

@@ -31,6 +31,7 @@ pub struct Walk<'a> {
     pub failure: Option<StepId>,
     pub holes: Holes<'a>,
     pub listings: Listings<'a>,
+    pub(crate) streams: super::streams::Streams<'a>,
     pub names: Names<'a>,
     pub(crate) parsed: &'a [&'a Simple<'a>],
     pub(crate) pipes: FxHashMap<&'a str, Values<'a>>,

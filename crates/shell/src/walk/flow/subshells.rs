@@ -83,8 +83,10 @@ impl<'a> Walker<'a, '_> {
                 || members[1..].iter().any(|member| self.may_use_list(member)));
         let mut place = self.place;
         let (mut successes, mut can_succeed, mut can_fail) = (Vec::new(), true, false);
+        let mut starts = bumpalo::collections::Vec::with_capacity_in(members.len(), self.arena);
         for member in feeders {
             let first = self.commands.len();
+            starts.push(first);
             let (flow, printed) =
                 self.at(Place { follows_lists: is_used, ..place }, |walker| walker.capture(member, state));
             (place.stdin, place.input_file, place.input_realm) = (Some(printed), None, place.realm);
@@ -99,7 +101,9 @@ impl<'a> Walker<'a, '_> {
                 None => State { step: self.detached_step(state, first), ..state },
             };
         }
+        starts.push(self.commands.len());
         let mut flow = self.at(place, |walker| walker.subshell(state, |walker, state| walker.node(last, state)));
+        self.note_pipeline(&starts);
         if can_fail {
             flow.failed = Flow::new(None, self.regardless(flow)).failed;
         }

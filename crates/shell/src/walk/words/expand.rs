@@ -275,11 +275,14 @@ impl<'a> Walker<'a, '_> {
     }
 
     fn command_output(&mut self, reading: &mut Reading<'a>, body: &'a Node<'a>, raw: &'a str) -> &'a str {
+        let first = self.commands.len();
         let Substitution { printed, ends, after } = self.substitute(reading, body, self.place);
         (reading.substituted, reading.state.step) = (Some(ends), after);
         let text = reading.pick(printed).text(self.arena, self.budget).unwrap_or(ANYTHING).trim_end_matches('\n');
         let is_unknown = self.is_unknown_output(text) || is_one_hole(text) && text != super::holes::NONZERO;
-        if is_unknown { self.respelled(text, raw) } else { text }
+        let text = if is_unknown { self.respelled(text, raw) } else { text };
+        self.note_substitution(first, text);
+        text
     }
 
     fn process_substitution(&mut self, reading: &mut Reading<'a>, body: &'a Node<'a>, raw: &'a str) -> &'a str {
@@ -289,6 +292,7 @@ impl<'a> Walker<'a, '_> {
         reading.state = State { step: self.detached_step(reading.state, first), ..reading.state };
         let path = self.holes.fresh(self.arena, raw);
         self.pipes.insert(path, printed);
+        self.note_substitution(first, path);
         path
     }
 }
