@@ -110,7 +110,7 @@ fn fires(rule: &PackRule, example: &Example, scene: &Scene) -> bool {
         screening.candidates.extend(policy.admit(survey.run(Default::default()).unwrap(), &NoJavaScript));
     }
     let session = Session { history: &History::default(), agent_loop: 0, pending_events: &[] };
-    match Evaluation::new(policy, &call, screening.candidates).resume(
+    match Evaluation::new(&policy, &call, screening.candidates).resume(
         &policy,
         &call,
         &NoJavaScript,
