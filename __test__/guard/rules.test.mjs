@@ -115,7 +115,7 @@ test("S1: a function that throws harms only its own rule, and a tracker that thr
   assert.match(await reason({ toolName: "bash", input: {} }), /^\[steering:engine@internal\].*not a string/);
 });
 
-test("S2: a callback reads back what it has just appended", async () => {
+test("a callback reads back what it has just appended", async () => {
   const counts = [];
   const requires = ({ findEntries, appendEntry }) => {
     counts.push(findEntries("note").length);
@@ -127,7 +127,7 @@ test("S2: a callback reads back what it has just appended", async () => {
   assert.deepEqual(counts, [0, 1]);
 });
 
-test("E1: a rule sees the entries that an earlier rule wrote in the same call", async () => {
+test("a rule sees the entries that an earlier rule wrote in the same call", async () => {
   const missing = { event: "note", in: "agent_loop" };
   const writer = bashRule("writer", {
     pattern: /^a/,
