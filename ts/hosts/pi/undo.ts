@@ -12,7 +12,7 @@ const CONFIRM = "Undo this call";
 const OLDER = "Older calls…";
 /** pi puts an arrow before the chosen row. */
 const ARROW = 3;
-const MAX_REPORT_ROWS = 40;
+const MAX_REPORT_ROWS = 16;
 
 /** Gives the text to show at the end. */
 export async function runUndo(given: string, ctx: Context): Promise<string> {

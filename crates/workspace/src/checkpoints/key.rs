@@ -23,7 +23,10 @@ impl Key {
     pub fn of_bytes(bytes: &[u8]) -> Self {
         let mut text = String::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {
-            text.push_str(&chunk.valid().replace('%', "%25"));
+            match chunk.valid() {
+                valid if valid.contains('%') => text.push_str(&valid.replace('%', "%25")),
+                valid => text.push_str(valid),
+            }
             chunk.invalid().iter().for_each(|byte| _ = write!(text, "%{byte:02X}"));
         }
         Self(text)
@@ -41,6 +44,13 @@ impl Key {
 
     pub fn path(&self, root: &Path) -> PathBuf {
         root.join(self.bytes().to_os_str_lossy()).components().collect()
+    }
+
+    /// Whether both are in one folder.
+    pub fn is_beside(&self, other: &Self) -> bool {
+        let [one, another] =
+            [self, other].map(|key| key.0.rfind(['/', std::path::MAIN_SEPARATOR]).map(|end| &key.0[..end]));
+        one == another
     }
 
     pub fn shown(&self) -> String {

@@ -1,6 +1,7 @@
 //! Whose work it is. One session's looks at a project form a line, and each change between two of them is put down to
 //! the call that was running then, or else to the user. Whatever is in doubt is the user's.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -95,7 +96,7 @@ impl Ledger {
                 seen.owner = Owner::Agent;
             }
         }
-        let origins = Origins::of(&old, &self.departed);
+        let origins = LazyCell::new(|| Origins::of(&old, &self.departed));
         for (key, unsaved) in &look.files {
             let (state, known) = (unsaved.state.clone(), old.get(key));
             if let Some(known) = known.filter(|known| known.state.is_same(&state)) {
@@ -123,6 +124,7 @@ impl Ledger {
             };
             self.files.insert(key.clone(), Seen { state, owner, stored: false });
         }
+        drop(origins);
         let departed = old.into_iter().filter(|(key, seen)| seen.is_users_content() && !self.files.contains_key(key));
         self.departed.extend(departed.filter_map(|(_, seen)| seen.state.content));
         self.departed.drain(..self.departed.len().saturating_sub(MAX_DEPARTED));

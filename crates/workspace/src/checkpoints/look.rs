@@ -32,15 +32,17 @@ pub(super) struct State {
 }
 
 impl State {
-    /// Reads the file, unless it is larger than `max_size` or `known` still holds.
-    pub fn of(path: &Path, stamp: Option<Stamp>, known: Option<&Self>, max_size: u64) -> Self {
+    /// Reads the file, unless it is larger than `max_size`.
+    pub fn of(path: &Path, stamp: Option<Stamp>, max_size: u64) -> Self {
         let Some(found) = stamp else { return Self::default() };
-        if let Some(known) = known.filter(|it| it.stamp == stamp && it.content.is_some() && !found.is_racy(it.read)) {
-            return known.clone();
-        }
         let read = Stamp::now();
         let hash = || pipe(open_content(path, found.kind)?.take(found.size), io::sink());
         Self { stamp, content: if found.size <= max_size { hash().ok() } else { None }, read }
+    }
+
+    /// Whether a file with this stamp has this content, with no need to read it.
+    pub fn holds_for(&self, stamp: Option<Stamp>) -> bool {
+        self.stamp == stamp && self.content.is_some() && stamp.is_some_and(|stamp| !stamp.is_racy(self.read))
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
@@ -137,7 +139,9 @@ impl Look {
         }
         for (key, unsaved) in files.into_iter().take_while(|_| !cancel.is_cancelled()) {
             if let Some(left) = room.checked_sub(size(unsaved)) {
-                unsaved.state = State::of(&key.path(&self.root), unsaved.state.stamp, known(key), limits.file);
+                let stamp = unsaved.state.stamp;
+                let kept = known(key).filter(|known| known.holds_for(stamp)).cloned();
+                unsaved.state = kept.unwrap_or_else(|| State::of(&key.path(&self.root), stamp, limits.file));
                 room = left;
             }
         }
@@ -152,6 +156,10 @@ impl Look {
 
     /// The id of the file in the index.
     pub fn indexed(&self, key: &Key) -> Option<String> {
+        if self.files.get(key).and_then(|unsaved| unsaved.change).is_some_and(|change| change.disk == OnDisk::Untracked)
+        {
+            return None;
+        }
         let (status, relative) = self.place_of(key)?;
         Some(status.indexed(relative.as_ref())?.to_string())
     }

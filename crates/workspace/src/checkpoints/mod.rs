@@ -7,6 +7,7 @@ mod call;
 mod key;
 mod ledger;
 mod look;
+mod memo;
 mod notices;
 mod outcome;
 mod prune;

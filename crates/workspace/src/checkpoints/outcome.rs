@@ -64,7 +64,11 @@ impl After<'_> {
             None => {
                 let path = key.path(&self.look.root);
                 let max_size = if was.content.is_some() { before.stamp.size } else { 0 };
-                State::of(&path, Stamp::at(&path), Some(&was), max_size)
+                let stamp = Stamp::at(&path);
+                if was.holds_for(stamp) {
+                    return None;
+                }
+                State::of(&path, stamp, max_size)
             }
         };
         if now.is_same(&was) {

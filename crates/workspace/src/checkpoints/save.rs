@@ -124,7 +124,9 @@ impl Store<'_> {
 /// The folders that hold `keys`, up to the project's own.
 pub(super) fn folders_of<'a>(keys: impl Iterator<Item = &'a Key>, root: &Path) -> BTreeSet<Key> {
     let mut folders = BTreeSet::new();
-    for path in keys.map(|key| key.path(root)) {
+    let mut keys = Vec::from_iter(keys);
+    keys.dedup_by(|one, other| one.is_beside(other));
+    for path in keys.iter().map(|key| key.path(root)) {
         for folder in path.ancestors().skip(1) {
             if !folders.insert(Key::of(folder, root)) || folder == root {
                 break;

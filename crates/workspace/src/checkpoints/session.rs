@@ -1,20 +1,21 @@
 //! One agent session's calls: a checkpoint before each, and what became of it after.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use steering_env::runtime::Cancel;
 
 use super::key::Key;
-use super::ledger::{Ledger, OwnWork, Running, SessionFile};
+use super::ledger::{Ledger, OwnWork, Running};
 use super::look::{Look, MAX_FILES, State, priority};
+use super::memo::Memo;
 use super::outcome::After;
-use super::record::{Backup, Fate, Record, SavedRefs, VERSION};
+use super::record::{Backup, Fate, Record, SavedRefs};
 use super::refs::{Stashed, files_of};
 use super::save::{Draft, Wanted, staged_versions};
-use super::store::{Store, name_for, open_locked, read_record, rewrite};
+use super::store::{Store, name_for, on_disk, read_record};
 use super::{Call, Checkpoints, Limits, notices};
 use crate::view::{Stamp, Views, project_of, real_path};
 
@@ -22,6 +23,7 @@ use crate::view::{Stamp, Views, project_of, real_path};
 pub struct Session {
     checkpoints: Checkpoints,
     file: PathBuf,
+    memo: Arc<Memo>,
     /// `None` keeps no copies, and only follows whose work it is.
     limits: Option<Limits>,
 }
@@ -37,7 +39,7 @@ impl Limits {
 impl Checkpoints {
     pub fn session(&self, id: &str, limits: Option<Limits>) -> Session {
         let file = self.folder.join("sessions").join(name_for(id.as_bytes()) + ".json");
-        Session { checkpoints: self.clone(), file, limits: limits.map(Limits::consistent) }
+        Session { checkpoints: self.clone(), file, memo: Arc::default(), limits: limits.map(Limits::consistent) }
     }
 }
 
@@ -51,7 +53,7 @@ impl Session {
         if !self.file.exists() {
             return OwnWork::default();
         }
-        self.open().map(|(_, session)| OwnWork::of(session)).unwrap_or_default()
+        self.memo.open(&self.file).map(|(_, session)| OwnWork::of(session)).unwrap_or_default()
     }
 
     /// Scans the project, so that the first call need not.
@@ -61,7 +63,7 @@ impl Session {
 
     /// Saves the unsaved work. Gives what the user has not yet been told of what could not be saved.
     pub fn before(&self, call: &Call, cancel: &Cancel) -> io::Result<Vec<String>> {
-        let (file, mut session) = self.open()?;
+        let (file, mut session) = self.memo.open(&self.file)?;
         let root = project_of(&call.cwd);
         let ledger = session.projects.entry(root_key(&root)).or_default();
         ledger.running.remove(&call.id);
@@ -102,7 +104,8 @@ impl Session {
             Running { checkpoint: record.id, started, named, exact, reported: BTreeSet::new() },
         );
         let notices = if self.limits.is_some() { untold(&mut session.told, &look, &record, call) } else { Vec::new() };
-        rewrite(&file, &session)?;
+        self.memo.keep(record);
+        self.memo.write(file, session)?;
         Ok(notices)
     }
 
@@ -111,7 +114,7 @@ impl Session {
         if !self.file.exists() {
             return Ok(None);
         }
-        let (file, mut session) = self.open()?;
+        let (file, mut session) = self.memo.open(&self.file)?;
         let mut projects = session.projects.iter_mut();
         let Some((root, call, ledger)) =
             projects.find_map(|(root, it)| Some((root.path(Path::new("")), it.running.remove(call_id)?, it)))
@@ -123,7 +126,7 @@ impl Session {
         let refs = SavedRefs::of(&look);
         let mut store = Store::lock(&self.checkpoints.folder)?;
         // A record that has been pruned leaves nothing to compare with.
-        let opened = read_record(&store.record_path(&root, call.checkpoint, false));
+        let opened = self.memo.record(&store.record_path(&root, call.checkpoint, false), call.checkpoint);
         let mut record =
             opened.unwrap_or_else(|_| Record { id: call.checkpoint, refs: refs.clone(), ..Record::default() });
 
@@ -160,7 +163,7 @@ impl Session {
             record = Record { id: record.id, ..Record::default() };
         }
         let notice = self.limits.and_then(|_| notices::of_losses(&losses, &record));
-        let written = store.close_record(&root, &record).and_then(|()| rewrite(&file, &session));
+        let written = store.close_record(&root, &record).and_then(|()| self.memo.write(file, session));
         // On a full disk the unfinished record stands, and undo works from that.
         if notice.is_some() { Ok(notice) } else { written.map(|()| None) }
     }
@@ -171,7 +174,7 @@ impl Session {
         if !self.file.exists() {
             return Ok(());
         }
-        let (file, mut session) = self.open()?;
+        let (file, mut session) = self.memo.open(&self.file)?;
         for (root, ledger) in &mut session.projects {
             let root = root.path(Path::new(""));
             let calls: Vec<_> = ledger.running.extract_if(.., |id, _| call_id.is_none_or(|it| it == id)).collect();
@@ -186,17 +189,7 @@ impl Session {
                 store.close_record(&root, &record)?;
             }
         }
-        rewrite(&file, &session)
-    }
-
-    fn open(&self) -> io::Result<(File, SessionFile)> {
-        let (file, session): (_, SessionFile) = open_locked(&self.file)?;
-        let session = if session.version == VERSION {
-            session
-        } else {
-            SessionFile { version: VERSION, ..SessionFile::default() }
-        };
-        Ok((file, session))
+        self.memo.write(file, session)
     }
 
     fn look(&self, root: &Path, ledger: &Ledger, named: &BTreeSet<Key>, cancel: &Cancel) -> Look {
@@ -219,7 +212,10 @@ fn wanted(look: &Look, ledger: &Ledger, at_risk: &BTreeSet<Key>, limits: &Limits
         Wanted { key: key.clone(), state, stored, users, indexed: look.indexed(key) }
     };
     let mut unsaved: Vec<_> = look.files.iter().filter(|(_, unsaved)| unsaved.change.is_some()).collect();
-    unsaved.sort_by_cached_key(|(key, unsaved)| priority(key, unsaved));
+    let sizes = unsaved.iter().filter_map(|(_, unsaved)| unsaved.state.stamp).map(|stamp| on_disk(stamp.size));
+    if sizes.sum::<u64>() > limits.checkpoint / 2 {
+        unsaved.sort_by_cached_key(|(key, unsaved)| priority(key, unsaved));
+    }
     let mut files: Vec<_> = unsaved.into_iter().map(|(key, unsaved)| one(key, unsaved.state.clone())).collect();
 
     let others = at_risk.iter().filter(|key| look.files.get(key).is_none_or(|unsaved| unsaved.change.is_none()));
@@ -227,7 +223,7 @@ fn wanted(look: &Look, ledger: &Ledger, at_risk: &BTreeSet<Key>, limits: &Limits
     others.sort_by_key(|(stamp, _)| stamp.size);
     let mut room = limits.checkpoint;
     for (stamp, key) in others {
-        files.push(one(key, State::of(&key.path(&look.root), Some(stamp), None, limits.file.min(room))));
+        files.push(one(key, State::of(&key.path(&look.root), Some(stamp), limits.file.min(room))));
         room = room.saturating_sub(stamp.size);
     }
     files

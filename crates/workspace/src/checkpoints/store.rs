@@ -5,7 +5,6 @@ use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use steering_env::fs::{open_regular, read_small};
 
@@ -79,8 +78,8 @@ pub(super) fn private() -> fs::OpenOptions {
     options
 }
 
-/// A small JSON file that is its own lock. The system releases that when the process ends, however it ends.
-pub(super) fn open_locked<T: DeserializeOwned + Default>(path: &Path) -> io::Result<(File, T)> {
+/// A file that is its own lock, with its content. The system releases that when the process ends, however it ends.
+pub(super) fn open_locked(path: &Path) -> io::Result<(File, Vec<u8>)> {
     let mut file = with_folder(path, || private().create(true).open(path))?;
     if !file.metadata()?.is_file() {
         return Err(io::Error::other(format!("{} is not a regular file", path.display())));
@@ -98,14 +97,13 @@ pub(super) fn open_locked<T: DeserializeOwned + Default>(path: &Path) -> io::Res
     }
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
-    Ok((file, serde_json::from_slice(&bytes).unwrap_or_default()))
+    Ok((file, bytes))
 }
 
 /// In place, since a rename would leave the lock behind. What is torn by a kill reads as empty.
-pub(super) fn rewrite(mut file: &File, value: &impl Serialize) -> io::Result<()> {
-    let bytes = serde_json::to_vec(value)?;
+pub(super) fn rewrite(mut file: &File, bytes: &[u8]) -> io::Result<()> {
     file.rewind()?;
-    file.write_all(&bytes)?;
+    file.write_all(bytes)?;
     file.set_len(bytes.len() as u64)
 }
 
@@ -147,11 +145,11 @@ pub(super) fn read_record(file: &Path) -> io::Result<Record> {
 impl<'a> Store<'a> {
     pub fn lock(folder: &'a Path) -> io::Result<Self> {
         let (lock, usage) = open_locked(&folder.join("lock"))?;
-        Ok(Self { folder, usage, lock })
+        Ok(Self { folder, usage: serde_json::from_slice(&usage).unwrap_or_default(), lock })
     }
 
     pub fn write_usage(&self) -> io::Result<()> {
-        rewrite(&self.lock, &self.usage)
+        rewrite(&self.lock, &serde_json::to_vec(&self.usage)?)
     }
 
     pub fn has(&self, content: &Content, size: u64) -> bool {

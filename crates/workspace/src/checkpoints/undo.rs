@@ -219,7 +219,7 @@ fn plan_files(record: &Record, root: &Path, limits: &Limits) -> (Vec<Step>, Vec<
             (Backup::NotSaved(reason), _) => step.skip(format!("it was not saved: {reason}")),
             (_, Some(obstacle)) => step.skip(obstacle),
             (Backup::Content(content), None) => {
-                let state = State::of(&path, Stamp::at(&path), None, limits.file);
+                let state = State::of(&path, Stamp::at(&path), limits.file);
                 match state.stamp {
                     None => {}
                     Some(it)
