@@ -42,6 +42,9 @@ export declare class Engine {
   observe(call: PlacedCall, exitCode?: number | undefined | null): Observed
   /** The events that a call which has not finished may lead to. */
   possibleEvents(call: PlacedCall): Array<string>
+  /** Whether some rule uses `sinceChange`. */
+  tiesEventsToFiles(): boolean
+  runs(call: PlacedCall): Array<EventRun>
 }
 
 export declare class EnvBinaryReader {
@@ -130,6 +133,9 @@ export declare class Evaluation {
   resumeWithOutput(exitCode: number, stdout: string): Step
   /** Goes on after a `History` step. */
   resumeWithHistory(index: EventIndex, agentLoop: number, pendingEvents: Array<string>): Step
+  /** Looks at the files after a `Changes` step. `beside` is what the calls do that run at the same time. */
+  inquire(tested?: string | undefined | null, beside?: Writes | undefined | null): Promise<void>
+  resumeWithChanges(): Step
   /** What earlier commands of the call may have checked out where a candidate runs. Null once the verdict is given. */
   heads(candidate: number): Array<GitHead> | null
   /** A candidate's text and command as a JSON array, from which the context of a user's function is built. */
@@ -142,6 +148,15 @@ export declare class EventIndex {
   push(event: string, timestamp: number, agentLoop?: number | undefined | null): void
   /** Takes the data of a `steering-unproved` entry. A cause that a later release has added is passed over. */
   pushUnproved(event: string, cause: string, agentLoop?: number | undefined | null): void
+}
+
+/** Internal: the part of a call that may lead to an event which a rule ties to the files. */
+export declare class EventRun {
+  readonly event: string
+  /** The files as they are, in JSON. */
+  filesNow(): Promise<string>
+  /** The files that the run saw, in JSON, given those from before its call. */
+  tested(atStart?: string | undefined | null): Promise<string>
 }
 
 /** Internal: one of the plugin's `when` keys, with its value. */
@@ -445,6 +460,7 @@ export interface Span {
 export type Step =
   | { kind: 'Call'; id: number; candidate: number }
   | { kind: 'History' }
+  | { kind: 'Changes'; event: string }
   | { kind: 'Git'; args: Array<string>; cwd: string }
   | { kind: 'Override'; rule: string; reason: string }
   | { kind: 'Ask'; finding: Finding; target?: Array<string> }

@@ -4,6 +4,7 @@ use super::call::NeutralCall;
 use super::checkpoints::{CheckpointSession, Writes};
 use super::evaluation::Evaluation;
 use super::fields;
+use super::freshness::EventRun;
 use super::host::JsHost;
 use super::input::{Input, Subject};
 use super::json::{self, invalid};
@@ -182,7 +183,7 @@ impl Engine {
             self.0.spare.set(subject.into_owner().recycled());
             return Ok(None);
         }
-        Ok(Some(Evaluation::new(self.0.policy.clone(), subject, screening)))
+        Ok(Some(Evaluation::new(self.0.policy.clone(), subject, screening, self.0.session.get().cloned())))
     }
 
     #[napi]
@@ -219,6 +220,18 @@ impl Engine {
     #[napi(catch_unwind)]
     pub fn possible_events(&self, env: &Env, call: PlacedCall) -> Result<Vec<String>> {
         self.watched(env, call, |call, host| self.0.policy.observers.possible_events(call, host))
+    }
+
+    /// Whether some rule uses `sinceChange`.
+    #[napi]
+    pub fn ties_events_to_files(&self) -> bool {
+        !self.0.policy.observers.events_tied_to_files.is_empty()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn runs(&self, env: &Env, call: PlacedCall) -> Result<Vec<EventRun>> {
+        let runs = self.watched(env, call, |call, host| self.0.policy.runs(call, host))?;
+        Ok(runs.into_iter().map(|(event, run)| EventRun::new(event, run, self.0.session.get().cloned())).collect())
     }
 
     fn watched<T: Default>(

@@ -1,5 +1,7 @@
 //! A verdict in progress, which JavaScript drives step by step.
 
+use super::checkpoints::Writes;
+use super::freshness::Inquiring;
 use super::git::GitHead;
 use super::host::JsHost;
 use super::input::Subject;
@@ -14,6 +16,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use steering_policy::{self as policy, Action, Answer, Candidate, Need, Policy, Screening, ToolCall, Verdict};
 use steering_shell::Limit;
+use steering_workspace::checkpoints::Session;
 
 /// A stretch of a command, in UTF-16 units.
 #[napi(object, object_from_js = false)]
@@ -47,6 +50,7 @@ pub struct Finding {
 pub enum Step {
     Call { id: u32, candidate: u32 },
     History,
+    Changes { event: String },
     Git { args: Vec<String>, cwd: String },
     Override { rule: String, reason: String },
     Ask { finding: Finding, target: Option<Vec<String>> },
@@ -90,6 +94,7 @@ pub struct Evaluation {
     /// What has been found so far, until the first step.
     candidates: Vec<Candidate>,
     survey: Option<Arc<Pending>>,
+    inquiring: Inquiring,
     only: Option<String>,
     is_local: bool,
     excluded: Vec<String>,
@@ -105,7 +110,7 @@ fn finished() -> Error {
 
 #[napi]
 impl Evaluation {
-    pub(super) fn new(policy: Rc<Policy>, subject: Subject, screening: Screening) -> Self {
+    pub(super) fn new(policy: Rc<Policy>, subject: Subject, screening: Screening, session: Option<Session>) -> Self {
         Self {
             policy,
             subject: Some(subject),
@@ -113,6 +118,7 @@ impl Evaluation {
             described_variables: 0,
             candidates: screening.candidates,
             survey: screening.survey.map(Pending::new),
+            inquiring: Inquiring::new(session),
             only: None,
             is_local: false,
             excluded: Vec::new(),
@@ -143,6 +149,7 @@ impl Evaluation {
     #[napi]
     pub fn abort(&self) {
         self.survey.iter().for_each(|pending| pending.abort.fire());
+        self.inquiring.abort();
     }
 
     fn begin(&mut self, env: &Env) -> Result<policy::Evaluation> {
@@ -205,6 +212,17 @@ impl Evaluation {
         )
     }
 
+    /// Looks at the files after a `Changes` step. `beside` is what the calls do that run at the same time.
+    #[napi(ts_return_type = "Promise<void>")]
+    pub fn inquire(&mut self, tested: Option<String>, beside: Option<&Writes>) -> Result<AsyncTask<OffThread<()>>> {
+        self.inquiring.start(tested, beside.map_or(&[], |writes| &writes.effects.list))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn resume_with_changes(&mut self, env: &Env) -> Result<Step> {
+        self.advance(env, Answer::Changes(self.inquiring.answer()?), None)
+    }
+
     fn advance(&mut self, env: &Env, answer: Answer, session: Option<policy::Session>) -> Result<Step> {
         let inner = self.inner.take().map_or_else(|| self.begin(env), Ok)?;
         let inner = self.inner.insert(inner);
@@ -218,6 +236,10 @@ impl Evaluation {
                 }
                 Err(Need::Call { function, candidate }) => Step::Call { id: function, candidate: candidate as u32 },
                 Err(Need::History) => Step::History,
+                Err(Need::Changes { event, inquiry }) => {
+                    self.inquiring.asked = Some(inquiry);
+                    Step::Changes { event }
+                }
                 Err(Need::Git(question)) => Step::Git { args: question.arguments, cwd: question.cwd },
                 Err(Need::Override { rule, reason }) => {
                     Step::Override { rule: policy.rules[rule].name.clone(), reason }

@@ -6,6 +6,7 @@ mod effects;
 pub mod engine;
 mod evaluation;
 mod fields;
+pub mod freshness;
 pub mod git;
 mod host;
 mod input;

@@ -221,9 +221,11 @@ impl RuleSet {
             step = match step {
                 Step::Done { block, warnings } => return Ok(Verdict { block, warnings }),
                 Step::History => evaluation.resume_with_history(env, &EventIndex::new(), 0, Vec::new())?,
-                Step::Call { .. } | Step::Git { .. } | Step::Override { .. } | Step::Ask { .. } => {
-                    evaluation.resume(env, None)?
-                }
+                Step::Call { .. }
+                | Step::Changes { .. }
+                | Step::Git { .. }
+                | Step::Override { .. }
+                | Step::Ask { .. } => evaluation.resume(env, None)?,
             };
         }
     }

@@ -145,6 +145,8 @@ export interface Runtime {
   writes(parts: readonly ToolCall[], session: Session, options: CallOptions): Writes | null;
   /** The events that a call may lead to, however it ends. */
   possibleEvents(call: ToolCall, session: Session, options: CallOptions): string[];
+  /** Notes the files before a call whose event a rule ties to them. Never rejects. */
+  begin(call: ToolCall, session: Session, options: CallOptions): Promise<void> | undefined;
   /** Runs the observers that a finished call proves. Never rejects. */
   observe(result: ToolResult, session: Session, options: ObserveOptions): Promise<void>;
 }

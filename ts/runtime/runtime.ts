@@ -1,6 +1,6 @@
 /** Drives the native engine: hands it each call, and runs the user's functions when it asks. It decides nothing. */
 
-import type { CheckpointSession, Engine, Evaluation, PlacedCall, Step, Writes } from "../../index.js";
+import type { CheckpointSession, Engine, Evaluation, EventRun, PlacedCall, Step, Writes } from "../../index.js";
 import type { Policy } from "../config/policy.js";
 import { messageOf } from "../config/values.js";
 import { printableLines } from "../terminal/text.js";
@@ -23,6 +23,7 @@ import { engineFinding } from "./engine-finding.js";
 import { GIT_HEADS, IS_LOCAL } from "./git.js";
 import { historyOf, UNPROVED_ENTRY } from "./history.js";
 import type { Callback } from "./lower.js";
+import { recordingEnd, recordStart, testedFiles } from "./tested-files.js";
 import type { ToolNamer } from "./tool-names.js";
 import { commandOf, hasTimeout, neutralCall, READ_ONLY_TOOLS, SHELL_TOOL, watchedCall } from "./tools.js";
 import { type Trackers, Tracking } from "./trackers.js";
@@ -35,6 +36,7 @@ class NativeRuntime implements Runtime {
   readonly #engine: Engine;
   readonly #callbacks: Callback[];
   readonly #trackers: Trackers;
+  readonly #tiesEventsToFiles: boolean;
   readonly #nameOf: ToolNamer;
   #shell: { cwd: string; prefix: string | undefined; judge: ReturnType<Engine["shellJudge"]> } | undefined;
 
@@ -47,6 +49,7 @@ class NativeRuntime implements Runtime {
     this.#trackers = trackers;
     this.#nameOf = nameOf;
     this.#engine = engine.fork();
+    this.#tiesEventsToFiles = engine.tiesEventsToFiles();
   }
 
   judge(call: ToolCall, session: Session, options: JudgeOptions): undefined | Promise<Decision> {
@@ -141,6 +144,13 @@ class NativeRuntime implements Runtime {
           );
           step = evaluation.resumeWithHistory(historyOf(session.sessionManager).index, options.loop, pendingEvents);
           break;
+        case "Changes": {
+          const beside = this.writes(options.pending?.() ?? [], session, options);
+          const looking = evaluation.inquire(testedFiles(session.sessionManager, step.event), beside);
+          await abortable(looking, () => evaluation.abort(), options.signal);
+          step = evaluation.resumeWithChanges();
+          break;
+        }
         case "Override": {
           const override = { rule: step.rule, reason: step.reason };
           const { command, path } = call.input as Record<string, unknown>;
@@ -195,6 +205,16 @@ class NativeRuntime implements Runtime {
     return this.#engine.possibleEvents(this.#watched(call, session, options));
   }
 
+  begin(call: ToolCall, session: Session, options: CallOptions): Promise<void> | undefined {
+    if (!this.#tiesEventsToFiles) return undefined;
+    const record = async (): Promise<void> => recordStart(this.#runs(call, session, options), this.#host);
+    return record().catch((error: unknown) => this.#warn("the files were not noted before a call", error));
+  }
+
+  #runs(call: ToolCall, session: Session, options: CallOptions): EventRun[] {
+    return this.#tiesEventsToFiles ? this.#engine.runs(this.#watched(call, session, options)) : [];
+  }
+
   async observe(result: ToolResult, session: Session, options: ObserveOptions): Promise<void> {
     if (this.#policy.observers.length === 0) return;
     if (result.parts) {
@@ -210,13 +230,16 @@ class NativeRuntime implements Runtime {
       const context = observerContext(this.#host, session, options.loop);
       if (options.keepsUnproved)
         for (const one of unproved) context.appendEntry(UNPROVED_ENTRY, { version: 1, ...one });
-      for (const observer of due.flatMap((index) => this.#policy.observers[index] ?? [])) {
-        try {
-          await observer.onResult(event, { ...context });
-        } catch (error) {
-          this.#warn(`observer "${observer.name}" threw`, error);
+      const runs = due.length > 0 ? this.#runs(result, session, options) : [];
+      await recordingEnd(runs, { host: this.#host, log: session.sessionManager }, async () => {
+        for (const observer of due.flatMap((index) => this.#policy.observers[index] ?? [])) {
+          try {
+            await observer.onResult(event, { ...context });
+          } catch (error) {
+            this.#warn(`observer "${observer.name}" threw`, error);
+          }
         }
-      }
+      });
     } catch (error) {
       this.#warn("observers were skipped, because matching their watches threw", error);
     }

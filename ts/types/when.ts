@@ -50,6 +50,8 @@ export interface MissingEvent<Writes extends string = string> {
   in: EventScope;
   /** The event is also missing when this one came after it. */
   since?: Writes;
+  /** The event is also missing when a file's content has changed since: any that is not ignored, or one of these globs. */
+  sinceChange?: boolean | readonly string[];
   /** A narrower scope whose entries do not count. */
   notIn?: EventScope;
 }

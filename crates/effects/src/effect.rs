@@ -11,6 +11,8 @@ pub struct Effects {
     pub list: Vec<Effect>,
     /// The call does nothing else to files: every program is known, and so is every path that is changed.
     pub complete: bool,
+    /// The indexes of the commands that keep it from being complete, in order.
+    pub unknown: Vec<usize>,
 }
 
 impl Effects {

@@ -57,20 +57,23 @@ pub fn effects_with_files(
     files: Option<&dyn steering_shell::Files>,
 ) -> Effects {
     let reader = Reader { files, ..Reader::new(walk, programs, wanted) };
-    let mut effects = Effects { list: Vec::new(), complete: wanted == Wanted::ALL };
+    let mut effects = Effects::default();
     for (at, command) in walk.commands.iter().enumerate() {
         let first = effects.list.len();
+        effects.complete = wanted == Wanted::ALL;
         command.redirections.iter().for_each(|redirection| reader.redirection(at, redirection, &mut effects));
         reader.command(at, &mut effects);
         for effect in &effects.list[first..] {
             reader.has_created.set(reader.has_created.get() || effect.kind == EffectKind::Create);
             effects.complete &= effect.kind.reads() || effect.target.is_known();
         }
+        effects.unknown.extend((wanted == Wanted::ALL && !effects.complete).then_some(at));
         let disks: Vec<_> = effects.list[first..].iter().filter_map(crate::resources::destroyed_disk).collect();
         effects.list.extend(disks);
         let piped = reader.piped_from_git(at, &effects.list[first..]);
         effects.list.extend(piped);
     }
+    effects.complete = wanted == Wanted::ALL && effects.unknown.is_empty();
     crate::order::link(walk, &mut effects.list);
     effects
 }
@@ -224,7 +227,7 @@ impl<'w, 'a> Reader<'w, 'a> {
         }
         let first = effects.list.len();
         for (reading, arguments) in [&arguments].into_iter().chain(arguments.other_readings()).enumerate() {
-            let mut own = Effects { list: Vec::new(), complete: true };
+            let mut own = Effects { complete: true, ..Effects::default() };
             Invocation { reader: self, arguments, cwd: command.cwd, command: Some((at, command)) }.effects(&mut own);
             effects.complete &= own.complete;
             if reading > 0 {

@@ -20,6 +20,7 @@ use crate::proof::{BEFORE, Mark, marks};
 use crate::report::{NOTHING_RAN, also_broken, how_reached, report, trail};
 use crate::rule::{Action, Check, Reason, Rule};
 use crate::screen::Candidate;
+use crate::since_change::Freshness;
 use crate::target::target_of;
 use crate::why_missing;
 use rustc_hash::FxHashMap;
@@ -28,6 +29,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use steering_effects::Destination;
 use steering_shell::{Command, Standing};
+use steering_workspace::view::{Changes, Inquiry};
 
 pub enum Need {
     /// Call one of the user's functions on a candidate.
@@ -36,6 +38,8 @@ pub enum Need {
     History,
     /// Run git, and answer with [`Answer::Output`].
     Git(git::Question),
+    /// Give the inquiry the files that were recorded with the event, and answer with what it finds.
+    Changes { event: String, inquiry: Box<Inquiry> },
     /// Store an audit entry.
     Override { rule: usize, reason: String },
     /// Answer true to let the call past the rule, or [`Answer::Target`] to let only this finding past it.
@@ -48,6 +52,7 @@ pub enum Answer {
     Unknown,
     Bool(bool),
     Text(String),
+    Changes(Changes),
     Output {
         exit_code: i32,
         stdout: String,
@@ -90,6 +95,7 @@ pub struct Session<'s> {
 enum Question {
     Function(u32),
     Missing(Missing),
+    Changes(Missing),
     Git(git::Question),
     Override,
     Ask,
@@ -458,7 +464,8 @@ impl<'r> Run<'r, '_> {
             return Ok(*is_missing);
         }
         let Session { history, agent_loop, pending_events } = self.session.ok_or(Need::History)?;
-        let mut fresh = history.is_fresh(missing, agent_loop);
+        let is_recorded = history.is_fresh(missing, agent_loop);
+        let mut fresh = is_recorded;
         // A scope that leaves out this loop leaves out what this call and its neighbours do.
         if missing.not_in != Some(Scope::AgentLoop) {
             if let Some(command) = self.command {
@@ -484,9 +491,25 @@ impl<'r> Run<'r, '_> {
             let in_call =
                 at.and_then(|at| why_missing::in_call(missing, at, &self.policy.observers, self.call, self.host));
             self.note(in_call.or_else(|| why_missing::in_history(missing, history, agent_loop)));
+        } else if let Some(note) = self.why_files_differ(missing, is_recorded)? {
+            self.note(note);
+            fresh = false;
         }
         self.evaluation.answers.insert(question, Answer::Bool(!fresh));
         Ok(!fresh)
+    }
+
+    fn why_files_differ(&mut self, missing: &'r Missing, is_recorded: bool) -> Result<Option<Note>, Need> {
+        if missing.changed_globs().is_none() {
+            return Ok(None);
+        }
+        let (command, root) = (self.evaluation.candidates[self.index].command, self.rule.root.as_deref());
+        let test = Freshness { policy: self.policy, call: self.call, host: self.host, missing, command };
+        let need = || Need::Changes { event: missing.event.clone(), inquiry: Box::new(test.inquiry(root)) };
+        Ok(match self.answer(Question::Changes(missing.clone()), need)? {
+            Answer::Changes(changes) => test.why_stale(&changes, is_recorded),
+            _ => Some(Note::new("The files could not be looked at.")),
+        })
     }
 
     /// Where an override of this rule could stand, and how a comment starts there.

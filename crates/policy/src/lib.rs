@@ -30,6 +30,7 @@ mod rule;
 mod screen;
 pub mod shape;
 mod sight;
+mod since_change;
 mod standalone;
 mod target;
 mod texts;

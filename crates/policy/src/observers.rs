@@ -147,6 +147,8 @@ pub struct Observers {
     /// The events that some rule asks for, and those that make such an event stale.
     satisfying_events: Vec<String>,
     invalidating_events: Vec<String>,
+    /// Those that count only until the files change.
+    pub events_tied_to_files: Vec<String>,
 }
 
 impl Observers {
@@ -155,6 +157,10 @@ impl Observers {
         Self {
             all,
             satisfying_events,
+            events_tied_to_files: tests
+                .iter()
+                .filter_map(|test| test.changed_globs().map(|_| test.event.clone()))
+                .collect(),
             invalidating_events: tests.iter().filter_map(|test| test.since.clone()).collect(),
         }
     }

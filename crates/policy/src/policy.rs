@@ -122,7 +122,11 @@ impl Policy {
             Operation::Shell(shell) => effects_with_files(shell.walk, &self.programs, wanted, shell.files),
             Operation::Files(files) => {
                 let wanted = files.iter().filter(|file| wanted.has(file.kind));
-                Effects { list: wanted.map(|file| file.effect(call.cwd)).collect(), complete: true }
+                Effects {
+                    list: wanted.map(|file| file.effect(call.cwd)).collect(),
+                    complete: true,
+                    unknown: Vec::new(),
+                }
             }
             Operation::Other => Effects::default(),
         }

@@ -39,7 +39,7 @@ function limitsOf({ checkpoints = true }: Policy): object | null {
   return { ...Object.fromEntries(given), ...(maxAgeDays !== undefined && { days: maxAgeDays }) };
 }
 
-function labelOf({ toolName, input }: ToolCall): string {
+export function labelOf({ toolName, input }: ToolCall): string {
   const { command, path } = Object(input);
   if (typeof command === "string") return command;
   return typeof path === "string" ? `${toolName} ${path}` : toolName;
@@ -60,12 +60,12 @@ export class Checkpoints {
     this.#running = store && new Set();
   }
 
-  async before(callId: string, parts: readonly ToolCall[], writes: Writes, place: Place): Promise<void> {
+  async before(callId: string, label: string, writes: Writes, place: Place): Promise<void> {
     const abort = (): void => writes.abort();
     this.#running?.add(callId);
     if (place.signal?.aborted) abort();
     place.signal?.addEventListener("abort", abort);
-    const saving = this.session.before(writes, callId, parts.map(labelOf).join(", "), place.session.cwd);
+    const saving = this.session.before(writes, callId, label, place.session.cwd);
     const notices = await this.#noticesOf(saving, place);
     place.signal?.removeEventListener("abort", abort);
     for (const notice of notices) this.#tell(notice);

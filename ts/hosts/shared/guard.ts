@@ -6,7 +6,7 @@ import { tagEntry } from "../../runtime/entries.js";
 import { createRuntime } from "../../runtime/runtime.js";
 import { printableLines } from "../../terminal/text.js";
 import { untilAborted } from "./abort.js";
-import { type CheckpointOptions, Checkpoints } from "./checkpoints.js";
+import { type CheckpointOptions, Checkpoints, labelOf } from "./checkpoints.js";
 import { Consent, type Hearing } from "./consent.js";
 import { DECISION_ENTRY, decisionRecord, type Outcome } from "./decisions.js";
 import { Masker } from "./masking.js";
@@ -133,8 +133,13 @@ export class Guard {
 
   /** Makes the checkpoint of a call that is allowed. Another agent's patch is one call with a part for each file. */
   async begin(callId: string, parts: readonly ToolCall[], session: Session, options: HookOptions): Promise<void> {
+    for (const part of parts) await this.#runtime?.begin(part, session, options);
     const writes = this.checkpoints && this.#runtime?.writes(parts, session, options);
-    if (writes) await this.checkpoints?.before(callId, parts, writes, { session, signal: options.signal });
+    if (writes)
+      await this.checkpoints?.before(callId, this.#masker.mask(parts.map(labelOf).join(", ")), writes, {
+        session,
+        signal: options.signal,
+      });
   }
 
   /** Gives the notices, for the user and the model alike, of what a call destroyed. An abort does not end it. */

@@ -101,6 +101,7 @@ pub(super) const MISSING_FIELDS: &[Field] = &[
     required("event", Word),
     required("in", Choice(SCOPES)),
     optional("since", Word),
+    optional("sinceChange", Either(|value| matches!(value, Kind::List(_)), &FilledList(&Glob), &Boolean)),
     optional("notIn", Choice(SCOPES)),
 ];
 

@@ -18,7 +18,7 @@ use crate::checkpoints::Session;
 use crate::disk::{Abort, Disk, Flow, Stop, names};
 use crate::touches::{Touch, touches};
 use conditions::Protected;
-use globs::Placed;
+pub(crate) use globs::Placed;
 use places::Places;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;

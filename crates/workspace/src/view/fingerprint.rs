@@ -100,7 +100,7 @@ impl Fingerprint {
     }
 
     /// The same, but with the files that are not tracked as they are now.
-    pub fn with_untracked_now(mut self, views: &Views, cancel: &Cancel) -> Result<Self, String> {
+    pub(super) fn with_untracked_now(mut self, views: &Views, cancel: &Cancel) -> Result<Self, String> {
         for (name, status) in work_trees(views, Path::new(&self.root), cancel)? {
             let (mut now, Some(tree)) = (Tree::of(&status, cancel)?, self.trees.get_mut(&name)) else { continue };
             let is_untracked = |path: &String| !status.tracks(path.as_bytes().as_bstr());

@@ -5,6 +5,7 @@
 
 mod baseline;
 mod fingerprint;
+mod freshness;
 pub(crate) mod ignores;
 mod staged;
 mod stamp;
@@ -20,6 +21,7 @@ use std::sync::{Arc, Mutex};
 
 use baseline::Baseline;
 pub use fingerprint::Fingerprint;
+pub use freshness::{Changes, Inquiry, Run, Tested};
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::glob::pattern::Case;

@@ -1,0 +1,132 @@
+//! `missing.sinceChange`: an event counts only while the files are those that its command saw.
+
+use crate::call::ToolCall;
+use crate::history::Missing;
+use crate::notes::{Note, quoted};
+use crate::pattern::Host;
+use crate::policy::Policy;
+use crate::proof::{BEFORE, marks};
+use steering_effects::{Effects, Wanted};
+use steering_shell::Standing;
+use steering_workspace::survey::Glob;
+use steering_workspace::view::{Changes, Inquiry, Run};
+
+/// The commands that are part of a run that leads to `event`: its own, those that start it and those that it starts.
+/// What they write is what the run leaves behind.
+fn parts_of_runs(policy: &Policy, event: &str, from: Standing, call: &ToolCall, host: &dyn Host) -> Vec<bool> {
+    let runs = policy.observers.producers(event, false, from, call, host);
+    let mut parts = runs.clone();
+    let mut next_run = None;
+    for (at, command) in call.walk().iter().flat_map(|walk| walk.commands.iter().enumerate().rev()) {
+        let inner = at + 1..(command.inner_end as usize).max(at + 1);
+        if runs[at] {
+            parts[inner].fill(true);
+            next_run = Some(at);
+        } else {
+            parts[at] |= next_run.is_some_and(|run| inner.contains(&run));
+        }
+    }
+    parts
+}
+
+impl Policy {
+    /// For each event that `call` may lead to and that some rule ties to the files, the place of its run in the call.
+    pub fn runs(&self, call: &ToolCall, host: &dyn Host) -> Vec<(String, Run)> {
+        let mut events = self.observers.possible_events(call, host);
+        events.retain(|event| self.observers.events_tied_to_files.contains(event));
+        events.sort_unstable();
+        events.dedup();
+        events.into_iter().map(|event| (event.clone(), self.run(&event, call, host))).collect()
+    }
+
+    fn run(&self, event: &str, call: &ToolCall, host: &dyn Host) -> Run {
+        let last =
+            self.observers.producers(event, false, Standing::Call, call, host).iter().rposition(|&is_run| is_run);
+        let (Some(walk), Some(last)) = (call.walk(), last) else {
+            // The watch is about the whole call, so the event stands at its end.
+            return Run { cwd: call.cwd.into(), unknown_earlier: true, ..Run::default() };
+        };
+        let parts = parts_of_runs(self, event, Standing::Call, call, host);
+        let Effects { list, unknown, .. } = self.effects(call, Wanted::ALL);
+        let others = list.into_iter().filter(|effect| effect.command.is_some_and(|at| !parts[at]));
+        let (earlier, later) = others.partition(|effect| effect.command < Some(last));
+        let mut unknown = unknown.into_iter().filter(|&at| !parts[at]);
+        Run {
+            cwd: walk.commands[last].cwd.unwrap_or(call.cwd).into(),
+            earlier,
+            later,
+            unknown_earlier: unknown.clone().any(|at| at < last),
+            unknown_later: unknown.any(|at| at > last),
+        }
+    }
+}
+
+/// One test of `sinceChange` on one command.
+pub(crate) struct Freshness<'f, 'a> {
+    pub policy: &'f Policy,
+    pub call: &'f ToolCall<'f, 'a>,
+    pub host: &'f dyn Host,
+    pub missing: &'f Missing,
+    pub command: Option<usize>,
+}
+
+impl Freshness<'_, '_> {
+    /// `root` is the folder that the rule's globs are relative to.
+    pub fn inquiry(&self, root: Option<&str>) -> Inquiry {
+        let globs = self.missing.changed_globs().unwrap_or_default().iter().cloned();
+        let mut effects = self.policy.effects(self.call, Wanted::ALL).list;
+        // A file tool's own write comes after the rule, and not before it.
+        effects.retain(|effect| effect.command.is_some() && effect.kind.writes());
+        Inquiry {
+            tested: None,
+            effects,
+            cwd: self.call.cwd.into(),
+            globs: globs.filter_map(|glob| Glob::try_from(glob).ok()).collect(),
+            base: root.unwrap_or(self.call.cwd).to_owned(),
+            home: self.policy.watches.home.clone(),
+        }
+    }
+
+    /// Why the event is stale, if it is. `is_recorded` says that an earlier call has led to it.
+    pub fn why_stale(&self, changes: &Changes, is_recorded: bool) -> Option<Note> {
+        let event = quoted(&self.missing.event);
+        let changed = match &changes.since {
+            Ok(files) if files.is_empty() => None,
+            Ok(files) => Some(Note::listing(&format!("These files have changed since {event}"), files, files.len())),
+            Err(reason) => Some(Note::new(format!("Which files the last {event} saw is not known: {reason}."))),
+        };
+        let beside = changes.writes.get(&None).map(|file| {
+            Note::new(format!("A call that runs beside this one changes {file}. Make them one after the other."))
+        });
+        let (Some(walk), Some(command)) = (self.call.walk(), self.command) else { return changed.or(beside) };
+
+        let (policy, missing, from) = (self.policy, self.missing, walk.commands[command].standing());
+        let producers = |event, on_success| policy.observers.producers(event, on_success, from, self.call, self.host);
+        let proving = missing.not_in.is_none().then(|| producers(&missing.event, true));
+        let spoiling = missing.since.as_ref().map(|since| producers(since, false));
+        let has = |commands: &Option<Vec<bool>>, at: usize| commands.as_ref().is_some_and(|commands| commands[at]);
+        let parts = parts_of_runs(policy, &missing.event, from, self.call, self.host);
+        let unknown = policy.effects(self.call, Wanted::ALL).unknown;
+        let may_write =
+            |at: usize| !parts[at] && (changes.writes.contains_key(&Some(at)) || unknown.binary_search(&at).is_ok());
+        let start = (is_recorded && changed.is_none()).then_some(BEFORE);
+        let marks = marks(walk, start, |at, ok| ok && has(&proving, at), |at, _| has(&spoiling, at) || may_write(at));
+        let mark = marks[walk.commands[command].after as usize];
+        if mark.proof.is_some() {
+            return beside;
+        }
+        let writer = mark.spoiler.map(|at| at as usize).filter(|&at| may_write(at));
+        let by_writer = writer.map(|at| {
+            let text = quoted(&walk.commands[at].text(&walk.holes));
+            Note::new(match changes.writes.get(&Some(at)) {
+                Some(file) => format!("{text} changes {file} first, and {event} has to come after that."),
+                None => {
+                    format!("{text} runs first and may change files. Run it in a call of its own, or before {event}.")
+                }
+            })
+        });
+        let is_in_call = proving.is_some_and(|proving| proving[..command].contains(&true));
+        let why = if is_in_call { by_writer.or(changed) } else { changed.or(by_writer) };
+        Some(why.unwrap_or_else(|| Note::new(format!("Files may change after {event}."))))
+    }
+}
