@@ -247,3 +247,15 @@ test("protectWork turns on checkpoints, and the agent's work is its own after a 
   await run({ protectWork: true }, "rm other", "second");
   assert.equal(told(), 2);
 });
+
+test("results are masked once the secrets pack is asked for", async (t) => {
+  const workspace = workspaceFor(t, { ".env": "API_KEY=q7Zk2Lm9Xw4Rt8Vb\n" });
+  await withHarness(workspace, createSteeringExtension({ config: { packs: ["secrets"] } }), async (root) => {
+    const [result] = await root.prompt("grep -r KEY .");
+    assert.match(result.text, /API_KEY=\[secret:API_KEY\].*\[steering:masking@secrets\]/s);
+    assert.doesNotMatch(JSON.stringify(result), /q7Zk/);
+  });
+  await withHarness(workspace, createSteeringExtension(), async (root) => {
+    assert.match((await root.prompt("cat .env"))[0].text, /API_KEY=q7Zk/);
+  });
+});
