@@ -376,6 +376,9 @@ export interface InScript {
 /** Internal: whether the engine decides this `when` key itself, even if a plugin registers one of that name. */
 export declare function isBuiltInKey(key: string, judged: 'command' | 'pattern' | 'other'): boolean
 
+/** Internal: whether a built-in spec describes this program. */
+export declare function isBuiltInProgram(name: string): boolean
+
 /** Internal: a call in terms that are the same for every host. */
 export interface NeutralCall {
   /** The name by which rules know the tool. */

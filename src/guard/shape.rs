@@ -53,6 +53,13 @@ pub fn is_built_in_key(
     Ok(shape::is_built_in_key(&key, json::read(judged)?))
 }
 
+/// Internal: whether a built-in spec describes this program.
+#[napi(catch_unwind)]
+pub fn is_built_in_program(name: String) -> bool {
+    let fits = |own: &str| own == name || own.strip_suffix('*').is_some_and(|family| name.starts_with(family));
+    steering_programs::built_in_descriptors().any(|(names, _)| names.split('|').any(fits))
+}
+
 pub(super) fn syntax_error(env: &Env, pattern: &Pattern) -> Option<String> {
     regexp(env, pattern).err().map(|error| error.reason.trim_start_matches("SyntaxError: ").to_owned())
 }

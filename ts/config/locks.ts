@@ -1,7 +1,7 @@
 /** Keeps the global layer's locked rules whole, by taking out of the project layers whatever would weaken them. */
 
 import { addon } from "../addon.js";
-import type { AnyObserver, Plugin, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
+import type { AnyObserver, CliDescriptor, Plugin, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
 import { eventsReadBy, leavesOf } from "./clauses.js";
 import { diagnostic } from "./diagnostics.js";
 import type { Layer } from "./layer.js";
@@ -28,6 +28,14 @@ const programsIn = (key: string): string[] =>
     .toLowerCase()
     .split("|")
     .map((name) => name.replace(/\.(exe|cmd)$/, ""));
+
+/** The fields of a descriptor that add to what is known of a program. The others can replace it. */
+const ADDING_FIELDS = ["options", "abbreviations", "singleDash", "operands", "subcommands"];
+
+function canReplace(descriptor: CliDescriptor): boolean {
+  const subcommands = Object.values(descriptor.subcommands ?? {}).filter(Boolean);
+  return keysOf(descriptor).some((key) => !ADDING_FIELDS.includes(key)) || subcommands.some(canReplace);
+}
 
 function programsOf(rule: Rule): string[] {
   const forms: readonly unknown[] = rule.tool === "bash" ? listOf(rule.command) : [];
@@ -126,8 +134,19 @@ class Stripper {
       predicates: table("predicate", "predicate", plugin.predicates),
       trackers: table("tracker", "tracker", plugin.trackers),
       trackerExtensions: table("extension", "the extension of tracker", plugin.trackerExtensions),
-      cliDescriptors: table("program", "the descriptor for", plugin.cliDescriptors),
+      cliDescriptors: table("program", "the descriptor for", this.#withoutRedefinitions(plugin)),
     };
+  }
+
+  /** Any rule may rest on what a built-in program is known to run or touch: `sudo`, say, or `rm`. */
+  #withoutRedefinitions({ name, cliDescriptors = {} }: Plugin): Record<string, CliDescriptor> {
+    const isKept = ([key, descriptor]: [string, CliDescriptor]): boolean => {
+      if (!canReplace(descriptor) || !programsIn(key).some((program) => addon().isBuiltInProgram(program))) return true;
+      const what = `the descriptor for "${key}" of plugin "${name}"`;
+      this.#report(`${what} is ignored, because it redefines a built-in program and the global config locks a rule`);
+      return false;
+    };
+    return Object.fromEntries(Object.entries(cliDescriptors).filter(isKept));
   }
 
   #lists({ rules = [], observers = [], exemptions = [] }: SteeringConfig | Plugin, of: string) {

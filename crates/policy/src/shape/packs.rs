@@ -52,6 +52,8 @@ fn options(key: &str, place: Place) -> Vec<Fault> {
     let mut fields = vec![optional("action", ACTION), optional("locked", LOCKED)];
     fields.extend(matches!(key, "secrets" | "all").then_some(optional("mask", Shape::Boolean)));
     let mut faults = place.fields(&fields);
+    // An ignored option could be a lock that the user relies on.
+    faults.iter_mut().for_each(|fault| fault.severity = Severity::Unusable);
     let packs = PACKS.iter().filter(|pack| key == "all" || pack.name == key);
     let rules: Vec<_> = packs.flat_map(|pack| pack.rules).map(|rule| rule.name).collect();
     place.at("locked", |locked| {
