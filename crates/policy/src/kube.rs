@@ -154,6 +154,10 @@ impl Follower for Switches {
         self.by_command.keys().copied().collect()
     }
 
+    fn entries(&self, switches: &Vec<Switch>) -> usize {
+        switches.len()
+    }
+
     fn after(&self, before: &Vec<Switch>, command: usize, succeeded: bool) -> Vec<(Vec<Switch>, Odds)> {
         let switch = &self.by_command[&command];
         if succeeded {

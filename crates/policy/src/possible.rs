@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use steering_shell::{Step, StepId, Walk};
 
-/// Past either limit the state is lost, which rules take as unknown.
+/// Past one of these limits the state is lost, which rules take as unknown.
 const MAX_STATES: usize = 24;
 const MAX_CHANGES: usize = 2000;
+const MAX_ENTRIES: usize = 200;
 
 /// An unlikely state is dropped wherever its path meets a likely one. So `a; b` runs `b` after a successful `a`, unless
 /// there is a reason to think that `a` fails.
@@ -27,12 +28,15 @@ pub(crate) trait Follower {
     /// The indexes of the commands that may change the state, in order.
     fn changers(&self) -> Vec<usize>;
 
+    /// How much a state holds, since each change copies it.
+    fn entries(&self, state: &Self::State) -> usize;
+
     /// The states in which one of those commands may leave `before`. There is at least one.
     fn after(&self, before: &Self::State, command: usize, succeeded: bool) -> Vec<(Self::State, Odds)>;
 }
 
 /// `None` is lost.
-type States<S> = Option<Rc<[(S, Odds)]>>;
+type States<S> = Option<Rc<[(Rc<S>, Odds)]>>;
 
 /// Works out only the steps that lead to a command which is asked about, so a failure that ends the script costs nothing.
 pub(crate) struct Possible<S> {
@@ -53,12 +57,14 @@ fn before(step: &Step) -> [Option<StepId>; 2] {
     }
 }
 
-fn settled<S: PartialEq>(mut all: Vec<(S, Odds)>) -> States<S> {
+fn settled<S: PartialEq>(mut all: Vec<(Rc<S>, Odds)>) -> States<S> {
     all.sort_by_key(|(_, odds)| *odds);
     let any_likely = matches!(all.first(), Some((_, Odds::Likely)));
-    let mut kept: Vec<(S, Odds)> = Vec::new();
+    let mut kept: Vec<(Rc<S>, Odds)> = Vec::new();
     for (state, odds) in all {
-        if (odds == Odds::Likely || !any_likely) && !kept.iter().any(|(other, _)| *other == state) {
+        if (odds == Odds::Likely || !any_likely)
+            && !kept.iter().any(|(other, _)| Rc::ptr_eq(other, &state) || *other == state)
+        {
             kept.push((state, odds));
         }
     }
@@ -76,9 +82,9 @@ impl<S: Clone + Default + PartialEq> Possible<S> {
     }
 
     /// The states in which a command may start, or `None` if they are lost.
-    pub fn at(&mut self, walk: &Walk, follower: &impl Follower<State = S>, command: usize) -> Option<Vec<S>> {
+    pub fn at(&mut self, walk: &Walk, follower: &impl Follower<State = S>, command: usize) -> Option<Vec<Rc<S>>> {
         if self.changers.is_empty() {
-            return Some(vec![S::default()]);
+            return Some(vec![Rc::default()]);
         }
         let goal = walk.commands[command].after;
         let mut pending = vec![goal];
@@ -98,7 +104,7 @@ impl<S: Clone + Default + PartialEq> Possible<S> {
 
     fn take(&mut self, step: &Step, follower: &impl Follower<State = S>) -> States<S> {
         let [Some(first), second] = before(step).map(|id| id.map(|id| self.by_step[&id].clone())) else {
-            return Some(Rc::new([(S::default(), Odds::Likely)]));
+            return Some(Rc::new([(Rc::default(), Odds::Likely)]));
         };
         match step {
             Step::Ran { command, succeeded, .. } => self.run(first?, follower, *command as usize, *succeeded),
@@ -114,7 +120,7 @@ impl<S: Clone + Default + PartialEq> Possible<S> {
 
     fn run(
         &mut self,
-        states: Rc<[(S, Odds)]>,
+        states: Rc<[(Rc<S>, Odds)]>,
         follower: &impl Follower<State = S>,
         command: usize,
         succeeded: bool,
@@ -134,12 +140,14 @@ impl<S: Clone + Default + PartialEq> Possible<S> {
             if self.changes > MAX_CHANGES {
                 return None;
             }
-            // A change that a script makes in case of failure is one that its author expects, whatever the facts say.
-            let outcomes = follower.after(state, command, succeeded).into_iter();
-            all.extend(outcomes.map(|(after, own)| {
-                let odds = if succeeded && after != *state { own } else { odds.max(own) };
-                (after, odds)
-            }));
+            for (after, own) in follower.after(state, command, succeeded) {
+                all.push(match after == **state {
+                    true => (state.clone(), odds.max(own)),
+                    _ if follower.entries(&after) > MAX_ENTRIES => return None,
+                    // A change that a script makes in case of failure is one that its author expects.
+                    false => (Rc::new(after), if succeeded { own } else { odds.max(own) }),
+                });
+            }
         }
         settled(all)
     }

@@ -7,6 +7,9 @@ use crate::observers::Observers;
 use crate::pattern::Host;
 use crate::proof::marks;
 
+/// Each explanation is a pass over the call, and each command may need one.
+const MAX_COMMANDS: usize = 300;
+
 fn unproved(run: &str, cause: Unproved) -> Note {
     Note::new(match cause {
         Unproved::Piped => {
@@ -27,7 +30,7 @@ pub(crate) fn in_call(
     call: &ToolCall,
     host: &dyn Host,
 ) -> Option<Note> {
-    let walk = call.walk()?;
+    let walk = call.walk().filter(|walk| walk.commands.len() <= MAX_COMMANDS)?;
     // The last command that leads to the event, of those that may have run by now.
     let latest = |event: &str, on_success| {
         let producers = observers.producers(event, on_success, walk.commands[command].standing(), call, host);

@@ -236,8 +236,7 @@ impl Attempt<'_> {
             format!("{name} is checked out in another work tree")
         } else {
             let above = name.match_indices('/').map(|(at, _)| &name[..at]).find(|above| exists(above));
-            let below =
-                || self.state.all_branches(&self.tree)?.into_iter().find(|one| one.starts_with(&format!("{name}/")));
+            let below = || self.state.branches_under(&self.tree, &format!("{name}/"))?.pop();
             format!("the branch {} is in the way of {name}", above.map(str::to_owned).or_else(below)?)
         };
         Some(Outlook::Fails(why))
@@ -263,7 +262,8 @@ impl Attempt<'_> {
                 (None, Some(true), _) | (None, None, "always") => Some((".".to_owned(), start.clone())),
                 (upstream, ..) => upstream,
             });
-        if upstream.is_some() || self.state.has_branch(&tree, name) != Some(true) {
+        let is_new = self.state.has_branch(&tree, name) != Some(true);
+        if upstream.is_some() || (is_new && self.state.upstream(&tree, name).is_some()) {
             self.state.set_upstream(&tree, name, upstream);
         }
         self.state.set_branch(&tree, name, true);

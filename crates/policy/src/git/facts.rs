@@ -1,6 +1,7 @@
 //! Which work tree a git command is about, and what the disk says of it.
 
 use super::place::{Folder, Place};
+use super::state::Head;
 use rustc_hash::FxHashMap;
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
@@ -10,6 +11,8 @@ use steering_workspace::git::{Location, Overrides, Repository};
 pub(super) struct OnDisk {
     pub location: Location,
     opened: OnceCell<Option<Repository>>,
+    /// When the call began.
+    pub head: OnceCell<Head>,
 }
 
 impl OnDisk {
@@ -89,7 +92,7 @@ impl Repositories {
             let overrides =
                 Overrides { git_dir: git_dir.map(PathBuf::from), work_tree: None, ..Overrides::from_process() };
             let location = Location::find(folder, &overrides).ok()??;
-            Some(Rc::new(OnDisk { location, opened: OnceCell::new() }))
+            Some(Rc::new(OnDisk { location, opened: OnceCell::new(), head: OnceCell::new() }))
         });
         let disk = disk.as_ref()?;
         Some(Tree {

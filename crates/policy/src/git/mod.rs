@@ -28,6 +28,7 @@ use push::Pushing;
 use rustc_hash::FxHashMap;
 use state::State;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use steering_programs::{HOLE, Programs, Realm, canonical_name};
 use steering_shell::{Arg, Arguments, Command, Walk, resolve_path};
 
@@ -56,13 +57,15 @@ struct Changes {
 pub(crate) struct Git {
     changes: Changes,
     possible: Possible<State>,
+    /// The commands that print the current branch, found at first need.
+    printers: Option<Vec<usize>>,
     /// The exit code and the output, unless git could not be started.
     answers: FxHashMap<Question, Option<(i32, String)>>,
 }
 
 /// One way that things may stand when a command starts.
 struct Standing {
-    state: State,
+    state: Rc<State>,
     tree: Tree,
     head: Head,
 }
@@ -99,6 +102,10 @@ impl Follower for Changes {
         self.by_command.keys().copied().filter(|_| any_major).collect()
     }
 
+    fn entries(&self, state: &State) -> usize {
+        state.checkouts.len() + state.made.len() + state.branches.len() + state.settings.len() + state.tidied.len()
+    }
+
     fn after(&self, before: &State, command: usize, succeeded: bool) -> Vec<(State, Odds)> {
         let (place, change) = &self.by_command[&command];
         change::outcomes(before, place, change, &self.repositories, succeeded)
@@ -125,7 +132,7 @@ impl Git {
             commands.filter_map(|(at, command)| Some((at, change_by(walk, command, programs)?)))
         });
         let changes = Changes { by_command: by_command.collect(), repositories: Repositories::new(is_local) };
-        Self { possible: Possible::new(&changes), changes, answers: FxHashMap::default() }
+        Self { possible: Possible::new(&changes), changes, printers: None, answers: FxHashMap::default() }
     }
 
     pub fn answer(&mut self, question: Question, output: Option<(i32, String)>) {
@@ -139,10 +146,10 @@ impl Git {
     fn standings(&mut self, subject: Subject, place: &Place) -> Vec<Standing> {
         let states = match subject.command {
             Some((walk, at)) => self.possible.at(walk, &self.changes, at),
-            None => Some(vec![State::default()]),
+            None => Some(vec![Rc::default()]),
         };
         let is_lost = states.is_none();
-        let each = states.unwrap_or_else(|| vec![State::default()]).into_iter().flat_map(|state| {
+        let each = states.unwrap_or_else(|| vec![Rc::default()]).into_iter().flat_map(|state| {
             let tree = state.tree(place, &self.changes.repositories);
             let heads = if is_lost { vec![Head::Unknown] } else { state.heads(&tree) };
             heads.into_iter().map(move |head| Standing { state: state.clone(), tree: tree.clone(), head })
@@ -201,7 +208,7 @@ impl Git {
                         (text(Some(name.clone())), state.slip.as_ref().map(|why| slipped(&name, why)))
                     }
                     Head::Detached => (false, None),
-                    _ => (text(None), Some(unknown_branch(&standing, &place))),
+                    _ => (text(None), Some(unknown_branch(&standing, subject, &place))),
                 },
                 Query::Upstream if is_settled => match self.head(&standing, subject, &place)? {
                     Head::Branch(name) => {
@@ -253,7 +260,7 @@ impl Git {
         place: &Place,
     ) -> Result<Vec<Option<String>>, Question> {
         let (mut state, tree) = (standing.state.clone(), &standing.tree);
-        push.settings.iter().for_each(|(key, value)| state.set(tree, key, Some(value.clone())));
+        push.settings.iter().for_each(|(key, value)| Rc::make_mut(&mut state).set(tree, key, Some(value.clone())));
         let is_plain = push.refspecs.is_empty() && !(push.all || push.mirror || push.tags);
         let needs_head =
             is_plain || push.refspecs.iter().any(|one| matches!(one.trim_start_matches('+'), "HEAD" | "@"));
@@ -263,7 +270,7 @@ impl Git {
             && let Some(Fact::Text(upstream)) = self.ask(&Query::Upstream, subject, place)?
         {
             let upstream = upstream.split_once('/').map(|(remote, name)| (remote.to_owned(), name.to_owned()));
-            state.set_upstream(tree, name, upstream);
+            Rc::make_mut(&mut state).set_upstream(tree, name, upstream);
         }
         Ok(Pushing { push, state: &state, tree, head: &head }.destinations())
     }
@@ -276,13 +283,17 @@ impl Git {
         };
         let spelling = walk.holes.show(&hole);
         let inner = spelling.trim_start_matches(['$', '(', '`', ' ']).trim_end_matches([')', '`', ' ']);
-        let prints = |command: &Command| {
-            command.text(&walk.holes) == inner.trim_end_matches(" 2>/dev/null")
-                && git_arguments(subject.programs, command).is_some_and(|it| Invocation(&it).prints_branch())
+        let prints = |at: &usize| {
+            git_arguments(subject.programs, &walk.commands[*at]).is_some_and(|it| Invocation(&it).prints_branch())
         };
+        let printers = self.printers.get_or_insert_with(|| (0..walk.commands.len()).filter(prints).collect());
+        let is_it =
+            |earlier: &usize| walk.commands[*earlier].text(&walk.holes) == inner.trim_end_matches(" 2>/dev/null");
+        let earlier = &printers[..printers.partition_point(|earlier| *earlier < at)];
+        let earlier = if earlier.len() > MAX_PRINTERS { &[] } else { earlier };
         let mut pushes = Vec::new();
         // The same words may have been run more than once, so each of those counts.
-        for earlier in (0..at).filter(|earlier| prints(&walk.commands[*earlier])) {
+        for earlier in Vec::from_iter(earlier.iter().copied().filter(is_it)) {
             let printing = Subject { command: Some((walk, earlier)), ..subject };
             let place = printing.place();
             for standing in self.standings(printing, &place) {
@@ -298,6 +309,9 @@ impl Git {
     }
 }
 
+/// After more commands that print the branch, what one of them printed is unknown.
+const MAX_PRINTERS: usize = 16;
+
 const UNKNOWN_DESTINATION: &str =
     "The branch that it would push to cannot be known beforehand. Name it, as in `git push origin <branch>`.";
 
@@ -308,8 +322,10 @@ fn slipped(branch: &str, why: &str) -> Note {
     ))
 }
 
-fn unknown_branch(standing: &Standing, place: &Place) -> Note {
+fn unknown_branch(standing: &Standing, subject: Subject, place: &Place) -> Note {
+    let is_elsewhere = subject.command.is_some_and(|(walk, at)| walk.commands[at].realm != Realm::Local);
     Note::new(match (&standing.head, place.known_folder()) {
+        _ if is_elsewhere => "It runs on another machine or in a container, whose branch cannot be known.".to_owned(),
         (Head::Unknown, _) => "An earlier command leaves the branch unknown. Run that in a call of its own.".to_owned(),
         (_, None) => UNKNOWN_DIRECTORY.to_owned(),
         (_, Some(folder)) => format!("No branch was found in {}.", quoted(folder)),

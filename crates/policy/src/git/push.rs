@@ -69,7 +69,7 @@ impl Pushing<'_> {
     }
 
     fn every_branch(&self) -> Destinations {
-        self.state.all_branches(self.tree).map_or(vec![None], |names| names.into_iter().map(Some).collect())
+        self.state.branches_under(self.tree, "").map_or(vec![None], |names| names.into_iter().map(Some).collect())
     }
 
     fn on_remote(&self) -> Vec<String> {
@@ -151,7 +151,7 @@ impl Pushing<'_> {
             Some(("", _)) => return vec![None],
             Some((start, _)) => start,
         };
-        let branches = self.state.all_branches(self.tree).unwrap_or_default().into_iter().chain(self.on_remote());
+        let branches = self.state.branches_under(self.tree, "").unwrap_or_default().into_iter().chain(self.on_remote());
         branches.filter(|branch| branch.starts_with(start)).chain([format!("{start}0")]).map(Some).collect()
     }
 

@@ -49,14 +49,15 @@ pub(super) fn setting_key(key: &str) -> String {
 impl Tree {
     /// The head when the call began. It stays `Unchanged` if only git itself can say.
     pub fn first_head(&self) -> Head {
-        let location = self.disk.as_ref().map(|disk| &disk.location);
-        match location.map(|location| (location.head(), location)) {
-            Some((Ok(HeadOnDisk::Branch(name)), _)) => Head::Branch(name),
+        let Some(disk) = &self.disk else { return Head::Unchanged };
+        let read = || match disk.location.head() {
+            Ok(HeadOnDisk::Branch(name)) => Head::Branch(name),
             // What is committed during a rebase ends up on the branch. During a bisection it does not.
-            Some((Ok(HeadOnDisk::Detached { returns_to: Some(name) }), at)) if at.is_rebasing() => Head::Branch(name),
-            Some((Ok(HeadOnDisk::Detached { .. }), _)) => Head::Detached,
-            _ => Head::Unchanged,
-        }
+            Ok(HeadOnDisk::Detached { returns_to: Some(name) }) if disk.location.is_rebasing() => Head::Branch(name),
+            Ok(HeadOnDisk::Detached { .. }) => Head::Detached,
+            Err(_) => Head::Unchanged,
+        };
+        disk.head.get_or_init(read).clone()
     }
 }
 
@@ -123,9 +124,12 @@ impl State {
         self.branches.insert((tree.repository.clone(), name.to_owned()), exists);
     }
 
-    pub fn all_branches(&self, tree: &Tree) -> Option<Vec<String>> {
-        let mut names = tree.facts()?.names_under("refs/heads/");
-        names.extend(self.branches.keys().filter(|(own, _)| *own == tree.repository).map(|(_, name)| name.clone()));
+    /// The branches in a folder such as `fix/`, or with the empty text all of them.
+    pub fn branches_under(&self, tree: &Tree, folder: &str) -> Option<Vec<String>> {
+        let on_disk = tree.facts()?.names_under(&format!("refs/heads/{folder}"));
+        let changed = self.branches.keys().filter(|(own, name)| *own == tree.repository && name.starts_with(folder));
+        let mut names: Vec<_> = on_disk.iter().map(|name| format!("{folder}{name}")).collect();
+        names.extend(changed.map(|(_, name)| name.clone()));
         names.retain(|name| self.branches.get(&(tree.repository.clone(), name.clone())) != Some(&false));
         Some(names)
     }
