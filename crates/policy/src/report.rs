@@ -74,6 +74,10 @@ pub(crate) fn how_reached(candidate: &Candidate, call: &ToolCall) -> Option<Note
         let searches = call.files().iter().any(|file| file.search.is_some() && !is_named(&file.path));
         return search(format!("set `glob` to {}", quoted(&format!("!{name}")))).filter(|_| searches);
     };
+    // On another machine, a path counts only where it is named.
+    if command.realm != steering_programs::Realm::Local {
+        return None;
+    }
     let words = command.arguments().iter().chain(command.redirections.iter().map(|redirection| &redirection.target));
     if words.clone().any(|word| is_named(word.text) && !word.glob && !word.text.starts_with('-')) {
         return command.cwd.is_none().then(|| Note::new(UNKNOWN_DIRECTORY));

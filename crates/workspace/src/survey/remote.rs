@@ -36,5 +36,9 @@ pub(super) fn removed(effect: &Effect) -> Option<(String, Place)> {
     else {
         return None;
     };
-    Some((named.shown(), place_of(named).filter(|_| effect.kind == EffectKind::Delete)?))
+    let shown = named.shown();
+    Some((
+        shown.strip_suffix("/.").map_or(shown.clone(), |folder| format!("{folder}/")),
+        place_of(named).filter(|_| effect.kind == EffectKind::Delete)?,
+    ))
 }
