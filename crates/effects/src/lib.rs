@@ -32,4 +32,4 @@ pub use patch::patched_files;
 pub use paths::{Globbing, Listed, Named, Paths, UNKNOWN};
 pub use shell::{Wanted, effects_of, effects_with_files};
 pub use steering_programs::{EffectKind, ListFormat, Realm, Searched, Wildcards, find};
-pub use steering_shell::resolve_path;
+pub use steering_shell::{PathStyle, resolve_path};

@@ -43,7 +43,7 @@ impl Named {
     }
 
     pub fn is_absolute(&self) -> bool {
-        self.text.starts_with('/') || (cfg!(windows) && crate::resolve_path(None, &self.text).is_some())
+        crate::PathStyle::HOST.is_absolute(&self.text)
     }
 }
 

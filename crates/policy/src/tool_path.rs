@@ -2,7 +2,7 @@
 
 use crate::call::FileOperation;
 use crate::pattern::{Host, Pattern};
-use steering_shell::resolve_path;
+use steering_shell::{PathStyle, resolve_path};
 use steering_workspace::disk::below;
 
 pub(crate) struct ToolPath<'t> {
@@ -45,7 +45,8 @@ impl Spellings<'_> {
     pub fn fire(&self, pattern: &Pattern, host: &dyn Host) -> bool {
         let (absolute, relative) = if pattern.source.starts_with("^(?!") {
             // "Anything but src/" would match the other kind of spelling of every path.
-            (self.path.cleaned.starts_with('/'), !self.path.cleaned.starts_with('/'))
+            let is_absolute = PathStyle::HOST.is_absolute(self.path.cleaned);
+            (is_absolute, !is_absolute)
         } else {
             (pattern.source.contains('/') || !self.finds_the_root(pattern, host), true)
         };

@@ -38,7 +38,7 @@ pub struct Pattern {
     /// Without `g`, which only adds state.
     pub flags: String,
     /// Built at first use, since most patterns are never reached. `None` if it is too large.
-    compiled: OnceCell<Option<(Arc<Regex>, Exactness)>>,
+    compiled: OnceCell<(Arc<Option<Regex>>, Exactness)>,
 }
 
 impl From<Written> for Pattern {
@@ -64,13 +64,13 @@ impl Pattern {
     }
 
     pub fn is_match(&self, text: &str, host: &dyn Host) -> bool {
-        let compiled = self.compiled.get_or_init(|| {
+        let (regex, exactness) = self.compiled.get_or_init(|| {
             let Translation { regex, exactness } = translate(&self.source, &self.flags);
-            Some((pool::regex(regex)?, exactness))
+            (pool::regex(regex), exactness)
         });
-        match compiled {
-            Some((regex, _)) if !regex.is_match(&encode(text)) => false,
-            Some((_, exactness)) if exactness.holds_for(text) => true,
+        match &**regex {
+            Some(regex) if !regex.is_match(&encode(text)) => false,
+            Some(_) if exactness.holds_for(text) => true,
             _ => host.confirm(self, text),
         }
     }
@@ -80,7 +80,7 @@ impl Pattern {
 pub(crate) struct PatternSet {
     members: Vec<(usize, Exactness)>,
     /// `None` if together they are too large.
-    set: Option<Arc<RegexSet>>,
+    set: Arc<Option<RegexSet>>,
 }
 
 impl PatternSet {
@@ -91,7 +91,7 @@ impl PatternSet {
             patterns.iter().zip(&translations).map(|((key, _), translation)| (*key, translation.exactness)).collect();
         let set = (!patterns.is_empty())
             .then(|| pool::set(translations.into_iter().map(|translation| translation.regex).collect()));
-        Self { members, set: set.flatten() }
+        Self { members, set: set.unwrap_or_default() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -100,7 +100,7 @@ impl PatternSet {
 
     /// The keys of the patterns that match. `confirm` decides those that only may.
     pub fn matches(&self, text: &str, confirm: impl Fn(usize) -> bool) -> Vec<usize> {
-        let Some(set) = &self.set else {
+        let Some(set) = &*self.set else {
             return self.members.iter().map(|(key, _)| *key).filter(|key| confirm(*key)).collect();
         };
         let encoded = encode(text);

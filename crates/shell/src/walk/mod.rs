@@ -12,7 +12,6 @@ mod surroundings;
 mod trace;
 mod words;
 
-pub use builtins::directories::resolve_path;
 pub use launch::listings::{ListSource, Listed, Listing, ListingId, Listings};
 pub use output::{Arg, Command, Redirection, Walk};
 pub use scripts::{FileAt, Files, History, Standing, Trail, Unread};

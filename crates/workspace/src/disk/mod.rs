@@ -4,9 +4,11 @@
 
 mod links;
 pub mod names;
+mod platform;
 mod work;
 
 use crate::git::commands::Repositories;
+pub use platform::Platform;
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::fs::{self, File};
@@ -17,8 +19,6 @@ pub use steering_effects::find::EntryKind;
 use steering_env::runtime::Cancel;
 use work::Work;
 
-/// As the usual file systems there do.
-pub const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
 /// Entries that one rule may look at for one call.
 pub const MAX_ENTRIES: usize = 2_000_000;
 /// Of a list of paths, a patch, or a file that is searched.
@@ -83,6 +83,7 @@ pub struct Entry {
 }
 
 pub struct Disk {
+    pub platform: Platform,
     /// `None` for a glance.
     abort: Option<Abort>,
     spent: Cell<usize>,
@@ -100,12 +101,7 @@ pub fn join(folder: &str, name: &str) -> String {
 
 /// `path` from `folder`, if it is that folder or lies below it.
 pub fn below<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
-    let folder = folder.trim_end_matches('/');
-    let (start, rest) = path.split_at_checked(folder.len())?;
-    if !(start == folder || (IGNORES_CASE && start.eq_ignore_ascii_case(folder))) {
-        return None;
-    }
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    Platform::HOST.below(folder, path)
 }
 
 fn kind_of(file_type: fs::FileType) -> EntryKind {
@@ -126,7 +122,7 @@ fn is_absent(error: &io::Error) -> bool {
 impl Disk {
     fn with(abort: Option<Abort>) -> Self {
         let (spent, lookups, listings, real_folders, repositories, work) = Default::default();
-        Self { abort, spent, lookups, listings, real_folders, repositories, work }
+        Self { platform: Platform::HOST, abort, spent, lookups, listings, real_folders, repositories, work }
     }
 
     /// For a thread of its own.

@@ -1,12 +1,11 @@
 //! A file rule's `paths`, and where they lie on the disk.
 
-use crate::disk::{Disk, IGNORES_CASE, below};
+use crate::disk::{Disk, Platform};
 use crate::touches::Interest;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 use std::cell::OnceCell;
 use std::sync::OnceLock;
-use steering_effects::resolve_path;
 
 const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
 
@@ -37,8 +36,7 @@ impl TryFrom<String> for Glob {
             None => ("", glob),
         };
         let plain = line.split(['[', '{', '\\']).next().unwrap_or_default();
-        let hint =
-            plain.split(['*', '?', '/']).map(str::trim).max_by_key(|piece| piece.len()).filter(|_| !IGNORES_CASE);
+        let hint = plain.split(['*', '?', '/']).map(str::trim).max_by_key(|piece| piece.len());
         let hint = hint.unwrap_or_default().to_owned();
         let line = if line.starts_with(['#', '!']) { format!("\\{line}") } else { line.to_owned() };
         GitignoreBuilder::new("").add_line(None, &line).map_err(|error| format!("paths: {error}"))?;
@@ -47,23 +45,28 @@ impl TryFrom<String> for Glob {
 }
 
 impl Glob {
+    fn may_cover(&self, path: &str, platform: Platform) -> bool {
+        platform.ignores_case || path.contains(&self.hint)
+    }
+
     /// Whether it matches `path`, which is relative to the base, or a folder above it.
-    fn covers(&self, path: &str, is_directory: &dyn Fn() -> bool) -> bool {
-        if path.is_empty() || !path.contains(&self.hint) {
+    fn covers(&self, path: &str, platform: Platform, is_directory: &dyn Fn() -> bool) -> bool {
+        if path.is_empty() || !self.may_cover(path, platform) {
             return false;
         }
-        let build = || GitignoreBuilder::new("").case_insensitive(IGNORES_CASE)?.add_line(None, &self.line)?.build();
+        let path = &*platform.folded(path);
+        let build = || GitignoreBuilder::new("").add_line(None, &platform.folded(&self.line))?.build();
         let matcher = self.matcher.get_or_init(|| build().unwrap_or_else(|_| Gitignore::empty()));
         path.match_indices('/').any(|(slash, _)| matcher.matched(&path[..slash], true).is_ignore())
             || matcher.matched(path, self.line.ends_with('/') && is_directory()).is_ignore()
     }
 
     /// Whether a match can start below `folder`, which is relative to the base.
-    fn reaches_below(&self, folder: &str) -> bool {
+    fn reaches_below(&self, folder: &str, platform: Platform) -> bool {
         let line = self.line.trim_end_matches('/');
         let is_anchored = line.contains('/') && !line.contains("**");
         let depth = |path: &str| path.split('/').filter(|name| !name.is_empty()).count();
-        !is_anchored || depth(folder) < depth(line) || self.covers(folder, &|| true)
+        !is_anchored || depth(folder) < depth(line) || self.covers(folder, platform, &|| true)
     }
 }
 
@@ -89,7 +92,7 @@ impl<'p> Placed<'p> {
                 .strip_prefix("~/")
                 .zip(self.home)
                 .map_or((self.root, &written[..]), |(rest, home)| (home, rest));
-            let base = resolve_path(Some(start), rest).unwrap_or_default();
+            let base = self.disk.platform.style.resolve(Some(start), rest).unwrap_or_default();
             let real = Some(self.disk.real_path(&format!("{base}/"))).filter(|real| *real != base);
             [base].into_iter().chain(real).collect()
         })
@@ -99,18 +102,21 @@ impl<'p> Placed<'p> {
 impl Interest for Placed<'_> {
     /// The last glob that covers a path decides.
     fn wants(&self, path: &str, is_directory: &dyn Fn() -> bool) -> bool {
+        let platform = self.disk.platform;
         let covers = |(at, glob): &(usize, &Glob)| {
-            let mut relative = std::iter::once_with(|| self.bases(*at)).flatten().filter_map(|base| below(base, path));
-            path.contains(&glob.hint) && relative.any(|relative| glob.covers(relative, is_directory))
+            let mut relative =
+                std::iter::once_with(|| self.bases(*at)).flatten().filter_map(|base| platform.below(base, path));
+            glob.may_cover(path, platform) && relative.any(|relative| glob.covers(relative, platform, is_directory))
         };
         self.globs.iter().enumerate().rev().find(covers).is_some_and(|(_, glob)| !glob.negated)
     }
 
     fn may_want_inside(&self, folder: &str) -> bool {
+        let platform = self.disk.platform;
         self.globs.iter().enumerate().filter(|(_, glob)| !glob.negated).any(|(at, glob)| {
-            let reaches = |base: &String| match below(base, folder) {
-                Some(relative) => glob.reaches_below(relative),
-                None => below(folder, base).is_some(),
+            let reaches = |base: &String| match platform.below(base, folder) {
+                Some(relative) => glob.reaches_below(relative, platform),
+                None => platform.below(folder, base).is_some(),
             };
             self.bases(at).iter().any(reaches)
         })
@@ -118,5 +124,54 @@ impl Interest for Placed<'_> {
 
     fn folder_for_unknown(&self) -> Option<&str> {
         Some(self.root)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use steering_effects::PathStyle;
+
+    const LINUX: Platform = Platform { style: PathStyle::Posix, ignores_case: false };
+    const MACOS: Platform = Platform { style: PathStyle::Posix, ignores_case: true };
+    const WINDOWS: Platform = Platform { style: PathStyle::Windows, ignores_case: true };
+
+    /// Whether a rule in the project `app`, in the home folder, covers a path that is written there.
+    fn covers(platform: Platform, home: &str, glob: &str, written: &str) -> bool {
+        let mut disk = Disk::glance();
+        disk.platform = platform;
+        let (globs, root) = ([Glob::try_from(glob.to_owned()).unwrap()], format!("{home}/app"));
+        let path = platform.style.resolve(Some(&root), written).unwrap();
+        Placed::new(&globs, &root, Some(home), &disk).wants(&path, &|| false)
+    }
+
+    #[test]
+    fn no_spelling_on_windows_passes_a_rule() {
+        for glob in [".pi/steering.ts", "C:/Users/Me/app/.pi/steering.ts", "~/app/.pi/*.ts"] {
+            let covers = |written| covers(WINDOWS, r"C:\Users\Me", glob, written);
+            for written in [
+                r".pi\steering.ts",
+                "/c/Users/Me/app/.pi/steering.ts",
+                "/mnt/c/users/me/app/.PI/Steering.TS",
+                "/cygdrive/c/Users/Me/app/.pi/steering.ts",
+                r"c:\USERS\ME\app\.pi\steering.ts",
+            ] {
+                assert!(covers(written), "{glob}: {written}");
+            }
+            assert!(!covers("/d/Users/Me/app/.pi/steering.ts") && !covers("/c/Users/Me/app2/.pi/steering.ts"));
+        }
+    }
+
+    #[test]
+    fn letter_case_and_accents_count_on_linux_and_not_on_macos() {
+        for (glob, written) in [
+            (".env*", ".ENV.local"),
+            ("Secrets/**", "/users/zo\u{eb}/APP/secrets/key"),
+            ("cl\u{e9}s/*.pem", "CLE\u{301}S/a.PEM"),
+            ("r\u{e9}sum\u{e9}.*", "/Users/Zoe\u{308}/app/R\u{c9}SUM\u{c9}.pdf"),
+        ] {
+            assert!(covers(MACOS, "/Users/Zo\u{eb}", glob, written), "{written}");
+            assert!(!covers(LINUX, "/Users/Zo\u{eb}", glob, written), "{written}");
+        }
     }
 }

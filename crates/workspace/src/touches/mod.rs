@@ -11,7 +11,7 @@ pub use listings::{Demand, Emit};
 use crate::disk::{Disk, EntryKind, Flow, Stop, below, join};
 use std::cell::OnceCell;
 use std::sync::Arc;
-use steering_effects::{Effect, EffectKind, Files, Filter, Paths, Reach, Realm, Step, Target, resolve_path};
+use steering_effects::{Effect, EffectKind, Files, Filter, PathStyle, Paths, Reach, Realm, Step, Target, resolve_path};
 
 /// The paths that someone is looking for, so that all others can be skipped.
 pub trait Interest {
@@ -81,11 +81,13 @@ pub(crate) fn each_scene(disk: &Disk, effect: &Effect, look: &mut dyn FnMut(&[Ar
 
 /// A path from a directory, with `..` left in, since a link before it changes where it leads.
 pub fn located(cwd: Option<&str>, path: &str) -> Option<String> {
+    // Windows takes `..` off the text before it looks at the disk.
+    if PathStyle::HOST == PathStyle::Windows {
+        return resolve_path(cwd, path)
+            .map(|resolved| if path.ends_with('/') { join(&resolved, "") } else { resolved });
+    }
     if path.starts_with('/') {
         return Some(path.to_owned());
-    }
-    if cfg!(windows) {
-        return resolve_path(cwd, path).map(|resolved| if path.ends_with('/') { resolved + "/" } else { resolved });
     }
     Some(join(cwd?, path))
 }

@@ -1,5 +1,6 @@
-//! The working directory: `cd`, the directory stack, and paths resolved by their text alone.
+//! The working directory: `cd` and the directory stack.
 
+use crate::paths::resolve_path;
 use crate::walk::state::value::{Array, Value};
 use crate::walk::state::{Flow, Namespace, Slot, State};
 use crate::walk::words::holes::{ANYTHING, known};
@@ -8,30 +9,6 @@ use crate::walk::{Arg, Walker};
 
 /// The longest path that the kernel takes. No command runs in a longer one.
 const MAX_PATH: usize = 4096;
-
-fn drive_length(path: &str) -> usize {
-    if cfg!(windows) && matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic()) { 2 } else { 0 }
-}
-
-/// `path` as an absolute path without `.` or `..`. `None` if it is relative and `base` is unknown.
-pub fn resolve_path(base: Option<&str>, path: &str) -> Option<String> {
-    let is_separator = |char| char == '/' || (cfg!(windows) && char == '\\');
-    let base = if path.starts_with(is_separator) || drive_length(path) > 0 { "" } else { base? };
-    let first = if base.is_empty() { path } else { base };
-    let mut resolved = String::with_capacity(base.len() + path.len() + 1);
-    resolved.push_str(&first[..drive_length(first)]);
-    for component in [base, path].into_iter().flat_map(|part| part[drive_length(part)..].split(is_separator)) {
-        match component {
-            "" | "." => {}
-            ".." => resolved.truncate(resolved.rfind('/').unwrap_or(resolved.len())),
-            _ => resolved.extend(["/", component]),
-        }
-    }
-    if !resolved.contains('/') {
-        resolved.push('/');
-    }
-    Some(resolved)
-}
 
 impl<'a> State<'a> {
     /// Within a reading there is one directory, known or not.

@@ -1,12 +1,13 @@
 //! Commands on another machine or in a container.
 
+use crate::paths::resolve_path;
 use crate::walk::launch::simple::Running;
 use crate::walk::state::map::Map;
 use crate::walk::state::value::Value;
 use crate::walk::state::{Flow, Slot, State};
 use crate::walk::words::holes::known;
 use crate::walk::words::reading::Reading;
-use crate::walk::{Arg, Place, Walker, resolve_path};
+use crate::walk::{Arg, Place, Walker};
 use steering_programs::Realm;
 
 /// What the options of `docker exec` and its kin give the command.

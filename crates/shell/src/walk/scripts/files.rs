@@ -3,9 +3,10 @@
 use super::written::Version;
 use super::{Standing, Unread};
 use crate::limits::{MAX_SCRIPT_FILES, MAX_SCRIPT_TEXT};
+use crate::paths::resolve_path;
 use crate::walk::words::holes::known;
 use crate::walk::words::reading::{Fork, Reading};
-use crate::walk::{Source, SourceId, Walker, resolve_path};
+use crate::walk::{Source, SourceId, Walker};
 use std::borrow::Cow;
 use steering_programs::Realm;
 

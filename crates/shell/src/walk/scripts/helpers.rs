@@ -1,11 +1,12 @@
 //! Commands that scripts use to find their way, and that are followed only there.
 
 use super::Standing;
+use crate::paths::resolve_path;
 use crate::walk::state::value::Value;
 use crate::walk::state::{Flow, Slot, State, unknown};
 use crate::walk::words::holes::known;
 use crate::walk::words::reading::Reading;
-use crate::walk::{Arg, Walker, resolve_path};
+use crate::walk::{Arg, Walker};
 
 impl<'a> Walker<'a, '_> {
     /// The line that a command prints. Links are taken to be no links. The call itself uses git in this way too.
