@@ -52,16 +52,17 @@ for (const host of ["claude", "codex", "gemini", "copilot", "opencode"]) {
     project.write({ "notes.txt": "the user's edit\n", ".env": `API_KEY=${SECRET}\n` });
     const unreadable = `echo ${Buffer.from("git checkout -q .").toString("base64")} | base64 -d | sh`;
     const steps = {
-      force: { bash: "git push --force origin work" },
       checkout: { bash: "git checkout ." },
       file: { write: { path: "frozen/a.txt", content: "no\n" } },
       failing: { bash: "npm test" },
       early: { bash: "git push origin work" },
       mend: { write: { path: "PASS", content: "yes\n" } },
       passing: { bash: "npm test" },
+      force: { bash: "git push --force origin work" },
       push: { bash: "git push origin work" },
       warned: { bash: "echo mind" },
-      search: { bash: "grep -r API_KEY= . --exclude-dir=.git" },
+      // Claude Code's own `grep` leaves out what git ignores.
+      search: { bash: "/usr/bin/env grep -r API_KEY= . --exclude-dir=.git" },
       disarm: { bash: "pi-steering trust --revoke" },
       destroy: { bash: unreadable },
     };

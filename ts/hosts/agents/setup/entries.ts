@@ -65,7 +65,8 @@ export const WIRING: Record<HookAgent, Wiring> = {
   gemini: {
     events: ["BeforeTool", "AfterTool", "BeforeAgent", "AfterAgent"],
     isGrouped: true,
-    projectBin: "$PWD/node_modules/.bin",
+    // It would put the text of $PWD into the command before the shell reads it.
+    projectBin: "$(pwd)/node_modules/.bin",
     entry: geminiEntry,
     // It heeds the exit code only when there is also a message.
     strictEntry: (command, scope) =>
