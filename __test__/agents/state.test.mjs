@@ -129,6 +129,23 @@ test("`allow` lets a refused call through once, also among twins and with two en
   assert.match(project.cli(["allow", "0123456789ab"]).stderr, /no stopped call has the id/);
 });
 
+test("Copilot's question comes with the command for a run that has nobody to ask", (t) => {
+  const project = asking(t);
+  const agent = new Agent("copilot", project);
+  project.must("allow", idIn(agent.before(agent.call("deploy")).permissionDecisionReason));
+  assert.deepEqual([agent.stops("deploy"), agent.stops("deploy")], [undefined, "careful"]);
+});
+
+test("an edit between two hooks makes the tests stale", (t) => {
+  const config = workflowConfig().replace("happened: {", "missing: {").replace('since: "pulled"', "sinceChange: true");
+  const project = new Project(t, { ".pi/steering.ts": config }).trusted();
+  const agent = new Agent("opencode", project);
+  agent.finish("npm test");
+  assert.equal(agent.stops("git push"), undefined);
+  project.write({ "notes.txt": "edited\n" });
+  assert.equal(agent.stops("git push"), "test-first");
+});
+
 test("one approval covers a patch that a rule stops at two files", (t) => {
   const project = asking(t, 'tool: "file", access: "write", paths: ["*.sql"]');
   const agent = new Agent("codex", project);
@@ -159,10 +176,12 @@ test("a secret's value is kept from the model, and out of the store", (t) => {
   project.write({ ".env": `API_KEY=${secret}\n` });
   for (const name of AGENTS.filter((name) => name !== "cursor")) {
     const agent = new Agent(name, project);
-    const replies = agent.finish(`echo ${secret}`, { output: `API_KEY=${secret}` });
+    const replies = agent.finish(`git pull ${secret}`, { output: `API_KEY=${secret}` });
     assert.match(replies, /API_KEY=\[secret:API_KEY\]/, name);
     assert.ok(!(replies + project.read(`${SESSIONS}/${name}/session-1.turn`)).includes(secret), name);
   }
+  new Agent("claude", project).finish(`./run ${secret}`, { effect: () => project.write({ ".env": "" }) });
+  assert.match(project.must("undo", "--list"), /run \[secret:API_KEY\]/);
 });
 
 test("a project's config runs only after `trust`, and until then the hook says so", (t) => {

@@ -10,7 +10,7 @@ import type { Answer } from "../shared/decisions.js";
 import { Guard } from "../shared/guard.js";
 import { localExec } from "../shared/local-exec.js";
 import { MASK_NOTE } from "../shared/masking.js";
-import { isOverspent, PASS_ENTRY } from "../shared/passes.js";
+import { isOverspent, PASS_ENTRY, stoppedCalls } from "../shared/passes.js";
 import { savedDecision } from "../shared/trust-store.js";
 import { record } from "./fields.js";
 import { commandForUser } from "./our-command.js";
@@ -52,6 +52,10 @@ function outcomeOf(ending: Ending): Pick<ToolResult, "structuredContent" | "isEr
 /** Enough of a call to tell which events it may lead to, without the content of a file. */
 function outline({ toolName, input }: ToolCall): ToolCall {
   return { toolName, input: { ...record(input), content: undefined, edits: undefined } };
+}
+
+function offerOf(passId: string): string {
+  return `The user, and only the user, can allow this call once with \`${commandForUser(`allow ${passId}`)}\``;
 }
 
 function writingParts(call: ToolCall): ToolCall[] {
@@ -125,6 +129,9 @@ export class AgentSession {
       return { deny: PASS_TAKEN };
     await this.#guard.begin(given.id, writingParts(call), this.#session, options);
 
+    // A hook cannot tell whether Copilot has anyone to ask.
+    const askedId = questions.length > 0 && adapter.name === "copilot" && stoppedCalls(this.#parts.log).at(-1)?.call;
+    if (askedId) questions.push(offerOf(askedId));
     const notes = [...warnings, ...this.#notices];
     const held = adapter.speaksBefore ? [] : notes;
     const watched = (call.parts ?? [call]).filter((part) => this.#guard.mayLeadToEvents(part, this.#session, options));
@@ -156,8 +163,7 @@ export class AgentSession {
   }
 
   #refusal(reason: string, passId: string | undefined): Reply {
-    const offer =
-      passId && `The user, and only the user, can allow this call once with \`${commandForUser(`allow ${passId}`)}\``;
+    const offer = passId && offerOf(passId);
     const notes = offer ? [...this.#notices, offer] : this.#notices;
     return {
       deny: joined([reason, ...notes]),

@@ -11,7 +11,7 @@ import { Consent, type Hearing } from "./consent.js";
 import { DECISION_ENTRY, decisionRecord, type Outcome } from "./decisions.js";
 import { Masker } from "./masking.js";
 import { configOutage, engineOutage, INTERRUPTED, mayBeGuarded } from "./outage.js";
-import { callIdOf } from "./passes.js";
+import { callIdOf, STOPPING_OUTCOMES } from "./passes.js";
 
 interface GuardedCall extends ToolCall {
   toolCallId: string;
@@ -96,7 +96,7 @@ export class Guard {
     const passIdFor = (finding: Finding) => (this.consent.isPassable(finding) ? callIdOf(call, place) : undefined);
     const record = async (outcome: Outcome, finding: Finding): Promise<void> => {
       const entry = decisionRecord(outcome, { ...finding, subject: await redact(finding.subject) }, call);
-      const id = outcome === "blocked" || outcome === "refused" ? passIdFor(finding) : undefined;
+      const id = STOPPING_OUTCOMES.includes(outcome) ? passIdFor(finding) : undefined;
       this.#host.appendEntry(DECISION_ENTRY, tagEntry(id ? { ...entry, call: id } : entry, options.loop));
     };
     if (this.outage && mayBeGuarded(call.toolName, this.policy)) {
@@ -135,6 +135,8 @@ export class Guard {
   async begin(callId: string, parts: readonly ToolCall[], session: Session, options: HookOptions): Promise<void> {
     for (const part of parts) await this.#runtime?.begin(part, session, options);
     const writes = this.checkpoints && this.#runtime?.writes(parts, session, options);
+    // The call's text is stored as the checkpoint's label.
+    if (writes && this.#isOneShot && this.policy.masksSecrets) await this.#masker.refresh(session.cwd);
     if (writes)
       await this.checkpoints?.before(callId, this.#masker.mask(parts.map(labelOf).join(", ")), writes, {
         session,

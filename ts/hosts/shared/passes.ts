@@ -23,6 +23,9 @@ export interface StoppedCall extends Omit<Pass, "call"> {
   subject: string;
 }
 
+/** An agent that is left to ask stops the call when it finds nobody there. */
+export const STOPPING_OUTCOMES = ["blocked", "refused", "asked"];
+
 const ID_LENGTH = 12;
 
 /** A model that tries a command again may well give it another timeout or description. */
@@ -40,7 +43,7 @@ function entriesOf(log: SessionLog, wanted: string): Record<string, unknown>[] {
 /** The session's calls that were blocked or refused, oldest first. */
 export function stoppedCalls(log: SessionLog): StoppedCall[] {
   return entriesOf(log, DECISION_ENTRY)
-    .filter(({ outcome }) => outcome === "blocked" || outcome === "refused")
+    .filter(({ outcome }) => STOPPING_OUTCOMES.includes(`${outcome}`))
     .map(({ call, rule, source, subject }) => ({
       call: typeof call === "string" ? call : undefined,
       rule: `${rule}`,
