@@ -106,7 +106,7 @@ test("a damaged installation blocks calls, and says how to mend it", async (t) =
   rmSync(join(copy, "node_modules"));
   assert.deepEqual(pi.runWithoutUi("git status").outcomes, ["engine"], "with its dependencies gone");
 
-  rmSync(join(copy, "dist/hosts/shared/guard.js"));
+  rmSync(join(copy, "dist/hosts/pi/session.js"));
   await pi.start();
   assert.deepEqual(await pi.outcomes("git status"), ["engine"], "with one of its modules gone");
   assert.equal(pi.status, "steering: blocking, engine broken");

@@ -106,7 +106,7 @@ test("policies in real pi", async (t) => {
   });
 
   await t.test("onOpaque blocks text that cannot be read", async () => {
-    assert.deepEqual(await pi.outcomes("cat x | sh", 'eval "$UNSET"', "sh -c 'echo known'"), [
+    assert.deepEqual(await pi.outcomes("base64 -d x | sh", 'eval "$UNSET"', "sh -c 'echo known'"), [
       "on-opaque",
       "on-opaque",
       "ran",
@@ -152,8 +152,8 @@ test("policies in real pi", async (t) => {
       of("publish").map(({ outcome }) => outcome),
       ["refused", "refused", "allowed-once", "allowed-for-session"],
     );
-    const [{ toolCallId, _agentLoopIndex, ...block }] = of("no-force-push");
-    assert.match(`${toolCallId} ${_agentLoopIndex}`, /^call-\d+ \d+$/);
+    const [{ toolCallId, _agentLoopIndex, call, ...block }] = of("no-force-push");
+    assert.match(`${toolCallId} ${_agentLoopIndex} ${call}`, /^call-\d+ \d+ [0-9a-f]{12}$/);
     assert.deepEqual(block, {
       version: 1,
       outcome: "blocked",
@@ -163,7 +163,7 @@ test("policies in real pi", async (t) => {
       subject: "git push -f",
     });
     const stopped = decisions.filter(({ outcome }) => outcome === "blocked" || outcome === "refused");
-    assert.equal(pi.status, `steering: 13 rules, ${stopped.length} blocked`);
+    assert.equal(pi.status, `steering: 14 rules, 1 pack, ${stopped.length} blocked`);
   });
 
   await t.test("/steering shows rules, diagnostics and decisions, and explains without storing", async () => {
