@@ -200,7 +200,8 @@ impl Git {
         for standing in self.standings(subject, &place) {
             let Standing { state, tree, .. } = &standing;
             // In a repository that the call is yet to make, git could say nothing either.
-            let is_settled = tree.facts().is_some() || (self.is_local() && !matches!(tree.id, TreeId::Found(_)));
+            // Opening one is slow, and the branch does not need it.
+            let is_settled = || tree.facts().is_some() || (self.is_local() && !matches!(tree.id, TreeId::Found(_)));
             let text = |text: Option<String>| key.accepts(text.map(Fact::Text).as_ref(), host);
             let (holds, note) = match key.query {
                 Query::Branch => match self.head(&standing, subject, &place)? {
@@ -210,14 +211,14 @@ impl Git {
                     Head::Detached => (false, None),
                     _ => (text(None), Some(unknown_branch(&standing, subject, &place))),
                 },
-                Query::Upstream if is_settled => match self.head(&standing, subject, &place)? {
+                Query::Upstream if is_settled() => match self.head(&standing, subject, &place)? {
                     Head::Branch(name) => {
                         let named = |(remote, name)| if remote == "." { name } else { format!("{remote}/{name}") };
                         (text(state.upstream(tree, &name).map(named)), None)
                     }
                     _ => (text(None), None),
                 },
-                Query::Origin if is_settled => (text(state.setting(tree, "remote.origin.url")), None),
+                Query::Origin if is_settled() => (text(state.setting(tree, "remote.origin.url")), None),
                 _ => (key.accepts(self.ask(&key.query, subject, &place)?.as_ref(), host), None),
             };
             tested.add(Some(holds), note);
