@@ -46,7 +46,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             let selection = packages::Selection { all: true, filters: &["a...", "!b"], root: true };
             packages::run_all(directory, &[&file.text], world);
             packages::concurrently(directory, &[&file.text], world);
-            packages::run(&packages::Request { directory, names: &["a"], arguments: &[], selection, skips_hooks: false }, world)
+            packages::run(
+                &packages::Request { directory, names: &["a"], arguments: &[], selection, skips_hooks: false },
+                world,
+            )
         }
     };
     for step in plan.iter().flat_map(|plan| &plan.steps) {

@@ -72,7 +72,12 @@ test("a push in up to three carriers is stopped exactly when it is forced", real
   const filesOf = (wanted) =>
     Object.assign({}, ...cases.filter((one) => one.isCommitted === wanted).map((one) => one.files));
   const config = "export default {};";
-  const { home, cwd, judge } = await stage(t, { committed: filesOf(true), untracked: filesOf(false), config });
+  const { home, cwd, judge } = await stage(t, {
+    home: { ".bashrc": "" },
+    committed: filesOf(true),
+    untracked: filesOf(false),
+    config,
+  });
   const [bin, log] = [join(home, "bin"), join(home, "pushes")];
   fs.mkdirSync(bin);
   fs.writeFileSync(join(bin, "git"), `#!/bin/sh\necho "$*" >> ${quote(log)}\n`, { mode: 0o755 });

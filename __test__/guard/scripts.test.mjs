@@ -82,6 +82,13 @@ test("a file rule follows the same table, and says nothing about another machine
   await assertVerdicts(opted.judge, { "sh gen.sh": "block" });
 });
 
+test("a condition that cannot be decided on another machine does not fire its rule", async () => {
+  const guard = session({ rules: [bashRule("not-in-prod", { pattern: /^make/, when: { cwd: /prod/ } })] });
+  assert.equal(await guard.blocks("ssh ci make"), false);
+  assert.equal(await guard.blocks("ssh ci 'cd /srv/prod && make'"), true);
+  assert.equal(await guard.blocks('cd "$dir" && make'), true);
+});
+
 test("the trail names the way in and the line", async (t) => {
   const { judge } = await stage(t, {
     committed: {

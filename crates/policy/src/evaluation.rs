@@ -404,7 +404,7 @@ impl<'r> Run<'r, '_> {
             if holds.is_none() && self.command.is_some_and(|command| command.cwd.is_none()) {
                 self.note(Note::new(UNKNOWN_DIRECTORY));
             }
-            if !holds.unwrap_or(fires_on && !leaf.allows_unknown) {
+            if !holds.unwrap_or(fires_on && !leaf.allows_unknown && self.rule.fires_in_doubt(self.command)) {
                 return Ok(false);
             }
         }

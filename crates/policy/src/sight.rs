@@ -1,6 +1,7 @@
 //! Which rules look into which scripts.
 
 use crate::rule::{Action, Rule};
+use steering_programs::Realm;
 use steering_shell::{Command, Standing};
 
 fn is_committed(command: Option<&Command>) -> bool {
@@ -11,6 +12,11 @@ impl Rule {
     /// A project's own scripts are what its rules tell the agent to use, so a user's rule has to ask to see them.
     pub(crate) fn sees(&self, command: Option<&Command>) -> bool {
         self.in_scripts || self.built_in || !is_committed(command)
+    }
+
+    /// On another machine the directory and the branch are never known, and no literal path would mend that.
+    pub(crate) fn fires_in_doubt(&self, command: Option<&Command>) -> bool {
+        self.built_in || command.is_none_or(|command| command.realm == Realm::Local)
     }
 
     /// Whether a command is opaque by the agent's doing.
