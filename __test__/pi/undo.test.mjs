@@ -92,6 +92,19 @@ test("undo brings back what an unreadable command destroyed", async (t) => {
   });
 });
 
+test("the agent may discard its own work, also after a restart, but not what the user has changed", async (t) => {
+  const repository = new Repository();
+  const pi = await start(t, repository);
+  const work = () => [{ tool: "write", input: { path: "src/app.js", content: "agent" } }, hidden("echo new > new")];
+  await pi.prompt(...work());
+  await pi.restart();
+  assert.deepEqual(await pi.outcomes("git checkout . && git clean -fd"), ["ran"]);
+  await pi.prompt(...work());
+  repository.write({ "src/app.js": "the user" });
+  const outcomes = await pi.outcomes(work()[0], "git checkout .", "git clean -fd");
+  assert.deepEqual(outcomes, ["ran", "keep-unsaved-work", "ran"]);
+});
+
 test("a 5 GB file is left out, and the user is told once", async (t) => {
   const repository = new Repository().addUsersWork();
   repository.write({ "data.bin": "" });

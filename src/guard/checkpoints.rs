@@ -11,7 +11,7 @@ use steering_effects::Effects;
 use steering_env::runtime::Cancel;
 use steering_workspace::checkpoints::{Call, Checkpoints, Session, UndoRequest};
 use steering_workspace::disk::{Abort, Disk};
-use steering_workspace::view::Views;
+use steering_workspace::view::{Stamp, Views};
 
 /// Internal: what a call that is not known to be read-only would do.
 #[napi]
@@ -101,8 +101,8 @@ impl CheckpointSession {
     /// Starts the first scan on a thread of its own, which does not keep the process alive.
     #[napi]
     pub fn prepare(&self, cwd: String) {
-        let session = self.0.clone();
-        _ = std::thread::Builder::new().spawn(move || session.prepare(Path::new(&cwd), &Cancel::default()));
+        let (session, now) = (self.0.clone(), Stamp::now());
+        _ = std::thread::Builder::new().spawn(move || session.prepare(Path::new(&cwd), now, &Cancel::default()));
     }
 
     #[napi(ts_return_type = "Promise<StoreOutcome>")]

@@ -33,6 +33,13 @@ pub(super) struct Losses {
     pub stashes: Vec<String>,
 }
 
+/// Trims the record of a call whose end was not seen, against the project as it is now.
+pub(super) fn trim_unfinished(record: &mut Record, look: &Look, refs: &SavedRefs, store: &Path) {
+    let repository = look.top().and_then(|top| top.repository());
+    let commits = repository.map(|it| refs.made_since(&record.refs, record.time * 1_000_000, &it)).unwrap_or_default();
+    After { look, refs, commits: &commits, store, limits: &Limits::default() }.trim(record);
+}
+
 impl After<'_> {
     /// Drops from an unfinished record all that is still as it was, and gives each other file its fate.
     pub fn trim(&self, record: &mut Record) {

@@ -11,7 +11,7 @@ use super::key::Key;
 use super::ledger::{Ledger, OwnWork, Running};
 use super::look::{Look, MAX_FILES, State, priority};
 use super::memo::Memo;
-use super::outcome::After;
+use super::outcome::{After, trim_unfinished};
 use super::record::{Backup, Fate, Record, SavedRefs};
 use super::refs::{Stashed, files_of};
 use super::save::{Draft, Wanted, staged_versions};
@@ -56,8 +56,10 @@ impl Session {
         self.memo.open(&self.file).map(|(_, session)| OwnWork::of(session)).unwrap_or_default()
     }
 
-    /// Scans the project, so that the first call need not.
-    pub fn prepare(&self, cwd: &Path, cancel: &Cancel) {
+    /// Scans the project, so that the first call need not, and gives up on the calls from before the host `started`.
+    pub fn prepare(&self, cwd: &Path, started: i64, cancel: &Cancel) {
+        // A store that cannot be written is reported by the first checkpoint.
+        _ = self.abandon_if(|_, call| call.started < started - Stamp::TICK);
         Look::at(&self.checkpoints, &project_of(cwd), cancel);
     }
 
@@ -171,20 +173,22 @@ impl Session {
     /// Gives up on calls whose end was never reported: all of them, or the one with `call_id`. What changed while they
     /// seemed to run stays the user's, and their checkpoints stay unfinished.
     pub fn abandon(&self, call_id: Option<&str>) -> io::Result<()> {
+        self.abandon_if(|id, _| call_id.is_none_or(|wanted| wanted == id))
+    }
+
+    fn abandon_if(&self, is_over: impl Fn(&str, &Running) -> bool) -> io::Result<()> {
         if !self.file.exists() {
             return Ok(());
         }
         let (file, mut session) = self.memo.open(&self.file)?;
         for (root, ledger) in &mut session.projects {
             let root = root.path(Path::new(""));
-            let calls: Vec<_> = ledger.running.extract_if(.., |id, _| call_id.is_none_or(|it| it == id)).collect();
+            let calls: Vec<_> = ledger.running.extract_if(.., |id, call| is_over(id, call)).collect();
             for (_, call) in calls {
                 let look = self.look(&root, ledger, &call.named, &Cancel::default());
                 let mut store = Store::lock(&self.checkpoints.folder)?;
                 let Ok(mut record) = read_record(&store.record_path(&root, call.checkpoint, false)) else { continue };
-                let (refs, limits) = (SavedRefs::of(&look), self.limits.unwrap_or_default());
-                After { look: &look, refs: &refs, commits: &[], store: store.folder, limits: &limits }
-                    .trim(&mut record);
+                trim_unfinished(&mut record, &look, &SavedRefs::of(&look), store.folder);
                 record.files.retain(|key, _| call.may_write(key));
                 store.close_record(&root, &record)?;
             }

@@ -286,6 +286,18 @@ fn parallel_calls_and_calls_that_never_end() {
 }
 
 #[test]
+fn what_the_user_does_after_a_kill_is_not_undone() {
+    let scene = Scene::new(Scratch::repository(&["a"]));
+    ["a", "notes"].iter().for_each(|file| scene.write(file, "unsaved"));
+    scene.begin("killed", Call::default());
+    scene.commit(&[("a", "finished")]);
+    assert!(scene.undo(None).is_none());
+    scene.session().prepare(&scene.root, i64::MAX, &Cancel::default());
+    scene.remove("notes");
+    assert!(scene.undo(None).is_none());
+}
+
+#[test]
 fn at_home_only_named_files_are_saved() {
     let scene = Scene::new(Scratch::repository(&[]));
     ["../named", "../other"].iter().for_each(|file| scene.write(file, file));

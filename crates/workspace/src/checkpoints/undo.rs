@@ -9,7 +9,7 @@ use steering_env::runtime::Cancel;
 
 use super::key::Key;
 use super::look::{Look, State};
-use super::outcome::After;
+use super::outcome::trim_unfinished;
 use super::record::{Backup, Fate, Record, SavedRefs};
 use super::refs::id_of;
 use super::restore::{Restorer, obstacle, reference};
@@ -185,8 +185,7 @@ impl Checkpoints {
         files.into_iter().filter_map(move |(_, file)| {
             let mut record = read_record(&file).ok()?;
             if !record.finished {
-                After { look: &now.1, refs: &now.0, commits: &[], store: &self.folder, limits: &Limits::default() }
-                    .trim(&mut record);
+                trim_unfinished(&mut record, &now.1, &now.0, &self.folder);
             }
             Some(record).filter(Record::has_copies)
         })
