@@ -86,7 +86,7 @@ impl Look {
         let statuses = checkpoints.views.status(root, cancel).and_then(|top| match top.is_repository {
             false if top.over_limit => Ok(Vec::new()),
             false if top.nested.len() > MAX_NESTED_IN_PLAIN_PROJECT => Ok(vec![top]),
-            _ => checkpoints.views.project(root, cancel),
+            _ => checkpoints.views.project_around(top, cancel),
         });
         look.statuses = statuses.inspect_err(|error| look.gaps.push(error.to_string())).unwrap_or_default();
         look.statuses.retain(|status| !checkpoints.is_too_wide(&status.root));

@@ -220,12 +220,17 @@ impl Views {
     /// `root` first, then the repositories inside it and its linked work trees. One of those that cannot be read has
     /// no changes, and says why in its `gap`.
     pub fn project(&self, root: &Path, cancel: &Cancel) -> Result<Vec<Arc<Status>>, Error> {
-        let mut statuses = vec![self.status(root, cancel)?];
+        self.project_around(self.status(root, cancel)?, cancel)
+    }
+
+    /// The same, from a status that has just been asked for, which spares a second scan.
+    pub fn project_around(&self, top: Arc<Status>, cancel: &Cancel) -> Result<Vec<Arc<Status>>, Error> {
+        let mut seen = BTreeSet::from([top.root.clone()]);
+        let mut statuses = vec![top];
         let mut roots = Vec::new();
         if let Some(repository) = statuses[0].repository() {
             roots.extend(repository.linked_work_trees()?.into_iter().filter_map(|linked| linked.work_tree));
         }
-        let mut seen = BTreeSet::from([root.to_owned()]);
         let nested = |status: &Status| Vec::from_iter(status.nested.iter().map(|path| join(&status.root, path)));
         roots.extend(nested(&statuses[0]));
         while let Some(root) = roots.pop() {
