@@ -1,6 +1,7 @@
 // A scratch home with a real repository, and the means to compare its files byte for byte.
 
 import { execFileSync, spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { chmodSync, lstatSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { packageRoot, Workspace } from "../pi/support/workspace.mjs";
@@ -62,6 +63,12 @@ export function repositoryFor(t, committed) {
   return repository;
 }
 
+/** Long content goes by its hash: a failed comparison of it would take gigabytes to show. */
+function contentOf(path) {
+  const text = readFileSync(path, "latin1");
+  return text.length > 100 ? `${text.slice(0, 10)} ${createHash("sha256").update(text).digest("hex")}` : text;
+}
+
 /** Each file's and link's mode and bytes. */
 export function snapshot(folder, isWanted = () => true) {
   const entries = readdirSync(folder, { recursive: true }).filter(isWanted).sort();
@@ -70,9 +77,7 @@ export function snapshot(folder, isWanted = () => true) {
       const path = join(folder, name);
       const found = lstatSync(path);
       if (found.isDirectory()) return [];
-      return [
-        [name, `${found.mode.toString(8)} ${found.isFile() ? readFileSync(path, "latin1") : readlinkSync(path)}`],
-      ];
+      return [[name, `${found.mode.toString(8)} ${found.isFile() ? contentOf(path) : readlinkSync(path)}`]];
     }),
   );
 }
