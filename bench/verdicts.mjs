@@ -51,6 +51,14 @@ for (const [label, more] of [
   const [plain, ours] = await race([over(plainGuard([...DEFAULT_PATTERNS, ...more])), over(evaluate)], 41);
   rows.push([label, micro(plain / events.length), micro(ours / events.length), ratio(plain, ours)]);
 }
+const withPacks = loadHarness({ config: { packs: "all" }, includeDefaults: true }).evaluate;
+const [plain, packed] = await race([over(plainGuard(DEFAULT_PATTERNS)), over(withPacks)], 41);
+rows.push([
+  "the 4, and ours with every pack",
+  micro(plain / events.length),
+  micro(packed / events.length),
+  ratio(plain, packed),
+]);
 table(`A verdict, over ${commands.length} commands`, rows);
 
 const forOtherTools = [
