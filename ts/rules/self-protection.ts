@@ -16,6 +16,8 @@ export function selfProtectionRule(configDirs: readonly string[], answerFiles: r
     name: "protect-steering-config",
     tool: "file",
     access: "write",
+    // A formatter keeps a config's meaning, and `prettier --write .` is everyday work.
+    does: ["create", "append", "edit", "attributes", "overwrite", "delete", "move", "discard"],
     paths: [
       ...directories.flatMap((directory) => [`${directory}/steering.ts`, `${directory}/steering`]),
       ...answerFiles.map(literal),
