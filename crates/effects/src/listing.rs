@@ -55,7 +55,7 @@ impl ListSource {
             Self::Paths(paths) | Self::Lines(paths) => paths.cwd(),
             Self::Tree { root, .. } | Self::Names { root, .. } => root.cwd(),
             Self::Find { roots, .. } => roots.first()?.cwd(),
-            Self::Git(_) => None,
+            Self::Git(target) => Some(&target.cwd),
         }
     }
 }

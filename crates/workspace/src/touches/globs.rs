@@ -10,6 +10,18 @@ fn has_wildcard(text: &str) -> bool {
     text.contains(['*', '?', '[', '('])
 }
 
+/// Whether a name matches one part of a path. `None` if that cannot be told.
+fn matcher(pattern: &str) -> Option<impl Fn(&str) -> bool> {
+    let group = ["!(", "@("].iter().find_map(|open| pattern.strip_prefix(open)?.strip_suffix(')'));
+    let plain = |text| Wildcards::new(text).filter(|wildcards| !wildcards.may_be_extended);
+    let choices: Vec<_> = match group {
+        Some(group) => group.split('|').map(plain).collect::<Option<_>>()?,
+        None => vec![plain(pattern)?],
+    };
+    let is_negated = group.is_some() && pattern.starts_with('!');
+    Some(move |name: &str| choices.iter().any(|choice| choice.matches(name, &mut 0)) != is_negated)
+}
+
 impl Disk {
     /// Emits each match as the shell would write it, or the text itself if there is none.
     pub(super) fn expand(&self, text: &str, globbing: Globbing, cwd: Option<&str>, demand: Demand, emit: Emit) -> Flow {
@@ -36,14 +48,12 @@ impl Disk {
                 matches.iter_mut().for_each(|path| path.push_str(part));
                 continue;
             }
-            // An extended pattern may match any name.
-            let wildcards = Wildcards::new(pattern).filter(|wildcards| !wildcards.may_be_extended);
+            let matches_name = matcher(pattern);
             for folder in std::mem::take(&mut matches) {
                 let entries = self.entries(&on_disk(&folder))?;
                 self.spend(entries.len())?;
                 let visible = entries.iter().filter(|entry| pattern.starts_with('.') || !entry.name.starts_with('.'));
-                let matching =
-                    visible.filter(|entry| wildcards.as_ref().is_none_or(|own| own.matches(&entry.name, &mut 0)));
+                let matching = visible.filter(|entry| matches_name.as_ref().is_none_or(|test| test(&entry.name)));
                 matches.extend(matching.map(|entry| format!("{folder}{}{slash}", entry.name)));
             }
         }

@@ -69,7 +69,9 @@ impl Toucher<'_> {
         let include = members.filter.include.iter().flat_map(|glob| [glob.clone(), join(glob, "**")]).collect();
         let mut matcher = trees::matcher(&root.real, &Filter { include, ..members.filter.clone() }, None);
         for name in &listed {
-            let relative = name.trim_start_matches("./").trim_start_matches('/');
+            // tar picks by the stored name, and git by the path that is patched.
+            let picked = stripped(name, members).first().copied().filter(|_| members.format == ListFormat::Patch);
+            let relative = picked.unwrap_or(name).trim_start_matches("./").trim_start_matches('/');
             let is_plain = !relative.is_empty() && !relative.split('/').any(|part| matches!(part, "." | ".."));
             if is_plain && matcher.as_mut().is_some_and(|own| own.matched(relative, name.ends_with('/')).is_ignore()) {
                 continue;

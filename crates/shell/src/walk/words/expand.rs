@@ -35,7 +35,9 @@ pub(crate) struct Fields<'a> {
 }
 
 fn has_wildcard(text: &str) -> bool {
-    text.contains(['*', '?']) || text.find('[').is_some_and(|open| text[open..].contains(']')) || text.contains("@(")
+    text.contains(['*', '?'])
+        || text.find('[').is_some_and(|open| text[open..].contains(']'))
+        || text.match_indices('(').any(|(open, _)| text[..open].ends_with(['@', '!', '+']))
 }
 
 impl<'a> Fields<'a> {

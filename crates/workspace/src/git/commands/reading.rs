@@ -82,7 +82,10 @@ impl Run<'_> {
         self.scan()?;
         for (path, versions, old) in self.model.against(source)? {
             let new = if self.has(Mode::Staged) { versions.index } else { versions.index.and(versions.disk) };
-            if (old != new || old == Some(Content::Conflicted)) && pathspec.matches(path.as_bstr()) {
+            let has_conflict = [old, versions.index].contains(&Some(Content::Conflicted));
+            let is_picked =
+                (new.is_none() || !self.has(Mode::OnlyDeleted)) && (has_conflict || !self.has(Mode::Conflicts));
+            if (old != new || old == Some(Content::Conflicted)) && is_picked && pathspec.matches(path.as_bstr()) {
                 self.touch(path.as_bstr(), self.request.kind);
             }
         }

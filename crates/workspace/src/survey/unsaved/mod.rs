@@ -3,14 +3,14 @@
 mod copies;
 mod trees;
 
-use crate::disk::{Disk, Flow, Stop, below, names};
+use crate::disk::{Disk, EntryKind, Flow, Stop, below, names};
 use crate::git::commands::{Dropped, MAX_COUNTED_COMMITS};
 use crate::git::{Location, Overrides};
 use crate::survey::places::{Place, Places};
 use crate::touches::{Interest, Touch, Toucher, each_scene};
 use copies::Copies;
 use std::cell::RefCell;
-use steering_effects::{Effect, EffectKind, Filter, Realm, Target};
+use steering_effects::{Effect, EffectKind, Filter, Reach, Realm, Target};
 use trees::Trees;
 
 /// More files than this are not counted.
@@ -73,7 +73,10 @@ impl Search<'_> {
             let trees = Trees::new(self.disk, self.places, &roots);
             let copies = Copies::made_by(steps, self.disk)?;
             let interest = Both(self.interest, &trees);
-            let at_risk = |touch: Touch| match (self.admits)(touch)? {
+            // `rmdir` and `find -delete` take a folder only once it is empty.
+            let spares_folders = matches!(&effect.target, Target::Files(files) if files.reach == Reach::Itself);
+            let is_spared = |touch: Touch| spares_folders && self.disk.kind(touch.real) == Some(EntryKind::Directory);
+            let at_risk = |touch: Touch| match !is_spared(touch) && (self.admits)(touch)? {
                 true => trees.losses_at(touch)?.into_iter().try_for_each(add),
                 false => Ok(()),
             };
