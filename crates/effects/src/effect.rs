@@ -32,6 +32,8 @@ pub struct Effect {
     pub earlier: Earlier,
     /// It happens only if these variables are empty: see [`crate::removals_if_empty`].
     pub if_empty: Option<String>,
+    /// It happens only if this folder is missing: see [`Effect::if_cd_fails`].
+    pub if_missing: Option<String>,
     /// Only the lines that match a pattern are read out.
     pub is_search: bool,
 }
@@ -39,7 +41,7 @@ pub struct Effect {
 impl Effect {
     pub fn new(kind: EffectKind, target: Target, realm: Realm, command: Option<usize>) -> Self {
         let (certainty, earlier) = (Certainty::Sure, Earlier::default());
-        Self { kind, target, certainty, realm, command, earlier, if_empty: None, is_search: false }
+        Self { kind, target, certainty, realm, command, earlier, if_empty: None, if_missing: None, is_search: false }
     }
 
     /// A push or a new branch touches nothing. It is an effect only so that later ones know what it has saved.

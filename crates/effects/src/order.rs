@@ -1,8 +1,10 @@
 //! The earlier steps of a call that change what a later effect finds: git's commands, moves and copies.
 
 use crate::git::Select;
-use crate::{Certainty, Effect, EffectKind, Files, Reach, Realm, Target};
+use crate::{Certainty, Effect, EffectKind, Files, Paths, Reach, Realm, Target, resolve_path};
+use std::cell::OnceCell;
 use std::sync::Arc;
+use steering_programs::Programs;
 use steering_shell::{Command, Step as WalkStep, Walk};
 
 /// An effect that has more steps before it is looked at as if none of them were sure to have happened.
@@ -79,6 +81,42 @@ pub(crate) fn has_succeeded(walk: &Walk, earlier: usize, later: &Command) -> boo
 }
 
 impl Effect {
+    /// What `effects` would lose where a `cd` fails and the call goes on, as in `cd biuld; rm -rf *`.
+    pub fn if_cd_fails(walk: &Walk, programs: &Programs, effects: &[Self]) -> Vec<Self> {
+        // After a command that may make a folder, the disk no longer says whether it is missing.
+        let makes_nothing = |command: &&Command| {
+            let program = programs.get(command.program);
+            command.args.is_empty() || command.program == "rm" || (program.effects.is_some() && !program.can.write)
+        };
+        let first = walk.commands.iter().take_while(makes_nothing).enumerate();
+        let moves = first.filter(|(_, command)| matches!(command.program, "cd" | "pushd")).take(MAX_STEPS);
+        let mut found = Vec::new();
+        for (at, cd) in moves {
+            let (Some(start), Some(target)) = (cd.cwd, cd.arguments().last()) else { continue };
+            let (folder, endings) = (resolve_path(cd.cwd, target.text), OnceCell::new());
+            for effect in
+                effects.iter().filter(|effect| matches!(effect.kind, EffectKind::Delete | EffectKind::Discard))
+            {
+                let Some(command) = effect.command.filter(|own| *own > at).map(|own| &walk.commands[own]) else {
+                    continue;
+                };
+                if command.cwd != folder.as_deref() {
+                    continue;
+                }
+                let ended = endings.get_or_init(|| self::endings(walk, at))[command.after as usize];
+                let mut moved = Self { if_missing: folder.clone(), ..effect.clone() };
+                match &mut moved.target {
+                    _ if !ended.succeeded || !(ended.not_run || ended.failed) => continue,
+                    Target::Files(Files { paths: Paths::Named(named), .. }) => named.cwd = Some(start.to_owned()),
+                    Target::Git(target) => target.cwd = start.to_owned(),
+                    _ => continue,
+                }
+                found.push(moved);
+            }
+        }
+        found
+    }
+
     fn is_step(&self) -> bool {
         self.realm == Realm::Local
             && match &self.target {

@@ -129,6 +129,11 @@ impl<'w, 'a> Reader<'w, 'a> {
                     [only] => self.listing(*only),
                     _ => self.joined(listings),
                 };
+                // `find -execdir` changes the directory and the name together, so `{}` is still the entry.
+                let cwd = match &listing.sources[..] {
+                    [found @ ListSource::Find { .. }] if cwd.is_none() && self.show(line) == "{}" => found.cwd(),
+                    _ => cwd,
+                };
                 let (before, after, cwd) = (before.to_owned(), after.to_owned(), cwd.map(str::to_owned));
                 Paths::Listed(Listed { before, listing, after, globbing, cwd })
             }

@@ -72,6 +72,9 @@ impl Policy {
         if let Some(walk) = call.walk().filter(|_| !effects.is_empty() && self.watches.asks_about_empty_variables()) {
             effects.extend(removals_if_empty(walk, &self.programs, &effects));
         }
+        if let Some(walk) = call.walk().filter(|_| !effects.is_empty() && self.watches.asks_about_sweeps()) {
+            effects.extend(steering_effects::Effect::if_cd_fails(walk, &self.programs, &effects));
+        }
         let survey =
             |effects| Survey { watches: self.watches.clone(), effects, cwd: call.cwd.to_owned(), session: None };
         Screening { candidates, survey: Some(effects).filter(|effects| !effects.is_empty()).map(survey) }

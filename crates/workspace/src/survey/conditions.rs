@@ -67,7 +67,9 @@ impl Conditions {
     }
 
     pub(super) fn fit(&self, effect: &Effect, disk: &Disk) -> bool {
+        let is_missing = |folder: &String| self.sweeping == Some(true) && disk.is_directory(folder) != Some(true);
         self.if_empty == effect.if_empty.is_some()
+            && effect.if_missing.as_ref().is_none_or(is_missing)
             && self.sweeping.is_none_or(|wanted| wanted == is_sweeping(effect, disk))
     }
 }

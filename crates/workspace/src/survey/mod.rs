@@ -91,6 +91,10 @@ impl Watches {
         Wanted { reads: wants(true, Access::Write), changes: wants(false, Access::Read) }
     }
 
+    pub fn asks_about_sweeps(&self) -> bool {
+        self.all.iter().any(|watch| watch.conditions.sweeping == Some(true))
+    }
+
     pub fn asks_about_empty_variables(&self) -> bool {
         self.all.iter().any(|watch| watch.conditions.if_empty)
     }

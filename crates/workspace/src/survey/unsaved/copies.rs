@@ -70,7 +70,9 @@ impl Copies {
 fn removes(effect: &Effect, path: &str) -> Option<bool> {
     let maybe_below = |folder: Option<&str>| folder.filter(|folder| below(folder, path).is_none()).map(|_| false);
     let (named, reach) = match &effect.target {
-        _ if effect.kind != EffectKind::Delete || effect.if_empty.is_some() => return Some(false),
+        _ if effect.kind != EffectKind::Delete || effect.if_empty.is_some() || effect.if_missing.is_some() => {
+            return Some(false);
+        }
         Target::Files(Files { paths: Paths::Named(named), reach }) => (named, reach),
         Target::Files(Files { paths, .. }) => return maybe_below(paths.cwd()),
         Target::Git(target) if target.select == Select::Clean => return maybe_below(Some(&target.cwd)),
