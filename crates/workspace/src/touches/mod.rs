@@ -169,9 +169,10 @@ impl Toucher<'_> {
         if !is_folder || !self.may_enter(&root) {
             return Ok(());
         }
+        let may_pass_over = self.kind.reads() && (filter.max_depth.is_some() || !filter.exclude.is_empty());
         trees::descend(self.disk, &root.real, filter, cwd, &mut |relative, kind| {
             let (spot, is_directory) = (root.child(relative), kind == EntryKind::Directory);
-            if !is_directory || !filter.picks_files() {
+            if !is_directory || !(filter.picks_files() || may_pass_over) {
                 self.offer(&spot, &|| is_directory)?;
             }
             Ok(is_directory && self.may_enter(&spot))
