@@ -44,7 +44,7 @@ fn is_sweeping(effect: &Effect, disk: &Disk) -> bool {
         path.is_some_and(|path| matches!(disk.kind(&path), Some(EntryKind::File | EntryKind::Link)))
     };
     effect.kind == EffectKind::Discard
-        || named.globbing != Globbing::None
+        || (named.globbing != Globbing::None && effect.kind != EffectKind::Attributes)
         || match reach {
             Reach::Itself => false,
             Reach::Tree(_) => !is_one_file(),
