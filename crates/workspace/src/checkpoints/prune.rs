@@ -38,11 +38,12 @@ impl Store<'_> {
     }
 
     fn prune(&mut self, room: u64, keep: &[&Content], limits: &Limits) -> io::Result<()> {
-        // First, so that after a kill nobody counts on a copy that has gone.
-        self.usage.pruned = Stamp::now();
+        // Until the end, so that after a kill nobody counts on a copy that has gone, and the size and ids are recounted.
+        self.usage.pruned = 0;
         self.write_usage()?;
         _ = fs::remove_file(self.temporary());
-        let oldest = self.usage.pruned.saturating_sub((limits.days * DAY) as i64);
+        let now = Stamp::now();
+        let oldest = now.saturating_sub((limits.days * DAY) as i64);
 
         let mut used =
             ["", "lock", "objects", "projects", "sessions"].map(|name| size_of(&self.folder.join(name))).iter().sum();
@@ -93,7 +94,7 @@ impl Store<'_> {
             .iter()
             .filter(|file| !kept.contains(*file))
             .try_for_each(fs::remove_file)?;
-        self.usage.bytes = used;
+        (self.usage.bytes, self.usage.pruned) = (used, now);
         Ok(())
     }
 }

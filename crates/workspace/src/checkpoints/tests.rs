@@ -298,6 +298,21 @@ fn what_the_user_does_after_a_kill_is_not_undone() {
 }
 
 #[test]
+fn a_prune_that_ends_early_is_done_again_so_that_no_id_is_used_twice() {
+    let scene = Scene::new(Scratch::repository(&[]));
+    scene.write("first", "first");
+    scene.run("clean -fq");
+    fs::remove_file(scene.checkpoints().folder.join("lock")).unwrap();
+    scene.remove("../state/v1/sessions");
+    scene.write("../state/v1/sessions", "in the way");
+    assert!(store::Store::lock(&scene.checkpoints().folder).unwrap().make_room(0, &[], &scene.limits).is_err());
+    scene.remove("../state/v1/sessions");
+    scene.write("second", "second");
+    scene.run("clean -fq");
+    assert_eq!(scene.checkpoints().list(&scene.root).unwrap().len(), 2);
+}
+
+#[test]
 fn at_home_only_named_files_are_saved() {
     let scene = Scene::new(Scratch::repository(&[]));
     ["../named", "../other"].iter().for_each(|file| scene.write(file, file));
