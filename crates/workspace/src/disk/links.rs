@@ -11,6 +11,9 @@ impl Disk {
     /// Unlike `fs::canonicalize`, this follows a link whose target does not exist yet, as writing through it would.
     pub fn real_path(&self, path: &str) -> String {
         let entry = self.real_entry(path);
+        if path.ends_with('/') {
+            return entry;
+        }
         match self.link_target(&entry) {
             Some(_) => self.resolve(&entry),
             None => entry,

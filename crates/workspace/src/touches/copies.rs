@@ -38,10 +38,11 @@ impl Toucher<'_> {
 
     /// Nothing that is wanted lies at or below most destinations, and then their sources need not be listed.
     fn may_land_on_wanted(&self, destination: &str, copy: &Landing) -> bool {
+        if copy.sources.iter().all(|(paths, _)| paths.is_one_path()) {
+            return true;
+        }
         let spot = self.followed(destination);
-        self.may_enter(&spot)
-            || spot.spellings().any(|path| self.interest.wants(path, &|| true))
-            || copy.sources.iter().all(|(paths, _)| paths.is_one_path())
+        self.may_enter(&spot) || spot.spellings().any(|path| self.interest.wants(path, &|| true))
     }
 
     pub(super) fn landing(&self, destination: &str, copy: &Landing) -> Flow {
