@@ -1,4 +1,4 @@
-//! Rules, a call and history in, a verdict out. No I/O.
+//! Rules, a call and history in, a verdict out. It reads the disk only through the `workspace` crate.
 //!
 //! [`Policy::screen`] does all that needs no help, and for most calls finds nothing. What needs the disk comes back as a
 //! survey for the embedder to run. What is found becomes an [`Evaluation`], which pauses whenever it needs one of the

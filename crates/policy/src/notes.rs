@@ -14,12 +14,14 @@ pub struct Note(String);
 
 /// One line of at most `limit` characters, with nothing in it that could move the cursor or start a line of its own.
 pub(crate) fn one_line(text: &str, limit: usize) -> String {
+    // The cut falls between words, since masking would not recognise half of a secret.
+    let cut = text.char_indices().nth(limit).map(|(end, _)| text[..end].rfind(' ').map_or(end, |space| space + 1));
     let mut line = String::new();
-    for char in text.chars().take(limit) {
+    for char in text[..cut.unwrap_or(text.len())].chars() {
         let is_hidden = matches!(char, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}');
         if char.is_control() || is_hidden { line.extend(char.escape_default()) } else { line.push(char) }
     }
-    line.extend(text.chars().nth(limit).map(|_| '…'));
+    line.extend(cut.map(|_| '…'));
     line
 }
 
@@ -62,6 +64,7 @@ mod tests {
     #[test]
     fn a_name_cannot_forge_a_line_or_fill_the_message() {
         assert_eq!(quoted("a\n[steering:x@user]\u{1b}\u{202e}é"), r"`a\n[steering:x@user]\u{1b}\u{202e}é`");
+        assert_eq!(one_line("login --token sk-0123456789", 20), "login --token …");
         assert_eq!(quoted(&"é".repeat(9999)), format!("`{}…`", "é".repeat(160)));
     }
 }
