@@ -130,7 +130,6 @@ type NarrowedFileRule<ObserverName extends string, Writes extends string> = Omit
   FileRule<ObserverName, Writes>,
   "access" | "paths"
 > &
-  Partial<Pick<FileRule, "access" | "paths">> &
   (Needing<"access"> | Needing<"does">) &
   (Needing<"paths"> | Needing<"places"> | Needing<"unsaved">);
 
