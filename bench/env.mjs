@@ -37,6 +37,14 @@ async function inTurns(rounds, ours, theirs) {
   return samples.map(median);
 }
 
+/** The floor under `exec`: xargs starts bash and waits for it, with no pipes. One more start is xargs's own. */
+function bareSpawn(calls = 100) {
+  const start = performance.now();
+  const { status } = spawnSync("xargs", ["-n1", "bash", "-c"], { input: "true\n".repeat(calls) });
+  assert.equal(status, 0);
+  return (performance.now() - start) / (calls + 1);
+}
+
 /** Times one call on both environments, once they have given the same answer. */
 async function onBoth(call, { rounds, calls = 1 }) {
   assert.deepEqual(value(await call(native)), value(await call(node)));
@@ -131,6 +139,12 @@ const ROWS = [
     (path = file("small", 4096)) => onBoth((env) => env.readTextFile(path, context), { rounds: 31, calls: 200 }),
   ],
   ["exec", "Node", 1.8, () => onBoth((env) => env.exec("true", { onOutput() {} }, context), { rounds: 21, calls: 10 })],
+  [
+    "exec",
+    "bare spawn",
+    1 / 1.2,
+    () => inTurns(21, () => time(() => native.exec("true", { onOutput() {} }, context), 20), bareSpawn),
+  ],
   [
     "listDir, 10,000 entries",
     "Node",
