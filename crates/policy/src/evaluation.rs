@@ -3,32 +3,31 @@
 //! A task runs until it lacks an answer, and is run again from its start once it has it. So nothing is borrowed while
 //! the embedder calls the user's code, and evaluations can overlap.
 
+mod conditions;
+mod events;
 mod outside;
 
-use crate::arguments::{Reading, Subject};
 use crate::call::{Operation, ToolCall};
-use crate::clause::{Clause, Test};
 use crate::function::Function;
 use crate::git::{self, Git};
-use crate::history::{History, Missing, Scope};
+use crate::history::{History, Missing};
 use crate::kube::Kube;
 use crate::message::{FAILED_REASON, message, override_reason, unchecked};
-use crate::notes::{Note, UNKNOWN_DIRECTORY};
+use crate::notes::Note;
 use crate::pattern::Host;
 use crate::policy::Policy;
-use crate::proof::{BEFORE, Mark, marks};
+use crate::proof::Mark;
 use crate::report::{NOTHING_RAN, also_broken, how_reached, report, trail};
-use crate::rule::{Action, Check, Reason, Rule};
+use crate::rule::{Action, Reason, Rule};
 use crate::screen::Candidate;
-use crate::since_change::Freshness;
 use crate::target::target_of;
-use crate::why_missing;
+use events::Proof;
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use steering_effects::Destination;
-use steering_shell::{Command, Standing};
+use steering_shell::Command;
 use steering_workspace::view::{Changes, Inquiry};
 
 pub enum Need {
@@ -115,18 +114,6 @@ enum Task {
 /// The most other rules that a block names.
 const MAX_ALSO_BROKEN: usize = 5;
 
-/// What is to be shown of an event, at each step of the call.
-#[derive(PartialEq, Eq, Hash)]
-struct Proof {
-    event: String,
-    /// The event that makes it stale.
-    since: Option<String>,
-    counts_own_commands: bool,
-    held_before: bool,
-    /// That of the command which needs the proof.
-    from: Standing,
-}
-
 #[derive(Default)]
 pub struct Evaluation {
     candidates: Vec<Candidate>,
@@ -209,47 +196,6 @@ impl Evaluation {
         self.tasks.extend(later.map(Task::Judge));
         self.settled_rule = None;
     }
-
-    fn marks(&mut self, policy: &Policy, call: &ToolCall, host: &dyn Host, key: Proof) -> &[Mark] {
-        self.proofs.entry(key).or_insert_with_key(|Proof { event, since, counts_own_commands, held_before, from }| {
-            let proving = counts_own_commands.then(|| policy.observers.producers(event, true, *from, call, host));
-            let spoiling = since.as_ref().map(|since| policy.observers.producers(since, false, *from, call, host));
-            let has = |commands: &Option<Vec<bool>>, at: usize| commands.as_ref().is_some_and(|commands| commands[at]);
-            let marked = |walk| {
-                marks(walk, held_before.then_some(BEFORE), |at, ok| ok && has(&proving, at), |at, _| has(&spoiling, at))
-            };
-            call.walk().map(marked).unwrap_or_default()
-        })
-    }
-
-    /// The events that earlier commands of the call are sure to have led to, each with such a command.
-    pub fn speculated_events(
-        &mut self,
-        policy: &Policy,
-        call: &ToolCall,
-        host: &dyn Host,
-        command: &Command,
-    ) -> Vec<(String, i64)> {
-        let proven = policy.observers.written_events().into_iter().filter_map(|event| {
-            let key = Proof {
-                event: event.to_owned(),
-                since: None,
-                counts_own_commands: true,
-                held_before: false,
-                from: command.standing(),
-            };
-            let marks = self.marks(policy, call, host, key);
-            Some((event.to_owned(), marks[command.after as usize].proof?))
-        });
-        proven.collect()
-    }
-}
-
-/// What a clause does to its rule by holding.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Condition,
-    Exemption,
 }
 
 /// One task on one candidate.
@@ -373,143 +319,6 @@ impl<'r> Run<'r, '_> {
         }
         self.evaluation.settled_rule = Some(rule);
         Ok(())
-    }
-
-    fn fires(&mut self) -> Result<bool, Need> {
-        // These are about one path, and so cannot excuse the paths that were not seen.
-        let is_seen = self.evaluation.candidates[self.index].trouble.is_none();
-        for (check, wanted) in [(&self.rule.requires, true), (&self.rule.unless, false)] {
-            if let Some(Check::Function(function)) = check
-                && is_seen
-                && self.predicate(*function)? != Some(wanted)
-            {
-                return Ok(false);
-            }
-        }
-        if !self.holds(&self.rule.when, Role::Condition)? {
-            return Ok(false);
-        }
-        for exemption in &self.rule.exemptions {
-            if self.holds(exemption, Role::Exemption)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    fn holds(&mut self, clause: &'r Clause, role: Role) -> Result<bool, Need> {
-        let fires_on = role == Role::Condition;
-        for leaf in &clause.leaves {
-            let holds = self.test(&leaf.test, clause, fires_on)?;
-            if holds.is_none() && self.command.is_some_and(|command| command.cwd.is_none()) {
-                self.note(Note::new(UNKNOWN_DIRECTORY));
-            }
-            if !holds.unwrap_or(fires_on && !leaf.allows_unknown && self.rule.fires_in_doubt(self.command)) {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    /// `None` is unknown. Where several outcomes are possible, the one that the rule `fires_on` counts.
-    fn test(&mut self, test: &'r Test, clause: &'r Clause, fires_on: bool) -> Result<Option<bool>, Need> {
-        let host = self.host;
-        Ok(match test {
-            Test::Git(key) => {
-                self.ask_git(|git, subject| git.test(key, subject, host)).map(|it| self.worst(it, fires_on))?
-            }
-            Test::PushesTo(patterns) => self
-                .ask_git(|git, subject| git.pushes_to(patterns, subject, host))
-                .map(|it| self.worst(it, fires_on))?,
-            Test::KubeContext(patterns) => {
-                let tested = self.kube_context(patterns);
-                self.worst(tested, fires_on)
-            }
-            Test::Function(function) => self.predicate(*function)?,
-            Test::Missing(missing) => Some(self.is_missing(missing)?),
-            Test::Cwd(patterns) if patterns.is_empty() => Some(false),
-            Test::Cwd(patterns) => {
-                let cwd = self.command.map_or(Some(self.call.cwd), |command| command.cwd);
-                cwd.map(|cwd| patterns.iter().any(|pattern| pattern.is_match(cwd, self.host)))
-            }
-            Test::Arguments(tests) => {
-                let Some((shell, command)) = self.call.shell().zip(self.evaluation.candidates[self.index].command)
-                else {
-                    return Ok(Some(false));
-                };
-                let arguments = self.policy.arguments_of(&shell.walk.commands[command]);
-                let neighbours = clause.argument_tests().chain(self.rule.when.argument_tests());
-                let longest = neighbours.filter_map(|tests| tests.reading(&arguments)).max_by_key(|own| own.matched);
-                let reading = longest.unwrap_or(Reading { arguments: &arguments, matched: 0 });
-                let (programs, host, outputs) = (&self.policy.programs, self.host, &self.evaluation.outputs);
-                tests.pass(
-                    Subject { shell, programs, command, host, outputs, is_users_rule: !self.rule.built_in },
-                    &reading,
-                )
-            }
-            Test::Not(inner) => {
-                let verdicts = inner
-                    .leaves
-                    .iter()
-                    .map(|leaf| self.test(&leaf.test, inner, !fires_on))
-                    .collect::<Result<Vec<_>, _>>()?;
-                if verdicts.contains(&Some(false)) { Some(true) } else { (!verdicts.contains(&None)).then_some(false) }
-            }
-        })
-    }
-
-    fn is_missing(&mut self, missing: &'r Missing) -> Result<bool, Need> {
-        let question = Question::Missing(missing.clone());
-        if let Some(Answer::Bool(is_missing)) = self.evaluation.answers.get(&question) {
-            return Ok(*is_missing);
-        }
-        let Session { history, agent_loop, pending_events } = self.session.ok_or(Need::History)?;
-        let is_recorded = history.is_fresh(missing, agent_loop);
-        let mut fresh = is_recorded;
-        // A scope that leaves out this loop leaves out what this call and its neighbours do.
-        if missing.not_in != Some(Scope::AgentLoop) {
-            if let Some(command) = self.command {
-                let key = Proof {
-                    event: missing.event.clone(),
-                    since: missing.since.clone(),
-                    counts_own_commands: missing.not_in.is_none(),
-                    held_before: fresh,
-                    from: command.standing(),
-                };
-                fresh = self.evaluation.marks(self.policy, self.call, self.host, key)[command.after as usize]
-                    .proof
-                    .is_some();
-            }
-            if let Some(since) = missing.since.as_ref().filter(|since| fresh && pending_events.contains(since)) {
-                self.note(why_missing::in_parallel(since));
-                self.evaluation.answers.insert(question, Answer::Bool(true));
-                return Ok(true);
-            }
-        }
-        if !fresh {
-            let at = self.evaluation.candidates[self.index].command;
-            let in_call =
-                at.and_then(|at| why_missing::in_call(missing, at, &self.policy.observers, self.call, self.host));
-            self.note(in_call.or_else(|| why_missing::in_history(missing, history, agent_loop)));
-        } else if let Some(note) = self.why_files_differ(missing, is_recorded)? {
-            self.note(note);
-            fresh = false;
-        }
-        self.evaluation.answers.insert(question, Answer::Bool(!fresh));
-        Ok(!fresh)
-    }
-
-    fn why_files_differ(&mut self, missing: &'r Missing, is_recorded: bool) -> Result<Option<Note>, Need> {
-        if missing.changed_globs().is_none() {
-            return Ok(None);
-        }
-        let (command, root) = (self.evaluation.candidates[self.index].command, self.rule.root.as_deref());
-        let test = Freshness { policy: self.policy, call: self.call, host: self.host, missing, command };
-        let need = || Need::Changes { event: missing.event.clone(), inquiry: Box::new(test.inquiry(root)) };
-        Ok(match self.answer(Question::Changes(missing.clone()), need)? {
-            Answer::Changes(changes) => test.why_stale(&changes, is_recorded),
-            _ => Some(Note::new("The files could not be looked at.")),
-        })
     }
 
     /// Where an override of this rule could stand, and how a comment starts there.
