@@ -53,7 +53,7 @@ impl Note {
 
 #[cfg(test)]
 mod tests {
-    use super::{Note, quoted};
+    use super::{Note, one_line, quoted};
 
     #[test]
     fn a_listing_gives_the_first_few_and_a_count() {

@@ -11,11 +11,15 @@ pub(crate) type Outcome = Option<bool>;
 
 /// True if one is, and otherwise unknown if one is.
 fn any_of(outcomes: impl IntoIterator<Item = Outcome>) -> Outcome {
-    outcomes.into_iter().fold(Some(false), |all, one| match (all, one) {
-        (Some(true), _) | (_, Some(true)) => Some(true),
-        (Some(false), Some(false)) => Some(false),
-        _ => None,
-    })
+    let mut all = Some(false);
+    for outcome in outcomes {
+        match outcome {
+            Some(true) => return outcome,
+            Some(false) => {}
+            None => all = None,
+        }
+    }
+    all
 }
 
 /// False if one is, and otherwise unknown if one is.

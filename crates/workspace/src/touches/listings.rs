@@ -114,7 +114,8 @@ impl Disk {
     fn names_in(&self, folder: &str, filter: &Filter, emit: Emit) -> Flow {
         let excluded: Vec<_> = filter.exclude.iter().filter_map(|glob| Wildcards::new(glob)).collect();
         let is_shown = |name: &&str| {
-            !(filter.skip_hidden && name.starts_with('.')) && !excluded.iter().any(|glob| glob.matches(name, &mut 0))
+            let is_hidden = filter.skip_hidden && name.starts_with('.');
+            !is_hidden && !excluded.iter().any(|glob| glob.matches(name, &mut 0))
         };
         self.entries(folder)?.iter().map(|entry| &*entry.name).filter(is_shown).try_for_each(emit)
     }
