@@ -119,7 +119,7 @@ impl Rule {
         Watch {
             rule: index,
             access: self.access,
-            globs: std::mem::take(&mut self.paths),
+            globs: self.paths.drain(..).collect(),
             conditions: Conditions {
                 does: self.does.clone(),
                 sweeping: self.sweeping,

@@ -2,6 +2,7 @@
 
 use crate::disk::{Disk, Platform};
 use crate::touches::Interest;
+use aho_corasick::AhoCorasick;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 use std::cell::OnceCell;
@@ -70,9 +71,35 @@ impl Glob {
     }
 }
 
+/// One rule's globs.
+#[derive(Default)]
+pub struct Globs {
+    all: Vec<Glob>,
+    /// Finds any of the hints in one pass, as a pack's rule has dozens.
+    hints: OnceLock<Option<AhoCorasick>>,
+}
+
+impl FromIterator<Glob> for Globs {
+    fn from_iter<T: IntoIterator<Item = Glob>>(globs: T) -> Self {
+        Self { all: globs.into_iter().collect(), hints: OnceLock::new() }
+    }
+}
+
+impl Globs {
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    fn may_cover(&self, path: &str, platform: Platform) -> bool {
+        let hints = self.all.iter().filter(|glob| !glob.negated).map(|glob| &glob.hint);
+        let finder = self.hints.get_or_init(|| AhoCorasick::builder().ascii_case_insensitive(true).build(hints).ok());
+        (platform.ignores_case && !path.is_ascii()) || finder.as_ref().is_none_or(|finder| finder.is_match(path))
+    }
+}
+
 /// One rule's globs in one call. A base is looked up only when a path may lie below it.
 pub struct Placed<'p> {
-    globs: &'p [Glob],
+    globs: &'p Globs,
     root: &'p str,
     home: Option<&'p str>,
     disk: &'p Disk,
@@ -81,13 +108,13 @@ pub struct Placed<'p> {
 }
 
 impl<'p> Placed<'p> {
-    pub fn new(globs: &'p [Glob], root: &'p str, home: Option<&'p str>, disk: &'p Disk) -> Self {
+    pub fn new(globs: &'p Globs, root: &'p str, home: Option<&'p str>, disk: &'p Disk) -> Self {
         Self { globs, root, home, disk, bases: OnceCell::new() }
     }
 
     fn bases(&self, at: usize) -> &[String] {
-        self.bases.get_or_init(|| vec![OnceCell::new(); self.globs.len()].into())[at].get_or_init(|| {
-            let written = &self.globs[at].base;
+        self.bases.get_or_init(|| vec![OnceCell::new(); self.globs.all.len()].into())[at].get_or_init(|| {
+            let written = &self.globs.all[at].base;
             let (start, rest) = written
                 .strip_prefix("~/")
                 .zip(self.home)
@@ -108,12 +135,13 @@ impl Interest for Placed<'_> {
                 std::iter::once_with(|| self.bases(*at)).flatten().filter_map(|base| platform.below(base, path));
             glob.may_cover(path, platform) && relative.any(|relative| glob.covers(relative, platform, is_directory))
         };
-        self.globs.iter().enumerate().rev().find(covers).is_some_and(|(_, glob)| !glob.negated)
+        self.globs.may_cover(path, platform)
+            && self.globs.all.iter().enumerate().rev().find(covers).is_some_and(|(_, glob)| !glob.negated)
     }
 
     fn may_want_inside(&self, folder: &str) -> bool {
         let platform = self.disk.platform;
-        self.globs.iter().enumerate().filter(|(_, glob)| !glob.negated).any(|(at, glob)| {
+        self.globs.all.iter().enumerate().filter(|(_, glob)| !glob.negated).any(|(at, glob)| {
             let reaches = |base: &String| match platform.below(base, folder) {
                 Some(relative) => glob.reaches_below(relative, platform),
                 None => platform.below(folder, base).is_some(),
@@ -140,7 +168,7 @@ mod tests {
     fn covers(platform: Platform, home: &str, glob: &str, written: &str) -> bool {
         let mut disk = Disk::glance();
         disk.platform = platform;
-        let (globs, root) = ([Glob::try_from(glob.to_owned()).unwrap()], format!("{home}/app"));
+        let (globs, root) = (Globs::from_iter([Glob::try_from(glob.to_owned()).unwrap()]), format!("{home}/app"));
         let path = platform.style.resolve(Some(&root), written).unwrap();
         Placed::new(&globs, &root, Some(home), &disk).wants(&path, &|| false)
     }

@@ -11,7 +11,7 @@ mod tests;
 mod unsaved;
 
 pub use conditions::Conditions;
-pub use globs::Glob;
+pub use globs::{Glob, Globs};
 pub use places::{Place, is_temporary};
 
 use crate::checkpoints::Session;
@@ -47,7 +47,7 @@ pub struct Watch {
     pub rule: usize,
     pub access: Access,
     /// With none, the conditions alone say what is protected.
-    pub globs: Vec<Glob>,
+    pub globs: Globs,
     pub conditions: Conditions,
     /// The folder that relative globs are against, if not the session's.
     pub root: Option<String>,

@@ -16,7 +16,8 @@ pub(super) fn found(scratch: &Scratch, conditions: &Conditions, line: &str) -> S
     let mut effects = effects_of(&walked, &programs, Wanted::ALL).list;
     effects.extend(removals_if_empty(&walked, &programs, &effects));
     let (conditions, tests_each_path) = (conditions.clone(), !conditions.unsaved && conditions.places.is_empty());
-    let watch = Watch { rule: 0, access: Access::Any, globs: Vec::new(), conditions, root: None, tests_each_path };
+    let watch =
+        Watch { rule: 0, access: Access::Any, globs: Globs::default(), conditions, root: None, tests_each_path };
     let watches = Arc::new(Watches { all: vec![watch], home: Some(home.clone()) });
     let hits = Survey { watches, effects, cwd: cwd.clone(), session: None }.run(Abort::default()).unwrap();
     let describe = |hit: &Hit| match (&hit.trouble, &hit.detail) {

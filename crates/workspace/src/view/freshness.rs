@@ -12,7 +12,7 @@ use steering_env::runtime::Cancel;
 use super::fingerprint::work_trees;
 use super::{Fingerprint, Status, Views, project_of, relative_to};
 use crate::disk::{Disk, Stop, names};
-use crate::survey::{Glob, Placed};
+use crate::survey::{Globs, Placed};
 use crate::touches::{Everything, Interest, touches};
 
 /// The files that a run saw, as a session stores them.
@@ -123,7 +123,7 @@ pub struct Inquiry {
     pub effects: Vec<Effect>,
     pub cwd: PathBuf,
     /// Empty for all files.
-    pub globs: Vec<Glob>,
+    pub globs: Globs,
     /// What the globs are relative to.
     pub base: String,
     pub home: Option<String>,
