@@ -20,6 +20,7 @@ impl Host for NoJavaScript {
 pub struct Stopped {
     pub rule: String,
     pub subject: String,
+    #[cfg_attr(not(unix), expect(dead_code, reason = "Only the cases on the disk read it"))]
     pub message: String,
 }
 
@@ -43,6 +44,7 @@ impl Session {
     }
 
     /// Whether the verdict needs more of the disk than a glance.
+    #[cfg(unix)]
     pub fn is_deferred(&self, command: &str) -> bool {
         self.with_call(command, |call| {
             self.policy.screen(call, &NoJavaScript).survey.is_some_and(|survey| survey.glance().is_none())

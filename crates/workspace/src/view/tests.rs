@@ -35,6 +35,7 @@ impl Scratch {
     }
 
     /// Each path with the letters of `git status --short`.
+    #[cfg(unix)]
     fn letters_of_git(&self) -> BTreeMap<String, String> {
         let mut letters = BTreeMap::<String, String>::new();
         for line in self.git("--no-optional-locks status --porcelain -z -uall --no-renames").split_terminator('\0') {
