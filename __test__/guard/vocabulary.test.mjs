@@ -132,10 +132,10 @@ test("destroys tests the resource, and a plugin's spec can name one", async (t) 
 
 test("a slip in these fields is reported", async (t) => {
   const slips = {
-    [`command: { program: "a", option: { context: /a/ } }`]: /option\.context.* is no option/,
-    [`command: { program: "a", reaches: "disk" }`]: /reaches/,
-    [`command: { program: "a", from: { program: "b", from: "c" } }`]: /inside another from/,
-    [`destroys: { resource: "table", except: /a/ }`]: /exceptIn/,
+    'command: { program: "a", option: { context: /a/ } }': /option\.context.* is no option/,
+    'command: { program: "a", reaches: "disk" }': /reaches/,
+    'command: { program: "a", from: { program: "b", from: "c" } }': /inside another from/,
+    'destroys: { resource: "table", except: /a/ }': /exceptIn/,
   };
   for (const [rule, message] of Object.entries(slips)) await assert.rejects(check(t, rule, {}), message);
 });
