@@ -3,9 +3,7 @@
 
 use crate::session::Session;
 use serde_json::{Value, json};
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use tempfile::TempDir;
 
@@ -119,6 +117,7 @@ fn copies_patches_and_archives_touch_only_their_own_files() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_name_that_is_not_utf8_counts() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
     let folder = project(&[]);
     let odd = folder.path().join("old").join(OsStr::from_bytes(b"caf\xe9"));
     fs::create_dir_all(&odd).unwrap();
