@@ -156,7 +156,7 @@ impl Session {
         losses.files.retain(|key| call.may_write(key) && !call.reported.contains(key));
         ledger.running.values_mut().for_each(|other| other.reported.extend(losses.files.iter().cloned()));
         // What an undo brings back is the user's, also when the agent ran it.
-        let maker = Some(&call).filter(|call| store.usage.undone < call.started);
+        let maker = Some(&call).filter(|call| store.usage.undone < call.started + Stamp::TICK);
         ledger.advance(&look, maker, &Stashed::new(&record.refs.stashes, &refs));
 
         record.finished = true;
