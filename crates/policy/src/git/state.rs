@@ -68,8 +68,7 @@ impl State {
             (Folder::Known(_), Some(git_dir)) => {
                 let made = Path::new(git_dir).parent().filter(|_| git_dir.ends_with("/.git"));
                 let made = made.and_then(|folder| self.made.get(folder)?.clone());
-                made.or_else(|| repositories.find(Path::new(git_dir), Some(git_dir)))
-                    .or_else(|| repositories.find(Path::new(git_dir).parent()?, Some(git_dir)))
+                made.or_else(|| repositories.find(Path::new(git_dir).parent()?, Some(git_dir)))
             }
             (Folder::Known(folder), None) => self.tree_around(Path::new(folder), repositories),
         };
