@@ -1,6 +1,6 @@
 /** Files of JSON lines that several processes add to at once. */
 
-import { appendFileSync, readFileSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, statSync } from "node:fs";
 import { isRecord } from "../../config/values.js";
 
 /** One write in append mode lands whole. The first line break keeps the entry apart from one that a crash cut short. */
@@ -10,7 +10,7 @@ export function appendLine(file: string, entry: object): void {
 
 /** A missing file has no lines, and a damaged line is passed over. */
 export function readLines<Entry>(file: string): Entry[] {
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return [];
+  if (!existsSync(file) || !statSync(file).isFile()) return [];
   return readFileSync(file, "utf8")
     .split("\n")
     .flatMap((line) => {

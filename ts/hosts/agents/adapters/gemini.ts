@@ -1,6 +1,6 @@
 /** Gemini CLI. Its "ask" would lift a denial by its own policy, and hangs a headless run. */
 
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ToolCall } from "../../../runtime/api.js";
 import { compact, folder, optionalText, record, text, texts, timeOf } from "../fields.js";
@@ -16,7 +16,7 @@ const TRAILER = /(?:\nExit Code: (-?\d+))?(\nSignal: .*)?(?:\nBackground PIDs: [
 
 function readMany(entry: string, cwd: string): ToolCall {
   if (/[*?[{]/.test(entry)) return pi.grep("", undefined, entry);
-  const isFolder = statSync(resolve(cwd, entry), { throwIfNoEntry: false })?.isDirectory();
+  const isFolder = existsSync(resolve(cwd, entry)) && statSync(resolve(cwd, entry)).isDirectory();
   return isFolder ? pi.grep("", entry, undefined) : pi.read(entry);
 }
 
