@@ -6,7 +6,7 @@ import { NODE_FOR_PI, nodeForPi } from "./lib/setup.mjs";
 import { testFiles } from "./lib/suites.mjs";
 
 /** These suites load pi or pi-durable. The others run on the caller's Node, to show that the package works there. */
-const HOSTED_SUITES = ["pi", "env"];
+const HOSTED_SUITES = ["pi", "env", "released"];
 
 const filters = process.argv.slice(2);
 const files = testFiles(filters);

@@ -25,7 +25,7 @@ const CASES = {
   ],
   effects: [
     "cat .pi/* > 'a\x1b'",
-    /Its effects:\n {2}overwrite {2}a\\x1b\n {2}print {6}\.pi\/\*\n +1 path: \.pi\/steering\.ts\n$/,
+    /Its effects:\n {2}overwrite {2}a\\x1b\n {2}read {7}\.pi\/\*\n +1 path: \.pi\/steering\.ts\n$/,
   ],
   "no effect": ["ls | wc -l", /It touches no file/],
   "effects that are not all known": ["make; scp a host:b", /as far as they are known:\n.*a -> host:b \(remote\)/s],
