@@ -15,7 +15,7 @@ impl Surroundings for Mirror {
     }
 
     fn exists(&mut self, path: &str) -> bool {
-        path.len() % 2 == 0
+        path.len().is_multiple_of(2)
     }
 
     fn list(&mut self, path: &str) -> Vec<String> {
@@ -58,6 +58,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             Action::Run(words) => words.iter().collect(),
             Action::File(_, paths) => paths.iter().map(|path| &path.text).collect(),
         };
-        assert!(words.iter().all(|word| word.matches('\0').count() % 2 == 0), "half an unknown piece in {words:?}");
+        assert!(
+            words.iter().all(|word| word.matches('\0').count().is_multiple_of(2)),
+            "half an unknown piece in {words:?}"
+        );
     }
 });
