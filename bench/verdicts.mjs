@@ -2,6 +2,8 @@
 
 import { readFileSync } from "node:fs";
 import { loadHarness, mockExtensionContext } from "pi-steering-native/testing";
+import { loadPolicy } from "../dist/config/session-policy.js";
+import { createRuntime } from "../dist/runtime/runtime.js";
 import { DEFAULT_PATTERNS, plainGuard } from "./plain-guard.mjs";
 import { selfProtection } from "./self-protection.mjs";
 import { bash, micro, race, ratio, table } from "./support.mjs";
@@ -38,44 +40,49 @@ function readCommands(file) {
 const commands = readCommands(process.argv[2] ?? new URL("commands.jsonl", import.meta.url));
 const events = Array.from({ length: Math.ceil(2400 / commands.length) }, () => commands.map(bash)).flat();
 const context = mockExtensionContext("/work/project", []);
-const over = (evaluate) => async () => {
-  for (const event of events) await evaluate(event, context, 0);
-};
-const rows = [["rules", "plain guard", "ours", "faster"]];
-for (const [label, more] of [
-  ["the 4 defaults", []],
-  ["and 100 more", MORE_PATTERNS],
-]) {
-  const rules = more.map((pattern, at) => ({ name: `r${at}`, tool: "bash", field: "command", pattern, reason: "No." }));
-  const { evaluate } = loadHarness({ config: { rules }, includeDefaults: true });
-  const [plain, ours] = await race([over(plainGuard([...DEFAULT_PATTERNS, ...more])), over(evaluate)], 41);
-  rows.push([label, micro(plain / events.length), micro(ours / events.length), ratio(plain, ours)]);
-}
-const withPacks = loadHarness({ config: { packs: "all" }, includeDefaults: true }).evaluate;
-const [plain, packed] = await race([over(plainGuard(DEFAULT_PATTERNS)), over(withPacks)], 41);
-rows.push([
-  "the 4, and ours with every pack",
-  micro(plain / events.length),
-  micro(packed / events.length),
-  ratio(plain, packed),
-]);
-table(`A verdict, over ${commands.length} commands`, rows);
 
-const forOtherTools = [
-  { name: "confirm", tool: "mcp__db__query", field: "sql", pattern: /drop/i, action: "ask", reason: "Sure?" },
-  { name: "hint", tool: "write", field: "path", pattern: /\.lock$/, action: "warn", reason: "Generated." },
-];
-const FEATURES = {
-  none: [],
-  "ask and warn rules for other tools": forOtherTools,
-  "self-protection, as in pi": await selfProtection(context.cwd),
-  "a file rule on reads and writes": [{ name: "env", tool: "file", access: "any", paths: [".env*"], reason: "No." }],
+/** The calls that are known to touch no file, so that no rule has to look at the disk for them. */
+async function withoutFiles() {
+  const { policy } = await loadPolicy(context.cwd, { trust: () => false });
+  const runtime = createRuntime(policy, { appendEntry() {} });
+  const all = await Promise.all(events.map((event) => runtime.effects(event, context, {})));
+  return events.filter((_, at) => all[at].complete && all[at].effects.length === 0);
+}
+const INTERPRETERS = /\b(python3?|node|tsx|npm|npx|pnpm|yarn|bash|sh|source|make)\b|(^|\s)\.\//;
+const SETS = {
+  "All calls": events,
+  "Calls that name no interpreter, task runner or script": events.filter(
+    ({ input }) => !INTERPRETERS.test(input.command),
+  ),
+  "Calls that touch no file": await withoutFiles(),
 };
-const times = await race(
-  Object.values(FEATURES).map((rules) => over(loadHarness({ config: { rules }, includeDefaults: true }).evaluate)),
-  21,
-);
-table("The same with the defaults and other kinds of rule", [
-  ["added", "verdict", "relative"],
-  ...Object.keys(FEATURES).map((label, at) => [label, micro(times[at] / events.length), ratio(times[at], times[0])]),
-]);
+
+const rules = await selfProtection(context.cwd);
+const more = MORE_PATTERNS.map((pattern, at) => ({
+  name: `r${at}`,
+  tool: "bash",
+  field: "command",
+  pattern,
+  reason: "No.",
+}));
+/** Each has our config, and the patterns that the plain guard gets beside the defaults. */
+const SET_UPS = {
+  "everything on": [{ rules, packs: "all" }, []],
+  "pi with no config": [{ rules, packs: ["work"] }, []],
+  "the 4 defaults and self-protection": [{ rules }, []],
+  "the 4 defaults": [{}, []],
+  "the 4 defaults and 100 patterns": [{ rules: more }, MORE_PATTERNS],
+};
+
+for (const [title, calls] of Object.entries(SETS)) {
+  const over = (evaluate) => async () => {
+    for (const call of calls) await evaluate(call, context, 0);
+  };
+  const rows = [["rules", "plain guard", "ours", "faster"]];
+  for (const [label, [config, patterns]] of Object.entries(SET_UPS)) {
+    const { evaluate } = loadHarness({ config, includeDefaults: true });
+    const [plain, ours] = await race([over(plainGuard([...DEFAULT_PATTERNS, ...patterns])), over(evaluate)], 31);
+    rows.push([label, micro(plain / calls.length), micro(ours / calls.length), ratio(plain, ours)]);
+  }
+  table(`${title}: ${calls.length} of ${events.length}`, rows);
+}
