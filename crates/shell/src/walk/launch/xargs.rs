@@ -172,6 +172,10 @@ impl<'a> Walker<'a, '_> {
             if !matches!(action, Action::Exec(_)) {
                 continue;
             }
+            // Each action's listing is hashed with all of the arguments.
+            if !self.budget.spend(args.len() / 16) {
+                break;
+            }
             let found = self.listing_hole("{}", listing(action));
             commands.push((self.replaced(command, &["{}"], found), word.ends_with("dir")));
             // A later action runs only where this one succeeded, so it is filtered.
