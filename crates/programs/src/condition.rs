@@ -104,8 +104,4 @@ impl Condition {
         let passes = |tests: &Vec<Test>| tests.iter().any(|test| test.passes(arguments));
         self.0.as_ref().is_some_and(|lists| lists.iter().all(passes))
     }
-
-    pub fn can_hold(&self) -> bool {
-        self.0.is_some()
-    }
 }

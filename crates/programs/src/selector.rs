@@ -70,10 +70,6 @@ impl Selectors {
         self.0.iter().any(|selector| matches!(selector, Selector::Operands { .. }))
     }
 
-    pub fn has_standard_input(&self) -> bool {
-        self.0.iter().any(|selector| matches!(selector, Selector::StandardInput))
-    }
-
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
