@@ -4,7 +4,7 @@
 
 use steering_scripts::code::{self, Language};
 use steering_scripts::windows::{cmd, powershell};
-use steering_scripts::{Action, File, FileId, Invocation, Surroundings, just, make, packages};
+use steering_scripts::{Action, File, FileId, Invocation, Surroundings, just, make, packages, tasks};
 
 /// Every file holds the script, so that includes and imports lead back to it.
 struct Mirror(File);
@@ -40,7 +40,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         1 => Some(code::plan(Language::JavaScript, &file, invocation, world)),
         2 => Some(cmd::plan(&file, invocation, world)),
         3 => Some(powershell::plan(&file, invocation, world)),
-        4 | 5 => make::plan(&make::Request { directory, operands, ..Default::default() }, world),
+        4 => {
+            let tables = &[["a.json#tasks", "a.yml#tasks", "a.toml#tasks"][usize::from(reader / 32 % 3)].to_owned()];
+            tasks::plan(&tasks::Request { directory, tables, names: &["a", "b"], arguments: operands }, world)
+        }
+        5 => make::plan(&make::Request { directory, operands, ..Default::default() }, world),
         6 => just::plan(&just::Request { directory, operands, ..Default::default() }, world),
         _ => {
             let selection = packages::Selection { all: true, filters: &["a...", "!b"], root: true };

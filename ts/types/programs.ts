@@ -74,6 +74,7 @@ interface Script {
     | "concurrently"
     | "make"
     | "just"
+    | "tasks"
     | "parallel"
     | "command"
     | "gitAlias";
@@ -85,6 +86,8 @@ interface Script {
   file?: Selectors;
   module?: Selectors;
   names?: Selectors;
+  /** Each is a file's name, `#`, and the keys that lead to its tasks. */
+  tables?: Words;
   /** Default: every word after the one that names the script. */
   arguments?: Selectors;
   filters?: Selectors;

@@ -1,6 +1,6 @@
 //! The part of a spec that says which script a program runs.
 
-use crate::{Condition, Selectors};
+use crate::{Condition, Selectors, Words};
 use serde::Deserialize;
 
 /// What the script is, and so who reads it.
@@ -20,6 +20,8 @@ pub enum ScriptReader {
     Concurrently,
     Make,
     Just,
+    /// The `names` are tasks in one of the `tables`.
+    Tasks,
     /// GNU parallel's command and inputs.
     Parallel,
     /// `text` is shell text. Without it, the command stands after `--`.
@@ -48,6 +50,9 @@ pub struct ScriptSpec {
     pub module: Selectors,
     #[serde(default)]
     pub names: Selectors,
+    /// Each is a file's name, `#`, and the keys that lead to its tasks.
+    #[serde(default)]
+    pub tables: Words,
     /// By default, every word after the one that names the script.
     pub arguments: Option<Selectors>,
     #[serde(default)]

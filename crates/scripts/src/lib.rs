@@ -10,6 +10,7 @@ mod paths;
 mod plan;
 pub mod resources;
 mod stack;
+pub mod tasks;
 pub mod windows;
 
 pub use plan::{Action, File, FileId, Invocation, Location, Operation, Path, Plan, Step, Surroundings, UNKNOWN};

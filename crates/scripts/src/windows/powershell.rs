@@ -256,6 +256,12 @@ impl Shell<'_> {
                 self.session.change_directory(&path);
             }
             "pop-location" | "popd" => self.session.change_directory(UNKNOWN),
+            "get-process" | "gps" if given.get("id").is_none() => return given.get("name").unwrap_or(path).to_owned(),
+            "stop-process" | "spps" if given.get("id").is_none() => {
+                for name in given.get("name").unwrap_or(path).split(NEXT).filter(|name| !name.is_empty()) {
+                    self.session.start(["taskkill", "/IM", name].map(str::to_owned).into());
+                }
+            }
             "invoke-expression" | "iex" => return self.run_text(given.get("command").unwrap_or(path)),
             "start-process" | "saps" | "start" => {
                 let program = given.get("filepath").unwrap_or(path);

@@ -3,6 +3,7 @@
 mod code;
 mod hostile;
 mod runners;
+mod tasks;
 mod windows;
 
 use steering_scripts::{Action, File, FileId, Plan, Step, Surroundings};

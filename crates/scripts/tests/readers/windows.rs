@@ -28,6 +28,9 @@ fn powershell_scripts() {
         r#"
         Remove-Item -Recurse -Force ~/Documents => RemoveTree /home/dev/Documents
         Remove-Item -Recurse ~/Documents -WhatIf =>
+        Get-Process node | Stop-Process -Force => taskkill /IM node
+        Stop-Process -Name a,b => taskkill /IM a | taskkill /IM b
+        Stop-Process -Id 42 =>
         ri -r -fo -ErrorAction Stop -Path "$env:USERPROFILE\a", 'b' => RemoveTree /home/dev/a | RemoveTree b
         $d = Join-Path $HOME 'x'; if (Test-Path $d) { rm $d -Recurse:$true } => RemoveTree /home/dev/x
         Get-ChildItem src -Recurse -Filter *.o | Remove-Item => Remove glob src/**/*.o

@@ -10,6 +10,7 @@ use crate::walk::state::{Flow, Pool, State};
 use crate::walk::words::holes::{known, surely_not_empty};
 use crate::walk::words::reading::Reading;
 use crate::walk::{Arg, Place, SourceId, Walker};
+use steering_programs::Arguments;
 use steering_scripts::{Action, File, FileId, Location, Operation, Plan, Step, Surroundings, packages};
 
 /// How much of a line stands for a step, on either side of it.
@@ -131,9 +132,9 @@ impl<'a> Walker<'a, '_> {
     }
 
     fn runs_tasks(&self, running: Running<'a>, is_manifest: bool) -> bool {
-        use steering_programs::ScriptReader::{Just, Make};
-        is_manifest
-            || self.options.programs.get(running.program).scripts.iter().any(|spec| matches!(spec.reader, Make | Just))
+        use steering_programs::ScriptReader::{Just, Make, Tasks};
+        let program = || Arguments::new(self.options.programs.get(running.program), running.args).program;
+        is_manifest || program().scripts.iter().any(|spec| matches!(spec.reader, Make | Just | Tasks))
     }
 
     fn run_step(&mut self, running: Running<'a>, step: &Step, state: State<'a>) -> Flow<'a> {

@@ -12,7 +12,7 @@ use steering_programs::{Arguments, Program, Role, ScriptReader, ScriptSpec, Sele
 use steering_scripts::code::Language;
 use steering_scripts::windows::command_line::{self, Given};
 use steering_scripts::windows::{cmd, powershell};
-use steering_scripts::{Action, Invocation, Plan, Step, code, just, make, packages};
+use steering_scripts::{Action, Invocation, Plan, Step, code, just, make, packages, tasks};
 
 #[derive(Clone, Copy)]
 pub(super) struct Code {
@@ -258,6 +258,10 @@ fn tasks<'r, 'a: 'r>(reader: &mut Reader<'_, 'a, '_>, request: &Request<'r, 'a>,
             let (justfile, skips_dependencies) = (given_files()?.pop(), holds(&spec.alone));
             just::plan(&just::Request { directory, justfile, operands: &request.passed, skips_dependencies }, reader)
         }
+        ScriptReader::Tasks => tasks::plan(
+            &tasks::Request { directory, tables: &spec.tables.0, names: &names, arguments: &request.passed },
+            reader,
+        ),
         ScriptReader::Parallel => {
             let marker =
                 request.own.flags.iter().find(|flag| flag.role() == Some(Role::Replace)).and_then(|flag| flag.value);
