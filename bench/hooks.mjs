@@ -60,11 +60,11 @@ assert.match(ourHook("PreToolUse", "git push"), /test-first/);
 assert.match(peerHook("git reset --hard"), /deny/);
 
 const readOnlyCall = () => ["PreToolUse", "PostToolUse"].map((event) => silent(ourHook(event, "ls src")));
-function writingCall() {
-  silent(ourHook("PreToolUse", "echo more >> src/0/0.txt"));
+const writingCall = (command) => () => {
+  silent(ourHook("PreToolUse", command));
   workspace.write({ "src/0/0.txt": `${calls}\n` });
-  silent(ourHook("PostToolUse", "echo more >> src/0/0.txt"));
-}
+  silent(ourHook("PostToolUse", command));
+};
 const [empty, before, theirs] = await race(
   [
     () => run(process.execPath, ["-e", ""]),
@@ -73,9 +73,9 @@ const [empty, before, theirs] = await race(
   ],
   rounds,
 );
-const [reading, writing, status] = await race(
-  [readOnlyCall, writingCall, () => git("status", "--porcelain")],
-  Math.ceil(rounds / 3),
+const [reading, named, unknown, status] = await race(
+  [readOnlyCall, writingCall("echo more >> src/0/0.txt"), writingCall("generate"), () => git("status", "--porcelain")],
+  Math.ceil(rounds / 2),
 );
 workspace.remove();
 
@@ -87,5 +87,6 @@ table(`A hook before a read-only command, with a TypeScript config and every pac
 ]);
 table(`Both hooks of a call that writes, over those of one that reads (${FILES} tracked files)`, [
   row("git status", status, status),
-  row("added by pi-steering", writing - reading, status),
+  row("added for a call that names its file", named - reading, status),
+  row("added for an unknown program", unknown - reading, status),
 ]);

@@ -1,6 +1,7 @@
 //! Checkpoints and undo. All that touches the disk runs on another thread.
 
 use super::json::{self, invalid};
+use super::secrets::JsSecrets;
 use super::survey::{OffThread, off_thread};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
@@ -105,19 +106,26 @@ impl CheckpointSession {
         _ = std::thread::Builder::new().spawn(move || session.prepare(Path::new(&cwd), now, &Cancel::default()));
     }
 
+    /// `secrets` may still be reading the project. The label is masked once they have.
     #[napi(ts_return_type = "Promise<StoreOutcome>")]
     pub fn before(
         &self,
         writes: &Writes,
         id: String,
-        command: String,
+        label: String,
         cwd: String,
+        secrets: Option<&JsSecrets>,
     ) -> AsyncTask<OffThread<StoreOutcome>> {
         let (session, effects) = (self.0.clone(), writes.effects.clone());
         let (abort, cancel) = (writes.abort.clone(), writes.cancel.clone());
+        let secrets = secrets.map(|secrets| secrets.0.clone());
         off_thread(move || {
-            let call = Call { id, command, cwd: cwd.into(), ..Call::default() };
-            outcome(session.before(&call.reaching(&effects, &Disk::new(abort)), &cancel))
+            let call = Call { id, cwd: cwd.into(), ..Call::default() };
+            let masked = || {
+                let secrets = secrets.inspect(|secrets| _ = secrets.refresh());
+                secrets.and_then(|secrets| secrets.mask(&label)).unwrap_or(label)
+            };
+            outcome(session.before(&call.reaching(&effects, &Disk::new(abort)), masked, &cancel))
         })
     }
 

@@ -9,12 +9,25 @@ use steering_workspace::secrets::{Mask, Secrets};
 
 /// Internal: the secret values of one project.
 #[napi(js_name = "Secrets")]
-pub struct JsSecrets(Arc<Shared>);
+pub struct JsSecrets(pub(super) Arc<Shared>);
 
-struct Shared {
+pub(super) struct Shared {
     secrets: Mutex<Secrets>,
     /// Apart from `secrets`, so that masking never waits for the disk.
     mask: Mutex<Arc<Mask>>,
+}
+
+impl Shared {
+    pub fn refresh(&self) -> Vec<String> {
+        let mut secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
+        let problems = secrets.refresh();
+        *self.mask.lock().unwrap_or_else(PoisonError::into_inner) = secrets.mask();
+        problems
+    }
+
+    pub fn mask(&self, text: &str) -> Option<String> {
+        self.mask.lock().unwrap_or_else(PoisonError::into_inner).apply(text)
+    }
 }
 
 #[napi]
@@ -29,17 +42,12 @@ impl JsSecrets {
     #[napi(ts_return_type = "Promise<Array<string>>")]
     pub fn refresh(&self) -> AsyncTask<OffThread<Vec<String>>> {
         let shared = self.0.clone();
-        off_thread(move || {
-            let mut secrets = shared.secrets.lock().unwrap_or_else(PoisonError::into_inner);
-            let problems = secrets.refresh();
-            *shared.mask.lock().unwrap_or_else(PoisonError::into_inner) = secrets.mask();
-            problems
-        })
+        off_thread(move || shared.refresh())
     }
 
     /// Null if the text holds no value that was known at the last refresh.
     #[napi(catch_unwind)]
     pub fn mask(&self, text: String) -> Option<String> {
-        self.0.mask.lock().unwrap_or_else(PoisonError::into_inner).apply(&text)
+        self.0.mask(&text)
     }
 }

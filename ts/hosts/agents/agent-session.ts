@@ -149,9 +149,12 @@ export class AgentSession {
     const { call, prefix } = placed(given, project);
     const outcome = { content: [{ type: "text", text: result.text }], ...outcomeOf(result.ending) };
     const options = { loop, prefix, signal: undefined };
-    this.#notices.push(...(await this.#guard.end(given.id, writingParts(call), this.#session, options)));
+    const [shown, notices] = await Promise.all([
+      this.#guard.maskResult(result.shown, this.#session),
+      this.#guard.end(given.id, writingParts(call), this.#session, options),
+    ]);
+    this.#notices.push(...notices);
     await this.#guard.observe({ ...call, ...outcome }, this.#session, options);
-    const shown = await this.#guard.maskResult(result.shown, this.#session);
     const notes = [...turn.notesOf(given.id), ...this.#notices, ...(shown === undefined ? [] : [MASK_NOTE])];
     return { shown, toModel: joined(notes), toUser: joined(this.#notices) };
   }

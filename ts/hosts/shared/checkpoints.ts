@@ -1,6 +1,6 @@
 /** One session's checkpoints: one before each call that may write, and a notice after a call that destroyed work. */
 
-import type { CheckpointSession, CheckpointStore, StoreOutcome, Writes } from "../../../index.js";
+import type { CheckpointSession, CheckpointStore, Secrets, StoreOutcome, Writes } from "../../../index.js";
 import { addon } from "../../addon.js";
 import { checkpointsDir, homeDir } from "../../config/places.js";
 import type { Policy } from "../../config/policy.js";
@@ -60,12 +60,13 @@ export class Checkpoints {
     this.#running = store && new Set();
   }
 
-  async before(callId: string, label: string, writes: Writes, place: Place): Promise<void> {
+  /** `unread` are secrets that are still being read. The label is masked with them before it is stored. */
+  async before(callId: string, label: string, writes: Writes, place: Place, unread?: Secrets): Promise<void> {
     const abort = (): void => writes.abort();
     this.#running?.add(callId);
     if (place.signal?.aborted) abort();
     place.signal?.addEventListener("abort", abort);
-    const saving = this.session.before(writes, callId, label, place.session.cwd);
+    const saving = this.session.before(writes, callId, label, place.session.cwd, unread);
     const notices = await this.#noticesOf(saving, place);
     place.signal?.removeEventListener("abort", abort);
     for (const notice of notices) this.#tell(notice);

@@ -135,13 +135,15 @@ export class Guard {
   async begin(callId: string, parts: readonly ToolCall[], session: Session, options: HookOptions): Promise<void> {
     for (const part of parts) await this.#runtime?.begin(part, session, options);
     const writes = this.checkpoints && this.#runtime?.writes(parts, session, options);
-    // The call's text is stored as the checkpoint's label.
-    if (writes && this.#isOneShot && this.policy.masksSecrets) await this.#masker.refresh(session.cwd);
-    if (writes)
-      await this.checkpoints?.before(callId, this.#masker.mask(parts.map(labelOf).join(", ")), writes, {
-        session,
-        signal: options.signal,
-      });
+    if (!writes) return;
+    // The call's text is stored as the label. A hook has read no secrets yet, and does so while the files are saved.
+    const reading = this.#isOneShot && this.policy.masksSecrets ? this.#masker.refresh(session.cwd) : undefined;
+    const label = this.#masker.mask(parts.map(labelOf).join(", "));
+    const place = { session, signal: options.signal };
+    await Promise.all([
+      reading,
+      this.checkpoints?.before(callId, label, writes, place, reading && this.#masker.secrets),
+    ]);
   }
 
   /** Gives the notices, for the user and the model alike, of what a call destroyed. An abort does not end it. */

@@ -37,6 +37,10 @@ export class Masker {
     return this.#current !== undefined;
   }
 
+  get secrets(): Secrets | undefined {
+    return this.#current?.secrets;
+  }
+
   /** Brings the known values up to date. Nothing is read before the first call of this. */
   async refresh(cwd: string): Promise<void> {
     if (this.#current?.cwd !== cwd) this.#current = { cwd, secrets: secretsOf(cwd) };

@@ -16,8 +16,6 @@ use crate::touches::{Interest, touches};
 pub struct Call {
     /// The host's id for it.
     pub id: String,
-    /// How the list of checkpoints shows it.
-    pub command: String,
     pub cwd: PathBuf,
     /// The files that it is seen to remove or overwrite. They are saved wherever they are.
     pub at_risk: BTreeSet<PathBuf>,

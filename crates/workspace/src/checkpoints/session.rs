@@ -64,7 +64,9 @@ impl Session {
     }
 
     /// Saves the unsaved work. Gives what the user has not yet been told of what could not be saved.
-    pub fn before(&self, call: &Call, cancel: &Cancel) -> io::Result<Vec<String>> {
+    ///
+    /// `label` gives how the list of checkpoints shows the call. It is asked after the scan, so it can be made meanwhile.
+    pub fn before(&self, call: &Call, label: impl FnOnce() -> String, cancel: &Cancel) -> io::Result<Vec<String>> {
         let (file, mut session) = self.memo.open(&self.file)?;
         let root = project_of(&call.cwd);
         let ledger = session.projects.entry(root_key(&root)).or_default();
@@ -80,13 +82,12 @@ impl Session {
         }
         let refs = SavedRefs::of(&look);
         ledger.advance(&look, None, &Stashed::new(&[], &refs));
-        let limits = self.limits.unwrap_or_default();
+        let (limits, label) = (self.limits.unwrap_or_default(), label());
         let mut store = Store::lock(&self.checkpoints.folder)?;
         if ledger.pruned != store.usage.pruned {
             ledger.files.values_mut().for_each(|seen| seen.stored = false);
         }
-        let mut draft =
-            Draft { root: &root, command: &call.command, files: Vec::new(), staged: Vec::new(), keep: Vec::new() };
+        let mut draft = Draft { root: &root, command: &label, files: Vec::new(), staged: Vec::new(), keep: Vec::new() };
         if self.limits.is_some() {
             (draft.files, draft.staged) = (wanted(&look, ledger, &at_risk, &limits), staged_versions(&look, &limits));
         }
@@ -124,7 +125,7 @@ impl Session {
             return Ok(None);
         };
         let limits = self.limits.unwrap_or_default();
-        let look = self.look(&root, ledger, &call.named, &Cancel::default());
+        let look = self.narrowed_to(&root, ledger, &call).look(&root, ledger, &call.named, &Cancel::default());
         let refs = SavedRefs::of(&look);
         let mut store = Store::lock(&self.checkpoints.folder)?;
         // A record that has been pruned leaves nothing to compare with.
@@ -151,7 +152,12 @@ impl Session {
         after.trim(&mut record);
         // The rest is somebody else's doing. A loss is kept all the same, unless a call beside this one answers for it.
         let is_alone = ledger.running.is_empty();
-        record.files.retain(|key, file| call.may_write(key) || (is_alone && file.fate != Some(Fate::Changed)));
+        // A narrowed look has only the ledger's files, so only of those can it tell an edit from a revert.
+        let is_loss =
+            |key: &Key, fate| fate == Fate::Removed || (fate == Fate::Reverted && ledger.files.contains_key(key));
+        record
+            .files
+            .retain(|key, file| call.may_write(key) || (is_alone && file.fate.is_some_and(|it| is_loss(key, it))));
         let mut losses = after.losses(&record, &changed, &ledger.commits);
         losses.files.retain(|key| call.may_write(key) && !call.reported.contains(key));
         ledger.running.values_mut().for_each(|other| other.reported.extend(losses.files.iter().cloned()));
@@ -194,6 +200,15 @@ impl Session {
             }
         }
         self.memo.write(file, session)
+    }
+
+    /// After an exact call, only its own files and those that were saved need a look. Whatever else has changed is
+    /// somebody else's, and the next call finds it.
+    fn narrowed_to(&self, root: &Path, ledger: &Ledger, call: &Running) -> Self {
+        let files = call.named.iter().chain(ledger.files.keys()).map(|key| key.path(root));
+        let views = call.exact.then(|| self.views().narrowed_to(files)).flatten();
+        let views = views.map_or_else(|| self.checkpoints.views.clone(), Arc::new);
+        Self { checkpoints: Checkpoints { views, ..self.checkpoints.clone() }, ..self.clone() }
     }
 
     fn look(&self, root: &Path, ledger: &Ledger, named: &BTreeSet<Key>, cancel: &Cancel) -> Look {

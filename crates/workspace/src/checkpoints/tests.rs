@@ -42,7 +42,7 @@ impl Scene {
         // What the user did must be older than the call by the clock's tick.
         sleep(Duration::from_millis(25));
         let cwd = if call.cwd.as_os_str().is_empty() { self.root.clone() } else { call.cwd.clone() };
-        self.session().before(&Call { id: id.into(), command: id.into(), cwd, ..call }, &Cancel::default()).unwrap()
+        self.session().before(&Call { id: id.into(), cwd, ..call }, || id.into(), &Cancel::default()).unwrap()
     }
 
     /// A call that the guard cannot read. Gives its notice.
@@ -283,6 +283,21 @@ fn parallel_calls_and_calls_that_never_end() {
     scene.write("a", "the user again");
     assert_eq!(actions(&scene.undo(None).unwrap()), [("meanwhile", Action::Restore)]);
     assert_eq!(scene.read("a").unwrap(), "the user again");
+}
+
+#[test]
+fn what_the_user_does_during_an_exact_call_stays_theirs() {
+    let scene = Scene::new(Scratch::repository(&["src/named", "edited", "reverted", "clean"]));
+    ["edited", "reverted", "src/named"].iter().for_each(|file| scene.write(file, "unsaved"));
+    scene.begin("exact", Call { at_risk: [scene.root.join("src/named")].into(), exact: true, ..Call::default() });
+    ["src/named", "edited", "clean", "src/new"].iter().for_each(|file| scene.write(file, "later"));
+    scene.git("checkout -q reverted");
+    assert_eq!(scene.session().after("exact").unwrap(), None);
+
+    let undone = scene.undo(None).unwrap();
+    assert_eq!(Vec::from_iter(actions(&undone).into_iter().map(|(name, _)| name)), ["reverted", "src/named"]);
+    assert_eq!(["edited", "clean", "src/new"].map(|file| scene.read(file).unwrap()), ["later"; 3]);
+    assert!(scene.run("clean -fq src").is_some_and(|notice| notice.contains("src/new")));
 }
 
 #[test]

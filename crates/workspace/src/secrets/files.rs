@@ -3,15 +3,19 @@
 use crate::precious::is_rebuilt_folder;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
+use std::ffi::OsString;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-const NAMES: &str = ".envrc .dev.vars .netrc _netrc .npmrc .yarnrc.yml .pypirc .pgpass .git-credentials credentials \
-    credentials.json secrets.json secrets.yaml secrets.yml secrets.toml local.settings.json service-account.json \
-    id_rsa id_dsa id_ecdsa id_ed25519";
-const ENDINGS: &str = ".env .pem .key .p8 .tfvars .tfvars.json";
-const TEMPLATE_ENDINGS: &str = ".example .sample .template .dist";
+#[rustfmt::skip]
+const NAMES: &[&str] = &[
+    ".envrc", ".dev.vars", ".netrc", "_netrc", ".npmrc", ".yarnrc.yml", ".pypirc", ".pgpass", ".git-credentials",
+    "credentials", "credentials.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml",
+    "local.settings.json", "service-account.json", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
+];
+const ENDINGS: &[&str] = &[".env", ".pem", ".key", ".p8", ".tfvars", ".tfvars.json"];
+const TEMPLATE_ENDINGS: &[&str] = &[".example", ".sample", ".template", ".dist"];
 const IN_HOME: &str = ".aws/credentials .netrc .npmrc .pypirc .pgpass .git-credentials .docker/config.json .kube/config \
     .config/gh/hosts.yml .pi/agent/auth.json";
 
@@ -70,10 +74,11 @@ pub(super) struct SecretFiles {
     far: Vec<PathBuf>,
 }
 
-fn is_secret_file(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let ends_with_one_of = |endings: &str| endings.split_whitespace().any(|ending| name.ends_with(ending));
-    let is_named = name.starts_with(".env") || NAMES.split_whitespace().any(|known| known == name);
+fn is_secret_file(mut name: OsString) -> bool {
+    name.make_ascii_lowercase();
+    let name = name.as_encoded_bytes();
+    let ends_with_one_of = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending.as_bytes()));
+    let is_named = name.starts_with(b".env") || NAMES.iter().any(|known| known.as_bytes() == name);
     (is_named || ends_with_one_of(ENDINGS)) && !ends_with_one_of(TEMPLATE_ENDINGS)
 }
 
@@ -135,7 +140,7 @@ fn read_folder(folder: &Path, stamp: Stamp) -> Listing {
         listing.entries += 1;
         let name = entry.file_name();
         if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            listing.files.extend(is_secret_file(&name.to_string_lossy()).then(|| entry.path()));
+            listing.files.extend(is_secret_file(name).then(|| entry.path()));
         } else if name != ".git" && !is_rebuilt_folder(&name) {
             listing.folders.push(entry.path());
         }

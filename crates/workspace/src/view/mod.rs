@@ -189,6 +189,8 @@ pub struct Views(Mutex<Kept>);
 struct Kept {
     journal: Option<Journal>,
     trees: BTreeMap<PathBuf, WorkTree>,
+    /// Set if no other files are looked at.
+    only: Option<Vec<PathBuf>>,
 }
 
 impl Views {
@@ -199,7 +201,13 @@ impl Views {
 
     /// Scans a work tree once, and then looks only at what the system says has changed. Where it cannot, it scans.
     pub fn watching() -> Self {
-        Self(Mutex::new(Kept { journal: Journal::open(), trees: BTreeMap::new() }))
+        Self(Mutex::new(Kept { journal: Journal::open(), ..Kept::default() }))
+    }
+
+    /// Statuses that tell only of some files, which spares most of a scan. `None` where a watcher spares it already.
+    pub(crate) fn narrowed_to(&self, files: impl Iterator<Item = PathBuf>) -> Option<Self> {
+        let scans = lock(&self.0).journal.is_none();
+        scans.then(|| Self(Mutex::new(Kept { only: Some(files.collect()), ..Kept::default() })))
     }
 
     /// `root` is a real path: the top of a work tree, or a folder with no `.git`.
@@ -208,7 +216,10 @@ impl Views {
         kept.drain();
         // Taken out meanwhile, so that an error or a panic leaves nothing half updated.
         let known = kept.trees.remove(root);
-        let tree = WorkTree::refreshed(known, root, kept.journal.as_ref(), cancel)?;
+        let tree = match &kept.only {
+            Some(files) => WorkTree::of_files(root, files, cancel)?,
+            None => WorkTree::refreshed(known, root, kept.journal.as_ref(), cancel)?,
+        };
         let status = tree.status();
         if kept.trees.len() >= MAX_KEPT {
             kept.trees.clear();

@@ -1,7 +1,7 @@
 //! Listing folders and comparing their files with the index, on several threads when there are many.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::fs::{self, FileType};
 use std::io::ErrorKind;
 use std::path::Path;
@@ -61,6 +61,8 @@ pub(super) struct Found {
 pub(super) struct Walk<'a> {
     pub root: &'a Path,
     pub baseline: Option<&'a Baseline>,
+    /// Set if no other files are looked at.
+    pub only: Option<&'a BTreeSet<BString>>,
     pub journal: Option<&'a Journal>,
     pub cancel: &'a Cancel,
     /// How many more entries that are not tracked may be looked at.
@@ -181,6 +183,9 @@ impl Walk<'_> {
             let name = if precomposes { gix::utils::str::precompose_os_string(name) } else { name };
             path.truncate(folder.path.len());
             path.extend_from_slice(name.as_encoded_bytes());
+            if !self.is_on_the_way(&path) {
+                continue;
+            }
             let stamp = || Stamp::of(&child.metadata().ok()?);
             present[self.visit(&folder, entries, path.as_ref(), *kind, stamp, found)].fill(true);
         }
@@ -239,6 +244,14 @@ impl Walk<'_> {
         0..0
     }
 
+    /// Whether `path` is a file that is looked at, or a folder above one.
+    fn is_on_the_way(&self, path: &BString) -> bool {
+        self.only.is_none_or(|only| {
+            let folder = BString::from([path.as_slice(), b"/"].concat());
+            only.contains(path) || only.range(folder.clone()..).next().is_some_and(|next| next.starts_with(&folder))
+        })
+    }
+
     fn zone_of(&self, parent: &Folder, path: &BStr, name: &[u8]) -> Zone {
         match &parent.zone {
             Zone::Untracked if self.baseline.is_some() && !self.is_ignored(parent, path, true) => Zone::Untracked,
@@ -274,7 +287,7 @@ impl Walk<'_> {
 
     fn note(&self, path: &BStr, disk: OnDisk, stamp: Option<Stamp>, found: &mut Found) {
         let staged = self.baseline.and_then(|baseline| baseline.staged.get(path).copied());
-        if disk != OnDisk::Same || staged.is_some() {
+        if (disk != OnDisk::Same || staged.is_some()) && self.only.is_none_or(|only| only.contains(path)) {
             found.changes.push((path.to_owned(), Change { disk, staged, stamp }));
         }
     }

@@ -29,6 +29,8 @@ pub(super) struct WorkTree {
     heard: Option<BTreeSet<BString>>,
     /// Tells the root from a new folder of the same name, which no event does if a folder above it was moved.
     born: Option<SystemTime>,
+    /// Set if no other files are looked at.
+    only: Option<BTreeSet<BString>>,
 }
 
 pub(super) fn empty_status(root: &Path, baseline: Option<Arc<Baseline>>) -> Status {
@@ -70,12 +72,26 @@ impl WorkTree {
         let baseline = Baseline::read(root, known.as_ref().and_then(|known| known.status.baseline.as_ref()))?;
         let tree = match known.and_then(|known| known.updated(&baseline, journal, cancel)) {
             Some(tree) => tree,
-            None => Self { born, ..Self::scanned(root, baseline, journal.filter(|_| Journal::hears(root)), cancel) },
+            None => {
+                Self { born, ..Self::scanned(root, baseline, None, journal.filter(|_| Journal::hears(root)), cancel) }
+            }
         };
         if cancel.is_cancelled() { Err(Error::Aborted) } else { Ok(tree) }
     }
 
-    fn scanned(root: &Path, baseline: Option<Arc<Baseline>>, journal: Option<&Journal>, cancel: &Cancel) -> Self {
+    pub fn of_files(root: &Path, files: &[PathBuf], cancel: &Cancel) -> Result<Self, Error> {
+        let only = files.iter().filter_map(|file| relative_to(root, file)).collect();
+        let tree = Self::scanned(root, Baseline::read(root, None)?, Some(only), None, cancel);
+        if cancel.is_cancelled() { Err(Error::Aborted) } else { Ok(tree) }
+    }
+
+    fn scanned(
+        root: &Path,
+        baseline: Option<Arc<Baseline>>,
+        only: Option<BTreeSet<BString>>,
+        journal: Option<&Journal>,
+        cancel: &Cancel,
+    ) -> Self {
         let ignores = baseline.as_ref().map(|baseline| baseline.settings.ignores.clone()).unwrap_or_default();
         let mut tree = Self {
             status: Arc::new(empty_status(root, baseline)),
@@ -83,6 +99,7 @@ impl WorkTree {
             unreadable: BTreeMap::new(),
             heard: journal.filter(|_| root.is_dir()).map(|_| BTreeSet::new()),
             born: None,
+            only,
         };
         let top = Folder { path: BString::default(), ignores, zone: Zone::Untracked };
         let found = tree.walk(journal, cancel, tree.limit()).run(vec![top], &[]);
@@ -158,7 +175,8 @@ impl WorkTree {
     }
 
     fn walk<'a>(&'a self, journal: Option<&'a Journal>, cancel: &'a Cancel, room: usize) -> Walk<'a> {
-        Walk { root: &self.status.root, baseline: self.status.baseline.as_deref(), journal, cancel, room: room.into() }
+        let (baseline, only) = (self.status.baseline.as_deref(), self.only.as_ref());
+        Walk { root: &self.status.root, baseline, only, journal, cancel, room: room.into() }
     }
 
     fn limit(&self) -> usize {
@@ -177,7 +195,7 @@ impl WorkTree {
         }
         // A staged removal is in neither the index nor a listing.
         for (path, &staged) in status.baseline.iter().flat_map(|baseline| &baseline.staged) {
-            if !status.changes.contains_key(path) {
+            if !status.changes.contains_key(path) && self.only.as_ref().is_none_or(|only| only.contains(path)) {
                 status.changes.insert(path.clone(), Change { disk: OnDisk::Same, staged: Some(staged), stamp: None });
             }
         }
