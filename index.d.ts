@@ -5,7 +5,8 @@
 export declare class CheckpointSession {
   /** Starts the first scan on a thread of its own, which does not keep the process alive. */
   prepare(cwd: string): void
-  before(writes: Writes, id: string, command: string, cwd: string): Promise<StoreOutcome>
+  /** `secrets` may still be reading the project. The label is masked once they have. */
+  before(writes: Writes, id: string, label: string, cwd: string, secrets?: JsSecrets | undefined | null): Promise<StoreOutcome>
   after(id: string): Promise<StoreOutcome>
   abandon(id?: string | undefined | null): Promise<StoreOutcome>
 }
@@ -45,6 +46,8 @@ export declare class Engine {
   /** Whether some rule uses `sinceChange`. */
   tiesEventsToFiles(): boolean
   runs(call: PlacedCall): Array<EventRun>
+  /** As `walk`, with the programs that the config describes. */
+  listCommands(command: string, options: WalkOptions): Walked
 }
 
 export declare class EnvBinaryReader {

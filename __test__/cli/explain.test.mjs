@@ -76,3 +76,13 @@ test("explain --json has each effect with its paths", (t) => {
     span: { start: 4, end: 34 },
   });
 });
+
+test("explain lists the command that a plugin's wrapper runs", (t) => {
+  const plugin = `{ name: "ours", cliDescriptors: { inside: { runs: { kind: "command" } } } }`;
+  const { cli } = cliIn(t, { ".pi/steering.ts": `export default { plugins: [${plugin}] };` });
+  const { commands } = JSON.parse(cli(["explain", "--json"], "inside git push -f").stdout);
+  assert.deepEqual(
+    commands.map(({ program }) => program),
+    ["inside", "git"],
+  );
+});

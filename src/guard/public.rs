@@ -99,16 +99,29 @@ fn directory(given: Option<String>) -> Result<String> {
 /// Each command that a bash script may run. Nothing is executed. Throws if the script is past a limit.
 #[napi(catch_unwind)]
 pub fn walk(command: String, options: Option<WalkOptions>) -> Result<Walked> {
+    walk_knowing(&Programs::default(), &command, options)
+}
+
+#[napi]
+impl Engine {
+    /// As `walk`, with the programs that the config describes.
+    #[napi(catch_unwind)]
+    pub fn list_commands(&self, command: String, options: WalkOptions) -> Result<Walked> {
+        walk_knowing(self.policy().programs(), &command, Some(options))
+    }
+}
+
+fn walk_knowing(programs: &Programs, command: &str, options: Option<WalkOptions>) -> Result<Walked> {
     let WalkOptions { cwd, env, scripts } = options.unwrap_or_default();
     let (arena, env) = (Arena::new(), env.into_iter().flatten().collect::<Vec<_>>());
-    let (cwd, programs) = (&directory(cwd)?, &Programs::default());
+    let cwd = &directory(cwd)?;
     let files = ProjectFiles::new(cwd);
     let files = (scripts == Some(true)).then_some(&files as &dyn Files);
     let options = steering_shell::WalkOptions { cwd, env: &env, prefix: None, programs, follows_lists: false, files };
-    let walk = steering_shell::walk(&arena, &command, &options, None)
+    let walk = steering_shell::walk(&arena, command, &options, None)
         .map_err(|limit| invalid(format!("The command cannot be walked: {limit}")))?;
     let checkpoints = Checkpoints::default();
-    let offsets = checkpoints.of(&command);
+    let offsets = checkpoints.of(command);
     // Readings that differ only in their directory are one command to a reader.
     let (mut commands, mut places, mut seen) = (Vec::<WalkedCommand>::new(), HashMap::new(), HashSet::new());
     for command in &walk.commands {

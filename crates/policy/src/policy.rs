@@ -113,6 +113,10 @@ impl Policy {
         WalkOptions { cwd, env: &self.env, prefix, programs: &self.programs, follows_lists, files: None }
     }
 
+    pub fn programs(&self) -> &Programs {
+        &self.programs
+    }
+
     pub fn arguments_of<'a>(&self, command: &Command<'a>) -> Arguments<'_, 'a> {
         Arguments::new(self.programs.get(command.program), command.arguments())
     }

@@ -1,9 +1,9 @@
 /** Judges a command on request, without running it, asking about it or storing anything. */
 
 import type { Walked } from "../../../index.js";
-import { addon } from "../../addon.js";
 import type { Policy } from "../../config/policy.js";
 import type { Action, CallEffects, CallOptions, Decision, Finding, Host, Session } from "../../runtime/api.js";
+import { compiled } from "../../runtime/compiled.js";
 import { createRuntime } from "../../runtime/runtime.js";
 
 export interface Verdict {
@@ -41,7 +41,7 @@ export async function judgeCommand(command: string, { policy, exec, session, ...
 export async function explainCommand(command: string, run: DryRun): Promise<Explanation> {
   const { policy, exec, session, ...options } = run;
   const verdict = await judgeCommand(command, run);
-  const walk = walkCommand(command, session.cwd, run.prefix);
+  const walk = walkCommand(command, run);
   const runtime = createRuntime(policy, { exec, appendEntry: () => {} });
   const effects = await runtime
     .effects({ toolName: "bash", input: { command } }, session, options)
@@ -50,14 +50,14 @@ export async function explainCommand(command: string, run: DryRun): Promise<Expl
 }
 
 /** What the command would run after the prefix. */
-function walkCommand(command: string, cwd: string, prefix?: string): Walked | undefined {
+function walkCommand(command: string, { policy, session: { cwd }, prefix }: DryRun): Walked | undefined {
   const lead = prefix ? `${prefix}\n` : "";
   const inCommand = <T extends { start: number; end: number }>(items: T[]): T[] =>
     items
       .filter(({ start }) => start >= lead.length)
       .map((item) => ({ ...item, start: item.start - lead.length, end: item.end - lead.length }));
   try {
-    const { commands, syntaxErrors } = addon().walk(lead + command, { cwd, scripts: true });
+    const { commands, syntaxErrors } = compiled(policy).engine.listCommands(lead + command, { cwd, scripts: true });
     return { commands: inCommand(commands), syntaxErrors: inCommand(syntaxErrors) };
   } catch {
     return undefined;
