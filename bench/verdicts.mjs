@@ -38,23 +38,25 @@ function readCommands(file) {
 }
 
 const commands = readCommands(process.argv[2] ?? new URL("commands.jsonl", import.meta.url));
-const events = Array.from({ length: Math.ceil(2400 / commands.length) }, () => commands.map(bash)).flat();
+const events = commands.map(bash);
+/** A shorter turn would mostly time the caches that the other contender has left cold. */
+const CALLS_IN_TURN = 2400;
 const context = mockExtensionContext("/work/project", []);
 
-/** The calls that are known to touch no file, so that no rule has to look at the disk for them. */
-async function withoutFiles() {
+const MAY_RUN_SCRIPT = /\b(python3?|node|tsx|npm|npx|pnpm|yarn|bash|sh|source|make)\b|(^|\s)\.\/|(^|&& )[\w.]+\//;
+const withoutScripts = events.filter(({ input }) => !MAY_RUN_SCRIPT.test(input.command));
+
+/** No pack looks at the disk for a call that runs no script, and that shows, sends and changes no file. */
+async function withoutDisk() {
   const { policy } = await loadPolicy(context.cwd, { trust: () => false });
   const runtime = createRuntime(policy, { appendEntry() {} });
-  const all = await Promise.all(events.map((event) => runtime.effects(event, context, {})));
-  return events.filter((_, at) => all[at].complete && all[at].effects.length === 0);
+  const all = await Promise.all(withoutScripts.map((event) => runtime.effects(event, context, {})));
+  return withoutScripts.filter((_, at) => all[at].effects.every(({ kind }) => kind === "read"));
 }
-const INTERPRETERS = /\b(python3?|node|tsx|npm|npx|pnpm|yarn|bash|sh|source|make)\b|(^|\s)\.\//;
 const SETS = {
   "All calls": events,
-  "Calls that name no interpreter, task runner or script": events.filter(
-    ({ input }) => !INTERPRETERS.test(input.command),
-  ),
-  "Calls that touch no file": await withoutFiles(),
+  "Calls that name no interpreter, task runner or script": withoutScripts,
+  "Calls that need no disk": await withoutDisk(),
 };
 
 const rules = await selfProtection(context.cwd);
@@ -74,7 +76,8 @@ const SET_UPS = {
   "the 4 defaults and 100 patterns": [{ rules: more }, MORE_PATTERNS],
 };
 
-for (const [title, calls] of Object.entries(SETS)) {
+for (const [title, set] of Object.entries(SETS).filter(([, set]) => set.length > 0)) {
+  const calls = Array.from({ length: Math.ceil(CALLS_IN_TURN / set.length) }, () => set).flat();
   const over = (evaluate) => async () => {
     for (const call of calls) await evaluate(call, context, 0);
   };
@@ -84,5 +87,5 @@ for (const [title, calls] of Object.entries(SETS)) {
     const [plain, ours] = await race([over(plainGuard([...DEFAULT_PATTERNS, ...patterns])), over(evaluate)], 31);
     rows.push([label, micro(plain / calls.length), micro(ours / calls.length), ratio(plain, ours)]);
   }
-  table(`${title}: ${calls.length} of ${events.length}`, rows);
+  table(`${title}: ${set.length} of ${events.length}`, rows);
 }

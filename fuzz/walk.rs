@@ -2,9 +2,10 @@
 
 #![no_main]
 
+use std::cell::RefCell;
 use steering_effects::{Wanted, effects_of};
 use steering_programs::Programs;
-use steering_shell::{Arena, Arguments, Files, History, Unread, WalkOptions, walk};
+use steering_shell::{Arena, Arguments, Dialect, Files, History, Parsed, Unread, WalkOptions};
 
 /// Every file holds the text after the first form feed.
 struct Mirror<'m>(&'m str);
@@ -41,7 +42,20 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     let files = Some(&Mirror(file) as &dyn Files);
     let options =
         WalkOptions { cwd: "/work", env: &env, prefix: None, programs: &programs, follows_lists: true, files };
-    let Ok(walked) = walk(&arena, source, &options, None) else { return };
+    let Ok(parsed) = Parsed::new(Dialect::Bash, &arena, source, &options) else { return };
+    let names = RefCell::new(Vec::new());
+    let is_plain = parsed.is_plain(&options, |command| {
+        names.borrow_mut().push(command.name.to_owned());
+        true
+    });
+    let walked = parsed.walk(&options, None);
+    if is_plain {
+        let commands = &walked.as_ref().expect("a plain call is within the limits").commands;
+        assert!(
+            commands.iter().all(|command| !command.opaque && names.borrow().iter().any(|name| name == command.program))
+        );
+    }
+    let Ok(walked) = walked else { return };
     for command in walked.commands.iter().take(200) {
         let span = walked.span(command);
         assert!(walked.text_of(span.source).get(span.bytes).is_some());

@@ -15,7 +15,7 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use steering_effects::{Effects, Wanted};
 use steering_policy::{Fields, Host, Policy, Screening, ToolCall};
-use steering_shell::{Files, Limit, Trackers, Walk, WalkOptions, walk_in};
+use steering_shell::{Files, Limit, Parsed, Trackers, Walk, WalkOptions};
 use steering_workspace::checkpoints::Session;
 use steering_workspace::scripts::ProjectFiles;
 
@@ -101,8 +101,15 @@ impl Engine {
                 let files = ProjectFiles::new(&input.cwd);
                 let options =
                     WalkOptions { files: Some(&files), ..engine.0.policy.walk_options(&input.cwd, prefix.as_deref()) };
-                engine.walk(input, &options, trackers)?.map(Some).map_err(invalid)
+                let parsed = Parsed::new(input.dialect, &input.arena, &input.command, &options).map_err(invalid)?;
+                if trackers.is_none() && engine.0.policy.passes_over(&parsed, &options) {
+                    return Ok(None);
+                }
+                engine.walk(input, parsed, &options, trackers)?.map(Some).map_err(invalid)
             })?;
+            if subject.with_dependent(|_, walk| walk.is_none()) {
+                return Ok(engine.allow(subject));
+            }
             engine.screen(call.env, subject)
         })
     }
@@ -140,7 +147,11 @@ impl Engine {
             let files = reads_scripts.then_some(&files as &dyn Files);
             let options =
                 WalkOptions { follows_lists: true, files, ..self.0.policy.walk_options(&input.cwd, prefix.as_deref()) };
-            Ok(self.walk(input, &options, trackers)?.map_err(|past| limit = Some(past)).ok())
+            let walked = match Parsed::new(input.dialect, &input.arena, &input.command, &options) {
+                Ok(parsed) => self.walk(input, parsed, &options, trackers)?,
+                Err(past) => Err(past),
+            };
+            Ok(walked.map_err(|past| limit = Some(past)).ok())
         })?;
         Ok(limit.map_or(Ok(subject), Err))
     }
@@ -153,19 +164,15 @@ impl Engine {
     fn walk<'a>(
         &self,
         input: &'a Input,
+        parsed: Parsed<'a>,
         options: &WalkOptions,
         calls: Option<TrackerCalls>,
-    ) -> Result<std::result::Result<Walk<'a>, Limit>> {
+    ) -> Result<std::result::Result<Box<Walk<'a>>, Limit>> {
         let (programs, source) = (&self.0.followed, &input.command);
         let mut trackers =
             calls.map(|calls| JsTrackers { calls, programs, source, offsets: Default::default(), failure: None });
-        let walked = walk_in(
-            input.dialect,
-            &input.arena,
-            source,
-            options,
-            trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers),
-        );
+        let walked =
+            parsed.walk(options, trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers)).map(Box::new);
         trackers.and_then(|trackers| trackers.failure).map_or(Ok(walked), Err)
     }
 
@@ -180,10 +187,14 @@ impl Engine {
             Screening { candidates, survey }
         })?;
         if screening.candidates.is_empty() && screening.survey.is_none() {
-            self.0.spare.set(subject.into_owner().recycled());
-            return Ok(None);
+            return Ok(self.allow(subject));
         }
         Ok(Some(Evaluation::new(self.0.policy.clone(), subject, screening, self.0.session.get().cloned())))
+    }
+
+    fn allow(&self, subject: Subject) -> Option<Evaluation> {
+        self.0.spare.set(subject.into_owner().recycled());
+        None
     }
 
     #[napi]

@@ -69,7 +69,8 @@ impl Input {
     }
 }
 
-type Walked<'a> = Option<Walk<'a>>;
+/// Boxed, since a walk is large and is handed through several functions.
+type Walked<'a> = Option<Box<Walk<'a>>>;
 
 self_cell::self_cell!(
     pub struct Subject {

@@ -139,7 +139,8 @@ impl<'a> Invocation<'_, 'a> {
             let Some(kind) = spec.does.filter(|kind| self.reader.wanted.has(*kind) && self.applies(spec)) else {
                 continue;
             };
-            let kind = match (kind, self.command) {
+            // Finding where output ends up is costly, and a filter behind a pipe names no file.
+            let kind = || match (kind, self.command) {
                 _ if self.holds(&spec.quiet) => EffectKind::Read,
                 (EffectKind::Print, Some((at, _))) => self.reader.kind_of_printing(at),
                 _ => kind,
@@ -155,13 +156,15 @@ impl<'a> Invocation<'_, 'a> {
             };
             if spec.git.is_some() {
                 match GitTarget::new(spec, self) {
-                    Some(target) => push(kind, Target::Git(Box::new(target)), self.realm_of(spec, "")),
-                    None => effects.complete &= kind.reads(),
+                    Some(target) => push(kind(), Target::Git(Box::new(target)), self.realm_of(spec, "")),
+                    None => effects.complete &= kind().reads(),
                 }
             } else if let Some(resource) = &spec.resource {
-                push(kind, Target::Resource(self.resource(spec, resource)), self.realm_of(spec, ""));
+                push(kind(), Target::Resource(self.resource(spec, resource)), self.realm_of(spec, ""));
             } else {
-                for selected in self.targets(spec) {
+                let targets = self.targets(spec);
+                let Some(kind) = (!targets.is_empty()).then(kind) else { continue };
+                for selected in targets {
                     let realm = self.realm_of(spec, selected.text);
                     self.files(spec, kind, selected, &mut |kind, files| push(kind, Target::Files(files), realm));
                 }

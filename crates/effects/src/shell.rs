@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 use steering_programs::find::{self, Action};
-use steering_programs::{EffectKind, HOLE, Programs, Role, Runs};
+use steering_programs::{Abilities, EffectKind, HOLE, Programs, Role, Runs};
 use steering_shell::{Arguments, Command, ListingId, Output, Redirection, Walk};
 
 /// No file has a longer path.
@@ -26,6 +26,10 @@ impl Wanted {
 
     pub fn has(self, kind: EffectKind) -> bool {
         if kind.reads() { self.reads } else { self.changes }
+    }
+
+    pub fn may_come_from(self, can: Abilities) -> bool {
+        (can.read && self.reads) || (can.write && self.changes)
     }
 }
 
@@ -68,6 +72,9 @@ pub fn effects_with_files(
             effects.complete &= effect.kind.reads() || effect.target.is_known();
         }
         effects.unknown.extend((wanted == Wanted::ALL && !effects.complete).then_some(at));
+        if effects.list.len() == first {
+            continue;
+        }
         let disks: Vec<_> = effects.list[first..].iter().filter_map(crate::resources::destroyed_disk).collect();
         effects.list.extend(disks);
         let piped = reader.piped_from_git(at, &effects.list[first..]);
@@ -139,7 +146,7 @@ impl<'w, 'a> Reader<'w, 'a> {
             }
             None => Paths::Named(self.named(line, globbing, cwd)),
         };
-        let lines = text.split(|char| has_listing && char == '\n');
+        let lines = text.splitn(if has_listing { usize::MAX } else { 1 }, '\n');
         let all = lines.filter(|line| !line.is_empty() && line.len() <= MAX_PATH && !is_stream(line)).map(one);
         all.filter(|paths| !matches!(paths, Paths::Named(named) if named.text.is_empty())).collect()
     }
@@ -218,7 +225,7 @@ impl<'w, 'a> Reader<'w, 'a> {
             return;
         }
         let program = self.programs.get(command.program);
-        let may_matter = (program.can.read && self.wanted.reads) || (program.can.write && self.wanted.changes);
+        let may_matter = self.wanted.may_come_from(program.can);
         if !may_matter && !effects.complete {
             return;
         }
@@ -231,15 +238,16 @@ impl<'w, 'a> Reader<'w, 'a> {
             self.deleted_by_find(at, effects);
         }
         let first = effects.list.len();
-        for (reading, arguments) in [&arguments].into_iter().chain(arguments.other_readings()).enumerate() {
+        let invocation =
+            |arguments| Invocation { reader: self, arguments, cwd: command.cwd, command: Some((at, command)) };
+        invocation(&arguments).effects(effects);
+        for arguments in arguments.other_readings() {
             let mut own = Effects { complete: true, ..Effects::default() };
-            Invocation { reader: self, arguments, cwd: command.cwd, command: Some((at, command)) }.effects(&mut own);
+            invocation(arguments).effects(&mut own);
             effects.complete &= own.complete;
-            if reading > 0 {
-                let known = &effects.list[first..];
-                own.list.retain(|new| !known.iter().any(|old| (old.kind, &old.target) == (new.kind, &new.target)));
-                own.list.iter_mut().for_each(|effect| effect.certainty = Certainty::Possible);
-            }
+            let known = &effects.list[first..];
+            own.list.retain(|new| !known.iter().any(|old| (old.kind, &old.target) == (new.kind, &new.target)));
+            own.list.iter_mut().for_each(|effect| effect.certainty = Certainty::Possible);
             effects.list.append(&mut own.list);
         }
     }

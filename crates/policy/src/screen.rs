@@ -11,6 +11,7 @@ use crate::tool_path::ToolPath;
 use std::cell::OnceCell;
 use steering_effects::{Effect, Target, Wanted, removals_if_empty};
 use steering_programs::canonical_name;
+use steering_shell::{Parsed, PlainCommand, WalkOptions};
 use steering_workspace::survey::{Detail, Hit, Survey};
 
 /// A rule that has passed every test on a call that needs only text.
@@ -47,6 +48,17 @@ pub struct Screening {
 }
 
 impl Policy {
+    /// Whether a shell call is seen, without a walk, to come near no rule.
+    pub fn passes_over(&self, call: &Parsed, options: &WalkOptions) -> bool {
+        let is_of_no_concern = |command: PlainCommand| {
+            !(self.watched.may_come_from(command.can)
+                || (command.reads_file && self.watched.reads)
+                || (command.writes_file && self.watched.changes)
+                || self.by_program.contains_key(&*canonical_name(command.name)))
+        };
+        self.patterns.is_empty() && self.unconditional.is_empty() && call.is_plain(options, is_of_no_concern)
+    }
+
     pub fn screen(&self, call: &ToolCall, host: &dyn Host) -> Screening {
         let mut candidates = Vec::new();
         match call.shell() {
@@ -66,7 +78,7 @@ impl Policy {
         let mut effects =
             if self.watched == Wanted::default() { Vec::new() } else { self.effects(call, self.watched).list };
         self.screen_resources(call, &effects, host, &mut candidates);
-        if self.watches.all.is_empty() {
+        if !self.watches.may_look_at(&effects) {
             effects.clear();
         }
         if let Some(walk) = call.walk().filter(|_| !effects.is_empty() && self.watches.asks_about_empty_variables()) {

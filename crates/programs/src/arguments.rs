@@ -40,7 +40,7 @@ impl<'p, 'a, A: Argument<'a>> Arguments<'p, 'a, A> {
     /// `takes_value` is asked about each unlisted option, by its place among them.
     fn read(root: &'p Program, all: &'a [A], takes_value: impl Fn(u32) -> bool) -> Self {
         let mut scanner = Scanner::new(root, all);
-        let (mut flags, mut subcommands, mut words) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut flags, mut subcommands, mut words) = (Vec::new(), Vec::new(), Vec::with_capacity(all.len().min(16)));
         let (mut doubts, mut sure_words, mut separator) = (0, 0, None);
         loop {
             let token = scanner.next();
@@ -81,6 +81,9 @@ impl<'p, 'a, A: Argument<'a>> Arguments<'p, 'a, A> {
 
     /// The readings in which some options that are not listed take a value.
     pub fn other_readings(&self) -> &[Self] {
+        if self.doubts == 0 {
+            return &[];
+        }
         self.other_readings.get_or_init(|| {
             let read = |takes: &dyn Fn(u32) -> bool| Self::read(self.root, self.all, takes).fed(self.is_fed);
             let combinations = 1..1_u32 << self.doubts.min(MAX_COMBINED_DOUBTS);

@@ -30,7 +30,7 @@ pub use effect::{EffectKind, EffectSpec, ListFormat, MatchSpec, Searched};
 pub use git::{GitSpec, Mode, Select};
 pub use options::Role;
 pub use posix_regex::Dialect;
-pub use program::Program;
+pub use program::{Abilities, Program};
 pub use scanner::{Flag, Scanner, Token};
 pub use script::{ScriptReader, ScriptSpec};
 pub use selector::{Selected, Selectors};

@@ -89,7 +89,7 @@ impl Selectors {
                     let range = place(*start)..end.map_or(operands.len(), place);
                     selected.extend(operands.get(range).unwrap_or_default().iter().copied().map(of));
                 }
-                Selector::Option(name) => selected.extend(arguments.values(name).map(of)),
+                Selector::Option(name) => arguments.values(name).for_each(|value| selected.push(of(value))),
                 Selector::StandardInput => selected.push(Selected { text: "-", glob: false }),
                 Selector::Fixed(text) => selected.push(Selected { text, glob: false }),
                 Selector::Variable(_) => {}

@@ -16,6 +16,15 @@ enum Root<'p> {
     Share(&'p str, &'p str),
 }
 
+/// No name is empty or starts with a dot, so the text can be taken whole. Without branches, this is vectorised.
+fn is_normal(path: &str) -> bool {
+    let (bytes, is_odd_start) = (path.as_bytes(), |byte: u8| (byte == b'/') | (byte == b'.'));
+    let Some((first, rest)) = bytes.split_first() else { return false };
+    let has_odd_name =
+        bytes.iter().zip(rest).fold(false, |has, (one, next)| has | ((*one == b'/') & is_odd_start(*next)));
+    !(has_odd_name || is_odd_start(*first) || path.ends_with('/'))
+}
+
 impl PathStyle {
     pub const HOST: Self = if cfg!(windows) { Self::Windows } else { Self::Posix };
 
@@ -70,11 +79,17 @@ impl PathStyle {
             Root::Share(server, share) => resolved.extend(["//", server, "/", share]),
         }
         let root_length = resolved.len();
-        for name in parts.into_iter().flat_map(|part| part.split(|char| self.is_separator(char))) {
-            match name {
-                "" | "." => {}
-                ".." => resolved.truncate(resolved.rfind('/').unwrap_or(0).max(root_length)),
-                _ => resolved.extend(["/", name]),
+        for part in parts {
+            if self == Self::Posix && is_normal(part) {
+                resolved.extend(["/", part]);
+                continue;
+            }
+            for name in part.split(|char| self.is_separator(char)) {
+                match name {
+                    "" | "." => {}
+                    ".." => resolved.truncate(resolved.rfind('/').unwrap_or(0).max(root_length)),
+                    _ => resolved.extend(["/", name]),
+                }
             }
         }
         if resolved.len() == root_length {

@@ -115,7 +115,8 @@ impl Files for ProjectFiles<'_> {
         if path.file_name().is_some_and(is_precious) || path.strip_prefix(self.cwd).is_ok_and(is_dependency) {
             return Ok(None);
         }
-        let Ok(path) = dunce::canonicalize(path) else { return Ok(None) };
+        // Most paths that are tried lead nowhere, which one system call shows.
+        let Some(path) = path.exists().then(|| dunce::canonicalize(path).ok()).flatten() else { return Ok(None) };
         let relative = self.root().and_then(|root| path.strip_prefix(root).ok());
         let is_in_sight = |relative: &&Path| !is_dependency(relative) && !relative.file_name().is_some_and(is_precious);
         let Some(relative) = relative.filter(is_in_sight) else { return Ok(None) };

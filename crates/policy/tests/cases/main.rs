@@ -3,3 +3,4 @@
 mod disk;
 mod labelled;
 mod session;
+mod skim;

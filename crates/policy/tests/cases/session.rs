@@ -7,7 +7,7 @@ use steering_policy::{
 use steering_shell::{Arena, walk};
 
 /// These tests use only patterns that are translated exactly.
-struct NoJavaScript;
+pub struct NoJavaScript;
 
 impl Host for NoJavaScript {
     fn confirm(&self, pattern: &Pattern, _: &str) -> bool {

@@ -35,7 +35,7 @@ pub(crate) fn parse<'a>(arena: &'a Bump, budget: &Budget, text: &'a str) -> Scri
         in_substitution: false,
         bash_only: false,
         status_reads: Vec::new(),
-        simples: ArenaVec::new_in(arena),
+        simples: ArenaVec::with_capacity_in(4, arena),
         comments: Vec::new(),
         errors: Vec::new(),
     };

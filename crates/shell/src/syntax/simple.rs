@@ -20,7 +20,7 @@ impl<'a> Parser<'a, '_> {
         let (start, mut end) = (self.at, self.at);
         let mut assignments = ArenaVec::new_in(self.arena);
         let mut redirects = ArenaVec::new_in(self.arena);
-        let mut words: ArenaVec<Word> = ArenaVec::with_capacity_in(4, self.arena);
+        let mut words: ArenaVec<Word> = ArenaVec::with_capacity_in(8, self.arena);
         let mut declares = false;
         loop {
             if let Some(redirect) = self.redirect() {
@@ -106,6 +106,7 @@ impl<'a> Parser<'a, '_> {
         elements.into_bump_slice()
     }
 
+    #[inline]
     pub(super) fn redirect(&mut self) -> Option<Redirect<'a>> {
         let rest = self.rest();
         let length = match rest.first()? {
@@ -114,6 +115,12 @@ impl<'a> Parser<'a, '_> {
             b'{' => Some(name_length(&rest[1..]) + 2).filter(|end| *end > 2 && rest.get(end - 1) == Some(&b'}'))?,
             _ => return None,
         };
+        self.redirect_after(length)
+    }
+
+    /// The descriptor at the cursor is `length` bytes long.
+    fn redirect_after(&mut self, length: usize) -> Option<Redirect<'a>> {
+        let rest = self.rest();
         if matches!(rest[length..], [b'<' | b'>', b'(', ..]) || (length > 0 && rest.get(length) == Some(&b'&')) {
             return None;
         }

@@ -5,6 +5,7 @@ mod flow;
 mod launch;
 mod output;
 mod scripts;
+mod skim;
 mod spans;
 mod state;
 mod streams;
@@ -15,6 +16,7 @@ mod words;
 pub use launch::listings::{ListSource, Listed, Listing, ListingId, Listings};
 pub use output::{Arg, Command, Redirection, Walk};
 pub use scripts::{FileAt, Files, History, Standing, Trail, Unread};
+pub use skim::PlainCommand;
 pub use spans::{Source, SourceId, Span, offset_in};
 pub use state::trackers::{Tracked, Trackers, Update};
 pub use streams::{StreamId, holes_in};
@@ -23,7 +25,7 @@ pub use trace::{Step, StepId};
 pub use words::holes::Holes;
 
 use crate::limits::{Budget, Limit, MAX_BYTES};
-use crate::syntax::{Simple, parse};
+use crate::syntax::{Script, Simple, parse};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use output::Via;
@@ -120,7 +122,7 @@ pub fn walk<'a>(
     options: &WalkOptions,
     trackers: Option<&mut dyn Trackers>,
 ) -> Result<Walk<'a>, Limit> {
-    walk_in(Dialect::Bash, arena, source, options, trackers)
+    Parsed::new(Dialect::Bash, arena, source, options)?.walk(options, trackers)
 }
 
 /// The language of a call's own text.
@@ -131,77 +133,86 @@ pub enum Dialect {
     Powershell,
 }
 
-pub fn walk_in<'a>(
+/// A call's text, ready to be skimmed or walked.
+pub struct Parsed<'a> {
     dialect: Dialect,
     arena: &'a Bump,
     source: &'a str,
-    options: &WalkOptions,
-    trackers: Option<&mut dyn Trackers>,
-) -> Result<Walk<'a>, Limit> {
-    if source.len() > MAX_BYTES {
-        return Err(Limit::Size);
+    budget: Budget,
+    script: Script<'a>,
+}
+
+impl<'a> Parsed<'a> {
+    #[inline]
+    pub fn new(dialect: Dialect, arena: &'a Bump, source: &'a str, options: &WalkOptions) -> Result<Self, Limit> {
+        if source.len() > MAX_BYTES {
+            return Err(Limit::Size);
+        }
+        let has_nul = |text: &str| memchr::memchr(0, text.as_bytes()).is_some();
+        if has_nul(source) || has_nul(options.cwd) || options.prefix.is_some_and(has_nul) {
+            return Err(Limit::Nul);
+        }
+        let budget = Budget::default();
+        let mut script = parse(arena, &budget, if dialect == Dialect::Bash { source } else { "" });
+        // Its comments are not told from the rest, so an override may stand anywhere in it.
+        script.comments.extend((dialect == Dialect::Powershell).then_some(source));
+        Ok(Self { dialect, arena, source, budget, script })
     }
-    if [source, options.cwd, options.prefix.unwrap_or_default()]
-        .iter()
-        .any(|text| !text.is_empty() && memchr::memchr(0, text.as_bytes()).is_some())
-    {
-        return Err(Limit::Nul);
+
+    pub fn walk(self, options: &WalkOptions, trackers: Option<&mut dyn Trackers>) -> Result<Walk<'a>, Limit> {
+        let Self { dialect, arena, source, budget, script } = self;
+        let mut walker = Walker {
+            arena,
+            budget: &budget,
+            source,
+            options,
+            trackers: trackers.map(|trackers| trackers as &mut dyn Trackers),
+            commands: Vec::with_capacity(script.simples.len()),
+            steps: ArenaVec::with_capacity_in(24, arena),
+            holes: Holes::default(),
+            listings: Listings::default(),
+            streams: Default::default(),
+            names: Names::default(),
+            position: 0,
+            place: Place::default(),
+            jumps: Jumps::default(),
+            calls: Vec::new(),
+            parsed: script.simples,
+            pipes: FxHashMap::default(),
+            scripts: Default::default(),
+        };
+        let start = walker.start();
+        let flow = match dialect {
+            Dialect::Bash => walker.node(script.body, start),
+            Dialect::Powershell => walker.powershell_call(start),
+        };
+        let end = walker.finish_shell(flow);
+        let Walker { commands, steps, holes, listings, streams, names, parsed, pipes, scripts, .. } = walker;
+        let (success, failure) = (end.ok.map(|state| state.step), end.failed.map(|state| state.step));
+        let (errors, comments, steps) = (script.errors, script.comments, steps.into_bump_slice());
+        let parsed = parsed.into_bump_slice();
+        let sources = arena.alloc_slice_fill_with(1 + scripts.sources.len(), |at| {
+            at.checked_sub(1).map_or(Source::inline(source), |at| scripts.sources[at])
+        });
+        let walk = Walk {
+            arena,
+            source,
+            sources,
+            commands,
+            errors,
+            comments,
+            steps,
+            success,
+            failure,
+            holes,
+            listings,
+            streams,
+            names,
+            parsed,
+            pipes,
+        };
+        budget.refusal().map_or(Ok(walk), Err)
     }
-    let budget = Budget::default();
-    let mut script = parse(arena, &budget, if dialect == Dialect::Bash { source } else { "" });
-    // Its comments are not told from the rest, so an override may stand anywhere in it.
-    script.comments.extend((dialect == Dialect::Powershell).then_some(source));
-    let mut walker = Walker {
-        arena,
-        budget: &budget,
-        source,
-        options,
-        trackers: trackers.map(|trackers| trackers as &mut dyn Trackers),
-        commands: Vec::new(),
-        steps: ArenaVec::with_capacity_in(24, arena),
-        holes: Holes::default(),
-        listings: Listings::default(),
-        streams: Default::default(),
-        names: Names::default(),
-        position: 0,
-        place: Place::default(),
-        jumps: Jumps::default(),
-        calls: Vec::new(),
-        parsed: script.simples,
-        pipes: FxHashMap::default(),
-        scripts: Default::default(),
-    };
-    let start = walker.start();
-    let flow = match dialect {
-        Dialect::Bash => walker.node(script.body, start),
-        Dialect::Powershell => walker.powershell_call(start),
-    };
-    let end = walker.finish_shell(flow);
-    let Walker { commands, steps, holes, listings, streams, names, parsed, pipes, scripts, .. } = walker;
-    let (success, failure) = (end.ok.map(|state| state.step), end.failed.map(|state| state.step));
-    let (errors, comments, steps) = (script.errors, script.comments, steps.into_bump_slice());
-    let parsed = parsed.into_bump_slice();
-    let sources = arena.alloc_slice_fill_with(1 + scripts.sources.len(), |at| {
-        at.checked_sub(1).map_or(Source::inline(source), |at| scripts.sources[at])
-    });
-    let walk = Walk {
-        arena,
-        source,
-        sources,
-        commands,
-        errors,
-        comments,
-        steps,
-        success,
-        failure,
-        holes,
-        listings,
-        streams,
-        names,
-        parsed,
-        pipes,
-    };
-    budget.refusal().map_or(Ok(walk), Err)
 }
 
 impl<'a> Walker<'a, '_> {

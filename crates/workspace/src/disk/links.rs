@@ -10,6 +10,10 @@ const MAX_LINKS: usize = 40;
 impl Disk {
     /// Unlike `fs::canonicalize`, this follows a link whose target does not exist yet, as writing through it would.
     pub fn real_path(&self, path: &str) -> String {
+        // A few paths are each looked up whole. Where there are many, they share the work on their folders.
+        if self.abort.is_none() {
+            return self.real_folder(path).to_string();
+        }
         let entry = self.real_entry(path);
         if path.ends_with('/') {
             return entry;
@@ -50,7 +54,7 @@ impl Disk {
     }
 
     fn resolve(&self, path: &str) -> String {
-        if !path.contains("..") && self.has_no_link(path) {
+        if !path.contains("/..") && self.has_no_link(path) {
             return resolve_path(Some("/"), path).unwrap_or_default();
         }
         let (mut resolved, mut links) = ("/".to_owned(), 0);

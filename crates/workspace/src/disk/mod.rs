@@ -91,6 +91,8 @@ pub struct Disk {
     /// Each sorted by name.
     listings: RefCell<FxHashMap<String, Rc<[Entry]>>>,
     real_folders: RefCell<FxHashMap<String, Rc<str>>>,
+    /// One path is often asked about several times in a row.
+    last_kind: RefCell<Option<(String, Option<EntryKind>)>>,
     pub(crate) repositories: Repositories,
     pub(crate) work: Work,
 }
@@ -121,8 +123,8 @@ fn is_absent(error: &io::Error) -> bool {
 
 impl Disk {
     fn with(abort: Option<Abort>) -> Self {
-        let (spent, lookups, listings, real_folders, repositories, work) = Default::default();
-        Self { platform: Platform::HOST, abort, spent, lookups, listings, real_folders, repositories, work }
+        let (spent, lookups, listings, real_folders, last_kind, repositories, work) = Default::default();
+        Self { platform: Platform::HOST, abort, spent, lookups, listings, real_folders, last_kind, repositories, work }
     }
 
     /// For a thread of its own.
@@ -176,7 +178,9 @@ impl Disk {
     /// `None` if nothing is there. A link is not followed.
     pub fn kind(&self, path: &str) -> Option<EntryKind> {
         let looked_up = || Some(kind_of(fs::symlink_metadata(self.looked_up(path)).ok()?.file_type()));
-        self.listed_kind(path).or_else(looked_up)
+        let last = self.last_kind.borrow().as_ref().filter(|(known, _)| known == path).map(|(_, kind)| *kind);
+        self.listed_kind(path)
+            .or_else(|| last.unwrap_or_else(|| self.last_kind.borrow_mut().insert((path.to_owned(), looked_up())).1))
     }
 
     /// `None` if nothing is there. A link is followed.

@@ -64,13 +64,17 @@ impl Watch {
     }
 
     /// git's touches can differ in kind from their effect: a switch of branch discards an ignored file in its way.
-    fn looks_at(&self, effect: &Effect, disk: &Disk) -> bool {
+    fn may_look_at(&self, effect: &Effect) -> bool {
         let also = match &effect.target {
             Target::Git(target) if target.select == Select::Switch => &[EffectKind::Discard, EffectKind::Edit][..],
             Target::Git(_) if matches!(effect.kind, EffectKind::Discard | EffectKind::Delete) => &[EffectKind::Edit],
             _ => &[],
         };
-        also.iter().chain([&effect.kind]).any(|kind| self.covers(*kind)) && self.conditions.fit(effect, disk)
+        also.iter().chain([&effect.kind]).any(|kind| self.covers(*kind)) && !effect.only_saves()
+    }
+
+    fn looks_at(&self, effect: &Effect, disk: &Disk) -> bool {
+        self.may_look_at(effect) && self.conditions.fit(effect, disk)
     }
 }
 
@@ -89,6 +93,10 @@ impl Watches {
             })
         };
         Wanted { reads: wants(true, Access::Write), changes: wants(false, Access::Read) }
+    }
+
+    pub fn may_look_at(&self, effects: &[Effect]) -> bool {
+        effects.iter().any(|effect| self.all.iter().any(|watch| watch.may_look_at(effect)))
     }
 
     pub fn asks_about_sweeps(&self) -> bool {
@@ -146,7 +154,8 @@ impl Survey {
         let mut hits = Vec::new();
         let (home, places) = (self.watches.home.as_deref(), OnceCell::new());
         let places = || places.get_or_init(|| Places::new(&self.cwd, home, disk));
-        for watch in &self.watches.all {
+        for watch in self.watches.all.iter().filter(|watch| self.effects.iter().any(|effect| watch.may_look_at(effect)))
+        {
             disk.renew();
             let root = watch.root.as_deref().unwrap_or(&self.cwd);
             let placed = (!watch.globs.is_empty()).then(|| Placed::new(&watch.globs, root, home, disk));

@@ -14,9 +14,24 @@ use crate::walk::words::holes::{ANYTHING, NONZERO};
 use crate::walk::words::reading::{Fork, Reading, address};
 use crate::walk::{Arg, Walker};
 
+/// Whether the walker gives this name a meaning of its own.
+#[rustfmt::skip]
+pub(crate) fn is_builtin(name: &str) -> bool {
+    matches!(
+        name,
+        ":" | "." | "[" | "alias" | "break" | "cd" | "continue" | "declare" | "echo" | "eval" | "exit" | "export" | "false"
+            | "getopts" | "let" | "local" | "mapfile" | "popd" | "printf" | "pushd" | "pwd" | "read" | "readarray"
+            | "readonly" | "return" | "set" | "shift" | "shopt" | "source" | "test" | "trap" | "true" | "typeset"
+            | "unset" | "wait"
+    )
+}
+
 impl<'a> Walker<'a, '_> {
     /// `name` is the first word as it stands: `./cd` is no builtin.
     pub(crate) fn builtin(&mut self, reading: &mut Reading<'a>, running: Running<'a>, name: &str) -> Option<Flow<'a>> {
+        if !is_builtin(name) {
+            return None;
+        }
         let (args, mut state) = (running.args, reading.state);
         Some(match (name, args) {
             (":" | "true", _) => Flow::ok(state),

@@ -54,8 +54,9 @@ impl<'a> Walker<'a, '_> {
 
     pub(crate) fn external(&mut self, reading: &mut Reading<'a>, running: Running<'a>, program: &Program) -> Flow<'a> {
         let first = self.commands[running.index].args[0];
+        let expanded = first.word.filter(|word| !word.parts.is_empty());
         let is_users_shell =
-            first.word.is_some_and(|word| matches!(word.raw.trim_matches(['"', '$', '{', '}']), "SHELL" | "BASH"));
+            expanded.is_some_and(|word| matches!(word.raw.trim_matches(['"', '$', '{', '}']), "SHELL" | "BASH"));
         let runs = if is_users_shell && !first.is_known() {
             Runs::Shell
         } else {

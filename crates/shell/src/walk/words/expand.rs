@@ -126,7 +126,7 @@ impl<'a> Walker<'a, '_> {
 
     pub(crate) fn expand_words(&mut self, reading: &mut Reading<'a>, words: &'a [Word<'a>]) -> &'a [Arg<'a>] {
         let mut fields = Fields::new(self.arena, Mode::Arguments);
-        fields.args.reserve(words.len());
+        fields.args = ArenaVec::with_capacity_in(words.len(), self.arena);
         for word in words {
             if word.parts.is_empty() {
                 fields.args.push(Arg { word: Some(word), may_vanish: is_one_hole(word.raw), ..Arg::new(word.raw) });

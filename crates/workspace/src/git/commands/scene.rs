@@ -110,7 +110,12 @@ impl Disk {
         operands.extend(self.git_operands(target.paths.as_deref().unwrap_or_default())?);
         let request = Request { disk: self, target, kind, operands: &operands, separator, enters };
         let mut outcome = Outcome::default();
-        let played = location_of(target).and_then(|location| match location {
+        // git does nothing in a folder that is yet to be made, so even a glance can answer for that.
+        let location = match self.is_directory(&target.cwd) {
+            None => Ok(None),
+            Some(_) => self.off_thread().and_then(|()| location_of(target)),
+        };
+        let played = location.and_then(|location| match location {
             Some(location) if target.in_submodules => (location.open()?.submodules()?.iter())
                 .try_for_each(|inner| request.run_in(inner, None, scene, &mut outcome, |run| run.play())),
             Some(location) => request.run_in(&location, Some(&target.cwd), scene, &mut outcome, |run| run.play()),
@@ -128,7 +133,6 @@ impl Disk {
 
     /// `enters` says whether anything in a folder can matter.
     pub(crate) fn git_outcome(&self, target: &GitTarget, kind: Kind, enters: &dyn Fn(&str) -> bool) -> Flow<Outcome> {
-        self.off_thread()?;
         self.play(target, kind, enters, &mut Scene::clone(&*self.scene()?))
     }
 
