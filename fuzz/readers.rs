@@ -3,14 +3,17 @@
 #![no_main]
 
 use steering_scripts::code::{self, Language};
+use steering_scripts::tasks::runners::{COMPOSER, DENO, MISE, PDM, PIPENV, POE, TASK};
 use steering_scripts::windows::{cmd, powershell};
 use steering_scripts::{Action, File, FileId, Invocation, Surroundings, just, make, packages, tasks};
 
-/// Every file holds the script, so that includes and imports lead back to it.
-struct Mirror(File);
+/// The first few files hold the script, so that includes and imports lead back to it. With no bound, every input that
+/// includes itself would run to the limit on work, and few inputs would be tried.
+struct Mirror(File, std::ops::Range<u8>);
 
 impl Surroundings for Mirror {
     fn read(&mut self, path: &str) -> Option<File> {
+        self.1.next()?;
         Some(File { path: Some(path.into()), ..self.0.clone() })
     }
 
@@ -32,7 +35,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     // The walker's unknown pieces are the only NULs that a reader is given.
     let text = String::from_utf8_lossy(text).replace('\0', "\x002\0");
     let file = File { id: FileId(0), path: Some("/app/main".into()), text: text.into() };
-    let (world, directory) = (&mut Mirror(file.clone()), "/app");
+    let (world, directory) = (&mut Mirror(file.clone(), 0..6), "/app");
     let operands = &["a", "X=1", "b"][..usize::from(reader / 8 % 4)];
     let invocation = Invocation { directory, arguments: operands, prints_result: true };
     let plan = match reader % 8 {
@@ -41,8 +44,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         2 => Some(cmd::plan(&file, invocation, world)),
         3 => Some(powershell::plan(&file, invocation, world)),
         4 => {
-            let tables = &[["a.json#tasks", "a.yml#tasks", "a.toml#tasks"][usize::from(reader / 32 % 3)].to_owned()];
-            tasks::plan(&tasks::Request { directory, tables, names: &["a", "b"], arguments: operands }, world)
+            let runner = [&TASK, &COMPOSER, &DENO, &MISE, &POE, &PDM, &PIPENV, &TASK][usize::from(reader / 32)];
+            tasks::plan(&tasks::Request { runner, directory, names: &["a", "b"], arguments: operands }, world)
         }
         5 => make::plan(&make::Request { directory, operands, ..Default::default() }, world),
         6 => just::plan(&just::Request { directory, operands, ..Default::default() }, world),

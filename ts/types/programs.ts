@@ -74,7 +74,13 @@ interface Script {
     | "concurrently"
     | "make"
     | "just"
-    | "tasks"
+    | "task"
+    | "composer"
+    | "deno"
+    | "mise"
+    | "poe"
+    | "pdm"
+    | "pipenv"
     | "parallel"
     | "command"
     | "gitAlias";
@@ -86,8 +92,6 @@ interface Script {
   file?: Selectors;
   module?: Selectors;
   names?: Selectors;
-  /** Each is a file's name, `#`, and the keys that lead to its tasks. */
-  tables?: Words;
   /** Default: every word after the one that names the script. */
   arguments?: Selectors;
   filters?: Selectors;

@@ -1,6 +1,6 @@
 //! The part of a spec that says which script a program runs.
 
-use crate::{Condition, Selectors, Words};
+use crate::{Condition, Selectors};
 use serde::Deserialize;
 
 /// What the script is, and so who reads it.
@@ -20,8 +20,15 @@ pub enum ScriptReader {
     Concurrently,
     Make,
     Just,
-    /// The `names` are tasks in one of the `tables`.
-    Tasks,
+    /// The operands are tasks of a Taskfile, and their arguments stand after `--`.
+    Task,
+    /// For these, the `names` are tasks in the runner's own settings.
+    Composer,
+    Deno,
+    Mise,
+    Poe,
+    Pdm,
+    Pipenv,
     /// GNU parallel's command and inputs.
     Parallel,
     /// `text` is shell text. Without it, the command stands after `--`.
@@ -50,9 +57,6 @@ pub struct ScriptSpec {
     pub module: Selectors,
     #[serde(default)]
     pub names: Selectors,
-    /// Each is a file's name, `#`, and the keys that lead to its tasks.
-    #[serde(default)]
-    pub tables: Words,
     /// By default, every word after the one that names the script.
     pub arguments: Option<Selectors>,
     #[serde(default)]

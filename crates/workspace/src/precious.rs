@@ -4,10 +4,15 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 #[rustfmt::skip]
-const REBUILT_FOLDERS: &[&str] = &[
-    "node_modules", "bower_components", "jspm_packages", ".pnpm-store", ".yarn", ".npm", "vendor", "Pods",
-    "Carthage", ".venv", "venv", "site-packages", "__pycache__", ".tox", ".nox", ".eggs", ".mypy_cache",
-    ".pytest_cache", ".ruff_cache", ".hypothesis", "htmlcov", ".ipynb_checkpoints", "dist", "build", "out",
+const DEPENDENCY_FOLDERS: &[&str] = &[
+    "node_modules", "bower_components", "jspm_packages", ".pnpm-store", ".yarn", "vendor", "Pods", "Carthage",
+    ".venv", "venv", "site-packages", ".tox", ".nox",
+];
+
+#[rustfmt::skip]
+const OUTPUT_FOLDERS: &[&str] = &[
+    ".npm", "__pycache__", ".eggs", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", "htmlcov",
+    ".ipynb_checkpoints", "dist", "build", "out",
     "target", "obj", "_build", ".build", "deps", "DerivedData", ".gradle", ".dart_tool", ".stack-work",
     "dist-newstyle", "zig-out", ".zig-cache", "CMakeFiles", ".next", ".nuxt", ".output", ".svelte-kit", ".astro",
     ".angular", ".docusaurus", ".expo", ".vite", ".turbo", ".nx", ".parcel-cache", ".cache", ".sass-cache",
@@ -35,7 +40,9 @@ const LOOKALIKES: &[&str] = &["thumbs.db", "ehthumbs.db", "browse.vc.db"];
 /// Whether a folder of this name holds dependencies or a build's output.
 pub fn is_rebuilt_folder(name: &OsStr) -> bool {
     let Some(name) = name.to_str() else { return false };
-    name.ends_with(".egg-info") || name.starts_with("cmake-build-") || REBUILT_FOLDERS.contains(&name)
+    name.ends_with(".egg-info")
+        || name.starts_with("cmake-build-")
+        || [DEPENDENCY_FOLDERS, OUTPUT_FOLDERS].iter().any(|folders| folders.contains(&name))
 }
 
 /// Whether a file of this name holds secrets, a local database or deployed state.
@@ -49,6 +56,11 @@ pub fn is_precious(name: &OsStr) -> bool {
 /// Whether a file lies in such a folder. The path starts at the project.
 pub fn is_in_rebuilt_folder(relative: &Path) -> bool {
     relative.parent().is_some_and(|folder| folder.iter().any(is_rebuilt_folder))
+}
+
+/// Whether a file is other people's code. The path starts at the project.
+pub fn is_in_dependency_folder(relative: &Path) -> bool {
+    relative.parent().is_some_and(|folder| folder.iter().any(|name| DEPENDENCY_FOLDERS.iter().any(|own| name == *own)))
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The files that the walker reads when a call runs a script, and what git says about them.
 
 use crate::git::{Location, Overrides, Repository};
-use crate::precious::{is_in_rebuilt_folder, is_precious};
+use crate::precious::{is_in_dependency_folder, is_in_rebuilt_folder, is_precious};
 use std::cell::{OnceCell, RefCell};
 use std::fs;
 use std::io::{ErrorKind, Read};
@@ -9,22 +9,6 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use steering_shell::{Files, History, MAX_SCRIPT_BYTES, Unread};
 
-/// Other people's code, which no rule looks into.
-const DEPENDENCY_FOLDERS: [&str; 13] = [
-    "node_modules",
-    "bower_components",
-    "jspm_packages",
-    ".pnpm-store",
-    ".yarn",
-    "vendor",
-    "Pods",
-    "Carthage",
-    ".venv",
-    "venv",
-    "site-packages",
-    ".tox",
-    ".nox",
-];
 /// A file with a NUL this early is no text, however large it is.
 const SNIFFED_BYTES: u64 = 1024;
 const MAX_LISTED: usize = 10_000;
@@ -40,10 +24,6 @@ pub struct ProjectFiles<'c> {
 fn locate(folder: &Path) -> Option<Location> {
     let ceilings = Overrides::from_process().ceilings;
     Location::find(folder, &Overrides { ceilings, ..Overrides::default() }).ok().flatten()
-}
-
-fn is_dependency(relative: &Path) -> bool {
-    relative.parent().is_some_and(|folder| folder.iter().any(|name| DEPENDENCY_FOLDERS.iter().any(|own| name == *own)))
 }
 
 fn read_text(path: &Path) -> Result<Option<String>, Unread> {
@@ -112,13 +92,14 @@ impl Files for ProjectFiles<'_> {
     fn script(&self, path: &str) -> Result<Option<(String, History<String>)>, Unread> {
         let path = Path::new(path);
         // The values in a secret file must not get into commands that a message quotes.
-        if path.file_name().is_some_and(is_precious) || path.strip_prefix(self.cwd).is_ok_and(is_dependency) {
+        if path.file_name().is_some_and(is_precious) || path.strip_prefix(self.cwd).is_ok_and(is_in_dependency_folder) {
             return Ok(None);
         }
         // Most paths that are tried lead nowhere, which one system call shows.
         let Some(path) = path.exists().then(|| dunce::canonicalize(path).ok()).flatten() else { return Ok(None) };
         let relative = self.root().and_then(|root| path.strip_prefix(root).ok());
-        let is_in_sight = |relative: &&Path| !is_dependency(relative) && !relative.file_name().is_some_and(is_precious);
+        let is_in_sight =
+            |relative: &&Path| !is_in_dependency_folder(relative) && !relative.file_name().is_some_and(is_precious);
         let Some(relative) = relative.filter(is_in_sight) else { return Ok(None) };
         Ok(read_text(&path)?
             .map(|text| (self.history(&path, relative, &text), text))

@@ -127,6 +127,9 @@ fn nothing_is_found_in_a_generated_call_that_is_passed_over() {
 fn a_find_is_passed_over_only_if_it_just_prints() {
     let policy = every_pack();
     assert!(is_passed_over(&policy, "find src -name '*.ts' -type f", None));
+    let rule = json!({ "name": "r", "tool": "file", "paths": ["data"], "reason": "No." });
+    let described = json!({ "find": { "effects": [{ "does": "edit", "on": "operands" }] } });
+    assert!(!is_passed_over(&self::policy(json!({ "rules": [rule], "cliDescriptors": described })), "find data", None));
     for action in ["-delete", "'-delete'", "-\\delete", "-exec rm {} +", "-fprint a", "-{delete,print}"] {
         assert!(!is_passed_over(&policy, &format!("find . -name a {action}"), None), "{action}");
     }

@@ -1,11 +1,14 @@
 //! A file of settings as one kind of tree, whether it is written in JSON, YAML or TOML.
 
+use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 use yaml_rust2::parser::{Event, Parser};
 
 const MAX_YAML_DEPTH: usize = 48;
+/// In bytes, of all that anchors and aliases copy.
+const MAX_COPIED: usize = 4 << 20;
 
-/// `None` if the text is not valid in the format that the name says.
+/// `None` if the text is not valid in the format that the name says, or is past a limit.
 pub(super) fn parse(name: &str, text: &str) -> Option<Value> {
     match name.rsplit('.').next() {
         Some("json" | "jsonc") => {
@@ -13,35 +16,74 @@ pub(super) fn parse(name: &str, text: &str) -> Option<Value> {
             json_strip_comments::strip(&mut text).ok()?;
             serde_json::from_str(&text).ok()
         }
-        Some("yml" | "yaml") => yaml(&mut Parser::new_from_str(text), 0)?,
+        Some("yml" | "yaml") => {
+            Yaml { parser: Parser::new_from_str(text), anchors: FxHashMap::default(), room: MAX_COPIED }.node(0)?
+        }
         _ => toml::from_str(text).ok(),
     }
 }
 
-/// The next node, or `Some(None)` at the end of a list or a map. The library's own tree would recurse without a bound,
-/// and expand aliases.
-fn yaml(parser: &mut Parser<std::str::Chars>, depth: usize) -> Option<Option<Value>> {
-    if depth > MAX_YAML_DEPTH {
-        return None;
+/// The library's own tree has no bound on its depth, or on what aliases expand to.
+struct Yaml<'y> {
+    parser: Parser<std::str::Chars<'y>>,
+    anchors: FxHashMap<usize, Value>,
+    room: usize,
+}
+
+/// About the bytes that a value takes. `None` if it would be too deep at `depth`.
+fn size(value: &Value, depth: usize) -> Option<usize> {
+    let inside: Option<usize> = match value {
+        _ if depth > MAX_YAML_DEPTH => None,
+        Value::Array(items) => items.iter().map(|item| size(item, depth + 1)).sum(),
+        Value::Object(entries) => entries.iter().map(|(key, item)| Some(key.len() + size(item, depth + 1)?)).sum(),
+        _ => Some(value.as_str().map_or(0, str::len)),
+    };
+    Some(inside? + size_of::<Value>())
+}
+
+impl Yaml<'_> {
+    /// The next node, or `Some(None)` at the end of a list or a map.
+    fn node(&mut self, depth: usize) -> Option<Option<Value>> {
+        let (value, anchor) = match self.parser.next_token().ok().filter(|_| depth <= MAX_YAML_DEPTH)?.0 {
+            Event::StreamStart | Event::DocumentStart => return self.node(depth),
+            Event::SequenceEnd | Event::MappingEnd => return Some(None),
+            Event::Scalar(text, _, anchor, _) => (Value::String(text), anchor),
+            Event::SequenceStart(anchor, _) => (self.list(depth)?, anchor),
+            Event::MappingStart(anchor, _) => (self.map(depth)?, anchor),
+            Event::Alias(anchor) => {
+                let value = self.anchors.get(&anchor)?;
+                self.room = self.room.checked_sub(size(value, depth)?)?;
+                (value.clone(), 0)
+            }
+            _ => (Value::Null, 0),
+        };
+        if anchor > 0 {
+            self.room = self.room.checked_sub(size(&value, depth)?)?;
+            self.anchors.insert(anchor, value.clone());
+        }
+        Some(Some(value))
     }
-    Some(Some(match parser.next_token().ok()?.0 {
-        Event::StreamStart | Event::DocumentStart => return yaml(parser, depth),
-        Event::SequenceEnd | Event::MappingEnd => return Some(None),
-        Event::Scalar(text, ..) => Value::String(text),
-        Event::SequenceStart(..) => {
-            let mut items = Vec::new();
-            while let Some(item) = yaml(parser, depth + 1)? {
-                items.push(item);
-            }
-            Value::Array(items)
+
+    fn list(&mut self, depth: usize) -> Option<Value> {
+        let mut items = Vec::new();
+        while let Some(item) = self.node(depth + 1)? {
+            items.push(item);
         }
-        Event::MappingStart(..) => {
-            let mut entries = Map::new();
-            while let Some(key) = yaml(parser, depth + 1)? {
-                entries.insert(key.as_str().unwrap_or_default().to_owned(), yaml(parser, depth + 1)??);
+        Some(Value::Array(items))
+    }
+
+    fn map(&mut self, depth: usize) -> Option<Value> {
+        let mut entries = Map::new();
+        while let Some(key) = self.node(depth + 1)? {
+            let value = self.node(depth + 1)??;
+            if key != "<<" {
+                entries.insert(key.as_str().unwrap_or_default().to_owned(), value);
+                continue;
             }
-            Value::Object(entries)
+            for (key, merged) in super::items(&value).iter().filter_map(Value::as_object).flatten() {
+                entries.entry(key).or_insert_with(|| merged.clone());
+            }
         }
-        _ => Value::Null,
-    }))
+        Some(Value::Object(entries))
+    }
 }

@@ -49,7 +49,9 @@ fn plain_command<'p>(simple: &'p Simple, options: &WalkOptions) -> Option<PlainC
         if word.parts.is_empty() { find::only_selects(word.raw) } else { find::only_selects(&word.unquoted()) }
     };
     let can = match program.runs.kind {
-        Runs::Find if arguments.iter().all(selects) => Abilities { run: false, write: false, ..program.can },
+        Runs::Find if !options.programs.is_extended(name) && arguments.iter().all(selects) => {
+            Abilities { run: false, write: false, ..program.can }
+        }
         _ => program.can,
     };
     if can.run || can.run_script || !arguments.iter().all(|word| is_literal(word.parts)) {

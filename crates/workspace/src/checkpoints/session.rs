@@ -152,12 +152,7 @@ impl Session {
         after.trim(&mut record);
         // The rest is somebody else's doing. A loss is kept all the same, unless a call beside this one answers for it.
         let is_alone = ledger.running.is_empty();
-        // A narrowed look has only the ledger's files, so only of those can it tell an edit from a revert.
-        let is_loss =
-            |key: &Key, fate| fate == Fate::Removed || (fate == Fate::Reverted && ledger.files.contains_key(key));
-        record
-            .files
-            .retain(|key, file| call.may_write(key) || (is_alone && file.fate.is_some_and(|it| is_loss(key, it))));
+        record.files.retain(|key, file| call.may_write(key) || (is_alone && file.fate != Some(Fate::Changed)));
         let mut losses = after.losses(&record, &changed, &ledger.commits);
         losses.files.retain(|key| call.may_write(key) && !call.reported.contains(key));
         ledger.running.values_mut().for_each(|other| other.reported.extend(losses.files.iter().cloned()));
@@ -205,7 +200,13 @@ impl Session {
     /// After an exact call, only its own files and those that were saved need a look. Whatever else has changed is
     /// somebody else's, and the next call finds it.
     fn narrowed_to(&self, root: &Path, ledger: &Ledger, call: &Running) -> Self {
-        let files = call.named.iter().chain(ledger.files.keys()).map(|key| key.path(root));
+        // A call beside this one may have taken a saved file out of the ledger.
+        let saved = std::iter::once_with(|| {
+            let file = Store::lock(&self.checkpoints.folder)?.record_path(root, call.checkpoint, false);
+            read_record(&file).map(|record| record.files.into_keys())
+        });
+        let files = call.named.iter().chain(ledger.files.keys()).cloned().chain(saved.flatten().flatten());
+        let files = files.map(|key| key.path(root));
         let views = call.exact.then(|| self.views().narrowed_to(files)).flatten();
         let views = views.map_or_else(|| self.checkpoints.views.clone(), Arc::new);
         Self { checkpoints: Checkpoints { views, ..self.checkpoints.clone() }, ..self.clone() }

@@ -301,6 +301,19 @@ fn what_the_user_does_during_an_exact_call_stays_theirs() {
 }
 
 #[test]
+fn a_loss_between_two_exact_calls_is_kept_by_the_one_that_saved_the_file() {
+    let scene = Scene::new(Scratch::repository(&["a"]));
+    let writing = |file: &str| Call { written: [scene.root.join(file)].into(), exact: true, ..Call::default() };
+    scene.write("a", "unsaved");
+    scene.begin("first", writing("one"));
+    scene.git("checkout -q a");
+    scene.begin("second", writing("two"));
+    ["second", "first"].iter().for_each(|call| _ = scene.session().after(call).unwrap());
+    scene.undo(None).unwrap();
+    assert_eq!(scene.read("a").unwrap(), "unsaved");
+}
+
+#[test]
 fn what_the_user_does_after_a_kill_is_not_undone() {
     let scene = Scene::new(Scratch::repository(&["a"]));
     ["a", "notes"].iter().for_each(|file| scene.write(file, "unsaved"));

@@ -1,6 +1,7 @@
 //! Between the walker and the readers of other languages: what they may ask for, and the walking of their plans.
 
 use super::files::History;
+use super::readers::runner_of;
 use super::{Door, Standing, Unread};
 use crate::syntax::Simple;
 use crate::walk::launch::simple::{CallSite, Running};
@@ -10,8 +11,8 @@ use crate::walk::state::{Flow, Pool, State};
 use crate::walk::words::holes::{known, surely_not_empty};
 use crate::walk::words::reading::Reading;
 use crate::walk::{Arg, Place, SourceId, Walker};
-use steering_programs::Arguments;
-use steering_scripts::{Action, File, FileId, Location, Operation, Plan, Step, Surroundings, packages};
+use steering_programs::{Arguments, ScriptReader};
+use steering_scripts::{Action, File, FileId, Location, Operation, Plan, Step, Surroundings, packages, tasks};
 
 /// How much of a line stands for a step, on either side of it.
 const MAX_LINE: usize = 200;
@@ -120,21 +121,30 @@ impl<'a> Walker<'a, '_> {
     fn standing_at(&self, running: Running<'a>, at: Location) -> Standing {
         let source = self.source_of(SourceId(at.file.0));
         let is_manifest = source.path.is_some_and(|path| base_name(path) == "package.json");
+        let has_same_tasks = |before| {
+            let mut runners = self.readers_of(running).filter_map(runner_of);
+            runners.any(|runner| tasks::are_same(runner, source.path.unwrap_or_default(), source.text, before))
+        };
+        let runs_tasks =
+            |reader| matches!(reader, ScriptReader::Make | ScriptReader::Just) || runner_of(reader).is_some();
         match source.history {
             // A manifest changes with every new dependency, which does not make its scripts the agent's.
             History::Modified(before) if is_manifest && packages::is_same_script(source.text, at.offset, before) => {
                 Standing::Committed
             }
+            History::Modified(before) if !is_manifest && has_same_tasks(before) => Standing::Committed,
             // Where git cannot tell, a task runner's file counts as the project's own.
-            History::Untold if source.path.is_some() && self.runs_tasks(running, is_manifest) => Standing::Committed,
+            History::Untold if source.path.is_some() && (is_manifest || self.readers_of(running).any(runs_tasks)) => {
+                Standing::Committed
+            }
             _ => self.standing_of(SourceId(at.file.0)),
         }
     }
 
-    fn runs_tasks(&self, running: Running<'a>, is_manifest: bool) -> bool {
-        use steering_programs::ScriptReader::{Just, Make, Tasks};
-        let program = || Arguments::new(self.options.programs.get(running.program), running.args).program;
-        is_manifest || program().scripts.iter().any(|spec| matches!(spec.reader, Make | Just | Tasks))
+    /// The readers that the command's spec names.
+    fn readers_of(&self, running: Running<'a>) -> impl Iterator<Item = ScriptReader> {
+        let program = Arguments::new(self.options.programs.get(running.program), running.args).program;
+        program.scripts.iter().map(|spec| spec.reader)
     }
 
     fn run_step(&mut self, running: Running<'a>, step: &Step, state: State<'a>) -> Flow<'a> {

@@ -10,6 +10,7 @@ use crate::walk::words::reading::Reading;
 use crate::walk::{Arg, SourceId, Walker, offset_in};
 use steering_programs::{Arguments, Program, Role, ScriptReader, ScriptSpec, Selectors};
 use steering_scripts::code::Language;
+use steering_scripts::tasks::runners::{self, Runner};
 use steering_scripts::windows::command_line::{self, Given};
 use steering_scripts::windows::{cmd, powershell};
 use steering_scripts::{Action, Invocation, Plan, Step, code, just, make, packages, tasks};
@@ -258,10 +259,13 @@ fn tasks<'r, 'a: 'r>(reader: &mut Reader<'_, 'a, '_>, request: &Request<'r, 'a>,
             let (justfile, skips_dependencies) = (given_files()?.pop(), holds(&spec.alone));
             just::plan(&just::Request { directory, justfile, operands: &request.passed, skips_dependencies }, reader)
         }
-        ScriptReader::Tasks => tasks::plan(
-            &tasks::Request { directory, tables: &spec.tables.0, names: &names, arguments: &request.passed },
-            reader,
-        ),
+        ScriptReader::Task => {
+            let (before, after) = request.own.around_separator();
+            let goals: Vec<_> = before.iter().map(|arg| arg.text).filter(|word| !word.contains('=')).collect();
+            let arguments: Vec<_> = after.into_iter().flatten().map(|arg| arg.text).collect();
+            let names = if goals.is_empty() { &["default"] } else { &goals[..] };
+            tasks::plan(&tasks::Request { runner: &runners::TASK, directory, names, arguments: &arguments }, reader)
+        }
         ScriptReader::Parallel => {
             let marker =
                 request.own.flags.iter().find(|flag| flag.role() == Some(Role::Replace)).and_then(|flag| flag.value);
@@ -272,7 +276,7 @@ fn tasks<'r, 'a: 'r>(reader: &mut Reader<'_, 'a, '_>, request: &Request<'r, 'a>,
             );
             Some(plan_of(jobs.into_iter().map(Action::Shell), directory))
         }
-        _ => {
+        ScriptReader::Command => {
             let text = match (request.texts(&spec.text).first(), request.own.around_separator().1) {
                 (Some(text), _) => (*text).to_owned(),
                 (None, command) => {
@@ -283,5 +287,22 @@ fn tasks<'r, 'a: 'r>(reader: &mut Reader<'_, 'a, '_>, request: &Request<'r, 'a>,
             plan.steps[0].is_required = true;
             Some(plan)
         }
+        other => tasks::plan(
+            &tasks::Request { runner: runner_of(other)?, directory, names: &names, arguments: &request.passed },
+            reader,
+        ),
     }
+}
+
+pub(super) fn runner_of(reader: ScriptReader) -> Option<&'static Runner> {
+    Some(match reader {
+        ScriptReader::Task => &runners::TASK,
+        ScriptReader::Composer => &runners::COMPOSER,
+        ScriptReader::Deno => &runners::DENO,
+        ScriptReader::Mise => &runners::MISE,
+        ScriptReader::Poe => &runners::POE,
+        ScriptReader::Pdm => &runners::PDM,
+        ScriptReader::Pipenv => &runners::PIPENV,
+        _ => return None,
+    })
 }

@@ -110,7 +110,7 @@ impl Disk {
         operands.extend(self.git_operands(target.paths.as_deref().unwrap_or_default())?);
         let request = Request { disk: self, target, kind, operands: &operands, separator, enters };
         let mut outcome = Outcome::default();
-        // git does nothing in a folder that is yet to be made, so even a glance can answer for that.
+        // A folder that is yet to be made has no known repository, as it may be a new clone. A glance can tell that.
         let location = match self.is_directory(&target.cwd) {
             None => Ok(None),
             Some(_) => self.off_thread().and_then(|()| location_of(target)),
