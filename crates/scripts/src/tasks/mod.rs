@@ -127,8 +127,10 @@ impl<'t> Tasks<'t> {
             Value::Object(keys) if !keys.contains_key("interpreter") => {
                 let scopes = [scopes, &[part]].concat();
                 for (key, kind) in self.runner.keys {
-                    let is_dependency = key.starts_with("dep");
-                    self.follow(&part[key], *kind, &scopes, if is_dependency { "" } else { arguments });
+                    match kind {
+                        Text::Dependency => self.follow(&part[key], Text::Task, &scopes, ""),
+                        _ => self.follow(&part[key], *kind, &scopes, arguments),
+                    }
                 }
             }
             _ => {}

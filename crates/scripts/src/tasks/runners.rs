@@ -8,6 +8,8 @@ pub(super) enum Text {
     Command,
     /// Another task, with its arguments.
     Task,
+    /// The same, but it is not given this task's arguments.
+    Dependency,
     TaskOrCommand,
     /// Shell text, or after `@` another task, PHP or the runner itself.
     ShellOrMarked,
@@ -54,7 +56,7 @@ pub const TASK: Runner = Runner {
         "Taskfile.dist.yaml",
     ],
     keys: &[
-        ("deps", Text::Task),
+        ("deps", Text::Dependency),
         ("task", Text::Task),
         ("cmd", Text::Shell),
         ("cmds", Text::Shell),
@@ -74,13 +76,18 @@ pub const COMPOSER: Runner = Runner {
 
 pub const DENO: Runner = Runner {
     files: &["deno.json", "deno.jsonc"],
-    keys: &[("dependencies", Text::Task), ("command", Text::Shell)],
+    keys: &[("dependencies", Text::Dependency), ("command", Text::Shell)],
     ..USUAL
 };
 
 pub const MISE: Runner = Runner {
     files: &["mise.local.toml", "mise.toml", ".mise.toml"],
-    keys: &[("depends", Text::Task), ("task", Text::Task), ("run", Text::Shell), ("depends_post", Text::Task)],
+    keys: &[
+        ("depends", Text::Dependency),
+        ("task", Text::Task),
+        ("run", Text::Shell),
+        ("depends_post", Text::Dependency),
+    ],
     merges: true,
     ..USUAL
 };
@@ -92,7 +99,7 @@ pub const POE: Runner = Runner {
     text: Text::Command,
     list: Text::Task,
     keys: &[
-        ("deps", Text::Task),
+        ("deps", Text::Dependency),
         ("ref", Text::Task),
         ("sequence", Text::Task),
         ("cmd", Text::Command),
