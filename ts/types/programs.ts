@@ -27,6 +27,7 @@ type Role =
   | "wait"
   | "unset"
   | "clearEnvironment"
+  | "environment"
   | "replace"
   | "count"
   | "lines"

@@ -57,6 +57,12 @@ impl<'a> Invocation<'_, 'a> {
         selectors.select(self.arguments)
     }
 
+    /// The commands that run this one, innermost first.
+    pub fn wrappers(&self) -> impl Iterator<Item = &Command<'a>> {
+        let at = self.command.map_or(0, |(at, _)| at);
+        self.reader.walk.commands[..at].iter().rev().filter(move |outer| outer.inner_end as usize > at)
+    }
+
     pub fn applies(&self, spec: &EffectSpec) -> bool {
         spec.when.as_ref().is_none_or(|when| self.holds(when)) && !self.holds(&spec.unless)
     }

@@ -1,17 +1,23 @@
 //! What a git command selects in a repository. The `workspace` crate finds out which files that is.
 
 use crate::command::Invocation;
-use crate::{Globbing, Paths};
+use crate::{Globbing, Paths, resolve_path};
 use std::path::Path;
 use steering_programs::{EffectSpec, HOLE};
 pub use steering_programs::{Mode, Select};
 use steering_shell::{Command, Variable};
+
+/// In a longer call, a new folder is not followed from its `mkdir` to git.
+const MAX_EARLIER_COMMANDS: usize = 64;
+const MAKING_REPOSITORIES: [&str; 4] = ["init", "clone", "worktree", "submodule"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GitTarget {
     pub select: Select,
     pub modes: Vec<Mode>,
     pub cwd: String,
+    /// An earlier `mkdir` makes `cwd`, and nothing since can have put a repository there.
+    pub is_in_new_folder: bool,
     /// It runs once in each submodule of the repository at `cwd`.
     pub in_submodules: bool,
     /// From an option, or from a variable that the call sets.
@@ -60,6 +66,7 @@ impl GitTarget {
             select: git.select,
             modes: git.with.iter().filter(|(_, when)| invocation.holds(when)).map(|(mode, _)| *mode).collect(),
             cwd: cwd.to_owned(),
+            is_in_new_folder: invocation.has_made_plain_folder(cwd),
             in_submodules: around_submodules.is_some(),
             git_dir: invocation.place("--git-dir", "GIT_DIR")?,
             work_tree: invocation.place("--work-tree", "GIT_WORK_TREE")?,
@@ -127,10 +134,23 @@ impl<'a> Invocation<'_, 'a> {
         }
     }
 
+    fn has_made_plain_folder(&self, folder: &str) -> bool {
+        let Some((at, _)) = self.command.filter(|(at, _)| *at <= MAX_EARLIER_COMMANDS) else { return false };
+        let makes_it = |command: &Command| {
+            let mut made = command.arguments().iter().filter_map(|arg| resolve_path(command.cwd, arg.text));
+            command.program == "mkdir" && made.any(|made| Path::new(&made).starts_with(folder))
+        };
+        let makes_no_repository = |command: &Command| match command.program {
+            "mkdir" | "touch" => true,
+            "git" => !command.args.iter().any(|arg| !arg.is_known() || MAKING_REPOSITORIES.contains(&arg.text)),
+            _ => crate::order::makes_no_folder(command, self.reader.programs),
+        };
+        let earlier = &self.reader.walk.commands[..at];
+        earlier.iter().any(makes_it) && earlier.iter().all(makes_no_repository)
+    }
+
     /// Where the `git submodule foreach` that runs this command runs.
     fn folder_of_foreach(&self) -> Option<&'a str> {
-        let (at, _) = self.command?;
-        let mut around = self.reader.walk.commands[..at].iter().rev().filter(|outer| outer.inner_end as usize > at);
-        around.find(|outer| outer.program == "git" && outer.args.iter().any(|arg| arg.text == "foreach"))?.cwd
+        self.wrappers().find(|outer| outer.program == "git" && outer.args.iter().any(|arg| arg.text == "foreach"))?.cwd
     }
 }

@@ -80,15 +80,16 @@ pub(crate) fn has_succeeded(walk: &Walk, earlier: usize, later: &Command) -> boo
     endings(walk, earlier)[later.after as usize] == Endings { not_run: false, failed: false, succeeded: true }
 }
 
+pub(crate) fn makes_no_folder(command: &Command, programs: &Programs) -> bool {
+    let program = programs.get(command.program);
+    command.args.is_empty() || command.program == "rm" || (program.effects.is_some() && !program.can.write)
+}
+
 impl Effect {
     /// What `effects` would lose where a `cd` fails and the call goes on, as in `cd biuld; rm -rf *`.
     pub fn if_cd_fails(walk: &Walk, programs: &Programs, effects: &[Self]) -> Vec<Self> {
         // After a command that may make a folder, the disk no longer says whether it is missing.
-        let makes_nothing = |command: &&Command| {
-            let program = programs.get(command.program);
-            command.args.is_empty() || command.program == "rm" || (program.effects.is_some() && !program.can.write)
-        };
-        let first = walk.commands.iter().take_while(makes_nothing).enumerate();
+        let first = walk.commands.iter().take_while(|command| makes_no_folder(command, programs)).enumerate();
         let moves = first.filter(|(_, command)| matches!(command.program, "cd" | "pushd")).take(MAX_STEPS);
         let mut found = Vec::new();
         for (at, cd) in moves {

@@ -3,9 +3,9 @@
 use crate::command::Invocation;
 use crate::shell::Reader;
 use crate::{Effect, EffectKind, Files, Input, Inputs, Paths, Resource, Target, UNKNOWN, resolve_path};
-use steering_programs::{EffectSpec, HOLE, InputLanguage, InputSpec, Selectors};
+use steering_programs::{EffectSpec, HOLE, InputLanguage, InputSpec, Role, Selectors};
 use steering_scripts::resources::{Dialect, Language, Loss, losses};
-use steering_shell::Variable;
+use steering_shell::{Arguments, Variable};
 
 fn language(written: InputLanguage) -> Language {
     match written {
@@ -58,13 +58,23 @@ impl Invocation<'_, '_> {
 
     /// The database or environment that the command works in.
     fn holder(&self, within: &Selectors) -> Option<String> {
-        within.first(self.arguments, |name| {
+        let named = within.first(self.arguments, |name| {
             let values = self.reader.walk.environment(self.command?.1, name);
             match values[..] {
                 [Variable::Inherited | Variable::Unset] => None,
                 [Variable::Text(text)] => Some(text.to_owned()),
                 _ => Some(format!("${name}")),
             }
+        });
+        named.or_else(|| within.has_variable().then(|| self.loaded_environment())?)
+    }
+
+    /// What the nearest wrapper takes the command's variables from, as in `dotenv -e .env.test -- …`.
+    fn loaded_environment(&self) -> Option<String> {
+        self.wrappers().find_map(|outer| {
+            let arguments = Arguments::new(self.reader.programs.get(outer.program), outer.arguments());
+            let mut own = arguments.flags.iter().filter(|flag| flag.role() == Some(Role::Environment));
+            Some(own.next()?.value?.text.to_owned())
         })
     }
 

@@ -29,6 +29,8 @@ pub enum Role {
     Wait,
     Unset,
     ClearEnvironment,
+    /// The value names the set of variables that the command gets, or their file.
+    Environment,
     Replace,
     Count,
     Lines,

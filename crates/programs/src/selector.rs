@@ -70,6 +70,10 @@ impl Selectors {
         self.0.iter().any(|selector| matches!(selector, Selector::Operands { .. }))
     }
 
+    pub fn has_variable(&self) -> bool {
+        self.0.iter().any(|selector| matches!(selector, Selector::Variable(_)))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -89,7 +93,7 @@ impl Selectors {
                     let range = place(*start)..end.map_or(operands.len(), place);
                     selected.extend(operands.get(range).unwrap_or_default().iter().copied().map(of));
                 }
-                Selector::Option(name) => arguments.values(name).for_each(|value| selected.push(of(value))),
+                Selector::Option(name) => selected.extend(arguments.values(name).map(of)),
                 Selector::StandardInput => selected.push(Selected { text: "-", glob: false }),
                 Selector::Fixed(text) => selected.push(Selected { text, glob: false }),
                 Selector::Variable(_) => {}

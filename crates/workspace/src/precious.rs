@@ -12,12 +12,11 @@ const DEPENDENCY_FOLDERS: &[&str] = &[
 #[rustfmt::skip]
 const OUTPUT_FOLDERS: &[&str] = &[
     ".npm", "__pycache__", ".eggs", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", "htmlcov",
-    ".ipynb_checkpoints", "dist", "build", "out",
-    "target", "obj", "_build", ".build", "deps", "DerivedData", ".gradle", ".dart_tool", ".stack-work",
-    "dist-newstyle", "zig-out", ".zig-cache", "CMakeFiles", ".next", ".nuxt", ".output", ".svelte-kit", ".astro",
-    ".angular", ".docusaurus", ".expo", ".vite", ".turbo", ".nx", ".parcel-cache", ".cache", ".sass-cache",
-    ".terraform", ".terragrunt-cache", ".serverless", "cdk.out", "storybook-static", "coverage", ".nyc_output",
-    "test-results", "playwright-report",
+    ".ipynb_checkpoints", "dist", "build", "out", "target", "obj", "_build", ".build", "deps", "DerivedData", ".gradle",
+    ".dart_tool", ".stack-work", "dist-newstyle", "zig-out", ".zig-cache", "CMakeFiles", ".next", ".nuxt", ".output",
+    ".svelte-kit", ".astro", ".angular", ".docusaurus", ".expo", ".vite", ".turbo", ".nx", ".parcel-cache", ".cache",
+    ".sass-cache", ".terraform", ".terragrunt-cache", ".serverless", "cdk.out", "storybook-static", "coverage",
+    ".nyc_output", "test-results", "playwright-report",
 ];
 
 #[rustfmt::skip]

@@ -107,6 +107,13 @@ fn sweeping_commands_lose_unsaved_files() {
         &unsaved(),
         &[
             ("git checkout .", "src/a"),
+            ("mkdir -p x/y && cd x && git status && git checkout -- :/", "src/a"),
+            ("mkdir x && git -C x clean -fd ..", "new/c"),
+            ("mkdir x && cd x && git clean -fd", ""),
+            ("mkdir x && cd x && git init && git reset --hard", ""),
+            ("mkdir x && cd x && tar xf ../repository.tar && git reset --hard", ""),
+            ("mkdir x && cd y && git reset --hard", ""),
+            ("rmdir * */ src/*", ""),
             ("git checkout HEAD -- src", "src/a, src/b"),
             ("git restore docs; git restore --staged .; git clean -d; git checkout -b x", ""),
             ("git reset --hard origin/not-fetched", "src/a, src/b"),

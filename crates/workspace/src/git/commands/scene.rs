@@ -35,7 +35,8 @@ fn location_of(target: &GitTarget) -> Flow<Option<Location>> {
     let mut overrides = Overrides::from_process();
     overrides.git_dir = target.git_dir.as_ref().map(PathBuf::from).or(overrides.git_dir);
     overrides.work_tree = target.work_tree.as_ref().map(PathBuf::from).or(overrides.work_tree);
-    Ok(Location::find(&names::path_of(&target.cwd), &overrides)?)
+    let cwd = names::path_of(&target.cwd);
+    Ok(Location::find(cwd.ancestors().find(|folder| folder.exists()).unwrap_or(&cwd), &overrides)?)
 }
 
 impl Disk {
@@ -110,10 +111,10 @@ impl Disk {
         operands.extend(self.git_operands(target.paths.as_deref().unwrap_or_default())?);
         let request = Request { disk: self, target, kind, operands: &operands, separator, enters };
         let mut outcome = Outcome::default();
-        // A folder that is yet to be made has no known repository, as it may be a new clone. A glance can tell that.
+        // A folder that is yet to be made may be a new clone, and so has no known repository. A glance can tell that.
         let location = match self.is_directory(&target.cwd) {
-            None => Ok(None),
-            Some(_) => self.off_thread().and_then(|()| location_of(target)),
+            None if !target.is_in_new_folder => Ok(None),
+            _ => self.off_thread().and_then(|()| location_of(target)),
         };
         let played = location.and_then(|location| match location {
             Some(location) if target.in_submodules => (location.open()?.submodules()?.iter())
