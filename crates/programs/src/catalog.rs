@@ -28,7 +28,7 @@ pub fn built_in_descriptors() -> impl Iterator<Item = (&'static str, serde_json:
 }
 
 /// A spec called `mkfs.*` serves `mkfs.ext4`.
-fn built_in(name: &str) -> Option<&'static Program> {
+pub(crate) fn built_in(name: &str) -> Option<&'static Program> {
     let family = || PLACES.get(format!("{}.*", name.split_once('.')?.0).as_str());
     let at = *PLACES.get(name).or_else(family)?;
     Some(COMPILED[at].get_or_init(|| {
@@ -39,7 +39,7 @@ fn built_in(name: &str) -> Option<&'static Program> {
 }
 
 fn extended(base: Option<&Program>, descriptor: &Descriptor) -> Program {
-    let mut program = descriptor.like.as_deref().and_then(built_in).or(base).cloned().unwrap_or_default();
+    let mut program = base.cloned().unwrap_or_default();
     program.extend(descriptor);
     program
 }

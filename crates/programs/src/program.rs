@@ -1,5 +1,6 @@
 //! A program's spec, compiled.
 
+use crate::catalog::built_in;
 use crate::descriptor::{FirstOperand, OperandUse};
 use crate::options::{OptionSpec, Options};
 use crate::{
@@ -94,6 +95,7 @@ impl Program {
     }
 
     pub(crate) fn extend(&mut self, descriptor: &Descriptor) {
+        descriptor.like.as_deref().and_then(built_in).into_iter().for_each(|like| self.clone_from(like));
         self.extend_options(descriptor);
         self.extend_effects(descriptor);
         let Grammar { exhaustive, abbreviations, single_dash, scoped_options, .. } = self.grammar;

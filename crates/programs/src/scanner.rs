@@ -13,7 +13,7 @@ pub struct Flag<'p, 'a, A> {
     /// The name is one letter of a bundle.
     is_letter: bool,
     spec: Option<&'p OptionSpec>,
-    /// It is the `--no-` form of `spec`.
+    /// It turns `spec` off, as `--no-force` and `--force=false` do.
     negated: bool,
     /// How many subcommands stand before it.
     pub(crate) depth: usize,
@@ -52,8 +52,8 @@ impl<A> Flag<'_, '_, A> {
     /// Whether this turns `wanted` on or off, if it bears on it at all.
     pub fn sets(&self, wanted: &str) -> Option<bool> {
         match self.spec {
-            _ if self.is_spelled(wanted) => Some(true),
             Some(spec) if spec.has_name(wanted) => Some(!self.negated),
+            _ if self.is_spelled(wanted) => Some(true),
             Some(spec) if !self.negated && spec.implied.iter().any(|name| name == wanted) => Some(true),
             Some(spec) => {
                 let positive = wanted.strip_prefix("--no-")?;
@@ -171,7 +171,7 @@ impl<'p, 'a, A: Argument<'a>> Scanner<'p, 'a, A> {
             name,
             is_letter: false,
             spec,
-            negated: plain.is_none(),
+            negated: plain.is_none_or(|spec| spec.takes == Takes::Nothing && attached == Some("false")),
             depth: self.depth,
             value,
             may_take_next: spec.is_none() && attached.is_none() && positive.is_none() && self.may_take_next(),
@@ -187,6 +187,8 @@ impl<'p, 'a, A: Argument<'a>> Scanner<'p, 'a, A> {
         self.bundle = (goes_on && !rest.is_empty()).then_some(Bundle { letters: rest, ..bundle });
         let value = match takes {
             Takes::Value if rest.is_empty() || values_follow => self.take_value(),
+            // Most programs read `-o=yaml` as `-o yaml`. With the others, few values start with `=` and go on.
+            Takes::Value if rest.len() > 1 && rest.starts_with('=') => Some(arg.with_text(&rest[1..])),
             Takes::Value | Takes::AttachedValue if !rest.is_empty() => Some(arg.with_text(rest)),
             _ => None,
         };

@@ -44,7 +44,12 @@ fn flags_are_found_under_every_spelling() {
     {
         assert!(has(&spec, line, "branch", Some(flag)), "{line}");
     }
-    for (line, flag) in [("tool br -d --no-delete", "-d"), ("tool br -- -d", "-d"), ("tool br x", "--")] {
+    for (line, flag) in [
+        ("tool br -d --no-delete", "-d"),
+        ("tool br -- -d", "-d"),
+        ("tool br x", "--"),
+        ("tool br --delete=false", "--delete"),
+    ] {
         assert!(!has(&spec, line, "branch", Some(flag)), "{line}");
     }
 }
