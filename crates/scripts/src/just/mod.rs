@@ -10,6 +10,7 @@ use read::{Justfile, Recipe, split_value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokens::Token;
 
+const FILE_NAMES: [&str; 5] = ["justfile", "Justfile", ".justfile", ".Justfile", "JUSTFILE"];
 /// Of expressions and dependencies.
 const MAX_DEPTH: usize = 48;
 /// In bytes produced.
@@ -41,16 +42,17 @@ struct Just<'j> {
 
 /// `None` if there is no justfile.
 pub fn plan(request: &Request, surroundings: &mut dyn Surroundings) -> Option<Plan> {
-    let names = ["justfile", "Justfile", ".justfile", "JUSTFILE"];
-    let mut usual = ancestors(request.directory).flat_map(|folder| names.map(|name| resolve(folder, name)));
-    let file = request.justfile.clone().or_else(|| usual.find_map(|path| surroundings.read(&path)))?;
-    let mut justfile = Justfile::read(file, request.directory, surroundings);
     let overrides = request.operands.iter().map_while(|operand| operand.split_once('='));
     let values: Vec<_> = overrides.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
     let mut operands = request.operands[values.len()..].to_vec();
-    if let Some(first) = operands.first().copied() {
-        operands.splice(..1, first.split("::"));
-    }
+    // As in `just ../build`, a recipe's name may start with the folder to look in.
+    let first = operands.first().copied().unwrap_or_default();
+    let (folder, first) = first.split_at(first.rfind('/').map_or(0, |slash| slash + 1));
+    operands.splice(..operands.len().min(1), first.split("::").filter(|name| !name.is_empty()));
+    let start = resolve(request.directory, folder);
+    let mut usual = ancestors(&start).flat_map(|folder| FILE_NAMES.map(|name| resolve(folder, name)));
+    let file = request.justfile.clone().or_else(|| usual.find_map(|path| surroundings.read(&path)))?;
+    let mut justfile = Justfile::read(file, request.directory, surroundings);
     for _ in 0..MAX_DEPTH {
         let Some(paths) = operands.first().and_then(|name| justfile.modules.get(*name)) else { break };
         let file = paths.iter().find_map(|path| surroundings.read(path))?;

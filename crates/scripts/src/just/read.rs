@@ -77,10 +77,10 @@ impl Justfile {
                     attributes.extend(line);
                     continue;
                 }
-                [name, ":=", ..] => _ = self.variables.insert(name.to_owned(), (at, line[2..].to_vec())),
+                [name, ":=", ..] => _ = self.variables.entry(name.to_owned()).or_insert((at, line[2..].to_vec())),
                 ["export", name, ":=", ..] => {
                     self.exported.push(name.to_owned());
-                    self.variables.insert(name.to_owned(), (at, line[3..].to_vec()));
+                    self.variables.entry(name.to_owned()).or_insert((at, line[3..].to_vec()));
                 }
                 ["alias", name, ":=", target] => _ = self.aliases.insert(name.to_owned(), target.to_owned()),
                 ["set", name, ":=", ..] | ["set", name] if name != ":" => {
@@ -92,10 +92,10 @@ impl Justfile {
                 }
                 ["import", ..] => imports.extend(text.map(|path| resolve(&folder, path))),
                 ["mod", "?", name, ..] | ["mod", name, ..] => {
-                    let base = text.unwrap_or(name);
-                    let paths =
-                        ["", ".just", "/mod.just", "/justfile"].map(|end| resolve(&folder, &[base, end].concat()));
-                    self.modules.insert(name.to_owned(), paths.to_vec());
+                    let base = resolve(&folder, text.unwrap_or(name));
+                    let inside = ["mod.just"].iter().chain(&super::FILE_NAMES).map(|file| resolve(&base, file));
+                    let paths = [base.clone(), format!("{base}.just")].into_iter().chain(inside);
+                    self.modules.insert(name.to_owned(), paths.collect());
                 }
                 _ => {}
             }

@@ -1,5 +1,8 @@
 //! Where each runner keeps its tasks, and what their keys mean.
 
+use super::templates::Tags;
+use Passed::{ToEach, ToLast, ToNone};
+
 /// What a text in a task is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Text {
@@ -8,42 +11,66 @@ pub(super) enum Text {
     Command,
     /// Another task, with its arguments.
     Task,
-    /// The same, but it is not given this task's arguments.
-    Dependency,
     TaskOrCommand,
     /// Shell text, or after `@` another task, PHP or the runner itself.
     ShellOrMarked,
+    /// The path of a script.
+    Path,
+}
+
+/// Which of the texts under a key get the task's arguments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Passed {
+    ToEach,
+    ToLast,
+    ToNone,
 }
 
 pub struct Runner {
     pub(super) files: &'static [&'static str],
-    /// The keys that lead to the tasks.
-    pub(super) table: &'static [&'static str],
+    /// The keys that lead to its part of `pyproject.toml`.
+    pub(super) section: &'static [&'static str],
+    /// The key of the tasks.
+    pub(super) table: &'static str,
     /// The keys that lead to the directory and the variables that all tasks have.
     pub(super) shared: &'static [&'static str],
-    /// A task that is only a text, and the items of one that is only a list.
-    pub(super) text: Text,
-    pub(super) list: Text,
+    /// The keys that lead to the files that it includes, and whether each of those has a name.
+    pub(super) includes: &'static [&'static str],
+    pub(super) has_namespaces: bool,
+    /// Each script in these is a task too.
+    pub(super) folders: &'static [&'static str],
+    /// A task that is only a text, and one that is only a list.
+    pub(super) text: (Text, Passed),
+    pub(super) list: (Text, Passed),
     /// In the order in which they run.
-    pub(super) keys: &'static [(&'static str, Text)],
-    /// A task's arguments stand where it has this, and else at the end of its commands.
+    pub(super) keys: &'static [(&'static str, Text, Passed)],
+    pub(super) tags: Tags,
+    /// Where a text has this, the arguments stand there and not at its end. In braces, it may hold `:default`.
     pub(super) placeholder: Option<&'static str>,
+    /// A task with this key declares its arguments, and takes them for itself.
+    pub(super) declares: Option<&'static str>,
     /// What the names of the tasks start with that run before and after one.
     pub(super) hooks: Option<[&'static str; 2]>,
-    /// The files further up are read too.
-    pub(super) merges: bool,
+    /// Tasks run where the runner was started, and not beside their file.
+    pub(super) stays: bool,
 }
 
 const USUAL: Runner = Runner {
     files: &[],
-    table: &["tasks"],
+    section: &[],
+    table: "tasks",
     shared: &[],
-    text: Text::Shell,
-    list: Text::Shell,
+    includes: &[],
+    has_namespaces: false,
+    folders: &[],
+    text: (Text::Shell, ToEach),
+    list: (Text::Shell, ToEach),
     keys: &[],
+    tags: &[],
     placeholder: None,
+    declares: None,
     hooks: None,
-    merges: false,
+    stays: false,
 };
 
 pub const TASK: Runner = Runner {
@@ -53,70 +80,102 @@ pub const TASK: Runner = Runner {
         "Taskfile.yaml",
         "taskfile.yaml",
         "Taskfile.dist.yml",
+        "taskfile.dist.yml",
         "Taskfile.dist.yaml",
+        "taskfile.dist.yaml",
     ],
+    includes: &["includes"],
+    has_namespaces: true,
+    text: (Text::Shell, ToNone),
+    list: (Text::Shell, ToNone),
     keys: &[
-        ("deps", Text::Dependency),
-        ("task", Text::Task),
-        ("cmd", Text::Shell),
-        ("cmds", Text::Shell),
-        ("defer", Text::Shell),
+        ("deps", Text::Task, ToNone),
+        ("preconditions", Text::Shell, ToNone),
+        ("status", Text::Shell, ToNone),
+        ("sh", Text::Shell, ToNone),
+        ("task", Text::Task, ToNone),
+        ("cmd", Text::Shell, ToNone),
+        ("cmds", Text::Shell, ToNone),
+        ("defer", Text::Shell, ToNone),
     ],
-    placeholder: Some("{{.CLI_ARGS}}"),
+    tags: &[["{{", "}}"]],
     ..USUAL
 };
 
 pub const COMPOSER: Runner = Runner {
     files: &["composer.json"],
-    table: &["scripts"],
-    text: Text::ShellOrMarked,
-    list: Text::ShellOrMarked,
+    table: "scripts",
+    text: (Text::ShellOrMarked, ToEach),
+    list: (Text::ShellOrMarked, ToEach),
     ..USUAL
 };
 
 pub const DENO: Runner = Runner {
     files: &["deno.json", "deno.jsonc"],
-    keys: &[("dependencies", Text::Dependency), ("command", Text::Shell)],
+    keys: &[("dependencies", Text::Task, ToNone), ("command", Text::Shell, ToEach)],
     ..USUAL
 };
 
 pub const MISE: Runner = Runner {
-    files: &["mise.local.toml", "mise.toml", ".mise.toml"],
-    keys: &[
-        ("depends", Text::Dependency),
-        ("task", Text::Task),
-        ("run", Text::Shell),
-        ("depends_post", Text::Dependency),
+    files: &[
+        "mise.local.toml",
+        ".mise.local.toml",
+        "mise.toml",
+        ".mise.toml",
+        "mise/config.toml",
+        ".mise/config.toml",
+        ".config/mise.toml",
+        ".config/mise/config.toml",
     ],
-    merges: true,
+    includes: &["task_config", "includes"],
+    folders: &["mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks"],
+    list: (Text::Shell, ToLast),
+    keys: &[
+        ("depends", Text::Task, ToNone),
+        ("task", Text::Task, ToEach),
+        ("tasks", Text::Task, ToNone),
+        ("file", Text::Path, ToEach),
+        ("run", Text::Shell, ToLast),
+        ("depends_post", Text::Task, ToNone),
+    ],
+    tags: &[["{{", "}}"], ["{%", "%}"]],
+    declares: Some("usage"),
     ..USUAL
 };
 
 pub const POE: Runner = Runner {
-    files: &["pyproject.toml"],
-    table: &["tool", "poe", "tasks"],
-    shared: &["tool", "poe"],
-    text: Text::Command,
-    list: Text::Task,
+    files: &["pyproject.toml", "poe_tasks.toml", "poe_tasks.yaml", "poe_tasks.json"],
+    section: &["tool", "poe"],
+    includes: &["include"],
+    text: (Text::Command, ToEach),
+    list: (Text::TaskOrCommand, ToNone),
     keys: &[
-        ("deps", Text::Dependency),
-        ("ref", Text::Task),
-        ("sequence", Text::Task),
-        ("cmd", Text::Command),
-        ("shell", Text::Shell),
+        ("deps", Text::Task, ToNone),
+        ("ref", Text::Task, ToEach),
+        ("sequence", Text::TaskOrCommand, ToNone),
+        ("parallel", Text::TaskOrCommand, ToNone),
+        ("control", Text::Command, ToNone),
+        ("switch", Text::Task, ToEach),
+        ("cmd", Text::Command, ToEach),
+        ("shell", Text::Shell, ToNone),
     ],
+    placeholder: Some("$POE_EXTRA_ARGS"),
+    declares: Some("args"),
     ..USUAL
 };
 
 pub const PDM: Runner = Runner {
     files: &["pyproject.toml"],
-    table: &["tool", "pdm", "scripts"],
-    shared: &["tool", "pdm", "scripts", "_"],
-    text: Text::Command,
-    list: Text::Command,
-    keys: &[("composite", Text::TaskOrCommand), ("cmd", Text::Command), ("shell", Text::Shell)],
+    section: &["tool", "pdm"],
+    table: "scripts",
+    shared: &["scripts", "_"],
+    text: (Text::Command, ToEach),
+    list: (Text::Command, ToEach),
+    keys: &[("composite", Text::TaskOrCommand, ToEach), ("cmd", Text::Command, ToEach), ("shell", Text::Shell, ToEach)],
+    placeholder: Some("{args}"),
     hooks: Some(["pre_", "post_"]),
     ..USUAL
 };
 
-pub const PIPENV: Runner = Runner { files: &["Pipfile"], table: &["scripts"], text: Text::Command, ..USUAL };
+pub const PIPENV: Runner =
+    Runner { files: &["Pipfile"], table: "scripts", text: (Text::Command, ToEach), stays: true, ..USUAL };

@@ -107,11 +107,17 @@ fn just_recipes() {
         script => /usr/bin/env python3: #!/usr/bin/env python3; print("staging")
         more => sh -cu more
         infra::down => sh -cu destroy @/app/infra
+        web/up => sh -cu serve @/app/web
+        web/ => sh -cu serve @/app/web
         "#,
         |line| {
             let operands: Vec<_> = line.split_whitespace().collect();
-            let files =
-                [("justfile", JUSTFILE), ("more.just", "more:\n  more\n"), ("infra/mod.just", "down:\n\tdestroy\n")];
+            let files = [
+                ("justfile", JUSTFILE),
+                ("more.just", "out := 'other'\nmore:\n  more\n"),
+                ("web/Justfile", "up:\n  serve\n"),
+                ("infra/mod.just", "down:\n\tdestroy\n"),
+            ];
             just::plan(
                 &just::Request { directory: "/app", operands: &operands, ..Default::default() },
                 &mut Listed(&files),

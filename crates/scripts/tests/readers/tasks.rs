@@ -1,11 +1,12 @@
 use super::{Listed, check};
 use steering_scripts::tasks::runners::{self, Runner};
 use steering_scripts::tasks::{self, Request};
-use steering_scripts::{Plan, UNKNOWN};
+use steering_scripts::{Action, Plan, UNKNOWN};
 
 fn plan(runner: &Runner, files: &[(&str, &str)], line: &str) -> Plan {
     let words: Vec<_> = line.split(' ').collect();
-    let request = Request { runner, directory: "/app/src", names: &words[..1], arguments: &words[1..] };
+    let (names, arguments) = words.split_at(1 + words.iter().filter(|word| word.contains('=')).count());
+    let request = Request { runner, directory: "/app/src", file: None, names, arguments };
     tasks::plan(&request, &mut Listed(files)).unwrap_or_default()
 }
 
@@ -33,10 +34,55 @@ tasks:
         push -f => sh: git push -f
         build -f => sh: go build
         clean => sh: rm -r ./* @/app/build
-        either =>",
+        either => sh: ?",
         |line| plan(&runners::TASK, &[("Taskfile.yml", text)], line),
     );
-    check("build =>", |line| plan(&runners::TASK, &[("Taskfile.yml", text), ("src/Taskfile.yml", "tasks: {}")], line));
+    let nearer = ("src/Taskfile.yml", "tasks: { build: make }");
+    check("build => sh: make @/app/src", |line| plan(&runners::TASK, &[("Taskfile.yml", text), nearer], line));
+}
+
+#[test]
+fn templates_are_filled_where_they_are_plain() {
+    let text = r#"vars: { OUT: 'dist/{{.KIND}}', KIND: web, NOW: { sh: date }, LOOP: '{{.LOOP}}' }
+tasks:
+  clean: rm -r {{ .OUT }} {{.NOW}} {{.LOOP}} {{.OUT | upper}}
+  all:
+    cmds: [{ task: clean, vars: { KIND: a } }, { task: clean, vars: { KIND: b } }]
+  own:
+    vars: { KIND: '{{.KIND | default "none"}}', TO: '{{.TO | default "origin"}}' }
+    dir: '{{.ROOT_DIR}}/db'
+    cmd: echo {{.KIND}} {{.TO}}
+  push: git push {{if .A}}{{if .B}}-v{{end}}-q{{else}}-u{{end}} {{/* why */}}{{- .CLI_ARGS }}
+  ship: { deps: [push] }
+"#;
+    check(
+        "clean => sh: rm -r dist/web ? ? ?
+        clean KIND=api => sh: rm -r dist/api ? ? ?
+        all => sh: rm -r dist/a ? ? ? | sh: rm -r dist/b ? ? ?
+        own => sh: echo web origin @/app/db
+        ship -f => sh: git push ? -f",
+        |line| plan(&runners::TASK, &[("Taskfile.yml", text)], line),
+    );
+    check("a => sh: echo '{{end}}' '{%'", |line| {
+        plan(&runners::DENO, &[("deno.json", r#"{ "tasks": { "a": "echo '{{end}}' '{%'" } }"#)], line)
+    });
+}
+
+#[test]
+fn included_taskfiles_have_their_own_names_and_variables() {
+    let root = "vars: { A: top, B: top }
+includes: { db: { taskfile: ./db, dir: ./db }, ci: ci.yml, flat: { taskfile: ci.yml, flatten: true }, gone: no.yml }
+tasks: { log: echo top, 'start:*': serve }";
+    let db = "vars: { B: db }\ntasks: { log: 'echo {{.A}} {{.B}}', reset: { deps: [log, ':log'] } }";
+    let files = &[("Taskfile.yml", root), ("db/Taskfile.yaml", db), ("ci.yml", "tasks: { lint: check }")];
+    check(
+        "db:reset => sh: echo top db @/app/db | sh: echo top
+        ci:lint => sh: check
+        lint => sh: check
+        start:api => sh: serve
+        reset =>",
+        |line| plan(&runners::TASK, files, line),
+    );
 }
 
 #[test]
@@ -63,14 +109,28 @@ fn mise_reads_the_files_above_too() {
     });
 }
 
+#[test]
+fn mise_has_patterns_scripts_and_several_calls() {
+    let text = "[tasks]\n'test:a' = ['a', 'b']\n'test:c' = { run = 'c', usage = 'flag -x' }\nown = { file = 'own.sh' }";
+    let near = ("src/.config/mise.toml", "tasks.all.depends = ['test:*']");
+    let files = &[("mise.toml", text), near, (".mise/tasks/db/reset.sh", "")];
+    check(
+        "all => sh: a | sh: b | sh: c
+        test:a -x ::: test:c -x ::: own -y => sh: a | sh: b -x | sh: c | sh: /app/own.sh -y
+        db:reset -x => sh: /app/.mise/tasks/db/reset.sh -x",
+        |line| plan(&runners::MISE, files, line),
+    );
+}
+
 const PYPROJECT: &str = r#"[tool.poe]
 env = { OUT = "build" }
 [tool.poe.tasks]
 lint = """
-git clean -fdx
+git clean -fdx # Ignored files too.
   # Only these.
   build"""
-all = ["lint -n", { cmd = "rm -r ./*", cwd = "build" }, "missing"]
+all = ["lint -n", { cmd = "rm -r ./*", cwd = "build" }]
+own = { shell = "a $POE_EXTRA_ARGS; b", interpreter = "bash" }
 other = { shell = "reboot = False", interpreter = "python" }
 wipe = "rm -r $OUT/x ${given}/y $HOME"
 [tool.pdm.scripts]
@@ -78,15 +138,20 @@ _ = { working_dir = "api" }
 pre_words = "first"
 words = { cmd = ["echo", "a b"] }
 all = { composite = ["words", "pytest -x"] }
+test = { shell = "pytest {args:tests} && report" }
 "#;
 
 #[test]
 fn poe_and_pdm() {
     let files = &[("pyproject.toml", PYPROJECT)];
-    check("all => sh: git clean -fdx   build -n | sh: rm -r ./* @/app/build\nother =>\nwords =>", |line| {
-        plan(&runners::POE, files, line)
-    });
+    check(
+        "all => sh: git clean -fdx   build -n | sh: rm -r ./* @/app/build\nother =>\nwords =>\nown -x => sh: a -x; b",
+        |line| plan(&runners::POE, files, line),
+    );
     check("all => sh: first @/app/api | sh: echo 'a b' @/app/api | sh: pytest -x @/app/api", |line| {
+        plan(&runners::PDM, files, line)
+    });
+    check("test => sh: pytest tests && report @/app/api\ntest a => sh: pytest a && report @/app/api", |line| {
         plan(&runners::PDM, files, line)
     });
     let variables = plan(&runners::POE, files, "wipe").steps.remove(0).variables;
@@ -102,6 +167,15 @@ fn a_new_dependency_leaves_the_tasks_as_they_were() {
 }
 
 #[test]
+fn variables_that_multiply_are_filled_within_a_limit() {
+    let variables: String =
+        (0..15).map(|at| format!("  v{at}: '{}'\n", format!("{{{{.v{}}}}}", at + 1).repeat(20))).collect();
+    let text = format!("tasks: {{ t0: 'echo {{{{.v0}}}}' }}\nvars:\n{variables}  v15: x");
+    let steps = plan(&runners::TASK, &[("Taskfile.yml", &text)], "t0").steps;
+    assert!(matches!(&steps[0].action, Action::Shell(text) if text.len() < 1 << 20 && text.ends_with(UNKNOWN)));
+}
+
+#[test]
 fn broken_deep_and_explosive_files_are_cut_short() {
     let chain: String = (0..5000).map(|at| format!("t{at} = {{ depends = ['t{}'] }}\n", at + 1)).collect();
     let doubling: String = (1..60).map(|at| format!("a{at}: &a{at} [*a{0}, *a{0}]\n", at - 1)).collect();
@@ -113,6 +187,8 @@ fn broken_deep_and_explosive_files_are_cut_short() {
         (&runners::MISE, "mise.toml", format!("{} = 1", vec!["tasks"; 100_000].join("."))),
         (&runners::DENO, "deno.json", deep.clone()),
         (&runners::TASK, "Taskfile.yml", deep.clone()),
+        (&runners::TASK, "Taskfile.yml", "includes: { a: Taskfile.yml, b: Taskfile.yml }".to_owned()),
+        (&runners::TASK, "Taskfile.yml", "tasks: { t0: { cmds: [{ task: t0, vars: { A: a } }] } }".to_owned()),
         (&runners::TASK, "Taskfile.yml", "- ".repeat(100_000)),
         (&runners::TASK, "Taskfile.yml", format!("a0: &a0 x\n{doubling}")),
     ] {

@@ -261,10 +261,11 @@ fn tasks<'r, 'a: 'r>(reader: &mut Reader<'_, 'a, '_>, request: &Request<'r, 'a>,
         }
         ScriptReader::Task => {
             let (before, after) = request.own.around_separator();
-            let goals: Vec<_> = before.iter().map(|arg| arg.text).filter(|word| !word.contains('=')).collect();
-            let arguments: Vec<_> = after.into_iter().flatten().map(|arg| arg.text).collect();
-            let names = if goals.is_empty() { &["default"] } else { &goals[..] };
-            tasks::plan(&tasks::Request { runner: &runners::TASK, directory, names, arguments: &arguments }, reader)
+            let default = before.iter().all(|arg| arg.text.contains('=')).then_some("default");
+            let names = &before.iter().map(|arg| arg.text).chain(default).collect::<Vec<_>>();
+            let arguments = &after.into_iter().flatten().map(|arg| arg.text).collect::<Vec<_>>();
+            let file = given_files()?.pop();
+            tasks::plan(&tasks::Request { runner: &runners::TASK, directory, file, names, arguments }, reader)
         }
         ScriptReader::Parallel => {
             let marker =
@@ -287,10 +288,10 @@ fn tasks<'r, 'a: 'r>(reader: &mut Reader<'_, 'a, '_>, request: &Request<'r, 'a>,
             plan.steps[0].is_required = true;
             Some(plan)
         }
-        other => tasks::plan(
-            &tasks::Request { runner: runner_of(other)?, directory, names: &names, arguments: &request.passed },
-            reader,
-        ),
+        other => {
+            let (runner, file) = (runner_of(other)?, given_files()?.pop());
+            tasks::plan(&tasks::Request { runner, directory, file, names: &names, arguments: &request.passed }, reader)
+        }
     }
 }
 

@@ -1,0 +1,91 @@
+//! The `{{…}}` in a task. Plain variables are filled in, and all else is unknown.
+
+use crate::plan::UNKNOWN;
+use serde_json::Value;
+
+/// Of variables that name variables.
+const MAX_DEPTH: usize = 16;
+/// In bytes, of all that one text's variables hold.
+const MAX_FILLED: usize = 256 << 10;
+
+/// The marks around each kind of tag.
+pub(super) type Tags = &'static [[&'static str; 2]];
+
+pub(super) struct Templates<'t> {
+    pub tags: Tags,
+    /// What the runner itself defines.
+    pub built_in: &'t [(&'t str, &'t str)],
+    /// Tables of variables. The last that has a name counts.
+    pub tables: &'t [&'t Value],
+    /// The variables that are being filled. Inside one of them, its name means that of an earlier table.
+    pub active: Vec<&'t Value>,
+    pub filled: usize,
+}
+
+impl Templates<'_> {
+    /// The text before the first tag, what is inside that, and what follows.
+    fn split<'s>(&self, text: &'s str) -> Option<(&'s str, &'s str, &'s str)> {
+        text.match_indices('{').find_map(|(at, _)| {
+            let (rest, close) =
+                self.tags.iter().find_map(|[open, close]| Some((text[at..].strip_prefix(open)?, close)))?;
+            let (inside, after) = rest.split_once(close).unwrap_or(("", rest));
+            Some((&text[..at], inside.trim_matches(|char: char| char == '-' || char.is_whitespace()), after))
+        })
+    }
+
+    /// A condition or a loop is one unknown piece, with all that is inside it.
+    pub fn fill(&mut self, mut text: &str) -> String {
+        let (mut all, mut open_blocks) = (String::new(), 0_usize);
+        while let Some((before, inside, after)) = self.split(text) {
+            self.filled += text.len() / 16;
+            if self.filled > MAX_FILLED {
+                return all + UNKNOWN;
+            }
+            let is_outside = open_blocks == 0;
+            let value = match inside.split_whitespace().next().unwrap_or_default() {
+                "if" | "range" | "with" | "for" => {
+                    open_blocks += 1;
+                    None
+                }
+                "end" | "endif" | "endfor" => {
+                    open_blocks = open_blocks.saturating_sub(1);
+                    None
+                }
+                word if word.starts_with("/*") => Some(String::new()),
+                _ => is_outside.then(|| self.value(inside)).flatten(),
+            };
+            if is_outside {
+                all.extend([before, value.as_deref().unwrap_or(UNKNOWN)]);
+            }
+            text = after;
+        }
+        all + text
+    }
+
+    /// Of `.NAME`, `vars.name` or `.NAME | default "text"`.
+    fn value(&mut self, expression: &str) -> Option<String> {
+        let (name, default) = match expression.split_once('|') {
+            Some((name, filter)) => {
+                let text = filter.trim().strip_prefix("default \"")?.strip_suffix('"')?;
+                (name.trim_end(), Some(Some(text).filter(|text| !text.contains('"'))?))
+            }
+            None => (expression, None),
+        };
+        let name = name.strip_prefix("vars.").or(name.strip_prefix('.')).unwrap_or(name);
+        let mut defined = self.tables.iter().rev().filter_map(|table| table.get(name));
+        let defined = defined.find(|value| !self.active.iter().any(|active| std::ptr::eq(*active, *value)));
+        let value = match (self.built_in.iter().find(|(own, _)| *own == name), defined) {
+            (Some((_, text)), _) => (*text).to_owned(),
+            (None, Some(value)) => {
+                let text = value.as_str().filter(|_| self.active.len() < MAX_DEPTH)?;
+                self.active.push(value);
+                let filled = self.fill(text);
+                self.active.pop();
+                filled
+            }
+            (None, None) => default?.to_owned(),
+        };
+        self.filled += 16 + value.len();
+        Some(default.filter(|_| value.is_empty()).map_or(value, str::to_owned))
+    }
+}
