@@ -45,7 +45,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         3 => Some(powershell::plan(&file, invocation, world)),
         4 => {
             let runner = [&TASK, &COMPOSER, &DENO, &MISE, &POE, &PDM, &PIPENV, &TASK][usize::from(reader / 32)];
-            tasks::plan(&tasks::Request { runner, directory, file: None, names: &["a", "b", "a=b"], arguments: operands }, world)
+            tasks::plan(
+                &tasks::Request { runner, directory, file: None, names: &["a", "b", "a=b"], arguments: operands },
+                world,
+            )
         }
         5 => make::plan(&make::Request { directory, operands, ..Default::default() }, world),
         6 => just::plan(&just::Request { directory, operands, ..Default::default() }, world),

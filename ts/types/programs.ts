@@ -267,6 +267,6 @@ export interface CliDescriptor {
   input?: Input;
   /** Short for an effect: the operands are files that the program reads or writes. */
   operands?: "read" | "write";
-  /** By names joined with `|`. */
+  /** A key joins the spellings of one subcommand with `|`, and several subcommands with spaces. */
   subcommands?: Record<string, CliDescriptor>;
 }

@@ -52,30 +52,35 @@ pub(crate) fn destroyed_disk(effect: &Effect) -> Option<Effect> {
 impl Invocation<'_, '_> {
     pub(crate) fn resource(&self, spec: &EffectSpec, kind: &str) -> Resource {
         let names: Vec<_> = self.targets(spec).iter().map(|name| self.reader.show(name.text)).collect();
-        let within = self.holder(&spec.within).map(|holder| self.reader.show(&holder));
+        let holder =
+            self.holder(&spec.within).or_else(|| spec.within.has_variable().then(|| self.loaded_environment())?);
+        let within = holder.map(|holder| self.reader.show(&holder));
         Resource { kind: kind.to_owned(), name: names.join(" "), within }
     }
 
     /// The database or environment that the command works in.
     fn holder(&self, within: &Selectors) -> Option<String> {
-        let named = within.first(self.arguments, |name| {
+        within.first(self.arguments, |name| {
             let values = self.reader.walk.environment(self.command?.1, name);
             match values[..] {
                 [Variable::Inherited | Variable::Unset] => None,
                 [Variable::Text(text)] => Some(text.to_owned()),
                 _ => Some(format!("${name}")),
             }
-        });
-        named.or_else(|| within.has_variable().then(|| self.loaded_environment())?)
+        })
     }
 
     /// What the nearest wrapper takes the command's variables from, as in `dotenv -e .env.test -- …`.
     fn loaded_environment(&self) -> Option<String> {
-        self.wrappers().find_map(|outer| {
-            let arguments = Arguments::new(self.reader.programs.get(outer.program), outer.arguments());
-            let mut own = arguments.flags.iter().filter(|flag| flag.role() == Some(Role::Environment));
-            Some(own.next()?.value?.text.to_owned())
-        })
+        let realm = self.command?.1.realm;
+        let mut readings = (self.wrappers().take_while(|outer| outer.realm == realm))
+            .map(|outer| Arguments::new(self.reader.programs.get(outer.program), outer.arguments()));
+        let loader = readings.find(|arguments| arguments.has_role(Role::Environment))?;
+        // A second value may be another file, or a variable that comes before the file's.
+        match loader.flags.iter().filter_map(|flag| flag.value).collect::<Vec<_>>()[..] {
+            [only] => Some(only.text.to_owned()),
+            _ => None,
+        }
     }
 
     /// What the statements that a client is given would destroy.

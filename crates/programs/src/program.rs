@@ -95,7 +95,9 @@ impl Program {
     }
 
     pub(crate) fn extend(&mut self, descriptor: &Descriptor) {
-        descriptor.like.as_deref().and_then(built_in).into_iter().for_each(|like| self.clone_from(like));
+        if let Some(like) = descriptor.like.as_deref().and_then(built_in) {
+            self.clone_from(like);
+        }
         self.extend_options(descriptor);
         self.extend_effects(descriptor);
         let Grammar { exhaustive, abbreviations, single_dash, scoped_options, .. } = self.grammar;
@@ -115,7 +117,7 @@ impl Program {
         self.is_entry_script = descriptor.entry_script.unwrap_or(self.is_entry_script);
         self.first_operand = descriptor.first_operand.clone().or(self.first_operand.take());
         for (key, inner) in &descriptor.subcommands {
-            self.subcommand_to_extend(key).extend(inner);
+            key.split_whitespace().for_each(|spellings| self.subcommand_to_extend(spellings).extend(inner));
         }
         self.can = self.abilities();
     }

@@ -64,6 +64,12 @@ impl<A> Flag<'_, '_, A> {
     }
 }
 
+/// Most programs read `-o=yaml` as `-o yaml`. The others are given such an `=` as a separator, as in `-d=` or `-F'=>'`.
+fn is_assigned(rest: &str) -> bool {
+    let starts_value = |first: char| first.is_alphanumeric() || first == HOLE || "./-~_".contains(first);
+    rest.strip_prefix('=').is_some_and(|value| value.starts_with(starts_value))
+}
+
 pub enum Token<'p, 'a, A> {
     Flag(Flag<'p, 'a, A>),
     /// Every spelling of a subcommand that the spec lists.
@@ -187,8 +193,7 @@ impl<'p, 'a, A: Argument<'a>> Scanner<'p, 'a, A> {
         self.bundle = (goes_on && !rest.is_empty()).then_some(Bundle { letters: rest, ..bundle });
         let value = match takes {
             Takes::Value if rest.is_empty() || values_follow => self.take_value(),
-            // Most programs read `-o=yaml` as `-o yaml`. With the others, few values start with `=` and go on.
-            Takes::Value if rest.len() > 1 && rest.starts_with('=') => Some(arg.with_text(&rest[1..])),
+            Takes::Value if is_assigned(rest) => Some(arg.with_text(&rest[1..])),
             Takes::Value | Takes::AttachedValue if !rest.is_empty() => Some(arg.with_text(rest)),
             _ => None,
         };

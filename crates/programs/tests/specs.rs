@@ -55,6 +55,13 @@ fn flags_are_found_under_every_spelling() {
 }
 
 #[test]
+fn subcommands_that_share_a_spec_are_told_apart() {
+    let spec = json!({ "subcommands": { "rm|remove prune": { "options": "-f|--force" } } });
+    assert!(has(&spec, "tool remove", "rm", None) && has(&spec, "tool prune -f", "prune", Some("--force")));
+    assert!(!has(&spec, "tool prune", "rm", None) && !has(&spec, "tool rm", "prune", None));
+}
+
+#[test]
 fn a_malformed_spec_names_its_fault() {
     for (spec, cause) in [
         (json!({ "option": "-x" }), "unknown field `option`"),

@@ -77,10 +77,10 @@ impl Justfile {
                     attributes.extend(line);
                     continue;
                 }
-                [name, ":=", ..] => _ = self.variables.entry(name.to_owned()).or_insert((at, line[2..].to_vec())),
+                [name, ":=", ..] => self.assign(name, at, &line[2..]),
                 ["export", name, ":=", ..] => {
                     self.exported.push(name.to_owned());
-                    self.variables.entry(name.to_owned()).or_insert((at, line[3..].to_vec()));
+                    self.assign(name, at, &line[3..]);
                 }
                 ["alias", name, ":=", target] => _ = self.aliases.insert(name.to_owned(), target.to_owned()),
                 ["set", name, ":=", ..] | ["set", name] if name != ":" => {
@@ -102,6 +102,13 @@ impl Justfile {
             attributes = Vec::new();
         }
         imports
+    }
+
+    /// Within a file the last value counts, and an imported file's gives way.
+    fn assign(&mut self, name: &str, at: Location, value: &[Token]) {
+        if self.variables.get(name).is_none_or(|(earlier, _)| earlier.file == at.file) {
+            self.variables.insert(name.to_owned(), (at, value.to_vec()));
+        }
     }
 
     fn add_recipe(&mut self, line: &[Token], mut recipe: Recipe) {

@@ -2,11 +2,10 @@
 
 use super::runners::{Passed, Text};
 use super::templates::Templates;
-use super::{Site, Tasks, spelled};
+use super::{DIRECTORY_KEYS, Site, Tasks, spelled};
 use crate::paths::resolve;
 use crate::plan::{Action, Location, Step, UNKNOWN, quoted, split_words};
-
-const DIRECTORY_KEYS: [&str; 3] = ["dir", "cwd", "working_dir"];
+use serde_json::Value;
 
 /// A command that is spread over lines, without their comments.
 fn on_one_line(text: &str) -> String {
@@ -73,11 +72,23 @@ impl Tasks<'_> {
             ("USER_WORKING_DIR", start),
             ("cwd", start),
         ];
-        let tables = &[&[&root.settings["vars"], &own.settings["vars"]], &self.variables[..]].concat();
+        let outer = [&root.settings["vars"], &own.settings["vars"], self.given, site.variables].into_iter();
+        let tables = &outer.chain(site.scopes[1..].iter().map(|scope| &scope["vars"])).collect::<Vec<_>>();
         let mut templates = Templates { tags: self.runner.tags, built_in, tables, active: Vec::new(), filled: 0 };
         let text = templates.fill(text);
         self.work += templates.filled + arguments.len() + text.len();
         text
+    }
+
+    /// A task keeps its own variables to itself, and gives another only those that stand beside its name.
+    pub(super) fn variables_of_call(&mut self, site: Site) -> Value {
+        let call = site.scopes.last().filter(|scope| scope["task"].is_string());
+        let Some(given) = call.and_then(|call| call["vars"].as_object()) else { return Value::Null };
+        let filled = given.iter().map(|(name, value)| {
+            let text = value.as_str().filter(|_| self.spend(name.len()));
+            (name.clone(), text.map(|text| self.filled(text, site)))
+        });
+        Value::from_iter(filled)
     }
 
     fn directory(&mut self, site: Site) -> String {

@@ -15,14 +15,15 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 use sheets::Sheets;
 
+const DIRECTORY_KEYS: [&str; 3] = ["dir", "cwd", "working_dir"];
 const ALIAS_KEYS: [&str; 2] = ["aliases", "alias"];
 const SHELLS: [&str; 4] = ["posix", "sh", "bash", "zsh"];
 /// Of tasks that run tasks.
 const MAX_DEPTH: usize = 48;
-/// In bytes. Each command counts as one pass over its file.
+/// In bytes. Each look for a task or a line counts as one pass over the file.
 const MAX_WORK: usize = 8 << 20;
-/// Of looking at one task's name.
-const NAME_WORK: usize = 32;
+/// Of looking at one part of a task.
+const NODE_WORK: usize = 32;
 
 #[derive(Clone)]
 pub struct Request<'r> {
@@ -41,10 +42,10 @@ struct Tasks<'t> {
     runner: &'t Runner,
     surroundings: &'t mut dyn Surroundings,
     sheets: &'t Sheets,
-    /// The variables of the command line, and then those of the tasks and calls that are running.
-    variables: Vec<&'t Value>,
-    /// Each task with its arguments and its variables.
-    started: FxHashSet<(*const Value, String, Vec<*const Value>)>,
+    /// The variables of the command line.
+    given: &'t Value,
+    /// Each task with its arguments and the variables of its call.
+    started: FxHashSet<(*const Value, String)>,
     depth: usize,
     work: usize,
     plan: Plan,
@@ -56,6 +57,8 @@ struct Site<'s, 't> {
     sheet: usize,
     /// The tables around it, outermost first. Each may give it a directory and variables.
     scopes: &'s [&'t Value],
+    /// What the task that called this one has given it.
+    variables: &'s Value,
     kind: Text,
     passed: Passed,
     /// Each is quoted, and has a space before it.
@@ -66,16 +69,16 @@ struct Site<'s, 't> {
 pub fn plan(request: &Request, surroundings: &mut dyn Surroundings) -> Option<Plan> {
     let sheets = &Sheets::read(request, surroundings);
     let given = request.names.iter().filter_map(|word| word.split_once('='));
-    let given = Value::Object(given.map(|(name, text)| (name.to_owned(), text.into())).collect());
+    let given = &Value::Object(given.map(|(name, text)| (name.to_owned(), text.into())).collect());
     let (started, depth, work) = Default::default();
     let plan = Plan { is_cut_short: sheets.is_cut_short, ..Plan::default() };
-    let (runner, variables) = (request.runner, vec![&given]);
-    let mut tasks = Tasks { request, runner, surroundings, sheets, variables, started, depth, work, plan };
+    let runner = request.runner;
+    let mut tasks = Tasks { request, runner, surroundings, sheets, given, started, depth, work, plan };
     let mut parts = request.arguments.split(|word| *word == ":::");
     let arguments = parts.next().unwrap_or_default();
     let named = request.names.iter().filter(|word| !word.contains('=')).map(|name| (name, arguments));
     let calls = named.chain(parts.filter_map(<[_]>::split_first));
-    let found = calls.filter(|(name, arguments)| tasks.run("", name, &spelled(arguments))).count();
+    let found = calls.filter(|(name, arguments)| tasks.run(name, &spelled(arguments), &Value::Null)).count();
     (found > 0 || sheets.is_cut_short).then_some(tasks.plan)
 }
 
@@ -103,8 +106,10 @@ impl<'t> Tasks<'t> {
     fn find(&mut self, name: &str) -> Vec<(usize, &'t str, &'t Value)> {
         let mut fitting = Vec::new();
         for (at, sheet) in self.sheets.all.iter().enumerate() {
-            let Some(name) = name.strip_prefix(&sheet.namespace) else { continue };
-            let all = self.sheets.tasks(self.runner, at).filter(|all| self.spend(all.len() * (NAME_WORK + name.len())));
+            let default = || (sheet.namespace.strip_suffix(':') == Some(name)).then_some("default");
+            let Some(name) = name.strip_prefix(&sheet.namespace).or_else(default) else { continue };
+            let all = self.sheets.tasks(self.runner, at);
+            let all = all.filter(|all| self.spend(sheet.file.text.len() + all.len() * name.len()));
             for (own, task) in all.into_iter().flatten() {
                 if own == name || ALIAS_KEYS.iter().flat_map(|key| items(&task[key])).any(|alias| alias == name) {
                     return vec![(at, own, task)];
@@ -115,16 +120,15 @@ impl<'t> Tasks<'t> {
         fitting
     }
 
-    /// Whether there is such a task. `namespace` is that of the task which names it.
-    fn run(&mut self, namespace: &str, name: &str, arguments: &str) -> bool {
-        let name = name.strip_prefix(':').map_or_else(|| [namespace, name].concat(), str::to_owned);
-        if !self.spend(NAME_WORK + name.len() + arguments.len()) {
+    /// Whether there is such a task.
+    fn run(&mut self, name: &str, arguments: &str, variables: &Value) -> bool {
+        let call = format!("{variables}{arguments}");
+        if !self.spend(NODE_WORK + name.len() + call.len()) {
             return false;
         }
-        let found = self.find(&name);
+        let found = self.find(name);
         for &(sheet, name, task) in &found {
-            let variables = self.variables.iter().map(|table| *table as _).collect();
-            if !self.spend(arguments.len()) || !self.started.insert((task, arguments.to_owned(), variables)) {
+            if !self.spend(call.len()) || !self.started.insert((task, call.clone())) {
                 continue;
             }
             let hooks = self.runner.hooks.map(|starts| starts.map(|start| format!("{start}{name}")));
@@ -132,12 +136,12 @@ impl<'t> Tasks<'t> {
             let arguments = if self.runner.declares.is_some_and(|key| !task[key].is_null()) { "" } else { arguments };
             let scopes = &[below(&self.sheets.all[sheet].settings, self.runner.shared)];
             self.depth += 1;
-            hooks.iter().for_each(|[before, _]| _ = self.run("", before, ""));
-            self.follow(task, Site { sheet, scopes, kind, passed, arguments });
-            hooks.iter().for_each(|[_, after]| _ = self.run("", after, ""));
+            hooks.iter().for_each(|[before, _]| _ = self.run(before, "", &Value::Null));
+            self.follow(task, Site { sheet, scopes, variables, kind, passed, arguments });
+            hooks.iter().for_each(|[_, after]| _ = self.run(after, "", &Value::Null));
             self.depth -= 1;
         }
-        !found.is_empty() || self.run_file(&name, arguments)
+        !found.is_empty() || self.run_file(name, arguments)
     }
 
     /// A task that is a script in one of the runner's folders. `db:reset` may be `db/reset.sh`.
@@ -146,7 +150,7 @@ impl<'t> Tasks<'t> {
             name.rsplit_once(':').map_or((String::new(), name), |(inner, name)| (inner.replace(':', "/"), name));
         for root in ancestors(self.request.directory) {
             for folder in self.runner.folders.iter().map(|folder| resolve(root, &format!("{folder}/{inner}"))) {
-                let is_it = |file: &String| file.split('.').next() == Some(name);
+                let is_it = |file: &String| file.split('.').next() == Some(name) && !file.ends_with(".md");
                 if let Some(file) = self.surroundings.list(&folder).into_iter().find(is_it) {
                     self.plan.push(Step::new(Action::Shell(quoted(&resolve(&folder, &file)) + arguments), None, root));
                     return true;
@@ -158,6 +162,8 @@ impl<'t> Tasks<'t> {
 
     fn follow(&mut self, part: &'t Value, site: Site<'_, 't>) {
         match part {
+            Value::Null => {}
+            _ if !self.spend(NODE_WORK) => {}
             Value::String(text) => self.take(text, site),
             Value::Array(words) if site.kind == Text::Command => {
                 let words: Vec<_> = words.iter().filter_map(Value::as_str).map(quoted).collect();
@@ -171,12 +177,10 @@ impl<'t> Tasks<'t> {
             }
             // Text for another interpreter is not shell text.
             Value::Object(keys) if keys.get("interpreter").is_none_or(|own| SHELLS.iter().any(|it| own == it)) => {
-                let (scopes, outer) = (&[site.scopes, &[part]].concat(), self.variables.len());
-                self.variables.extend(keys.get("vars"));
+                let scopes = &[site.scopes, &[part]].concat();
                 for &(key, kind, passed) in self.runner.keys {
                     self.follow(&part[key], Site { scopes, kind, passed, ..site });
                 }
-                self.variables.truncate(outer);
             }
             _ => {}
         }
@@ -187,9 +191,14 @@ impl<'t> Tasks<'t> {
         let text = marked.unwrap_or(text);
         let (name, own) = text.split_at(text.find(' ').unwrap_or(text.len()));
         let may_be_task = marked.is_some() || matches!(site.kind, Text::Task | Text::TaskOrCommand);
-        let namespace = &self.sheets.all[site.sheet].namespace;
-        let passed = if site.passed == Passed::ToNone { "" } else { site.arguments };
-        if !(may_be_task && self.run(namespace, name, &[own, passed].concat())) && site.kind != Text::Task {
+        let is_task = may_be_task && {
+            let namespace = &self.sheets.all[site.sheet].namespace;
+            let name = name.strip_prefix(':').map_or_else(|| [namespace, name].concat(), str::to_owned);
+            let passed = if site.passed == Passed::ToNone { "" } else { site.arguments };
+            let variables = self.variables_of_call(site);
+            self.run(&name, &[own, passed].concat(), &variables)
+        };
+        if !is_task && site.kind != Text::Task {
             self.start(text, site);
         }
     }

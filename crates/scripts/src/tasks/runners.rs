@@ -28,6 +28,8 @@ pub(super) enum Passed {
 
 pub struct Runner {
     pub(super) files: &'static [&'static str],
+    /// Every one of those files counts, also further up, and not only the nearest.
+    pub(super) merges: bool,
     /// The keys that lead to its part of `pyproject.toml`.
     pub(super) section: &'static [&'static str],
     /// The key of the tasks.
@@ -57,6 +59,7 @@ pub struct Runner {
 
 const USUAL: Runner = Runner {
     files: &[],
+    merges: false,
     section: &[],
     table: "tasks",
     shared: &[],
@@ -112,6 +115,7 @@ pub const COMPOSER: Runner = Runner {
 
 pub const DENO: Runner = Runner {
     files: &["deno.json", "deno.jsonc"],
+    merges: true,
     keys: &[("dependencies", Text::Task, ToNone), ("command", Text::Shell, ToEach)],
     ..USUAL
 };
@@ -127,6 +131,7 @@ pub const MISE: Runner = Runner {
         ".config/mise.toml",
         ".config/mise/config.toml",
     ],
+    merges: true,
     includes: &["task_config", "includes"],
     folders: &["mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks"],
     list: (Text::Shell, ToLast),
@@ -145,6 +150,7 @@ pub const MISE: Runner = Runner {
 
 pub const POE: Runner = Runner {
     files: &["pyproject.toml", "poe_tasks.toml", "poe_tasks.yaml", "poe_tasks.json"],
+    merges: true,
     section: &["tool", "poe"],
     includes: &["include"],
     text: (Text::Command, ToEach),

@@ -1,12 +1,14 @@
 //! The files that hold a runner's tasks: those in the directory and above it, and those that they include.
 
 use super::runners::Runner;
-use super::{Request, below, document, items};
+use super::{DIRECTORY_KEYS, Request, below, document, items};
 use crate::paths::{ancestors, parent, resolve};
 use crate::plan::{File, Surroundings};
 use serde_json::{Map, Value};
 
 const MAX_SHEETS: usize = 32;
+/// Of all sheets together. A parsed file can take a hundred times its size.
+const MAX_BYTES: usize = 1 << 20;
 
 pub(super) struct Sheet {
     pub file: File,
@@ -30,7 +32,7 @@ pub(super) struct Sheets {
 fn settings(runner: &Runner, path: &str, text: &str) -> Option<Value> {
     let document = document::parse(path, text)?;
     let section = below(&document, runner.section);
-    Some(if section.is_null() { &document } else { section }.clone())
+    Some(if runner.section.is_empty() || section.is_null() { document } else { section.clone() })
 }
 
 /// Whether two versions of a file have the same tasks. Most such files list the project's dependencies too.
@@ -50,11 +52,13 @@ impl Sheets {
             add(file.clone(), file.path.as_deref().map_or(request.directory.to_owned(), parent), surroundings);
             return sheets;
         }
-        for folder in ancestors(request.directory) {
-            for name in runner.files {
-                if let Some(file) = surroundings.read(&resolve(folder, name)) {
-                    add(file, folder.to_owned(), surroundings);
-                }
+        for (folder, name) in
+            ancestors(request.directory).flat_map(|it| runner.files.iter().map(move |name| (it, name)))
+        {
+            let Some(file) = surroundings.read(&resolve(folder, name)) else { continue };
+            add(file, folder.to_owned(), surroundings);
+            if !runner.merges {
+                break;
             }
         }
         sheets
@@ -70,8 +74,9 @@ impl Sheets {
         surroundings: &mut dyn Surroundings,
     ) {
         let path = file.path.clone().unwrap_or_else(|| runner.files[0].into());
-        let Some(settings) = (self.all.len() < MAX_SHEETS).then(|| settings(runner, &path, &file.text)).flatten()
-        else {
+        let bytes: usize = self.all.iter().map(|sheet| sheet.file.text.len()).sum();
+        let has_room = self.all.len() < MAX_SHEETS && bytes + file.text.len() <= MAX_BYTES;
+        let Some(settings) = has_room.then(|| settings(runner, &path, &file.text)).flatten() else {
             self.is_cut_short = true;
             return;
         };
@@ -87,7 +92,7 @@ impl Sheets {
             let Some(path) = written.filter(|_| !self.is_cut_short).map(|path| resolve(&base, path)) else { continue };
             let mut paths = [path.clone()].into_iter().chain(runner.files.iter().map(|name| resolve(&path, name)));
             let Some(file) = paths.find_map(|path| surroundings.read(&path)) else { continue };
-            let own = ["dir", "cwd"].iter().find_map(|key| include[key].as_str());
+            let own = DIRECTORY_KEYS.iter().find_map(|key| include[key].as_str());
             let is_flat = name.is_empty() || include["flatten"] == "true";
             let namespace = if is_flat { namespace.clone() } else { format!("{namespace}{name}:") };
             self.add(

@@ -62,30 +62,27 @@ impl Templates<'_> {
         all + text
     }
 
-    /// Of `.NAME`, `vars.name` or `.NAME | default "text"`.
+    /// Of `.NAME` or `vars.name`. What follows `| default` is never trusted, as the environment may set the variable.
     fn value(&mut self, expression: &str) -> Option<String> {
-        let (name, default) = match expression.split_once('|') {
-            Some((name, filter)) => {
-                let text = filter.trim().strip_prefix("default \"")?.strip_suffix('"')?;
-                (name.trim_end(), Some(Some(text).filter(|text| !text.contains('"'))?))
-            }
-            None => (expression, None),
-        };
+        let (name, filter) = expression.split_once('|').unwrap_or((expression, ""));
+        let (name, has_default) = (name.trim_end(), filter.trim_start().starts_with("default "));
+        if filter.contains('|') || !(filter.is_empty() || has_default) {
+            return None;
+        }
         let name = name.strip_prefix("vars.").or(name.strip_prefix('.')).unwrap_or(name);
         let mut defined = self.tables.iter().rev().filter_map(|table| table.get(name));
         let defined = defined.find(|value| !self.active.iter().any(|active| std::ptr::eq(*active, *value)));
         let value = match (self.built_in.iter().find(|(own, _)| *own == name), defined) {
             (Some((_, text)), _) => (*text).to_owned(),
-            (None, Some(value)) => {
-                let text = value.as_str().filter(|_| self.active.len() < MAX_DEPTH)?;
+            (None, value) => {
+                let (value, text) = (value?, value?.as_str().filter(|_| self.active.len() < MAX_DEPTH)?);
                 self.active.push(value);
                 let filled = self.fill(text);
                 self.active.pop();
                 filled
             }
-            (None, None) => default?.to_owned(),
         };
         self.filled += 16 + value.len();
-        Some(default.filter(|_| value.is_empty()).map_or(value, str::to_owned))
+        Some(value).filter(|value| !(has_default && value.is_empty()))
     }
 }

@@ -72,6 +72,7 @@ fn make_requires_only_what_must_succeed() {
 }
 
 const JUSTFILE: &str = r#"
+stack := "replaced"
 stack := env("STACK", "staging")
 out := "build" / if stack == "prod" { "p" } else { "s" }
 alias d := drop

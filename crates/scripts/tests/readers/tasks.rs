@@ -38,7 +38,9 @@ tasks:
         |line| plan(&runners::TASK, &[("Taskfile.yml", text)], line),
     );
     let nearer = ("src/Taskfile.yml", "tasks: { build: make }");
-    check("build => sh: make @/app/src", |line| plan(&runners::TASK, &[("Taskfile.yml", text), nearer], line));
+    check("build => sh: make @/app/src\nclean =>", |line| {
+        plan(&runners::TASK, &[("Taskfile.yml", text), nearer], line)
+    });
 }
 
 #[test]
@@ -54,12 +56,14 @@ tasks:
     cmd: echo {{.KIND}} {{.TO}}
   push: git push {{if .A}}{{if .B}}-v{{end}}-q{{else}}-u{{end}} {{/* why */}}{{- .CLI_ARGS }}
   ship: { deps: [push] }
+  outer: { vars: { KIND: mine }, deps: [clean, { task: clean, vars: { KIND: '{{.KIND}}' } }] }
 "#;
     check(
         "clean => sh: rm -r dist/web ? ? ?
         clean KIND=api => sh: rm -r dist/api ? ? ?
         all => sh: rm -r dist/a ? ? ? | sh: rm -r dist/b ? ? ?
-        own => sh: echo web origin @/app/db
+        own => sh: echo web ? @/app/db
+        outer => sh: rm -r dist/web ? ? ? | sh: rm -r dist/mine ? ? ?
         ship -f => sh: git push ? -f",
         |line| plan(&runners::TASK, &[("Taskfile.yml", text)], line),
     );
@@ -74,11 +78,12 @@ fn included_taskfiles_have_their_own_names_and_variables() {
 includes: { db: { taskfile: ./db, dir: ./db }, ci: ci.yml, flat: { taskfile: ci.yml, flatten: true }, gone: no.yml }
 tasks: { log: echo top, 'start:*': serve }";
     let db = "vars: { B: db }\ntasks: { log: 'echo {{.A}} {{.B}}', reset: { deps: [log, ':log'] } }";
-    let files = &[("Taskfile.yml", root), ("db/Taskfile.yaml", db), ("ci.yml", "tasks: { lint: check }")];
+    let files = &[("Taskfile.yml", root), ("db/Taskfile.yaml", db), ("ci.yml", "tasks: { lint: check, default: all }")];
     check(
         "db:reset => sh: echo top db @/app/db | sh: echo top
         ci:lint => sh: check
         lint => sh: check
+        ci => sh: all
         start:api => sh: serve
         reset =>",
         |line| plan(&runners::TASK, files, line),
@@ -179,6 +184,7 @@ fn variables_that_multiply_are_filled_within_a_limit() {
 fn broken_deep_and_explosive_files_are_cut_short() {
     let chain: String = (0..5000).map(|at| format!("t{at} = {{ depends = ['t{}'] }}\n", at + 1)).collect();
     let doubling: String = (1..60).map(|at| format!("a{at}: &a{at} [*a{0}, *a{0}]\n", at - 1)).collect();
+    let calls: String = (0..100).map(|at| format!("{{ task: a, vars: {{ A: {at} }} }},")).collect();
     let deep = "[".repeat(100_000);
     for (runner, name, text) in [
         (&runners::MISE, "mise.toml", format!("[tasks]\n{chain}")),
@@ -188,7 +194,8 @@ fn broken_deep_and_explosive_files_are_cut_short() {
         (&runners::DENO, "deno.json", deep.clone()),
         (&runners::TASK, "Taskfile.yml", deep.clone()),
         (&runners::TASK, "Taskfile.yml", "includes: { a: Taskfile.yml, b: Taskfile.yml }".to_owned()),
-        (&runners::TASK, "Taskfile.yml", "tasks: { t0: { cmds: [{ task: t0, vars: { A: a } }] } }".to_owned()),
+        (&runners::TASK, "Taskfile.yml", "tasks: { t0: { cmds: [{ task: t0, vars: { A: '{{.A}}a' } }] } }".to_owned()),
+        (&runners::TASK, "Taskfile.yml", format!("tasks: {{ t0: [{calls}], a: [{}] }}", "{},".repeat(5000))),
         (&runners::TASK, "Taskfile.yml", "- ".repeat(100_000)),
         (&runners::TASK, "Taskfile.yml", format!("a0: &a0 x\n{doubling}")),
     ] {
