@@ -260,3 +260,21 @@ test("the execution environment", async (t) => {
   const { exitCode } = await createBashOperations().exec("cat a.txt", project, { onData: (data) => chunks.push(data) });
   assert.deepEqual([exitCode, Buffer.concat(chunks).toString()], [0, "hello\n"]);
 });
+
+test("a command form matches the words that it did, whatever a later release knows of the program", async () => {
+  for (const [form, blocked, allowed] of [
+    [{ program: "git", subcommand: "gc" }, "git gc", "git remote -v"],
+    [{ program: "git", subcommand: "revert" }, "git revert a", "git cherry-pick a"],
+    [{ program: "gh", subcommand: "pr create" }, "gh pr create", "gh issue comment 1"],
+    [{ program: "docker", except: [{ subcommand: "ps" }] }, "docker logs web", "docker ps"],
+    [{ program: "php", flag: "--force" }, "php artisan migrate --force", "php artisan migrate"],
+    [{ program: "python", flag: "--noinput" }, "python manage.py flush --noinput", "python a.py -- --noinput"],
+    [{ program: "kubectl", operand: /prod/ }, "kubectl apply -f prod.yaml", "kubectl -n prod apply -f a.yaml"],
+    [{ program: "find", operand: /secret/ }, "find . -name secret", "find . -name a"],
+    [{ program: "psql", operand: /DROP/ }, "psql -c 'DROP TABLE a'", "psql -c 'SELECT 1'"],
+  ]) {
+    const harness = kit.loadHarness({ config: { rules: [banning(form.program, { command: form })] } });
+    await kit.expectBlocks(harness, { command: blocked });
+    await kit.expectAllows(harness, { command: allowed });
+  }
+});

@@ -2,7 +2,7 @@
 
 use crate::call::ShellCall;
 use crate::pattern::{Host, Pattern};
-use crate::released::had_no_options;
+use crate::released::{had_flag, had_operand};
 use crate::texts::{Outcome, Texts, all_of};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Error};
@@ -10,7 +10,7 @@ use serde_json::Value;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use steering_effects::{Destination, Destinations};
-use steering_programs::{Program, Programs, canonical_name};
+use steering_programs::{Programs, canonical_name};
 use steering_shell::{Arg, Arguments, resolve_path};
 
 pub(crate) struct OneOrMany<T>(pub Vec<T>);
@@ -154,19 +154,20 @@ impl Tests {
         let (command, matched) = (&shell.walk.commands[subject.command], matched.max(outer.matched));
         let any_operand = |passes: &dyn Fn(&Arg) -> bool| {
             arguments.operands(matched).iter().any(passes)
-                || (subject.is_users_rule
-                    && had_no_options(command.program)
-                    && Arguments::new(&Program::default(), command.arguments()).operands(matched).iter().any(passes))
+                || (subject.is_users_rule && had_operand(command.program, arguments, matched, passes))
         };
         let path = |arg: &Arg| resolve_path(command.cwd, arg.text).filter(|_| arg.is_known() && !arg.text.is_empty());
-        let passes = any(&self.flag, |flag| arguments.has_flag(flag))
-            && self.timeout.is_none_or(|wanted| shell.has_timeout == wanted)
-            && self.background.is_none_or(|wanted| shell.walk.is_left_running(command) == wanted)
-            && any(&self.wrapper, |wanted| command.wrappers().any(|wrapper| wrapper == wanted))
-            && any(&self.operand, |pattern| any_operand(&|arg| pattern.is_match(&arg.masked(), host)))
-            && any(&self.path, |pattern| any_operand(&|arg| path(arg).is_some_and(|it| pattern.is_match(&it, host))))
-            && any(&self.reaches, |audience| subject.reaches(*audience))
-            && any(&self.from, |form| subject.is_fed_by(form));
+        let passes =
+            any(&self.flag, |flag| arguments.has_flag(flag) || (subject.is_users_rule && had_flag(arguments, flag)))
+                && self.timeout.is_none_or(|wanted| shell.has_timeout == wanted)
+                && self.background.is_none_or(|wanted| shell.walk.is_left_running(command) == wanted)
+                && any(&self.wrapper, |wanted| command.wrappers().any(|wrapper| wrapper == wanted))
+                && any(&self.operand, |pattern| any_operand(&|arg| pattern.is_match(&arg.masked(), host)))
+                && any(&self.path, |pattern| {
+                    any_operand(&|arg| path(arg).is_some_and(|it| pattern.is_match(&it, host)))
+                })
+                && any(&self.reaches, |audience| subject.reaches(*audience))
+                && any(&self.from, |form| subject.is_fed_by(form));
         if passes { self.pass_on_texts(subject, arguments) } else { Some(false) }
     }
 

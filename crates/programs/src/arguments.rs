@@ -93,13 +93,10 @@ impl<'p, 'a, A: Argument<'a>> Arguments<'p, 'a, A> {
     }
 
     fn starts_with(&self, path: &[String]) -> bool {
-        let (listed, further) = path.split_at(path.len().min(self.subcommands.len()));
-        listed.iter().zip(&self.subcommands).all(|(wanted, names)| wanted == "*" || names.contains(wanted))
-            && path.len() <= self.words.len()
-            && further
-                .iter()
-                .zip(&self.words[listed.len()..])
-                .all(|(wanted, operand)| wanted == "*" || wanted == operand.text())
+        let fits = |(at, (wanted, word)): (usize, (&String, &A))| {
+            wanted == "*" || wanted == word.text() || self.subcommands.get(at).is_some_and(|all| all.contains(wanted))
+        };
+        path.len() <= self.words.len() && path.iter().zip(&self.words).enumerate().all(fits)
     }
 
     /// The first reading whose words, options aside, start with `path`, in which `*` is any word. The empty path asks

@@ -67,6 +67,10 @@ impl Program {
         !self.subcommands.is_empty()
     }
 
+    pub fn has_options_first(&self) -> bool {
+        self.grammar.options_first
+    }
+
     pub(crate) fn subcommand(&self, name: &str) -> Option<(&[String], &Program)> {
         let shortened = || {
             let places = self.subcommand_places.iter().filter(|(own, _)| own.starts_with(name)).map(|(_, at)| at);
