@@ -47,7 +47,7 @@ impl Tasks<'_> {
             _ => text,
         };
         let placed = self.runner.placeholder.and_then(|it| in_place_of(it, &text, site.arguments.trim_start()));
-        let appended = if site.passed == Passed::ToNone || placed.is_some() { "" } else { site.arguments };
+        let appended = if site.passed == Passed::Nowhere || placed.is_some() { "" } else { site.arguments };
         let text = placed.unwrap_or(text);
         let variables = self.environment(&text, site);
         let action = match text.strip_prefix("#!").and_then(|rest| rest.lines().next()).map(split_words) {
@@ -76,6 +76,7 @@ impl Tasks<'_> {
         let tables = &outer.chain(site.scopes[1..].iter().map(|scope| &scope["vars"])).collect::<Vec<_>>();
         let mut templates = Templates { tags: self.runner.tags, built_in, tables, active: Vec::new(), filled: 0 };
         let text = templates.fill(text);
+        self.plan.is_cut_short |= templates.is_past_limit();
         self.work += templates.filled + arguments.len() + text.len();
         text
     }

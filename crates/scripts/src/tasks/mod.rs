@@ -194,7 +194,7 @@ impl<'t> Tasks<'t> {
         let is_task = may_be_task && {
             let namespace = &self.sheets.all[site.sheet].namespace;
             let name = name.strip_prefix(':').map_or_else(|| [namespace, name].concat(), str::to_owned);
-            let passed = if site.passed == Passed::ToNone { "" } else { site.arguments };
+            let passed = if site.passed == Passed::Nowhere { "" } else { site.arguments };
             let variables = self.variables_of_call(site);
             self.run(&name, &[own, passed].concat(), &variables)
         };

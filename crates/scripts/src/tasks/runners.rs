@@ -1,7 +1,7 @@
 //! Where each runner keeps its tasks, and what their keys mean.
 
 use super::templates::Tags;
-use Passed::{ToEach, ToLast, ToNone};
+use Passed::{Nowhere, ToEach, ToLast};
 
 /// What a text in a task is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub(super) enum Text {
 pub(super) enum Passed {
     ToEach,
     ToLast,
-    ToNone,
+    Nowhere,
 }
 
 pub struct Runner {
@@ -89,17 +89,17 @@ pub const TASK: Runner = Runner {
     ],
     includes: &["includes"],
     has_namespaces: true,
-    text: (Text::Shell, ToNone),
-    list: (Text::Shell, ToNone),
+    text: (Text::Shell, Nowhere),
+    list: (Text::Shell, Nowhere),
     keys: &[
-        ("deps", Text::Task, ToNone),
-        ("preconditions", Text::Shell, ToNone),
-        ("status", Text::Shell, ToNone),
-        ("sh", Text::Shell, ToNone),
-        ("task", Text::Task, ToNone),
-        ("cmd", Text::Shell, ToNone),
-        ("cmds", Text::Shell, ToNone),
-        ("defer", Text::Shell, ToNone),
+        ("deps", Text::Task, Nowhere),
+        ("preconditions", Text::Shell, Nowhere),
+        ("status", Text::Shell, Nowhere),
+        ("sh", Text::Shell, Nowhere),
+        ("task", Text::Task, Nowhere),
+        ("cmd", Text::Shell, Nowhere),
+        ("cmds", Text::Shell, Nowhere),
+        ("defer", Text::Shell, Nowhere),
     ],
     tags: &[["{{", "}}"]],
     ..USUAL
@@ -116,7 +116,7 @@ pub const COMPOSER: Runner = Runner {
 pub const DENO: Runner = Runner {
     files: &["deno.json", "deno.jsonc"],
     merges: true,
-    keys: &[("dependencies", Text::Task, ToNone), ("command", Text::Shell, ToEach)],
+    keys: &[("dependencies", Text::Task, Nowhere), ("command", Text::Shell, ToEach)],
     ..USUAL
 };
 
@@ -136,12 +136,12 @@ pub const MISE: Runner = Runner {
     folders: &["mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks"],
     list: (Text::Shell, ToLast),
     keys: &[
-        ("depends", Text::Task, ToNone),
+        ("depends", Text::Task, Nowhere),
         ("task", Text::Task, ToEach),
-        ("tasks", Text::Task, ToNone),
+        ("tasks", Text::Task, Nowhere),
         ("file", Text::Path, ToEach),
         ("run", Text::Shell, ToLast),
-        ("depends_post", Text::Task, ToNone),
+        ("depends_post", Text::Task, Nowhere),
     ],
     tags: &[["{{", "}}"], ["{%", "%}"]],
     declares: Some("usage"),
@@ -154,16 +154,16 @@ pub const POE: Runner = Runner {
     section: &["tool", "poe"],
     includes: &["include"],
     text: (Text::Command, ToEach),
-    list: (Text::TaskOrCommand, ToNone),
+    list: (Text::TaskOrCommand, Nowhere),
     keys: &[
-        ("deps", Text::Task, ToNone),
+        ("deps", Text::Task, Nowhere),
         ("ref", Text::Task, ToEach),
-        ("sequence", Text::TaskOrCommand, ToNone),
-        ("parallel", Text::TaskOrCommand, ToNone),
-        ("control", Text::Command, ToNone),
+        ("sequence", Text::TaskOrCommand, Nowhere),
+        ("parallel", Text::TaskOrCommand, Nowhere),
+        ("control", Text::Command, Nowhere),
         ("switch", Text::Task, ToEach),
         ("cmd", Text::Command, ToEach),
-        ("shell", Text::Shell, ToNone),
+        ("shell", Text::Shell, Nowhere),
     ],
     placeholder: Some("$POE_EXTRA_ARGS"),
     declares: Some("args"),

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 /// Of variables that name variables.
 const MAX_DEPTH: usize = 16;
-/// In bytes, of all that one text's variables hold.
+/// In bytes, of one text and all that its variables hold.
 const MAX_FILLED: usize = 256 << 10;
 
 /// The marks around each kind of tag.
@@ -23,12 +23,16 @@ pub(super) struct Templates<'t> {
 }
 
 impl Templates<'_> {
+    pub fn is_past_limit(&self) -> bool {
+        self.filled > MAX_FILLED
+    }
+
     /// The text before the first tag, what is inside that, and what follows.
     fn split<'s>(&self, text: &'s str) -> Option<(&'s str, &'s str, &'s str)> {
         text.match_indices('{').find_map(|(at, _)| {
             let (rest, close) =
                 self.tags.iter().find_map(|[open, close]| Some((text[at..].strip_prefix(open)?, close)))?;
-            let (inside, after) = rest.split_once(close).unwrap_or(("", rest));
+            let (inside, after) = rest.split_once(close).unwrap_or((rest, ""));
             Some((&text[..at], inside.trim_matches(|char: char| char == '-' || char.is_whitespace()), after))
         })
     }
@@ -37,8 +41,8 @@ impl Templates<'_> {
     pub fn fill(&mut self, mut text: &str) -> String {
         let (mut all, mut open_blocks) = (String::new(), 0_usize);
         while let Some((before, inside, after)) = self.split(text) {
-            self.filled += text.len() / 16;
-            if self.filled > MAX_FILLED {
+            self.filled += 1 + text.len() - after.len();
+            if self.is_past_limit() {
                 return all + UNKNOWN;
             }
             let is_outside = open_blocks == 0;
@@ -74,8 +78,9 @@ impl Templates<'_> {
         let defined = defined.find(|value| !self.active.iter().any(|active| std::ptr::eq(*active, *value)));
         let value = match (self.built_in.iter().find(|(own, _)| *own == name), defined) {
             (Some((_, text)), _) => (*text).to_owned(),
-            (None, value) => {
-                let (value, text) = (value?, value?.as_str().filter(|_| self.active.len() < MAX_DEPTH)?);
+            (None, None) => return None,
+            (None, Some(value)) => {
+                let text = value.as_str().filter(|_| self.active.len() < MAX_DEPTH)?;
                 self.active.push(value);
                 let filled = self.fill(text);
                 self.active.pop();

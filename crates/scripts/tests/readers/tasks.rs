@@ -176,7 +176,8 @@ fn variables_that_multiply_are_filled_within_a_limit() {
     let variables: String =
         (0..15).map(|at| format!("  v{at}: '{}'\n", format!("{{{{.v{}}}}}", at + 1).repeat(20))).collect();
     let text = format!("tasks: {{ t0: 'echo {{{{.v0}}}}' }}\nvars:\n{variables}  v15: x");
-    let steps = plan(&runners::TASK, &[("Taskfile.yml", &text)], "t0").steps;
+    let Plan { steps, is_cut_short } = plan(&runners::TASK, &[("Taskfile.yml", &text)], "t0");
+    assert!(is_cut_short);
     assert!(matches!(&steps[0].action, Action::Shell(text) if text.len() < 1 << 20 && text.ends_with(UNKNOWN)));
 }
 
