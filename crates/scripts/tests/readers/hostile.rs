@@ -30,6 +30,9 @@ fn deep_code_is_read_or_cut_short() {
         ("async(", ")"),
         ("(a=", ")"),
         ("a<", ""),
+        ("a<{[", "]}"),
+        ("new a<{[", "]}"),
+        ("a<b<(c=", ")"),
         ("<a>(", ")"),
         ("a?(b):(", ")"),
     ];
@@ -50,6 +53,12 @@ fn deep_code_is_read_or_cut_short() {
             }
         }
     }
+}
+
+#[test]
+fn nested_types_are_read() {
+    let text = "let a: Promise<Array<{ b: Map<string, { c: Set<[number, () => Array<{ d: 1 }>]> }> }>>\nchild_process.exec('a')";
+    assert_eq!(steps(&code::plan(Language::JavaScript, &script(text), HERE, &mut Listed(&[]))), "sh: a");
 }
 
 #[test]

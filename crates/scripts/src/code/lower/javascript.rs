@@ -1,14 +1,13 @@
 //! JavaScript's and TypeScript's statements.
 
 use super::Progress;
+use super::javascript_nesting::nests_too_deeply;
 use crate::code::tree::{Binding, Function, Node, Operator};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{self, BindingPattern, ClassElement, Declaration, ExportDefaultDeclarationKind, Statement};
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 use std::sync::Arc;
-
-const MAX_OPEN: usize = 128;
 
 pub(super) struct Lowering<'l> {
     pub progress: &'l Progress,
@@ -25,23 +24,6 @@ pub(super) fn lower(text: &str, progress: &Progress) -> Option<Vec<Node>> {
         let parsed = Parser::new(&allocator, text, dialect).with_options(options).parse();
         let is_valid = !parsed.panicked && (parsed.errors.is_empty() || dialect.is_typescript());
         is_valid.then(|| Lowering { progress }.statements(&parsed.program.body))
-    })
-}
-
-/// At `(` and `<` oxc may try one reading and go back for another, so its time and memory grow with their nesting.
-fn nests_too_deeply(text: &str) -> bool {
-    let (mut open, mut quote) = (Vec::new(), None);
-    text.bytes().any(|byte| {
-        match (quote, byte) {
-            (Some(_), b'\n') => quote = None,
-            (Some(opener), _) => quote = quote.filter(|_| opener != byte),
-            (None, b'"' | b'\'') => quote = Some(byte),
-            (None, b'(' | b'<') => open.push(byte),
-            (None, b'>' | b';') => _ = open.pop_if(|last| *last == b'<'),
-            (None, b')') => open.truncate(open.iter().rposition(|opener| *opener == b'(').unwrap_or(0)),
-            _ => {}
-        }
-        open.len() > MAX_OPEN
     })
 }
 

@@ -5,6 +5,7 @@
 
 mod javascript;
 mod javascript_expressions;
+mod javascript_nesting;
 mod python;
 mod python_expressions;
 
