@@ -156,18 +156,16 @@ impl Tests {
             arguments.operands(matched).iter().any(passes)
                 || (subject.is_users_rule && had_operand(command.program, arguments, matched, passes))
         };
+        let has_flag = |flag: &String| arguments.has_flag(flag) || (subject.is_users_rule && had_flag(arguments, flag));
         let path = |arg: &Arg| resolve_path(command.cwd, arg.text).filter(|_| arg.is_known() && !arg.text.is_empty());
-        let passes =
-            any(&self.flag, |flag| arguments.has_flag(flag) || (subject.is_users_rule && had_flag(arguments, flag)))
-                && self.timeout.is_none_or(|wanted| shell.has_timeout == wanted)
-                && self.background.is_none_or(|wanted| shell.walk.is_left_running(command) == wanted)
-                && any(&self.wrapper, |wanted| command.wrappers().any(|wrapper| wrapper == wanted))
-                && any(&self.operand, |pattern| any_operand(&|arg| pattern.is_match(&arg.masked(), host)))
-                && any(&self.path, |pattern| {
-                    any_operand(&|arg| path(arg).is_some_and(|it| pattern.is_match(&it, host)))
-                })
-                && any(&self.reaches, |audience| subject.reaches(*audience))
-                && any(&self.from, |form| subject.is_fed_by(form));
+        let passes = any(&self.flag, has_flag)
+            && self.timeout.is_none_or(|wanted| shell.has_timeout == wanted)
+            && self.background.is_none_or(|wanted| shell.walk.is_left_running(command) == wanted)
+            && any(&self.wrapper, |wanted| command.wrappers().any(|wrapper| wrapper == wanted))
+            && any(&self.operand, |pattern| any_operand(&|arg| pattern.is_match(&arg.masked(), host)))
+            && any(&self.path, |pattern| any_operand(&|arg| path(arg).is_some_and(|it| pattern.is_match(&it, host))))
+            && any(&self.reaches, |audience| subject.reaches(*audience))
+            && any(&self.from, |form| subject.is_fed_by(form));
         if passes { self.pass_on_texts(subject, arguments) } else { Some(false) }
     }
 

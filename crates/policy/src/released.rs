@@ -6,6 +6,7 @@
 use steering_programs::Program;
 use steering_shell::{Arg, Arguments};
 
+/// Without `tar` and `zip`, whose specs listed no option.
 const DESCRIBED: &str = "sh dash ash bash zsh ksh env genv cross-env sudo doas su runuser script chroot sshpass dotenv \
     direnv timeout gtimeout nice ionice chrt taskset nohup unbuffer busybox chronic corepack ssh-agent unshare \
     caffeinate setsid stdbuf flock time gtime command builtin exec watch strace ltrace xvfb-run xargs gxargs find gfind \

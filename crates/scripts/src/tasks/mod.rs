@@ -25,7 +25,6 @@ const MAX_WORK: usize = 8 << 20;
 /// Of looking at one part of a task.
 const NODE_WORK: usize = 32;
 
-#[derive(Clone)]
 pub struct Request<'r> {
     pub runner: &'r Runner,
     pub directory: &'r str,

@@ -93,16 +93,10 @@ impl Sheets {
             let mut paths = [path.clone()].into_iter().chain(runner.files.iter().map(|name| resolve(&path, name)));
             let Some(file) = paths.find_map(|path| surroundings.read(&path)) else { continue };
             let own = DIRECTORY_KEYS.iter().find_map(|key| include[key].as_str());
+            let folder = own.map_or(folder.clone(), |own| resolve(&base, own));
             let is_flat = name.is_empty() || include["flatten"] == "true";
             let namespace = if is_flat { namespace.clone() } else { format!("{namespace}{name}:") };
-            self.add(
-                runner,
-                file,
-                own.map_or(folder.clone(), |own| resolve(&base, own)),
-                namespace,
-                root,
-                surroundings,
-            );
+            self.add(runner, file, folder, namespace, root, surroundings);
         }
     }
 
