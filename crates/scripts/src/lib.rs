@@ -3,8 +3,10 @@
 //! Each reader gives a [`Plan`], and asks its [`Surroundings`] for other files and for variables. Nothing is executed.
 
 pub mod code;
+mod ecmascript;
 pub mod just;
 pub mod make;
+mod meter;
 pub mod packages;
 mod paths;
 mod plan;

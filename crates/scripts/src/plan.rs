@@ -127,10 +127,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(crate) fn cut_short() -> Self {
-        Self { steps: Vec::new(), is_cut_short: true }
-    }
-
     pub(crate) fn push(&mut self, mut step: Step) {
         match &mut step.action {
             Action::Shell(text) => mend(text),

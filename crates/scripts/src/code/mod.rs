@@ -66,11 +66,12 @@ struct Machine<'m> {
     at: Location,
     depth: usize,
     work: usize,
+    /// The work of parsing, which has a limit of its own.
+    parsing: usize,
     plan: Plan,
 }
 
 pub fn plan(language: Language, file: &File, invocation: Invocation, surroundings: &mut dyn Surroundings) -> Plan {
-    let Some(module) = lower::lower(&file.text, language) else { return Plan::cut_short() };
     let mut machine = Machine {
         language,
         surroundings,
@@ -88,9 +89,12 @@ pub fn plan(language: Language, file: &File, invocation: Invocation, surrounding
         at: Location { file: file.id, offset: 0 },
         depth: 0,
         work: 0,
+        parsing: 0,
         plan: Plan::default(),
     };
-    _ = machine.run_module(file, &module);
+    if let Some(module) = machine.parse_module(&file.text) {
+        _ = machine.run_module(file, &module);
+    }
     machine.plan
 }
 

@@ -13,9 +13,15 @@ const MAX_MODULES: usize = 12;
 pub(super) const ALL_OF: &str = "*";
 
 impl Machine<'_> {
+    /// What cannot be parsed, or only in part, cuts the plan short.
+    pub(super) fn parse_module(&mut self, text: &str) -> Option<Module> {
+        let module = lower(text, self.language, &mut self.parsing);
+        self.plan.is_cut_short |= module.as_ref().is_none_or(|module| module.is_partial);
+        module
+    }
+
     /// Gives what the file exports.
     pub(super) fn run_module(&mut self, file: &File, module: &Module) -> Outcome {
-        self.plan.is_cut_short |= module.is_partial;
         let scope = self.allocate(Object { is_open: true, ..Object::default() });
         self.modules.extend(file.path.clone().map(|path| (path, Value::Map(scope))));
         let outer = std::mem::replace(&mut self.frame, Frame { scope, file: file.clone(), returned: None });
@@ -96,7 +102,7 @@ impl Machine<'_> {
             {
                 self.modules.insert(path.into(), Value::Unknown);
                 self.spend(file.text.len() / 4)?;
-                let Some(module) = lower(&file.text, self.language) else { return Ok(Value::Unknown) };
+                let Some(module) = self.parse_module(&file.text) else { return Ok(Value::Unknown) };
                 // A module is loaded once, whichever way the script goes.
                 let journal = self.journal.take();
                 let exports = self.run_module(&file, &module);
@@ -128,7 +134,7 @@ impl Machine<'_> {
     pub(super) fn run_source(&mut self, text: &Value) -> Outcome {
         let Some(text) = text.as_known() else { return Ok(Value::Unknown) };
         self.spend(2_000 + text.len() / 4)?;
-        let Some(module) = lower(text, self.language) else { return Ok(Value::Unknown) };
+        let Some(module) = self.parse_module(text) else { return Ok(Value::Unknown) };
         let (at, first) = (self.at, self.plan.steps.len());
         let outcome = self.sequence(&module.body);
         self.plan.steps[first..].iter_mut().for_each(|step| step.at = Some(at));

@@ -19,7 +19,7 @@ pub enum Language {
     Kubernetes,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Loss {
     /// Its kind, such as "table".
     pub resource: &'static str,

@@ -1,186 +1,258 @@
 //! JavaScript's and TypeScript's expressions.
 
-use super::javascript::Lowering;
+use super::javascript::{Lowering, field};
 use super::literal;
 use crate::code::tree::{Binding, Node, Operator};
-use oxc_ast::ast::{
-    self, Argument, ArrayExpressionElement, AssignmentOperator, BinaryOperator, ChainElement, Expression,
-    LogicalOperator, MemberExpression, ObjectPropertyKind, SimpleAssignmentTarget, UnaryOperator,
-};
+use crate::ecmascript::{is_comment, literals, parts, wrapped};
+use tree_sitter::Node as Syntax;
 
 impl Lowering<'_> {
-    pub fn expression(&self, expression: &Expression) -> Node {
-        self.progress.deeper(|| self.lowered(expression.get_inner_expression()))
+    pub fn expression(&self, syntax: Syntax) -> Node {
+        let syntax = self.unwrapped(syntax);
+        self.deeper(syntax, || self.lowered(syntax))
     }
 
-    pub fn optional(&self, expression: Option<&Expression>) -> Node {
-        expression.map_or(Node::Null, |expression| self.expression(expression))
+    pub fn optional(&self, syntax: Option<Syntax>) -> Node {
+        syntax.map_or(Node::Null, |syntax| self.expression(syntax))
     }
 
-    fn lowered(&self, expression: &Expression) -> Node {
-        match expression {
-            Expression::NullLiteral(_) => Node::Null,
-            Expression::BooleanLiteral(literal) => Node::Bool(literal.value),
-            Expression::NumericLiteral(number) if number.value.fract() == 0.0 => Node::Number(number.value as i64),
-            Expression::StringLiteral(string) => literal(&string.value),
-            Expression::TemplateLiteral(template) => {
-                let values = template.expressions.iter().map(|value| self.expression(value)).map(Some).chain([None]);
-                Node::Template(
-                    texts(template).zip(values).flat_map(|(text, value)| [Some(text), value]).flatten().collect(),
-                )
+    pub fn expression_at(&self, syntax: Syntax, name: &str) -> Node {
+        self.optional(field(syntax, name))
+    }
+
+    /// The one expression inside, such as what `return` returns.
+    pub fn operand(&self, syntax: Syntax) -> Node {
+        self.optional(parts(syntax).into_iter().find(|part| !part.is_error()))
+    }
+
+    fn unwrapped<'t>(&self, mut syntax: Syntax<'t>) -> Syntax<'t> {
+        while let Some(inner) = wrapped(syntax) {
+            if !self.progress.meter.spend(syntax.child_count() as usize) {
+                break;
             }
-            Expression::TaggedTemplateExpression(tagged) => {
-                let values = tagged.quasi.expressions.iter().map(|value| self.expression(value));
-                let arguments = [Node::List(texts(&tagged.quasi).collect())].into_iter().chain(values);
-                Node::call(
-                    self.expression(&tagged.tag),
-                    arguments.collect(),
-                    self.progress.offset(tagged.quasi.span.start),
-                )
+            if syntax.kind() == "non_null_expression" {
+                self.note_assertion(syntax, inner);
             }
-            Expression::Identifier(name) if name.name == "undefined" => Node::Null,
-            Expression::Identifier(name) => Node::Name(name.name.to_string()),
-            Expression::ThisExpression(_) => Node::Name("this".to_owned()),
-            Expression::MetaProperty(_) => Node::Name("import.meta".to_owned()),
-            Expression::ArrayExpression(list) => {
-                let item = |item: &ArrayExpressionElement| match item {
-                    ArrayExpressionElement::SpreadElement(spread) => self.spread(spread),
-                    other => self.optional(other.as_expression()),
-                };
-                Node::List(list.elements.iter().map(item).collect())
-            }
-            Expression::ObjectExpression(object) => {
-                let entry = |entry: &ObjectPropertyKind| match entry {
-                    ObjectPropertyKind::ObjectProperty(own) => [self.key(&own.key), self.expression(&own.value)],
-                    ObjectPropertyKind::SpreadProperty(spread) => [Node::Null, self.spread(spread)],
-                };
-                Node::Map(object.properties.iter().map(entry).collect())
-            }
-            Expression::CallExpression(call) => self.call(&call.callee, &call.arguments),
-            Expression::NewExpression(call) => self.call(&call.callee, &call.arguments),
-            Expression::ImportExpression(import) => Node::call(
-                Node::Name("require".to_owned()),
-                vec![self.expression(&import.source)],
-                self.progress.offset(import.span.start),
-            ),
-            Expression::ChainExpression(chain) => match &chain.expression {
-                ChainElement::CallExpression(call) => self.call(&call.callee, &call.arguments),
-                ChainElement::TSNonNullExpression(inner) => self.expression(&inner.expression),
-                other => self.member(other.as_member_expression()),
-            },
-            Expression::FunctionExpression(function) => self.function(function),
-            Expression::ArrowFunctionExpression(arrow) => match arrow.get_expression() {
-                Some(value) => self.closure(&arrow.params, vec![Node::Return(Box::new(self.expression(value)))]),
-                None => self.closure(&arrow.params, self.statements(&arrow.body.statements)),
-            },
-            Expression::ClassExpression(class) => self.class(class),
-            Expression::AssignmentExpression(assign) => {
-                let (old, new) = (|| self.target(&assign.left), self.expression(&assign.right));
-                let value = match assign.operator {
-                    AssignmentOperator::Assign => new,
-                    AssignmentOperator::Addition => Node::binary(Operator::Add, old(), new),
-                    AssignmentOperator::LogicalOr | AssignmentOperator::LogicalNullish => {
-                        Node::binary(Operator::Or, old(), new)
-                    }
-                    _ => Node::Unknown(vec![new]),
-                };
-                Node::assign(Binding::Existing, old(), value)
-            }
-            Expression::UpdateExpression(update) => {
-                let operator =
-                    if update.operator == ast::UpdateOperator::Increment { Operator::Add } else { Operator::Subtract };
-                let target = || self.simple_target(&update.argument);
-                Node::Unknown(vec![Node::assign(
-                    Binding::Existing,
-                    target(),
-                    Node::binary(operator, target(), Node::Number(1)),
-                )])
-            }
-            Expression::BinaryExpression(binary) => {
-                operation(self.expression(&binary.left), binary.operator, self.expression(&binary.right))
-            }
-            Expression::LogicalExpression(logical) => {
-                let operator = if logical.operator == LogicalOperator::And { Operator::And } else { Operator::Or };
-                Node::binary(operator, self.expression(&logical.left), self.expression(&logical.right))
-            }
-            Expression::UnaryExpression(unary) => match (unary.operator, self.expression(&unary.argument)) {
-                (UnaryOperator::LogicalNot, operand) => operand.negated(),
-                (UnaryOperator::UnaryNegation, Node::Number(number)) => Node::Number(number.wrapping_neg()),
-                (_, operand) => Node::Unknown(vec![operand]),
-            },
-            Expression::ConditionalExpression(choice) => Node::branch(
-                self.expression(&choice.test),
-                self.expression(&choice.consequent),
-                self.expression(&choice.alternate),
-            ),
-            Expression::SequenceExpression(list) => {
-                Node::Sequence(list.expressions.iter().map(|own| self.expression(own)).collect())
-            }
-            Expression::AwaitExpression(awaited) => self.expression(&awaited.argument),
-            Expression::YieldExpression(yielded) => Node::Unknown(vec![self.optional(yielded.argument.as_ref())]),
-            other => self.member(other.as_member_expression()),
+            syntax = inner;
+        }
+        syntax
+    }
+
+    fn note_assertion(&self, assertion: Syntax, operand: Syntax) {
+        if self.slice(assertion.end_byte() - 1, assertion.end_byte()) != "!" {
+            return;
+        }
+        self.assertions.borrow_mut().push(assertion.end_byte() - 1);
+        if matches!(operand.kind(), "binary_expression" | "unary_expression") {
+            self.is_misread.set(true);
         }
     }
 
-    fn member(&self, member: Option<&MemberExpression>) -> Node {
-        match member {
-            Some(MemberExpression::StaticMemberExpression(own)) => {
-                Node::member(self.expression(&own.object), &own.property.name)
+    fn lowered(&self, syntax: Syntax) -> Node {
+        match syntax.kind() {
+            "null" | "undefined" => Node::Null,
+            "true" => Node::Bool(true),
+            "false" => Node::Bool(false),
+            "number" => match literals::number(self.spelling(syntax)) {
+                Some(number) if number.fract() == 0.0 => Node::Number(number as i64),
+                _ => Node::unknown(),
+            },
+            "string" => literal(&self.name(syntax)),
+            "template_string" => self.template(syntax),
+            "identifier" | "shorthand_property_identifier" | "this" => match self.name(syntax) {
+                name if name == "undefined" => Node::Null,
+                name => Node::Name(name),
+            },
+            "meta_property" => Node::Name("import.meta".to_owned()),
+            "array" => self.list(syntax, |item| self.expression(item)),
+            "object" => Node::Map(parts(syntax).into_iter().map(|entry| self.entry(entry)).collect()),
+            "spread_element" => Node::Spread(Box::new(self.operand(syntax))),
+            "member_expression" => {
+                let name = field(syntax, "property").map(|name| self.name(name)).unwrap_or_default();
+                Node::member(self.expression_at(syntax, "object"), &name)
             }
-            Some(MemberExpression::PrivateFieldExpression(own)) => {
-                Node::member(self.expression(&own.object), &own.field.name)
+            "subscript_expression" => {
+                Node::Member(Box::new([self.expression_at(syntax, "object"), self.expression_at(syntax, "index")]))
             }
-            Some(MemberExpression::ComputedMemberExpression(own)) => {
-                Node::Member(Box::new([self.expression(&own.object), self.expression(&own.expression)]))
+            "call_expression" => self.call(field(syntax, "function"), field(syntax, "arguments")),
+            "new_expression" => self.call(field(syntax, "constructor"), field(syntax, "arguments")),
+            "function_expression" | "generator_function" | "arrow_function" | "method_definition" => {
+                self.function(syntax)
             }
+            "class" => self.class(syntax),
+            "assignment_expression" | "augmented_assignment_expression" => self.assignment(syntax),
+            "update_expression" => {
+                let operator = if operator_of(syntax) == "++" { Operator::Add } else { Operator::Subtract };
+                let target = || self.target(field(syntax, "argument"));
+                let value = Node::binary(operator, target(), Node::Number(1));
+                Node::Unknown(vec![Node::assign(Binding::Existing, target(), value)])
+            }
+            "binary_expression" => {
+                operation(self.expression_at(syntax, "left"), operator_of(syntax), self.expression_at(syntax, "right"))
+            }
+            "unary_expression" => match (operator_of(syntax), self.expression_at(syntax, "argument")) {
+                ("!", operand) => operand.negated(),
+                ("-", Node::Number(number)) => Node::Number(number.wrapping_neg()),
+                (_, operand) => Node::Unknown(vec![operand]),
+            },
+            "ternary_expression" => Node::branch(
+                self.expression_at(syntax, "condition"),
+                self.expression_at(syntax, "consequence"),
+                self.expression_at(syntax, "alternative"),
+            ),
+            "sequence_expression" => Node::Sequence(self.expressions(syntax)),
+            "await_expression" => self.operand(syntax),
+            "yield_expression" => Node::Unknown(vec![self.operand(syntax)]),
+            "ERROR" => self.salvaged(syntax),
+            _ => Node::unknown(),
+        }
+    }
+
+    fn expressions(&self, list: Syntax) -> Vec<Node> {
+        self.counted_parts(list).into_iter().map(|part| self.expression(part)).collect()
+    }
+
+    /// An array or its pattern. An item that is left out, as in `[, b]`, is `Null`.
+    pub fn list(&self, syntax: Syntax, lower_item: impl Fn(Syntax) -> Node) -> Node {
+        let mut items = Vec::new();
+        let mut has_item = false;
+        for child in syntax.children(&mut syntax.walk()) {
+            if child.kind() == "," {
+                if !has_item {
+                    items.push(Node::Null);
+                }
+                has_item = false;
+            } else if child.is_named() && !is_comment(child) {
+                items.push(lower_item(child));
+                has_item = true;
+            }
+        }
+        Node::List(items)
+    }
+
+    fn entry(&self, entry: Syntax) -> [Node; 2] {
+        match entry.kind() {
+            "pair" => [self.key(field(entry, "key")), self.expression_at(entry, "value")],
+            "method_definition" => [self.key(field(entry, "name")), self.expression(entry)],
+            "spread_element" => [Node::Null, self.expression(entry)],
+            _ => [self.key(Some(entry)), self.expression(entry)],
+        }
+    }
+
+    pub fn key(&self, key: Option<Syntax>) -> Node {
+        let Some(key) = key else { return Node::unknown() };
+        match self.key_name(key) {
+            Some(name) => literal(&name),
+            None if key.kind() == "computed_property_name" => self.operand(key),
             None => Node::unknown(),
         }
     }
 
-    pub fn key(&self, key: &ast::PropertyKey) -> Node {
-        key.name().map_or_else(|| self.optional(key.as_expression()), |name| literal(&name))
-    }
-
-    pub fn target(&self, target: &ast::AssignmentTarget) -> Node {
-        target.as_simple_assignment_target().map_or(Node::Null, |target| self.simple_target(target))
-    }
-
-    fn simple_target(&self, target: &SimpleAssignmentTarget) -> Node {
-        match target {
-            SimpleAssignmentTarget::AssignmentTargetIdentifier(name) => Node::Name(name.name.to_string()),
-            other => self.member(other.as_member_expression()),
+    /// `None` if the key has to be computed.
+    pub fn key_name(&self, mut key: Syntax) -> Option<String> {
+        let is_computed = key.kind() == "computed_property_name";
+        if is_computed {
+            key = self.unwrapped(self.counted_parts(key).pop()?);
+        }
+        match key.kind() {
+            "number" => match self.spelling(key).strip_suffix('n') {
+                Some(big) => Some(big.to_owned()),
+                None => Some(literals::number(self.spelling(key))?.to_string()),
+            },
+            "string" => Some(self.name(key)),
+            "template_string" if substitutions(key).is_empty() => Some(literals::string(self.spelling(key))),
+            _ if is_computed => None,
+            _ => Some(self.name(key)),
         }
     }
 
-    fn spread(&self, spread: &ast::SpreadElement) -> Node {
-        Node::Spread(Box::new(self.expression(&spread.argument)))
+    /// What an assignment assigns to. Patterns are not followed here.
+    pub fn target(&self, syntax: Option<Syntax>) -> Node {
+        let Some(syntax) = syntax else { return Node::Null };
+        let syntax = self.unwrapped(syntax);
+        match syntax.kind() {
+            "identifier" | "undefined" => Node::Name(self.name(syntax)),
+            "member_expression" | "subscript_expression" => self.lowered(syntax),
+            _ => Node::Null,
+        }
     }
 
-    fn call(&self, callee: &Expression, arguments: &[Argument]) -> Node {
-        let argument = |argument: &Argument| match argument {
-            Argument::SpreadElement(spread) => self.spread(spread),
-            other => self.optional(other.as_expression()),
+    fn assignment(&self, syntax: Syntax) -> Node {
+        let target = || self.target(field(syntax, "left"));
+        let given = self.expression_at(syntax, "right");
+        let value = match operator_of(syntax) {
+            _ if syntax.kind() == "assignment_expression" => given,
+            "+=" => Node::binary(Operator::Add, target(), given),
+            "||=" | "??=" => Node::binary(Operator::Or, target(), given),
+            _ => Node::Unknown(vec![given]),
         };
-        let offset = self.progress.offset(oxc_span::GetSpan::span(callee).end);
-        Node::call(self.expression(callee), arguments.iter().map(argument).collect(), offset)
+        Node::assign(Binding::Existing, target(), value)
+    }
+
+    fn call(&self, callee: Option<Syntax>, arguments: Option<Syntax>) -> Node {
+        let Some(callee) = callee else { return Node::unknown() };
+        let callee = self.unwrapped(callee);
+        let offset = |parsed: usize| self.progress.offset(parsed as u32);
+        if let Some(template) = arguments.filter(|arguments| arguments.kind() == "template_string") {
+            let (texts, values) = self.template_pieces(template);
+            let arguments = [Node::List(texts)].into_iter().chain(values).collect();
+            return Node::call(self.expression(callee), arguments, offset(template.start_byte()));
+        }
+        let mut arguments = arguments.map(|list| self.expressions(list)).unwrap_or_default();
+        if callee.kind() == "import" {
+            arguments.truncate(1);
+            return Node::call(Node::Name("require".to_owned()), arguments, offset(callee.start_byte()));
+        }
+        Node::call(self.expression(callee), arguments, offset(callee.end_byte()))
+    }
+
+    fn template(&self, syntax: Syntax) -> Node {
+        let (texts, values) = self.template_pieces(syntax);
+        let mut values = values.into_iter();
+        let mut pieces = Vec::new();
+        for text in texts {
+            pieces.push(text);
+            pieces.extend(values.next());
+        }
+        Node::Template(pieces)
+    }
+
+    /// A template's texts, and the values that stand between them.
+    fn template_pieces(&self, template: Syntax) -> (Vec<Node>, Vec<Node>) {
+        let text = |start, end| literal(&literals::unescaped(self.slice(start, end)));
+        let mut texts = Vec::new();
+        let mut values = Vec::new();
+        let mut start = template.start_byte() + 1;
+        for substitution in substitutions(template) {
+            texts.push(text(start, substitution.start_byte()));
+            values.push(self.operand(substitution));
+            start = substitution.end_byte();
+        }
+        texts.push(text(start, template.end_byte().saturating_sub(1)));
+        (texts, values)
     }
 }
 
-fn texts(template: &ast::TemplateLiteral) -> impl Iterator<Item = Node> {
-    template.quasis.iter().map(|text| literal(text.value.cooked.as_ref().unwrap_or(&text.value.raw)))
+fn substitutions(template: Syntax) -> Vec<Syntax> {
+    parts(template).into_iter().filter(|part| part.kind() == "template_substitution").collect()
 }
 
-fn operation(left: Node, operator: BinaryOperator, right: Node) -> Node {
-    use BinaryOperator::*;
+fn operator_of(syntax: Syntax<'_>) -> &str {
+    field(syntax, "operator").map_or("", |operator| operator.kind())
+}
+
+fn operation(left: Node, operator: &str, right: Node) -> Node {
     match operator {
-        Addition => Node::binary(Operator::Add, left, right),
-        Subtraction => Node::binary(Operator::Subtract, left, right),
-        Equality | StrictEquality => Node::binary(Operator::Equal, left, right),
-        Inequality | StrictInequality => Node::binary(Operator::Equal, left, right).negated(),
-        LessThan => Node::binary(Operator::Less, left, right),
-        GreaterEqualThan => Node::binary(Operator::Less, left, right).negated(),
-        GreaterThan => Node::binary(Operator::Less, right, left),
-        LessEqualThan => Node::binary(Operator::Less, right, left).negated(),
+        "&&" => Node::binary(Operator::And, left, right),
+        "||" | "??" => Node::binary(Operator::Or, left, right),
+        "+" => Node::binary(Operator::Add, left, right),
+        "-" => Node::binary(Operator::Subtract, left, right),
+        "==" | "===" => Node::binary(Operator::Equal, left, right),
+        "!=" | "!==" => Node::binary(Operator::Equal, left, right).negated(),
+        "<" => Node::binary(Operator::Less, left, right),
+        ">=" => Node::binary(Operator::Less, left, right).negated(),
+        ">" => Node::binary(Operator::Less, right, left),
+        "<=" => Node::binary(Operator::Less, right, left).negated(),
         _ => Node::Unknown(vec![left, right]),
     }
 }

@@ -1,16 +1,16 @@
-//! Text to our tree, through ruff's and oxc's parsers.
+//! Text to our tree, through ruff's parser and tree-sitter.
 //!
-//! Their trees can be as deep as the text is long, and oxc recurses without a bound. So each runs, and drops its tree,
-//! on a thread whose stack is sized for the deepest nesting that the text could hold. Our own tree has a bounded depth.
+//! Their trees can be as deep as the text is long. So each runs, and drops its tree, on a thread whose stack is sized for
+//! the deepest nesting that the text could hold. Our own tree has a bounded depth.
 
 mod javascript;
 mod javascript_expressions;
-mod javascript_nesting;
 mod python;
 mod python_expressions;
 
 use super::Language;
 use super::tree::Node;
+use crate::meter::{MAX_PARSING, Meter};
 use crate::stack::on_sized_stack;
 use std::cell::Cell;
 
@@ -21,23 +21,30 @@ const HOLE: char = '\u{a66e}';
 
 pub(super) struct Module {
     pub body: Vec<Node>,
-    /// Some of it was nested too deeply.
+    /// Some of it has a syntax error, or is past the limit on nesting or work.
     pub is_partial: bool,
 }
 
-/// `None` if the text is too long or is not valid.
-pub(super) fn lower(text: &str, language: Language) -> Option<Module> {
-    if text.len() > MAX_BYTES {
+/// `None` if the text is too long, takes too much work to parse, or is Python that is not valid. `parsing` counts the
+/// work on all the texts of one script.
+pub(super) fn lower(text: &str, language: Language, parsing: &mut usize) -> Option<Module> {
+    if text.len() > MAX_BYTES || *parsing >= MAX_PARSING {
         return None;
     }
     let text = &text.replace(HOLE, "___").replace('\0', HOLE.encode_utf8(&mut [0; 4]));
     let read = || {
-        let progress = Progress { holes: text.match_indices(HOLE).map(|(at, _)| at).collect(), ..Progress::default() };
+        let progress = Progress {
+            holes: text.match_indices(HOLE).map(|(at, _)| at).collect(),
+            meter: Meter::for_text(text, *parsing),
+            depth: Cell::new(0),
+            is_partial: Cell::new(false),
+        };
         let body = match language {
             Language::Python => python::lower(text, &progress),
             Language::JavaScript => javascript::lower(text, &progress),
         };
-        Some(Module { body: body?, is_partial: progress.was_too_deep.get() })
+        *parsing += progress.meter.spent();
+        Some(Module { body: body?, is_partial: progress.is_partial.get() || progress.meter.is_exhausted() })
     };
     on_sized_stack(text, read)
 }
@@ -54,12 +61,12 @@ fn literal(text: &str) -> Node {
 }
 
 /// What both lowerings keep track of.
-#[derive(Default)]
 struct Progress {
     /// Where the letters are that stand for NUL.
     holes: Vec<usize>,
     depth: Cell<usize>,
-    was_too_deep: Cell<bool>,
+    is_partial: Cell<bool>,
+    meter: Meter,
 }
 
 impl Progress {
@@ -69,8 +76,8 @@ impl Progress {
     }
 
     fn deeper(&self, lower: impl FnOnce() -> Node) -> Node {
-        if self.depth.get() >= MAX_DEPTH {
-            self.was_too_deep.set(true);
+        if self.depth.get() >= MAX_DEPTH || !self.meter.spend(1) {
+            self.is_partial.set(true);
             return Node::unknown();
         }
         self.depth.set(self.depth.get() + 1);

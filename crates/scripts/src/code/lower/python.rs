@@ -13,6 +13,10 @@ pub(super) struct Lowering<'l> {
 }
 
 pub(super) fn lower(text: &str, progress: &Progress) -> Option<Vec<Node>> {
+    // ruff cannot be stopped, but its work grows only with the length of the text.
+    if !progress.meter.spend(text.len() / 2) {
+        return None;
+    }
     let parsed = ruff_python_parser::parse_module(text).ok()?;
     Some(Lowering { progress, outer_names: RefCell::default() }.statements(&parsed.syntax().body))
 }
