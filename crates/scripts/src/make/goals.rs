@@ -101,8 +101,10 @@ impl Make<'_> {
         let is_one_shell = self.by_target.contains_key(".ONESHELL");
         let is_sure = is_sure && !self.by_target.contains_key(".IGNORE");
         let variables = self.environment();
+        // Before the lines, which may use up the work that is left.
+        let shell = split_words(&self.decide("$(SHELL) $(.SHELLFLAGS)"));
         let mut steps: Vec<Step> = Vec::new();
-        for line in recipe {
+        'lines: for line in recipe {
             self.at = Some(line.at);
             let expanded = self.command(&line.text);
             let starts_make = line.text.contains("$(MAKE)") || line.text.contains("${MAKE}");
@@ -117,7 +119,7 @@ impl Make<'_> {
                         script.extend(["\n", text]);
                         *is_required &= !line.is_doubtful;
                     }
-                    _ if !self.spend(variables.iter().map(|(_, text)| text.len() + 32).sum()) => return,
+                    _ if !self.spend(variables.iter().map(|(_, text)| text.len() + 32).sum()) => break 'lines,
                     _ => steps.push(Step {
                         variables: variables.clone(),
                         is_required: is_sure && !line.is_doubtful && !marks.contains('-'),
@@ -126,7 +128,6 @@ impl Make<'_> {
                 }
             }
         }
-        let shell = split_words(&self.decide("$(SHELL) $(.SHELLFLAGS)"));
         let is_usual = shell == ["/bin/sh", "-c"] || !shell.iter().all(|word| is_known(word));
         for mut step in steps {
             if let (Action::Shell(text), false) = (&step.action, is_usual) {
