@@ -28,6 +28,8 @@ impl Surroundings for Mirror {
     fn variable(&mut self, name: &str) -> Option<String> {
         (name == "HOME").then(|| "/home/dev".to_owned())
     }
+
+    fn charge(&mut self, _: usize) {}
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

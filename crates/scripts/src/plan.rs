@@ -32,6 +32,9 @@ pub trait Surroundings {
     fn list(&mut self, path: &str) -> Vec<String>;
     /// A variable of the environment, if it is known to be set.
     fn variable(&mut self, name: &str) -> Option<String>;
+    /// Counts a reader's work against the budget of the whole call, also when it gives no plan. A unit is one step of
+    /// the walker. A reader's own limits keep it below the walker's for one script, so that its steps are still walked.
+    fn charge(&mut self, units: usize);
 }
 
 /// How a script is started.

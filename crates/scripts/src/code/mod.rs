@@ -22,6 +22,8 @@ use value::{Object, ObjectId, Value};
 const MAX_DEPTH: usize = 160;
 /// A unit is about one node, one item of a list, or 16 bytes of text.
 const MAX_WORK: usize = 400_000;
+/// How much of that work counts as one of the walker's steps.
+const WORK_PER_UNIT: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -95,6 +97,7 @@ pub fn plan(language: Language, file: &File, invocation: Invocation, surrounding
     if let Some(module) = machine.parse_module(&file.text) {
         _ = machine.run_module(file, &module);
     }
+    machine.surroundings.charge(machine.parsing + machine.work.min(MAX_WORK) / WORK_PER_UNIT);
     machine.plan
 }
 

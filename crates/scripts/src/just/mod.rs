@@ -15,6 +15,8 @@ const FILE_NAMES: [&str; 5] = ["justfile", "Justfile", ".justfile", ".Justfile",
 const MAX_DEPTH: usize = 48;
 /// In bytes produced.
 const MAX_WORK: usize = 4 << 20;
+/// How much of that work counts as one of the walker's steps.
+const WORK_PER_UNIT: usize = 32;
 
 #[derive(Clone, Default)]
 pub struct Request<'r> {
@@ -72,6 +74,7 @@ pub fn plan(request: &Request, surroundings: &mut dyn Surroundings) -> Option<Pl
         plan: Plan::default(),
     };
     just.run_operands(&operands);
+    just.surroundings.charge(just.work.min(MAX_WORK) / WORK_PER_UNIT);
     Some(just.plan)
 }
 

@@ -6,6 +6,8 @@ use crate::plan::{File, Location, Surroundings};
 use rustc_hash::FxHashMap;
 
 const MAX_IMPORTS: usize = 32;
+/// Reading this much text counts as one of the walker's steps.
+const BYTES_PER_UNIT: usize = 8;
 
 pub(super) struct Parameter {
     pub name: String,
@@ -50,6 +52,7 @@ impl Justfile {
         let (mut justfile, mut files) = (Self { folder, ..Self::default() }, vec![file]);
         for at in 0..MAX_IMPORTS {
             let Some(file) = files.get(at).cloned() else { break };
+            surroundings.charge(file.text.len() / BYTES_PER_UNIT);
             for path in justfile.read_items(&file) {
                 let is_new = !files.iter().any(|file| file.path.as_deref() == Some(&path));
                 files.extend(surroundings.read(&path).filter(|_| is_new && files.len() < MAX_IMPORTS));

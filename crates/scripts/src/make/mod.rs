@@ -17,6 +17,8 @@ use std::rc::Rc;
 const MAX_DEPTH: usize = 48;
 /// In bytes read or produced.
 const MAX_WORK: usize = 32 << 20;
+/// How much of that work counts as one of the walker's steps.
+const WORK_PER_UNIT: usize = 128;
 
 #[derive(Default)]
 pub struct Request<'r> {
@@ -116,6 +118,7 @@ pub fn plan(request: &Request, surroundings: &mut dyn Surroundings) -> Option<Pl
     make.start(&assignments, &goals);
     files.iter().for_each(|file| make.read_file(file));
     make.make_goals(&goals);
+    make.surroundings.charge(make.work.min(MAX_WORK) / WORK_PER_UNIT);
     Some(make.plan)
 }
 

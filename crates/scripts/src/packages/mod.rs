@@ -6,6 +6,9 @@ use crate::paths::{ancestors, fits, fits_parts, resolve};
 use crate::plan::{Action, File, Location, Plan, Step, Surroundings, quoted, split_words};
 use serde_json::Value;
 
+/// Parsing this much of a manifest counts as one of the walker's steps.
+const BYTES_PER_UNIT: usize = 16;
+
 /// Which packages a script runs in. By default it is the nearest one.
 #[derive(Clone, Copy, Default)]
 pub struct Selection<'s> {
@@ -35,6 +38,7 @@ pub(crate) struct Package {
 impl Package {
     fn read(folder: &str, surroundings: &mut dyn Surroundings) -> Option<Self> {
         let file = surroundings.read(&resolve(folder, "package.json"))?;
+        surroundings.charge(file.text.len() / BYTES_PER_UNIT);
         Some(Self { manifest: serde_json::from_str(&file.text).ok()?, file, folder: folder.to_owned() })
     }
 

@@ -22,6 +22,8 @@ const SHELLS: [&str; 4] = ["posix", "sh", "bash", "zsh"];
 const MAX_DEPTH: usize = 48;
 /// In bytes. Each look for a task or a line counts as one pass over the file.
 const MAX_WORK: usize = 8 << 20;
+/// How much of that work counts as one of the walker's steps.
+const WORK_PER_UNIT: usize = 64;
 /// Of looking at one part of a task.
 const NODE_WORK: usize = 32;
 
@@ -78,6 +80,7 @@ pub fn plan(request: &Request, surroundings: &mut dyn Surroundings) -> Option<Pl
     let named = request.names.iter().filter(|word| !word.contains('=')).map(|name| (name, arguments));
     let calls = named.chain(parts.filter_map(<[_]>::split_first));
     let found = calls.filter(|(name, arguments)| tasks.run(name, &spelled(arguments), &Value::Null)).count();
+    tasks.surroundings.charge(tasks.work.min(MAX_WORK) / WORK_PER_UNIT);
     (found > 0 || sheets.is_cut_short).then_some(tasks.plan)
 }
 

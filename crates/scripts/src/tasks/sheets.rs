@@ -9,6 +9,8 @@ use serde_json::{Map, Value};
 const MAX_SHEETS: usize = 32;
 /// Of all sheets together. A parsed file can take a hundred times its size.
 const MAX_BYTES: usize = 1 << 20;
+/// Parsing this much text counts as one of the walker's steps.
+const BYTES_PER_UNIT: usize = 2;
 
 pub(super) struct Sheet {
     pub file: File,
@@ -76,6 +78,9 @@ impl Sheets {
         let path = file.path.clone().unwrap_or_else(|| runner.files[0].into());
         let bytes: usize = self.all.iter().map(|sheet| sheet.file.text.len()).sum();
         let has_room = self.all.len() < MAX_SHEETS && bytes + file.text.len() <= MAX_BYTES;
+        if has_room {
+            surroundings.charge(file.text.len() / BYTES_PER_UNIT);
+        }
         let Some(settings) = has_room.then(|| settings(runner, &path, &file.text)).flatten() else {
             self.is_cut_short = true;
             return;

@@ -20,7 +20,7 @@ pub fn plan(file: &File, invocation: Invocation, surroundings: &mut dyn Surround
         }
         session.at.offset += piece.len();
     }
-    session.plan
+    session.finish()
 }
 
 fn is_remark(words: &[String]) -> bool {

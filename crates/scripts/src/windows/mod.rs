@@ -15,6 +15,8 @@ use rustc_hash::FxHashMap;
 const MAX_VALUE: usize = 8 << 10;
 /// The most bytes that variables may expand to.
 const MAX_EXPANSION: usize = 4 << 20;
+/// How many of those bytes count as one of the walker's steps.
+const BYTES_PER_UNIT: usize = 8;
 
 /// What the two shells have in common.
 struct Session<'s> {
@@ -39,6 +41,11 @@ impl<'s> Session<'s> {
             expanded: 0,
             plan: Plan::default(),
         }
+    }
+
+    fn finish(self) -> Plan {
+        self.surroundings.charge(self.expanded.min(MAX_EXPANSION) / BYTES_PER_UNIT);
+        self.plan
     }
 
     /// Counts a value that is put into a command.

@@ -31,7 +31,7 @@ pub fn plan(file: &File, invocation: Invocation, surroundings: &mut dyn Surround
     session.variables.extend(file.path.as_deref().map(|path| ("psscriptroot".to_owned(), parent(path))));
     let mut shell = Shell { session, length: file.text.len(), depth: 0 };
     shell.run_text(&file.text);
-    shell.session.plan
+    shell.session.finish()
 }
 
 struct Shell<'s> {

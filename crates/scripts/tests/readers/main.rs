@@ -36,6 +36,8 @@ impl Surroundings for Listed<'_> {
     fn variable(&mut self, name: &str) -> Option<String> {
         (name == "HOME").then(|| "/home/dev".to_owned())
     }
+
+    fn charge(&mut self, _: usize) {}
 }
 
 fn script(text: &str) -> File {

@@ -16,6 +16,8 @@ use steering_scripts::{Action, File, FileId, Location, Operation, Plan, Step, Su
 
 /// How much of a line stands for a step, on either side of it.
 const MAX_LINE: usize = 200;
+/// Comparing this much of two versions of a file counts as one unit of work.
+const COMPARED_BYTES_PER_UNIT: usize = 8;
 
 /// What a reader sees.
 pub(super) struct Reader<'r, 'a, 'h> {
@@ -55,6 +57,10 @@ impl Surroundings for Reader<'_, '_, '_> {
     fn variable(&mut self, name: &str) -> Option<String> {
         self.walker.exported(self.reading, name).map(str::to_owned)
     }
+
+    fn charge(&mut self, units: usize) {
+        self.walker.budget.spend(units);
+    }
 }
 
 /// The programs that stand for file operations. Their specs give their effects.
@@ -89,6 +95,10 @@ impl<'a> Walker<'a, '_> {
     ) -> Option<Flow<'a>> {
         let (before, standing) = (reading.state, self.inline_standing());
         let flow = self.in_script(running, standing, before, |walker| {
+            // A reader is charged when it is done, so none may start once the budget is spent.
+            if !walker.budget.spend(1) {
+                return Flow::default();
+            }
             let mut reader = Reader { walker, reading, unread: None };
             let (plan, unread) = (read(&mut reader), reader.unread);
             let is_cut_short = plan.as_ref().is_some_and(|plan| plan.is_cut_short);
@@ -127,6 +137,12 @@ impl<'a> Walker<'a, '_> {
         };
         let runs_tasks =
             |reader| matches!(reader, ScriptReader::Make | ScriptReader::Just) || runner_of(reader).is_some();
+        // Both versions are parsed for each step.
+        if let History::Modified(before) = source.history
+            && (is_manifest || self.readers_of(running).any(|reader| runner_of(reader).is_some()))
+        {
+            self.budget.spend((source.text.len() + before.len()) / COMPARED_BYTES_PER_UNIT);
+        }
         match source.history {
             // A manifest changes with every new dependency, which does not make its scripts the agent's.
             History::Modified(before) if is_manifest && packages::is_same_script(source.text, at.offset, before) => {

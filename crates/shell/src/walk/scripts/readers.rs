@@ -169,7 +169,7 @@ impl<'a> Walker<'a, '_> {
             Invocation { directory: self.commands[running.index].cwd.unwrap_or(ANYTHING), arguments, prints_result };
         let flow = self.follow(reading, running, |reader| {
             let file = reader.file(source);
-            // Another language's parser costs several times what ours does, and may need a thread.
+            // For a thread and a first pass over the text. The reader charges the rest.
             reader.walker.budget.spend(500 + file.text.len() / 8).then(|| match language {
                 ScriptReader::Python => code::plan(Language::Python, &file, invocation, reader),
                 ScriptReader::Cmd => cmd::plan(&file, invocation, reader),
