@@ -15,11 +15,18 @@ export declare class CheckpointSession {
 export declare class CheckpointStore {
   constructor(folder: string, home: string, watch: boolean)
   /** With null for `limits` it keeps no copies, and only follows whose work it is. */
-  session(id: string, limits: unknown): CheckpointSession
+  session(id: string, limits: unknown, engine: Engine): CheckpointSession
   /** JSON: `{ Ok }` or `{ Err }`. */
   list(cwd: string): Promise<string>
   /** JSON: `{ Ok }` or `{ Err }`. */
   undo(cwd: string, id: number | undefined | null, dryRun: boolean): Promise<string>
+}
+
+/** Internal: when its time is up, it prints its reply and ends the process, whatever JavaScript is doing. */
+export declare class Deadline {
+  constructor(milliseconds: number, reply: string)
+  /** With null, the deadline passes in silence. */
+  setReply(reply?: string | undefined | null): void
 }
 
 /** Internal. */
@@ -184,11 +191,17 @@ export declare class RuleSet {
 
 /** Internal: the secret values of one project. */
 export declare class Secrets {
-  constructor(project: string, home: string, variables: Record<string, string>)
+  constructor(project: string, home: string, variables: Record<string, string>, engine: Engine)
   /** Reads what has changed, off this thread. Gives a sentence for each file that could not be read. */
   refresh(): Promise<Array<string>>
   /** Null if the text holds no value that was known at the last refresh. */
   mask(text: string): string | null
+  /** The same for text that is stored, where whatever looks like a secret is hidden too. */
+  redact(text: string): string | null
+  /** The marks in the text that stand for a known value. */
+  marksIn(text: string): Array<string>
+  /** For a process that ends with this event, and so has no thread to keep free. */
+  refreshNow(): Array<string>
 }
 export type JsSecrets = Secrets
 
@@ -365,6 +378,9 @@ export type GitHead =
 /** Internal: what may be checked out after git has run with these arguments, of which `null` is an unknown one. */
 export declare function gitHeadsAfter(args: Array<string | undefined | null>, cwd?: string | undefined | null): Array<GitHead>
 
+/** Internal: the same folder in its repository's main work tree, if it lies in a linked one. */
+export declare function inMainWorkTree(folder: string): string | null
+
 /** How a command inside a script is reached. */
 export interface InScript {
   /** The way in, such as `["npm run ship", "scripts/ship.sh:12"]`. */
@@ -411,7 +427,7 @@ export declare function packCatalog(): Array<PackEntry>
 export interface PackEntry {
   name: string
   summary: string
-  isDefault: boolean
+  isBasic: boolean
   rules: Array<PackRuleEntry>
 }
 
@@ -469,7 +485,7 @@ export type Step =
   | { kind: 'Changes'; event: string }
   | { kind: 'Git'; args: Array<string>; cwd: string }
   | { kind: 'Override'; rule: string; reason: string }
-  | { kind: 'Ask'; finding: Finding; target?: Array<string> }
+  | { kind: 'Ask'; finding: Finding; risk: string; facts: Array<string>; target?: Array<string> }
   | { kind: 'Done'; block?: Finding; warnings: Array<Finding> }
 
 /** Internal. */

@@ -9,7 +9,7 @@ fn main() {
     println!("cargo::rerun-if-changed=packs");
     let mut names = BTreeSet::new();
     let mut packs: Vec<_> = toml_files(Path::new("packs")).iter().map(|file| pack(file, &mut names)).collect();
-    packs.sort_by_key(|(is_default, _)| !is_default);
+    packs.sort_by_key(|(is_basic, _)| !is_basic);
     let code: String = packs.into_iter().map(|(_, code)| code).collect();
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     fs::write(out.join("packs.rs"), format!("&[{code}]")).expect("OUT_DIR can be written");
@@ -51,10 +51,10 @@ fn fill_in(value: &mut Value, patterns: &Value) {
     }
 }
 
-/// Whether it is on by default, and its `Pack`. A large pack keeps more rules in a folder of its name.
+/// Whether it is a basic one, and its `Pack`. A large pack keeps more rules in a folder of its name.
 fn pack(file: &Path, names: &mut BTreeSet<String>) -> (bool, String) {
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
-    let mut table = read(file, &["summary", "default", "patterns", "rules"]);
+    let mut table = read(file, &["summary", "basic", "patterns", "rules"]);
     let mut rules = listed(table.remove("rules"));
     for part in toml_files(&file.with_extension("")) {
         rules.extend(listed(read(&part, &["rules"]).remove("rules")));
@@ -63,11 +63,8 @@ fn pack(file: &Path, names: &mut BTreeSet<String>) -> (bool, String) {
     rules.iter_mut().for_each(|rule| fill_in(rule, &patterns));
     let rules: String = rules.into_iter().map(|one| rule(one, &name, names)).collect();
     let summary = table.get("summary").and_then(Value::as_str).unwrap_or_else(|| panic!("{name} has no summary"));
-    let is_default = table.get("default") == Some(&Value::Bool(true));
-    (
-        is_default,
-        format!("Pack {{ name: {name:?}, summary: {summary:?}, is_default: {is_default}, rules: &[{rules}] }},"),
-    )
+    let is_basic = table.get("basic") == Some(&Value::Bool(true));
+    (is_basic, format!("Pack {{ name: {name:?}, summary: {summary:?}, is_basic: {is_basic}, rules: &[{rules}] }},"))
 }
 
 fn rule(mut rule: Value, pack: &str, names: &mut BTreeSet<String>) -> String {

@@ -1,5 +1,6 @@
 //! Checkpoints and undo. All that touches the disk runs on another thread.
 
+use super::engine::Engine;
 use super::json::{self, invalid};
 use super::secrets::JsSecrets;
 use super::survey::{OffThread, off_thread};
@@ -68,13 +69,13 @@ impl CheckpointStore {
     #[napi(constructor, catch_unwind)]
     pub fn new(folder: String, home: String, watch: bool) -> Self {
         let views = if watch { Views::watching() } else { Views::scanning() };
-        Self(Checkpoints::new(Path::new(&folder), Path::new(&home), Arc::new(views)))
+        Self(Checkpoints::new(Path::new(&folder), Path::new(&home), views))
     }
 
     /// With null for `limits` it keeps no copies, and only follows whose work it is.
     #[napi(catch_unwind)]
-    pub fn session(&self, id: String, limits: Unknown) -> Result<CheckpointSession> {
-        Ok(CheckpointSession(self.0.session(&id, json::read(limits)?)))
+    pub fn session(&self, id: String, limits: Unknown, engine: &Engine) -> Result<CheckpointSession> {
+        Ok(CheckpointSession(self.0.session(&id, json::read(limits)?, engine.policy().kinds().clone())))
     }
 
     /// JSON: `{ Ok }` or `{ Err }`.
@@ -123,9 +124,10 @@ impl CheckpointSession {
             let call = Call { id, cwd: cwd.into(), ..Call::default() };
             let masked = || {
                 let secrets = secrets.inspect(|secrets| _ = secrets.refresh());
-                secrets.and_then(|secrets| secrets.mask(&label)).unwrap_or(label)
+                secrets.and_then(|secrets| secrets.mask().redact(&label)).unwrap_or(label)
             };
-            outcome(session.before(&call.reaching(&effects, &Disk::new(abort)), masked, &cancel))
+            let disk = Disk::new(abort).in_session(Some(session.clone()));
+            outcome(session.before(&call.reaching(&effects, &disk), masked, &cancel))
         })
     }
 

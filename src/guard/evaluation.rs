@@ -14,7 +14,7 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use std::rc::Rc;
 use std::sync::Arc;
-use steering_policy::{self as policy, Action, Answer, Candidate, Need, Policy, Screening, ToolCall, Verdict};
+use steering_policy::{self as policy, Action, Answer, Candidate, Need, Policy, Screening, Stakes, ToolCall, Verdict};
 use steering_shell::Limit;
 use steering_workspace::checkpoints::Session;
 
@@ -53,7 +53,7 @@ pub enum Step {
     Changes { event: String },
     Git { args: Vec<String>, cwd: String },
     Override { rule: String, reason: String },
-    Ask { finding: Finding, target: Option<Vec<String>> },
+    Ask { finding: Finding, risk: String, facts: Vec<String>, target: Option<Vec<String>> },
     Done { block: Option<Finding>, warnings: Vec<Finding> },
 }
 
@@ -244,7 +244,10 @@ impl Evaluation {
                 Err(Need::Override { rule, reason }) => {
                     Step::Override { rule: policy.rules[rule].name.clone(), reason }
                 }
-                Err(Need::Ask(mut found)) => Step::Ask { target: found.target.take(), finding: finding(*found) },
+                Err(Need::Ask(mut found)) => {
+                    let Stakes { risk, facts } = found.stakes.clone();
+                    Step::Ask { risk, facts, target: found.target.take(), finding: finding(*found) }
+                }
             })
         })?;
         subject.take_if(|_| matches!(step, Step::Done { .. }));
@@ -298,7 +301,7 @@ fn finding(policy: &Policy, call: &ToolCall, offsets: &Checkpoints, found: polic
             Action::Warn => "warn",
         },
         message: found.message,
-        notes: (!found.notes.is_empty()).then(|| found.notes.iter().map(|note| note.text().to_owned()).collect()),
+        notes: (!found.notes.is_empty()).then(|| found.notes.iter().map(policy::Note::text).collect()),
         report: Some(found.report),
         subject: found.subject,
         span: span.map(|(start, end)| Span { start, end }),

@@ -2,6 +2,7 @@
 
 mod call;
 pub mod checkpoints;
+pub mod deadline;
 mod effects;
 pub mod engine;
 mod evaluation;

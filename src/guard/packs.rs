@@ -8,7 +8,7 @@ use steering_policy::packs::{PACKS, Pack, PackRule};
 pub struct PackEntry {
     pub name: &'static str,
     pub summary: &'static str,
-    pub is_default: bool,
+    pub is_basic: bool,
     pub rules: Vec<PackRuleEntry>,
 }
 
@@ -42,10 +42,10 @@ pub fn pack_catalog() -> Vec<PackEntry> {
         does: (!does.is_empty()).then(|| does.to_vec()),
         action,
     };
-    let pack = |&Pack { name, summary, is_default, rules }| PackEntry {
+    let pack = |&Pack { name, summary, is_basic, rules }| PackEntry {
         name,
         summary,
-        is_default,
+        is_basic,
         rules: rules.iter().map(rule).collect(),
     };
     PACKS.iter().map(pack).collect()

@@ -1,5 +1,6 @@
 //! The binding of masking. Secret values stay on this side: JavaScript only ever gets masked text back.
 
+use super::engine::Engine;
 use super::survey::{OffThread, off_thread};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
@@ -25,16 +26,16 @@ impl Shared {
         problems
     }
 
-    pub fn mask(&self, text: &str) -> Option<String> {
-        self.mask.lock().unwrap_or_else(PoisonError::into_inner).apply(text)
+    pub fn mask(&self) -> Arc<Mask> {
+        self.mask.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
 
 #[napi]
 impl JsSecrets {
     #[napi(constructor, catch_unwind)]
-    pub fn new(project: String, home: String, variables: HashMap<String, String>) -> Self {
-        let secrets = Secrets::new(project.as_ref(), home.as_ref(), variables);
+    pub fn new(project: String, home: String, variables: HashMap<String, String>, engine: &Engine) -> Self {
+        let secrets = Secrets::new(project.as_ref(), home.as_ref(), engine.policy().kinds().clone(), variables);
         Self(Arc::new(Shared { mask: Mutex::new(secrets.mask()), secrets: Mutex::new(secrets) }))
     }
 
@@ -48,6 +49,24 @@ impl JsSecrets {
     /// Null if the text holds no value that was known at the last refresh.
     #[napi(catch_unwind)]
     pub fn mask(&self, text: String) -> Option<String> {
-        self.0.mask(&text)
+        self.0.mask().apply(&text)
+    }
+
+    /// The same for text that is stored, where whatever looks like a secret is hidden too.
+    #[napi(catch_unwind)]
+    pub fn redact(&self, text: String) -> Option<String> {
+        self.0.mask().redact(&text)
+    }
+
+    /// The marks in the text that stand for a known value.
+    #[napi(catch_unwind)]
+    pub fn marks_in(&self, text: String) -> Vec<String> {
+        self.0.mask().marks_in(&text).into_iter().map(str::to_owned).collect()
+    }
+
+    /// For a process that ends with this event, and so has no thread to keep free.
+    #[napi(catch_unwind)]
+    pub fn refresh_now(&self) -> Vec<String> {
+        self.0.refresh()
     }
 }

@@ -4,7 +4,7 @@ import type { AnyRules, CheckedExemptions, CheckedRules, DefineConfigInput } fro
 import type { AnyObserver, Plugin, PredicateHandler, SteeringConfig } from "../types/index.js";
 import { LISTS, SETTINGS, UNKNOWN_FIELDS } from "./layer.js";
 
-const KNOWN_FIELDS: readonly string[] = [...LISTS, ...SETTINGS, "requiresVersion"];
+const KNOWN_FIELDS: readonly string[] = [...LISTS, ...SETTINGS, "requiresVersion", "files"];
 
 /** Checks, at compile time, that every rule, plugin, observer and event that a config names is declared in it. */
 export function defineConfig<

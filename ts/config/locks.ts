@@ -118,10 +118,19 @@ class Stripper {
       disabledPlugins: config.disabledPlugins?.filter((name) =>
         this.#allows("plugin", name, `disabling plugin "${name}"`),
       ),
+      files: config.files && { ...config.files, output: this.#output(config.files.output) },
       plugins: config.plugins
         ?.filter(({ name }) => this.#allows("plugin", name, `this layer's plugin "${name}"`))
         .map((plugin) => this.#plugin(plugin)),
     };
+  }
+
+  /** What is output is nobody's work, so a rule on unsaved work would let it go. */
+  #output(globs: readonly string[] | undefined): readonly string[] | undefined {
+    const lock = this.#locks.find(({ rule }) => rule.name === "keep-unsaved-work" || "unsaved" in rule);
+    if (!lock || !globs?.length) return globs;
+    this.#report(`files.output is ignored, because the global config locks rule "${lock.rule.name}"`);
+    return undefined;
   }
 
   #plugin(plugin: Plugin): Plugin {

@@ -13,6 +13,9 @@ interface Setting extends PackOptions {
   isOn: boolean;
 }
 
+/** The packs that a host has on unasked. The basic one looks at this machine's disk, so it needs calls that run here. */
+export type DefaultPacks = "all" | "for-remote" | "none";
+
 const BY_STRICTNESS: readonly Action[] = ["warn", "ask", "block"];
 
 let catalog: readonly PackEntry[] | undefined;
@@ -30,20 +33,23 @@ function changed(setting: Setting, choice: PackChoice | undefined): Setting {
 }
 
 /** A word or a list says anew which packs are on. An object changes only what it names. */
-function after(setting: Setting, packs: SteeringConfig["packs"], name: string, isDefault: boolean): Setting {
+function after(setting: Setting, packs: SteeringConfig["packs"], name: string, staysOn: boolean): Setting {
   if (packs === undefined) return setting;
   if (typeof packs === "string") return { ...setting, isOn: packs === "all" };
   if (Array.isArray(packs))
-    return { ...setting, isOn: packs.some((one) => one === name) || (isDefault && packs.length > 0) };
+    return { ...setting, isOn: packs.some((one) => one === name) || (staysOn && packs.length > 0) };
   const choices = packs as Record<string, PackChoice | undefined>;
   return changed(changed(setting, choices.all), choices[name]);
 }
 
 /** `layers` is nearest first. */
-function settingOf(pack: PackEntry, layers: readonly Layer[], hasDefaults: boolean): Setting {
-  const isDefault = hasDefaults && pack.isDefault;
-  const start: Setting = { isOn: isDefault };
-  return layers.reduceRight((setting, { config }) => after(setting, config.packs, pack.name, isDefault), start);
+function settingOf(pack: PackEntry, layers: readonly Layer[], defaults: DefaultPacks): Setting {
+  const isDefault = defaults === "all" || (defaults === "for-remote" && !pack.isBasic);
+  let setting: Setting = { isOn: isDefault };
+  for (const { config } of layers.toReversed()) {
+    setting = after(setting, config.packs, pack.name, isDefault && pack.isBasic);
+  }
+  return setting;
 }
 
 function rulesOf(pack: PackEntry, { isOn, action, locked = false }: Setting): PackRule[] {
@@ -67,7 +73,7 @@ export function lockedPackRules(global: Layer, merged: Merged): PackRule[] {
   const replaced = replacedIn(merged);
   return packCatalog()
     .filter(({ name }) => !replaced.packs.has(name))
-    .flatMap((pack) => rulesOf(pack, settingOf(pack, [global], false)))
+    .flatMap((pack) => rulesOf(pack, settingOf(pack, [global], "none")))
     .filter(({ name, locked }) => locked && !replaced.rules.has(name) && !merged.disabledRules.has(name));
 }
 
@@ -76,8 +82,7 @@ export interface PackSources {
   merged: Merged;
   /** What the global layer locks. */
   locked: readonly PackRule[];
-  /** Whether the host turns on the packs that are on by default. */
-  defaultPacks: boolean;
+  defaultPacks: DefaultPacks;
 }
 
 export interface ChosenPacks {
@@ -92,7 +97,7 @@ export function choosePacks(sources: PackSources, diagnostics: SteeringDiagnosti
   const chosen: ChosenPacks = { rules: [], statuses: [], masksSecrets: false };
   for (const pack of packCatalog()) {
     const { name } = pack;
-    const setting = settingOf(pack, layers, sources.defaultPacks && !merged.settings.disableDefaults);
+    const setting = settingOf(pack, layers, merged.settings.disableDefaults ? "none" : sources.defaultPacks);
     const isReplaced = replaced.packs.has(name);
     const wanted = isReplaced ? [] : rulesOf(pack, setting);
     const locked = sources.locked.filter((rule) => rule.pack === name);
@@ -102,7 +107,7 @@ export function choosePacks(sources: PackSources, diagnostics: SteeringDiagnosti
     const global = settingOf(
       pack,
       layers.filter((layer) => layer.global),
-      false,
+      "none",
     );
     const keepsMask = name === "secrets" && locked.length > 0 && global.locked === true && global.mask !== false;
     const wantsMask = name === "secrets" && setting.isOn && !isReplaced && setting.mask !== false;

@@ -5,6 +5,7 @@ import type {
   AnyPredicateHandler,
   CliDescriptor,
   ExemptionWhenClause,
+  FileKinds,
   Modifier,
   Observer,
   Rule,
@@ -64,4 +65,8 @@ export interface Policy {
   cliDescriptors: Record<string, CliDescriptor>;
   onOpaque: "allow" | "ask" | "block";
   checkpoints?: SteeringConfig["checkpoints"];
+  /** The configs that have no rule to lose, which self-protection lets `git stash` take and bring back. */
+  emptyConfigs?: string[];
+  /** Each layer's, with the folder that its globs are against. */
+  files: (FileKinds & { root: string | undefined })[];
 }

@@ -9,7 +9,7 @@ import type { Layer } from "./layer.js";
 import { enforceLocks, isOverridable } from "./locks.js";
 import { type Merged, merge, settingsOf } from "./merge.js";
 import { usedObservers, validObservers } from "./observers.js";
-import { choosePacks, packCatalog } from "./packs.js";
+import { choosePacks, type DefaultPacks, packCatalog } from "./packs.js";
 import { type Contributions, contributionsOf, type Owned } from "./plugins.js";
 import type { ActivePackRule, ActiveRule, PackRule, Policy } from "./policy.js";
 import { sanitize } from "./sanitize.js";
@@ -79,8 +79,7 @@ function validExemptions(
 export interface HostDefaults {
   /** Adds a last layer, once it is known whether the default rules are wanted. */
   builtIn?: ((defaults: readonly Rule[]) => Layer) | undefined;
-  /** Whether the packs that are on by default are on. */
-  defaultPacks?: boolean | undefined;
+  defaultPacks?: DefaultPacks | undefined;
   /** The folder that the packs' relative paths are against. */
   project?: string;
 }
@@ -88,7 +87,7 @@ export interface HostDefaults {
 /** `given` is nearest first. */
 export function resolveLayers(
   given: readonly Layer[],
-  { builtIn, defaultPacks = false, project }: HostDefaults = {},
+  { builtIn, defaultPacks = "none", project }: HostDefaults = {},
 ): Resolution {
   const diagnostics: SteeringDiagnostic[] = [];
   const clean = given.map((layer) => sanitize(layer, diagnostics));
@@ -153,6 +152,7 @@ export function resolveLayers(
     cliDescriptors,
     onOpaque,
     checkpoints,
+    files: layers.flatMap(({ config, root }) => (config.files ? { ...config.files, root } : [])),
   };
   const problem = problemOf(diagnostics, merged.settings.failOnWarnings);
   return { policy, merged, contributions, diagnostics, problem, dropped };
@@ -161,7 +161,7 @@ export function resolveLayers(
 /** The policy of one config that is already in memory. */
 export function policyOf(
   config: SteeringConfig,
-  { includeDefaults, defaultPacks }: { includeDefaults: boolean; defaultPacks?: boolean },
+  { includeDefaults, defaultPacks }: { includeDefaults: boolean; defaultPacks?: DefaultPacks },
 ): Resolution {
   const builtIn = includeDefaults ? (rules: readonly Rule[]): Layer => ({ config: { rules } }) : undefined;
   return resolveLayers([{ config }], { builtIn, defaultPacks });

@@ -5,7 +5,9 @@ import { COMMAND_PROTECTION_RULE, selfProtectionRule } from "../rules/self-prote
 import type { Rule } from "../types/index.js";
 import { type AgentName, guardedAgentFiles } from "./agents.js";
 import { diagnostic, problemOf } from "./diagnostics.js";
+import { emptyConfigs } from "./first-config.js";
 import type { Layer } from "./layer.js";
+import type { DefaultPacks } from "./packs.js";
 import { approvalsFile, checkpointsDir, piSettingsFiles, sessionsDir, trustFiles } from "./places.js";
 import { projectOf } from "./project.js";
 import { readLayers, type Trust } from "./read-layers.js";
@@ -14,8 +16,8 @@ import { listOf, messageOf } from "./values.js";
 
 interface LoadOptions {
   trust?: Trust;
-  /** Whether the packs that are on by default are on. Default: true. */
-  defaultPacks?: boolean;
+  /** Default: all. */
+  defaultPacks?: DefaultPacks;
   /** The file that holds the session's answers and passes, which the agent must not write. */
   sessionFile?: string | undefined;
   /** The agent whose hook is running. Its settings are protected wherever the hook is installed. */
@@ -29,24 +31,21 @@ interface LoadOptions {
 export async function loadPolicy(cwd: string, options: LoadOptions = {}): Promise<Resolution & { files: string[] }> {
   const { layers, root, places, diagnostics } = await readLayers(cwd, options.trust);
   const settings = [...piSettingsFiles(cwd), ...guardedAgentFiles([projectOf(cwd), resolve(cwd)], options.agent)];
+  const answerFiles = [
+    ...trustFiles(),
+    approvalsFile(),
+    checkpointsDir(),
+    sessionsDir(),
+    ...settings,
+    ...listOf(options.sessionFile),
+  ];
   const builtIn = (defaults: readonly Rule[]): Layer => ({
     config: {
-      rules: [
-        ...defaults,
-        selfProtectionRule(places, [
-          ...trustFiles(),
-          approvalsFile(),
-          checkpointsDir(),
-          sessionsDir(),
-          ...settings,
-          ...listOf(options.sessionFile),
-        ]),
-        COMMAND_PROTECTION_RULE,
-      ],
+      rules: [...defaults, selfProtectionRule(places, answerFiles), COMMAND_PROTECTION_RULE],
     },
     root,
   });
-  const host = { builtIn, defaultPacks: options.defaultPacks ?? true, project: projectOf(cwd) };
+  const host = { builtIn, defaultPacks: options.defaultPacks ?? "all", project: projectOf(cwd) };
   let resolution: Resolution;
   try {
     resolution = resolveLayers(layers, host);
@@ -60,6 +59,7 @@ export async function loadPolicy(cwd: string, options: LoadOptions = {}): Promis
   diagnostics.push(...resolution.diagnostics, ...resolution.dropped);
   return {
     ...resolution,
+    policy: { ...resolution.policy, emptyConfigs: emptyConfigs(places) },
     diagnostics,
     problem: problemOf(diagnostics, resolution.merged.settings.failOnWarnings),
     files,

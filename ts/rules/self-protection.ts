@@ -24,7 +24,7 @@ export function selfProtectionRule(configDirs: readonly string[], answerFiles: r
     ],
     action: "ask",
     noOverride: true,
-    reason: "This changes the steering rules that guard the agent, which needs the user's approval.",
+    reason: "This changes the steering rules that guard the agent. It needs the user's approval.",
     examples: {
       block: files.map((path) => ({ write: { path, content: "" } })),
       allow: ["cat .pi/steering.ts"],

@@ -71,6 +71,10 @@ export interface Finding {
 }
 
 export interface Question extends Finding {
+  /** For the user: what is at stake, in a sentence. */
+  risk: string;
+  /** For the user: what would be lost, whether undo could bring it back, and what else the guard saw. */
+  facts: string[];
   /** What a standing approval would be for, starting with a line for the user. Absent when that is not fully known. */
   target?: string[] | undefined;
 }

@@ -28,6 +28,7 @@ const FILE_CONDITIONS = [
   "tracked",
   "searches",
   "onBranch",
+  "secret",
   "unsaved",
   "ifEmpty",
 ];
@@ -93,6 +94,7 @@ export function lower(
       source: owner.source,
       builtIn: owner.builtIn,
       inScripts: owner.inScripts,
+      stashable: owner.builtIn ? policy.emptyConfigs : undefined,
       ...settled,
       requires: refer("requires", rule.requires, Boolean),
       unless: refer("unless", rule.unless, Boolean),
@@ -106,5 +108,6 @@ export function lower(
     writes,
   }));
   const onOpaque = policy.onOpaque === "allow" ? undefined : policy.onOpaque;
-  return { config: { rules, packRules, observers, onOpaque, env, cliDescriptors: policy.cliDescriptors }, callbacks };
+  const { cliDescriptors, files } = policy;
+  return { config: { rules, packRules, observers, onOpaque, env, cliDescriptors, files }, callbacks };
 }

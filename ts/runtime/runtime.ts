@@ -162,7 +162,8 @@ class NativeRuntime implements Runtime {
           break;
         }
         case "Ask": {
-          const consented = await options.ask?.({ ...step.finding, target: step.target });
+          const { finding, risk, facts, target }: Extract<Step, { kind: "Ask" }> = step;
+          const consented = await options.ask?.({ ...finding, risk, facts, target });
           step = consented === "target" ? evaluation.resumePastTarget() : evaluation.resume(consented === "call");
         }
       }

@@ -21,10 +21,9 @@ export function withHome(path: string, { windows, home }: System = THIS_SYSTEM):
   return path.replace(windows ? /^~(?=$|[\\/])/ : /^~(?=$|\/)/, home);
 }
 
-/** pi drops a leading `@`, and reads `~` and `file://`. A relative path stays one. */
-export function cleanedPath(written: string, cwd: string, system: System = THIS_SYSTEM): string {
+/** pi reads `~` and `file://`. A relative path stays one. */
+export function cleanedPath(path: string, cwd: string, system: System = THIS_SYSTEM): string {
   const { windows } = system;
-  const path = written.replace(/^@/, "").replace(ODD_SPACES, " ");
   if (path.startsWith("file://")) {
     try {
       return fileURLToPath(path, { windows });
@@ -38,8 +37,14 @@ export function cleanedPath(written: string, cwd: string, system: System = THIS_
   return /^([\\/]|[a-z]:)/i.test(native) ? win32.resolve(cwd, native) : native;
 }
 
-/** Where the file is missing, pi's read tool tries the characters that macOS puts in the names of screenshots. */
-export function pathThatIsRead(path: string, cwd: string): string {
+/** pi 1.11 takes a path as it is written. pi 1.10 and pi-durable drop a leading `@`, and make Unicode spaces plain. */
+export function readingsOf(written: string, cwd: string): string[] {
+  const spaced = written.replace(ODD_SPACES, " ");
+  return [...new Set([written, spaced, spaced.replace(/^@/, "")].map((path) => cleanedPath(path, cwd)))];
+}
+
+/** Where the file is missing, pi's tools try the characters that macOS puts in the names of screenshots. */
+export function pathThatIsFound(path: string, cwd: string): string {
   const absolute = (THIS_SYSTEM.windows ? win32 : posix).resolve(cwd, path);
   const curly = (text: string): string => text.replaceAll("'", "\u2019");
   const decomposed = absolute.normalize("NFD");

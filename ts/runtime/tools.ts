@@ -1,9 +1,10 @@
 /** pi's tools, whose names and shapes rules use on every host, in the engine's neutral terms. */
 
+import { resolve } from "node:path";
 import type { NeutralCall } from "../../index.js";
 import type { ToolCall } from "./api.js";
 import type { ToolNamer } from "./tool-names.js";
-import { cleanedPath, pathThatIsRead, withHome } from "./tool-paths.js";
+import { pathThatIsFound, readingsOf, withHome } from "./tool-paths.js";
 
 export const SHELL_TOOL = "bash";
 
@@ -40,11 +41,18 @@ function fileOperations({ toolName, input, file }: ToolCall, cwd: string): FileO
   const kind = FILE_TOOLS.get(toolName);
   if (kind === undefined) return undefined;
   const { path: written, glob } = Object(input);
-  const path = file ? withHome(file.path) : cleanedPath(typeof written === "string" ? written : ".", cwd);
-  if (toolName === "read") return [{ kind, path: file ? path : pathThatIsRead(path, cwd) }];
-  if (toolName !== "grep") return [{ kind: file?.kind ?? kind, path }];
+  const readings = file ? [withHome(file.path)] : readingsOf(typeof written === "string" ? written : ".", cwd);
+  const found = file || toolName === "write" ? [] : readings.map((path) => pathThatIsFound(path, cwd));
+  const paths = [...new Set([...readings, ...found])];
+  if (toolName !== "grep") return paths.map((path) => ({ kind: file?.kind ?? kind, path }));
   // pi drops a leading `./`, with which ripgrep would match nothing.
-  return [{ kind, path, search: typeof glob === "string" && glob !== "" ? [glob.replace(/^(!?)(\.\/)+/, "$1")] : [] }];
+  const search = typeof glob === "string" && glob !== "" ? [glob.replace(/^(!?)(\.\/)+/, "$1")] : [];
+  return paths.map((path) => ({ kind, path, search }));
+}
+
+/** The files that a call of a file tool may mean. */
+export function filesOf(call: ToolCall, cwd: string): string[] {
+  return (fileOperations(call, cwd) ?? []).map(({ path }) => resolve(cwd, path));
 }
 
 export function neutralCall(call: ToolCall, cwd: string, nameOf: ToolNamer): NeutralCall {

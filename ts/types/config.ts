@@ -31,6 +31,16 @@ export interface Plugin {
   cliDescriptors?: Record<string, CliDescriptor>;
 }
 
+/** Adds to the built-in table of kinds of file. Each is a list of globs, as in a file rule's `paths`. */
+export interface FileKinds {
+  /** Kept from the model and the network, and masked. */
+  secret?: readonly string[];
+  /** Your work, although it looks like output. Checkpoints save it even if git ignores it. */
+  data?: readonly string[];
+  /** Made again by a build, so the agent may remove it unasked. */
+  output?: readonly string[];
+}
+
 export interface SteeringConfig {
   /** The oldest release of pi-steering-native that understands this config, such as `"0.2.0"`. */
   requiresVersion?: string;
@@ -44,9 +54,10 @@ export interface SteeringConfig {
   disabledPlugins?: readonly string[];
   /** `noOverride` for the rules that do not set it. Default: true. */
   defaultNoOverride?: boolean;
-  /** The built-in packs to turn on, and how they act. Default: `work` alone. */
+  /** The built-in packs that are on, and how they act. Default: all. */
   packs?: Packs;
-  /** Leaves out the default rules and the `work` pack. Default: false. */
+  files?: FileKinds;
+  /** Leaves out the default rules, and the packs that `packs` does not name. Default: false. */
   disableDefaults?: boolean;
   /** Whether a warning makes the config count as broken. Default: true. */
   failOnWarnings?: boolean;

@@ -1,7 +1,14 @@
 /** Every authoring type. */
 
 export type { ArgumentTests, CommandForm } from "./commands.js";
-export type { Exemption, Plugin, SteeringConfig, SteeringDiagnostic, SteeringDiagnosticKind } from "./config.js";
+export type {
+  Exemption,
+  FileKinds,
+  Plugin,
+  SteeringConfig,
+  SteeringDiagnostic,
+  SteeringDiagnosticKind,
+} from "./config.js";
 export type * from "./context.js";
 export type { DefineConfigInput } from "./define.js";
 export type * from "./events.js";

@@ -14,5 +14,5 @@ export interface PackOptions {
 /** `false` turns a pack off, and anything else turns it on. */
 export type PackChoice = boolean | NonNullable<PackOptions["action"]> | PackOptions;
 
-/** A list turns on those packs beside the default one. An object changes only the packs that it names. */
+/** A list leaves on only those packs and `work`. An object changes only the packs that it names. */
 export type Packs = "all" | "none" | readonly PackName[] | { readonly [Name in PackName | "all"]?: PackChoice };

@@ -109,6 +109,8 @@ interface FileConditions {
   onBranch?: string | readonly string[];
   /** Only work that no commit holds, and that is not the agent's own. */
   unsaved?: true;
+  /** Only files that hold secrets, by the built-in table and by `files.secret`. */
+  secret?: true;
   /** The rule looks at what a removal would reach if a variable that the call never set were empty. */
   ifEmpty?: true;
 }
@@ -125,13 +127,13 @@ export interface FileRule<ObserverName extends string = string, Writes extends s
   pattern?: never;
 }
 
-/** `does` can stand in place of `access`, and `places` or `unsaved` in place of `paths`. */
+/** `does` can stand in place of `access`, and `places`, `secret` or `unsaved` in place of `paths`. */
 type NarrowedFileRule<ObserverName extends string, Writes extends string> = Omit<
   FileRule<ObserverName, Writes>,
   "access" | "paths"
 > &
   (Needing<"access"> | Needing<"does">) &
-  (Needing<"paths"> | Needing<"places"> | Needing<"unsaved">);
+  (Needing<"paths"> | Needing<"places"> | Needing<"secret"> | Needing<"unsaved">);
 
 type Needing<Field extends keyof FileRule> = Required<Pick<FileRule, Field>>;
 

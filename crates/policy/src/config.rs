@@ -6,6 +6,7 @@ use crate::rule::{Action, Rule};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use steering_programs::Descriptor;
+use steering_workspace::kinds::Additions;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -19,6 +20,8 @@ pub struct Config {
     pub(crate) cli_descriptors: BTreeMap<String, Descriptor>,
     /// `None` allows.
     pub(crate) on_opaque: Option<Action>,
+    /// Each config's `files`.
+    pub(crate) files: Vec<Additions>,
     /// The variables that every script may rely on.
     pub(crate) env: BTreeMap<String, String>,
 }

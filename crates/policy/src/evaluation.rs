@@ -17,6 +17,7 @@ use crate::notes::Note;
 use crate::pattern::Host;
 use crate::policy::Policy;
 use crate::proof::Mark;
+use crate::question::Stakes;
 use crate::report::{NOTHING_RAN, also_broken, how_reached, report, trail};
 use crate::rule::{Action, Reason, Rule};
 use crate::screen::Candidate;
@@ -69,6 +70,8 @@ pub struct Finding {
     pub notes: Vec<Note>,
     /// All that the model is told.
     pub report: String,
+    /// What the user is told, if they are asked.
+    pub stakes: Stakes,
     pub subject: String,
     /// In the call's own command line.
     pub span: Option<Range<usize>>,
@@ -336,7 +339,7 @@ impl<'r> Run<'r, '_> {
     }
 
     fn finding(&mut self) -> Result<Finding, Need> {
-        let body = match &self.rule.reason {
+        let reason = match &self.rule.reason {
             Reason::Text(text) => text.clone(),
             Reason::Function(function) => match self.function(*function)? {
                 Answer::Text(text) => text,
@@ -344,7 +347,7 @@ impl<'r> Run<'r, '_> {
             },
         };
         let candidate = &self.evaluation.candidates[self.index];
-        let body = body + &candidate.trouble.as_deref().map(unchecked).unwrap_or_default();
+        let body = reason.clone() + &candidate.trouble.as_deref().map(unchecked).unwrap_or_default();
         let leader = self.override_texts().map(|(_, leader)| leader).filter(|_| self.rule.action != Action::Warn);
         let message = message(self.rule, &body, leader);
         let mut notes = candidate.notes.clone();
@@ -356,6 +359,7 @@ impl<'r> Run<'r, '_> {
             rule: candidate.rule,
             action: self.rule.action_on(self.command),
             report: report(&message, self.rule, candidate, &notes, self.call),
+            stakes: Stakes::new(self.rule, &reason, candidate, &notes, self.call),
             message,
             notes,
             subject: candidate.text.clone(),

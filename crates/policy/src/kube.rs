@@ -185,8 +185,6 @@ fn rewrites(walk: &Walk, programs: &Programs, home: Option<&str>) -> impl Iterat
     })
 }
 
-const UNKNOWN_CONTEXT: &str = "The Kubernetes context cannot be known beforehand. Name it with `--context`.";
-
 impl Kube {
     pub fn new(walk: &Walk, programs: &Programs, home: Option<&str>) -> Self {
         let may_switch = |at: &usize| {
@@ -212,7 +210,8 @@ impl Kube {
     ) -> Tested {
         let client = Client::new(walk, at, programs, self.home.as_deref());
         let matches = |name: &str| patterns.iter().any(|pattern| pattern.is_match(name, host));
-        let unknown = || Note::new(UNKNOWN_CONTEXT);
+        let unknown =
+            || Note::new("The Kubernetes context cannot be known beforehand.").advising("Name it with `--context`.");
         let mut tested = Tested::default();
         if client.is_offline() {
             return tested;

@@ -1,4 +1,4 @@
-//! What the guard knows of why a rule fired, beyond the rule's own reason. Each note is one line for the model.
+//! What the guard knows of why a rule fired, beyond the rule's own reason. Each note is one line.
 
 use std::fmt::Write;
 
@@ -6,11 +6,12 @@ const MAX_QUOTED_CHARS: usize = 160;
 const MAX_NOTE_CHARS: usize = 1000;
 const MAX_LISTED: usize = 5;
 
-pub(crate) const UNKNOWN_DIRECTORY: &str =
-    "The directory that it runs in cannot be known beforehand. Give `cd` a literal path.";
-
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Note(String);
+pub struct Note {
+    fact: String,
+    /// What the model can do about it. The user is not shown this.
+    advice: Option<String>,
+}
 
 /// One line of at most `limit` characters, with nothing in it that could move the cursor or start a line of its own.
 pub(crate) fn one_line(text: &str, limit: usize) -> String {
@@ -32,7 +33,15 @@ pub fn quoted(text: &str) -> String {
 
 impl Note {
     pub fn new(sentence: impl AsRef<str>) -> Self {
-        Self(one_line(sentence.as_ref(), MAX_NOTE_CHARS))
+        Self { fact: one_line(sentence.as_ref(), MAX_NOTE_CHARS), advice: None }
+    }
+
+    pub(crate) fn advising(self, advice: impl AsRef<str>) -> Self {
+        Self { advice: Some(one_line(advice.as_ref(), MAX_NOTE_CHARS)), ..self }
+    }
+
+    pub(crate) fn unknown_directory() -> Self {
+        Self::new("The directory that it runs in cannot be known beforehand.").advising("Give `cd` a literal path.")
     }
 
     /// `lead`, and the first few of `total` items.
@@ -46,8 +55,16 @@ impl Note {
         Self::new(text + ".")
     }
 
-    pub fn text(&self) -> &str {
-        &self.0
+    pub fn fact(&self) -> &str {
+        &self.fact
+    }
+
+    /// For the model.
+    pub fn text(&self) -> String {
+        match &self.advice {
+            Some(advice) => format!("{} {advice}", self.fact),
+            None => self.fact.clone(),
+        }
     }
 }
 

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use steering_effects::{Effects, Wanted, effects_with_files};
 use steering_programs::{Programs, canonical_name};
 use steering_shell::{Arguments, Command, WalkOptions};
+use steering_workspace::kinds::Kinds;
 use steering_workspace::survey::Watches;
 
 pub struct Policy {
@@ -47,22 +48,26 @@ pub(crate) struct FormId {
 const OPAQUE_REASON: &str =
     "This runs text that cannot be read beforehand, so the rules cannot judge it. Write out the commands themselves.";
 
+const OPAQUE_RISK: &str = "This runs text that cannot be read beforehand, so no rule can judge it.";
+
 impl Policy {
     pub fn new(config: Config) -> Result<Self, serde_json::Error> {
-        let Config { mut rules, pack_rules, observers, cli_descriptors, on_opaque, env } = config;
+        let Config { mut rules, pack_rules, observers, cli_descriptors, on_opaque, files, env } = config;
         for choice in pack_rules {
             rules.push(choice.into_rule()?);
         }
         let opaque_rule = on_opaque.map(|_| rules.len());
         if let Some(action) = on_opaque {
-            let rule = json!({ "name": "on-opaque", "source": "internal", "tool": "", "reason": OPAQUE_REASON });
+            let rule = json!({ "name": "on-opaque", "source": "internal", "tool": "", "reason": OPAQUE_REASON, "risk": OPAQUE_RISK });
             let mut rule: Rule = serde_json::from_value(rule)?;
             rule.action = action;
             rules.push(rule);
         }
         let file_rules = rules.iter_mut().enumerate().filter(|(_, rule)| rule.is_on_files());
         let all = file_rules.map(|(index, rule)| rule.take_watch(index)).collect();
-        let watches = Watches { all, home: env.get("HOME").cloned() };
+        let home = env.get("HOME").cloned();
+        let kinds = Kinds::new(&files, home.as_deref()).map_err(serde::de::Error::custom)?;
+        let watches = Watches { all, home, kinds: Arc::new(kinds) };
         let mut on_resources = Vec::new();
         let mut programs = Programs::new(&cli_descriptors);
         let (mut by_program, mut patterned, mut unconditional) =
@@ -111,6 +116,10 @@ impl Policy {
     pub fn walk_options<'s>(&'s self, cwd: &'s str, prefix: Option<&'s str>) -> WalkOptions<'s> {
         let follows_lists = self.watched != Wanted::default() || self.tests_input;
         WalkOptions { cwd, env: &self.env, prefix, programs: &self.programs, follows_lists, files: None }
+    }
+
+    pub fn kinds(&self) -> &Arc<Kinds> {
+        &self.watches.kinds
     }
 
     pub fn programs(&self) -> &Programs {

@@ -1,7 +1,7 @@
 //! The whole text that the model gets for a finding: the rule's message, and a few lines on what the guard saw.
 
 use crate::call::ToolCall;
-use crate::notes::{Note, UNKNOWN_DIRECTORY, one_line, quoted};
+use crate::notes::{Note, one_line, quoted};
 use crate::rule::{Action, Reason, Rule};
 use crate::screen::Candidate;
 use steering_shell::{Command, Trail};
@@ -26,7 +26,7 @@ fn written(candidate: &Candidate, call: &ToolCall) -> Option<String> {
 }
 
 /// A path in the session's directory is shown from there.
-fn short<'p>(path: &'p str, call: &ToolCall) -> &'p str {
+pub(crate) fn short<'p>(path: &'p str, call: &ToolCall) -> &'p str {
     path.strip_prefix(call.cwd).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
 }
 
@@ -37,7 +37,7 @@ pub(crate) fn report(message: &str, rule: &Rule, candidate: &Candidate, notes: &
     let path = path.filter(|path| !path.is_empty()).map(|path| format!("Path: {}", quoted(short(path, call))));
     // A warning follows the output of a call that ran, so there is nothing to find and mend.
     let subject = command.into_iter().chain(path).filter(|_| rule.action != Action::Warn);
-    let notes = notes.iter().map(|note| note.text().to_owned());
+    let notes = notes.iter().map(Note::text);
     [message.to_owned()].into_iter().chain(subject).chain(notes).collect::<Vec<_>>().join("\n")
 }
 
@@ -69,7 +69,8 @@ pub(crate) fn how_reached(candidate: &Candidate, call: &ToolCall) -> Option<Note
     let name = candidate.text.rsplit('/').next()?;
     let is_named = |text: &str| text.trim_end_matches('/').ends_with(name);
     let path = quoted(short(&candidate.text, call));
-    let search = |how: String| Some(Note::new(format!("The search reaches {path}, so exclude it: {how}.")));
+    let search =
+        |how: String| Some(Note::new(format!("The search reaches {path}.")).advising(format!("Exclude it: {how}.")));
     let Some(command) = command_of(candidate, call) else {
         let searches = call.files().iter().any(|file| file.search.is_some() && !is_named(&file.path));
         return search(format!("set `glob` to {}", quoted(&format!("!{name}")))).filter(|_| searches);
@@ -80,7 +81,7 @@ pub(crate) fn how_reached(candidate: &Candidate, call: &ToolCall) -> Option<Note
     }
     let words = command.arguments().iter().chain(command.redirections.iter().map(|redirection| &redirection.target));
     if words.clone().any(|word| is_named(word.text) && !word.glob && !word.text.starts_with('-')) {
-        return command.cwd.is_none().then(|| Note::new(UNKNOWN_DIRECTORY));
+        return command.cwd.is_none().then(Note::unknown_directory);
     }
     let add = |option: &str, prefix: &str| {
         search(format!("add {}", quoted(&format!("{option}'{prefix}{}'", name.replace('\'', r"'\''")))))
@@ -89,6 +90,13 @@ pub(crate) fn how_reached(candidate: &Candidate, call: &ToolCall) -> Option<Note
         "grep" | "egrep" | "fgrep" => add("--exclude=", ""),
         "rg" => add("--glob ", "!"),
         "git" if words.clone().any(|word| word.text == "grep") => add("-- ", ":!*"),
-        _ => Some(Note::new(format!("The command does not name {path}, but reaches it. Narrow it to leave that out."))),
+        "git" if words.clone().any(|word| word.text == "stash") && !words.clone().any(|word| word.text == "pop") => {
+            let left_out = quoted(&format!("-- ':!{}'", short(&candidate.text, call).replace('\'', r"'\''")));
+            Some(Note::new(format!("The stash reaches {path}.")).advising(format!("To leave it out, add {left_out}.")))
+        }
+        _ => {
+            let note = Note::new(format!("The command does not name {path}, but reaches it."));
+            Some(note.advising("Narrow it to leave that out."))
+        }
     }
 }

@@ -8,7 +8,8 @@ use crate::pattern::{Host, Pattern};
 use crate::tool_path::ToolPath;
 use serde::Deserialize;
 use steering_effects::EffectKind;
-use steering_workspace::survey::{Access, Conditions, Glob, Place, Watch};
+use steering_workspace::glob::Glob;
+use steering_workspace::survey::{Access, Conditions, Place, Watch};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -53,6 +54,8 @@ pub struct Rule {
     #[serde(default)]
     pub(crate) exemptions: Vec<Clause>,
     pub(crate) reason: Reason,
+    /// What a question tells the user in place of a reason that is written for the model.
+    pub(crate) risk: Option<String>,
     pub(crate) on_fire: Option<Function>,
     pub(crate) no_override: Option<bool>,
     /// It looks into committed scripts too.
@@ -66,7 +69,7 @@ pub struct Rule {
     #[serde(default)]
     paths: Vec<Glob>,
     #[serde(default)]
-    does: Vec<EffectKind>,
+    pub(crate) does: Vec<EffectKind>,
     sweeping: Option<bool>,
     #[serde(default)]
     places: Vec<Place>,
@@ -74,10 +77,14 @@ pub struct Rule {
     tracked: Option<bool>,
     on_branch: Option<OneOrMany<String>>,
     #[serde(default)]
+    secret: bool,
+    #[serde(default)]
     unsaved: bool,
     #[serde(default)]
     if_empty: bool,
     searches: Option<bool>,
+    #[serde(default)]
+    stashable: Vec<String>,
     /// The folder that relative paths are against, if not the session's.
     pub(crate) root: Option<String>,
 }
@@ -100,6 +107,10 @@ impl Check {
 impl Rule {
     pub(crate) fn is_on_commands(&self) -> bool {
         self.tool == "bash"
+    }
+
+    pub(crate) fn is_of_pack(&self) -> bool {
+        self.built_in && self.source != user()
     }
 
     pub(crate) fn is_on_files(&self) -> bool {
@@ -127,8 +138,10 @@ impl Rule {
                 existing: self.existing,
                 tracked: self.tracked,
                 on_branch: self.on_branch.take().map(|names| names.0).unwrap_or_default(),
+                secret: self.secret,
                 unsaved: self.unsaved,
                 if_empty: self.if_empty,
+                stashable: self.stashable.clone(),
                 skips_searches: self.searches == Some(false),
             },
             root: self.root.clone(),

@@ -12,7 +12,7 @@ use std::cell::OnceCell;
 use steering_effects::{Effect, Target, Wanted, removals_if_empty};
 use steering_programs::canonical_name;
 use steering_shell::{Parsed, PlainCommand, WalkOptions};
-use steering_workspace::survey::{Detail, Hit, Survey};
+use steering_workspace::survey::{Detail, Hit, Recovery, Survey};
 
 /// A rule that has passed every test on a call that needs only text.
 pub struct Candidate {
@@ -25,18 +25,20 @@ pub struct Candidate {
     pub trouble: Option<String>,
     /// What the model is told beside the reason.
     pub notes: Vec<Note>,
+    /// Whether undo could bring back the unsaved work that would be lost.
+    pub recovery: Option<Recovery>,
 }
 
 impl Candidate {
     fn new(rule: usize, command: Option<usize>, text: String) -> Self {
-        Self { rule, command, text, trouble: None, notes: Vec::new() }
+        Self { rule, command, text, trouble: None, notes: Vec::new(), recovery: None }
     }
 }
 
 fn note_on(detail: &Detail, path: &str) -> Note {
     match detail {
-        Detail::Losses { all, is_cut: false } => Note::listing("This would be lost", all.iter(), all.len()),
-        Detail::Losses { all, is_cut: true } => Note::listing("At least this would be lost", all.iter(), all.len()),
+        Detail::Losses { all, is_cut: false, .. } => Note::listing("This would be lost", all.iter(), all.len()),
+        Detail::Losses { all, is_cut: true, .. } => Note::listing("At least this would be lost", all.iter(), all.len()),
         Detail::IfEmpty(variables) => Note::new(format!("If {variables} is empty, this removes {}.", quoted(path))),
     }
 }
@@ -97,6 +99,7 @@ impl Policy {
         let admitted =
             hits.into_iter().filter(|hit| hit.trouble.is_some() || self.rules[hit.rule].admits(&hit.path, host));
         admitted.map(|Hit { rule, command, path, trouble, detail }| Candidate {
+            recovery: detail.as_ref().and_then(Detail::recovery),
             notes: detail.map(|detail| note_on(&detail, &path)).into_iter().collect(),
             trouble: trouble.map(|stop| stop.to_string()),
             ..Candidate::new(rule, command, path)

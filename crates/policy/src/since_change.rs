@@ -6,9 +6,10 @@ use crate::notes::{Note, quoted};
 use crate::pattern::Host;
 use crate::policy::Policy;
 use crate::proof::{BEFORE, marks};
+use crate::why_missing::ONE_AFTER_THE_OTHER;
 use steering_effects::{Effects, Wanted};
 use steering_shell::Standing;
-use steering_workspace::survey::Glob;
+use steering_workspace::glob::Glob;
 use steering_workspace::view::{Changes, Inquiry, Run};
 
 /// The commands that are part of a run that leads to `event`: its own, those that start it and those that it starts.
@@ -96,7 +97,7 @@ impl Freshness<'_, '_> {
             Err(reason) => Some(Note::new(format!("Which files the last {event} saw is not known: {reason}."))),
         };
         let beside = changes.writes.get(&None).map(|file| {
-            Note::new(format!("A call that runs beside this one changes {file}. Make them one after the other."))
+            Note::new(format!("A call that runs beside this one changes {file}.")).advising(ONE_AFTER_THE_OTHER)
         });
         let (Some(walk), Some(command)) = (self.call.walk(), self.command) else { return changed.or(beside) };
 
@@ -118,12 +119,11 @@ impl Freshness<'_, '_> {
         let writer = mark.spoiler.map(|at| at as usize).filter(|&at| may_write(at));
         let by_writer = writer.map(|at| {
             let text = quoted(&walk.commands[at].text(&walk.holes));
-            Note::new(match changes.writes.get(&Some(at)) {
-                Some(file) => format!("{text} changes {file} first, and {event} has to come after that."),
-                None => {
-                    format!("{text} runs first and may change files. Run it in a call of its own, or before {event}.")
-                }
-            })
+            match changes.writes.get(&Some(at)) {
+                Some(file) => Note::new(format!("{text} changes {file} first, and {event} has to come after that.")),
+                None => Note::new(format!("{text} runs first and may change files."))
+                    .advising(format!("Run it in a call of its own, or before {event}.")),
+            }
         });
         let is_in_call = proving.is_some_and(|proving| proving[..command].contains(&true));
         let why = if is_in_call { by_writer.or(changed) } else { changed.or(by_writer) };

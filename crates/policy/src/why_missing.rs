@@ -10,16 +10,15 @@ use crate::proof::marks;
 /// Each explanation is a pass over the call, and each command may need one.
 const MAX_COMMANDS: usize = 300;
 
+pub(crate) const ONE_AFTER_THE_OTHER: &str = "Make them one after the other.";
+
 fn unproved(run: &str, cause: Unproved) -> Note {
-    Note::new(match cause {
-        Unproved::Piped => {
-            format!("{run} does not count, because a pipe hides its exit status. Drop the pipe, or `set -o pipefail`.")
-        }
-        Unproved::Unchecked => {
-            format!("{run} does not count, because the call goes on even if it fails. Run it alone, or before `&&`.")
-        }
-        Unproved::Failed => format!("{run} does not count, because that call failed."),
-    })
+    let because = |why: &str| Note::new(format!("{run} does not count, because {why}."));
+    match cause {
+        Unproved::Piped => because("a pipe hides its exit status").advising("Drop the pipe, or `set -o pipefail`."),
+        Unproved::Unchecked => because("the call goes on even if it fails").advising("Run it alone, or before `&&`."),
+        Unproved::Failed => because("that call failed"),
+    }
 }
 
 /// What the call's own earlier commands have to do with it.
@@ -70,5 +69,5 @@ pub(crate) fn in_history(missing: &Missing, history: &History, agent_loop: i64) 
 }
 
 pub(crate) fn in_parallel(since: &str) -> Note {
-    Note::new(format!("A call that runs beside this one may lead to {}. Make them one after the other.", quoted(since)))
+    Note::new(format!("A call that runs beside this one may lead to {}.", quoted(since))).advising(ONE_AFTER_THE_OTHER)
 }

@@ -3,8 +3,9 @@
 pub mod checkpoints;
 pub mod disk;
 pub mod git;
+pub mod glob;
+pub mod kinds;
 pub mod kube;
-pub mod precious;
 pub mod preview;
 pub mod scripts;
 pub mod secrets;

@@ -1,7 +1,8 @@
 //! The files that the walker reads when a call runs a script, and what git says about them.
 
+use crate::disk::names;
 use crate::git::{Location, Overrides, Repository};
-use crate::precious::{is_in_dependency_folder, is_in_rebuilt_folder, is_precious};
+use crate::kinds::{Kinds, is_dependency};
 use std::cell::{OnceCell, RefCell};
 use std::fs;
 use std::io::{ErrorKind, Read};
@@ -24,6 +25,10 @@ pub struct ProjectFiles<'c> {
 fn locate(folder: &Path) -> Option<Location> {
     let ceilings = Overrides::from_process().ceilings;
     Location::find(folder, &Overrides { ceilings, ..Overrides::default() }).ok().flatten()
+}
+
+fn text_of(path: &Path) -> String {
+    names::text_of(path.as_os_str())
 }
 
 fn read_text(path: &Path) -> Result<Option<String>, Unread> {
@@ -78,7 +83,7 @@ impl<'c> ProjectFiles<'c> {
                 before if before.lines().eq(text.lines()) => History::Committed,
                 before => History::Modified(before.into_owned()),
             },
-            Some(Ok(None)) if !is_in_rebuilt_folder(relative) => History::New,
+            Some(Ok(None)) if !Kinds::default().is_in_output("", &text_of(relative)) => History::New,
             _ => History::Untold,
         }
     }
@@ -91,19 +96,23 @@ impl Files for ProjectFiles<'_> {
 
     fn script(&self, path: &str) -> Result<Option<(String, History<String>)>, Unread> {
         let path = Path::new(path);
-        // The values in a secret file must not get into commands that a message quotes.
-        if path.file_name().is_some_and(is_precious) || path.strip_prefix(self.cwd).is_ok_and(is_in_dependency_folder) {
+        if path.strip_prefix(self.cwd).is_ok_and(|relative| is_dependency(&text_of(relative))) {
             return Ok(None);
         }
         // Most paths that are tried lead nowhere, which one system call shows.
-        let Some(path) = path.exists().then(|| dunce::canonicalize(path).ok()).flatten() else { return Ok(None) };
-        let relative = self.root().and_then(|root| path.strip_prefix(root).ok());
-        let is_in_sight =
-            |relative: &&Path| !is_in_dependency_folder(relative) && !relative.file_name().is_some_and(is_precious);
-        let Some(relative) = relative.filter(is_in_sight) else { return Ok(None) };
-        Ok(read_text(&path)?
-            .map(|text| (self.history(&path, relative, &text), text))
-            .map(|(history, text)| (text, history)))
+        if !path.exists() {
+            return Ok(None);
+        }
+        let Ok(real) = dunce::canonicalize(path) else { return Ok(None) };
+        let Some(relative) = self.root().and_then(|root| real.strip_prefix(root).ok()) else { return Ok(None) };
+        // The values in a secret file must not get into commands that a message quotes.
+        let is_secret = [path, &real].iter().any(|path| Kinds::default().is_secret(&text_of(path)));
+        if is_secret || is_dependency(&text_of(relative)) {
+            return Ok(None);
+        }
+        let Some(text) = read_text(&real)? else { return Ok(None) };
+        let history = self.history(&real, relative, &text);
+        Ok(Some((text, history)))
     }
 
     fn exists(&self, path: &str) -> bool {

@@ -4,8 +4,10 @@ import { existsSync } from "node:fs";
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import { loadPolicy } from "../../config/session-policy.js";
 import { messageOf } from "../../config/values.js";
-import type { Finding, Session, ToolCall, ToolResult } from "../../runtime/api.js";
+import type { Question, Session, ToolCall, ToolResult } from "../../runtime/api.js";
 import { printableLines } from "../../terminal/text.js";
+import { labelOf } from "../shared/checkpoints.js";
+import { tagOf } from "../shared/consent.js";
 import type { Answer } from "../shared/decisions.js";
 import { Guard } from "../shared/guard.js";
 import { localExec } from "../shared/local-exec.js";
@@ -56,6 +58,19 @@ function outline({ toolName, input }: ToolCall): ToolCall {
 
 function offerOf(passId: string): string {
   return `The user, and only the user, can allow this call once with \`${commandForUser(`allow ${passId}`)}\``;
+}
+
+/** The agent shows this to the user. */
+function questionText(question: Question, call: ToolCall): string {
+  const { risk, facts } = question;
+  return printableLines([risk, ...facts, "", `  ${cutCommand(labelOf(call))}`, "", tagOf(question)].join("\n"));
+}
+
+/** The agent shows the whole call too. The cut falls between words, since masking would not recognise half a secret. */
+function cutCommand(command: string): string {
+  const [first = ""] = command.trim().split("\n", 1);
+  const short = first.length > 300 ? first.slice(0, first.lastIndexOf(" ", 300) + 1) : first;
+  return short === command.trim() ? short : `${short} […]`;
 }
 
 function writingParts(call: ToolCall): ToolCall[] {
@@ -111,8 +126,10 @@ export class AgentSession {
     const { adapter, turn, loop, project } = this.#parts;
     const { call, prefix } = placed(given, project);
     const questions: string[] = [];
-    const handOver = async ({ message, report = message }: Finding): Promise<Answer> => {
-      questions.push(report);
+    const advice: string[] = [];
+    const handOver = async (question: Question): Promise<Answer> => {
+      questions.push(questionText(question, call));
+      advice.push(`The user is asked about this call. If they refuse it:\n${question.report ?? question.message}`);
       return "asked";
     };
     const options = { loop, prefix, signal: undefined, unfinished: turn.othersRunning(given.id) };
@@ -138,8 +155,8 @@ export class AgentSession {
     const parts = watched.length > 0 ? await this.#guard.redact(watched.map(outline), this.#session) : [];
     if (parts.length + held.length > 0) turn.started({ call: given.id, parts, notes: held });
     return {
-      ask: questions.length > 0 ? await this.#guard.redact(joined(questions), this.#session) : undefined,
-      toModel: adapter.speaksBefore ? joined(notes) : undefined,
+      ask: joined(this.#redacted(questions)),
+      toModel: adapter.speaksBefore ? joined([...this.#redacted(advice), ...notes]) : undefined,
       toUser: joined(this.#notices),
     };
   }
@@ -165,6 +182,10 @@ export class AgentSession {
     return { toUser: joined(this.#notices) };
   }
 
+  #redacted(texts: string[]): string[] {
+    return texts.map((text) => this.#guard.redactNow(text, this.#session));
+  }
+
   #refusal(reason: string, passId: string | undefined): Reply {
     const offer = passId && offerOf(passId);
     const notes = offer ? [...this.#notices, offer] : this.#notices;
@@ -177,7 +198,7 @@ export class AgentSession {
   /** A store that cannot be written must not stop the agent, but a rule that waits for an event may now never pass. */
   #append(type: string, data: unknown): void {
     try {
-      const id = this.#parts.log.append(type, data);
+      const id = this.#parts.log.append(type, this.#guard.redactNow(data, this.#session));
       if (type === PASS_ENTRY) this.#spent.push(id);
     } catch (error) {
       if (!(error instanceof Error && "syscall" in error)) throw error;
@@ -187,7 +208,7 @@ export class AgentSession {
   }
 
   #noticeOnce(problem: string): void {
-    const text = `[steering] ${printableLines(problem)}`;
+    const text = this.#guard.redactNow(`[steering] ${printableLines(problem)}`, this.#session);
     const entries = this.#parts.log.getEntries();
     if (entries.some(({ customType, data }) => customType === NOTICE_ENTRY && record(data).text === text)) return;
     this.#notices.push(text);

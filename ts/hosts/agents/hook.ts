@@ -4,8 +4,10 @@
  */
 
 import { readSync, writeSync } from "node:fs";
+import type { Deadline } from "../../../index.js";
 import { AGENT_NAMES, type AgentName, isAgentName } from "../../config/agents.js";
 import { errorCode } from "../../config/files.js";
+import { addonIfLoadable } from "../../config/shape.js";
 import { isRecord, messageOf } from "../../config/values.js";
 import { printableLines } from "../../terminal/text.js";
 import { engineOutage } from "../shared/outage.js";
@@ -86,23 +88,34 @@ function divertOutput(): () => boolean {
 async function answerEvent(agent: AgentName, scope: string): Promise<never> {
   const hasPrinted = divertOutput();
   let payload: Fields = {};
-  const answer = (reply: Reply): never => {
+  const textOf = (reply: Reply): string => {
     const adapter = adapterFor(agent, payload);
     // With nothing on standard output, Gemini would read its reply from standard error.
     const output = adapter.write(reply, payload) ?? (agent === "gemini" && hasPrinted() ? {} : undefined);
-    return exitWith(1, output === undefined ? "" : `${JSON.stringify(output)}\n`, 0);
+    return output === undefined ? "" : `${JSON.stringify(output)}\n`;
   };
-  const fail = (error: unknown): never => {
+  const failure = (error: unknown): Reply => {
     const cause = printableLines(messageOf(error).slice(0, 2000));
     const isBefore = adapterFor(agent, payload).isBefore(payload);
-    return answer(isBefore ? { deny: engineOutage(cause).message } : { toUser: `Steering missed an event: ${cause}` });
+    return isBefore ? { deny: engineOutage(cause).message } : { toUser: `Steering missed an event: ${cause}` };
   };
+  const tooLate = (): string => textOf(failure(`judging took more than ${TIME_LIMIT_SECONDS} seconds`));
+  let deadline: Deadline | undefined;
+  const answer = (reply: Reply): never => {
+    const text = textOf(reply);
+    deadline?.setReply(null);
+    return exitWith(1, text, 0);
+  };
+  const fail = (error: unknown): never => answer(failure(error));
   process.on("uncaughtException", fail);
   process.once("exit", () => fail("the config ended the process"));
   process.once("beforeExit", () => fail("a function of the config returned a promise that never settles"));
-  setTimeout(fail, TIME_LIMIT_SECONDS * 1000, `judging took more than ${TIME_LIMIT_SECONDS} seconds`).unref();
   try {
+    // Without the addon nothing is judged, so nothing takes long.
+    const native = addonIfLoadable();
+    deadline = native && new native.Deadline(Math.max(TIME_LIMIT_SECONDS - process.uptime(), 0) * 1000, tooLate());
     payload = readPayload();
+    deadline?.setReply(tooLate());
     const adapter = adapterFor(agent, payload);
     const event = adapter.read(payload);
     return answer(event ? await respond(event, adapter, `${agent} ${scope}`) : {});

@@ -59,7 +59,10 @@ export async function run(args: string[]): Promise<number> {
         ])
       : [];
   const checks = [addon, ...config, checkStore(), ...hosts];
-  if (guarded.length === 0) checks.push(wrong("agents", "No agent is guarded.", `Run \`${commandForUser("init")}\`.`));
+  if (guarded.length === 0) {
+    const remedy = `Add this package with \`pi install\`, or run \`${commandForUser("init --agent <name>")}\`.`;
+    checks.push(wrong("agents", "No agent is guarded.", remedy));
+  }
   const isOk = checks.every(({ state }) => state !== "wrong");
   print(values.json ? JSON.stringify({ ok: isOk, checks }, null, 2) : renderChecks(checks, styleOf(process.stdout)));
   return isOk ? 0 : 1;

@@ -2,18 +2,18 @@
 
 import { AGENT_NAMES } from "../../config/agents.js";
 import { projectOf } from "../../config/project.js";
-import { loadPolicy } from "../../config/session-policy.js";
+import { printable } from "../../terminal/text.js";
+import { checkPi } from "../doctor/pi.js";
 import { configTarget, initConfig } from "../shared/first-config.js";
-import { isTrustedOutsidePi } from "../shared/trust-store.js";
 import { readFlags } from "./flags.js";
 import { initAgents, offerAgents } from "./init-agents.js";
-import { divertConsole, print } from "./output.js";
+import { print } from "./output.js";
 import { directoryOf } from "./project.js";
 
 const USAGE = `Usage: pi-steering init [options]
 
-Writes a short config that turns on every pack, as .pi/steering.ts in the project.
-If there is a config already, it shows the line to add and changes nothing.
+Writes a short config for your own rules, as .pi/steering.ts in the project, and trusts it.
+If there is a config already, it changes nothing. The built-in packs are on with or without one.
 On a terminal, it then offers to guard the other agents that it finds.
 
 Options:
@@ -49,12 +49,9 @@ export async function run(args: string[]): Promise<number> {
   if (agent) return initAgents(agent, request);
   if (remove || dryRun) throw new Error(`${remove ? "--remove" : "--dry-run"} needs --agent <name>`);
   const target = configTarget(cwd, global ? "global" : "project");
-  const arePacksOff = async (): Promise<boolean> => {
-    divertConsole();
-    const { policy } = await loadPolicy(cwd, { trust: (file) => !global && isTrustedOutsidePi(file, cwd) });
-    return policy.packs.some(({ state }) => state === "off");
-  };
-  print(await initConfig(target, arePacksOff));
+  print(initConfig(target));
   if (!target.exists) print("In a pi that is running, type /reload. To see the rules: pi-steering list --packs");
+  const [pi] = checkPi(cwd);
+  if (pi?.remedy !== undefined) print(printable(`pi: ${pi.text} ${pi.remedy}`));
   return offerAgents(request);
 }

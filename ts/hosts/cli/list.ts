@@ -66,13 +66,7 @@ export function run(args: string[]): Promise<number> {
     } else {
       const none = `No steering config ${diagnostics.length > 0 ? "loaded" : "found"}. The built-in rules apply.`;
       const inForce = files.length > 0 ? formatListing(listing, files) : none;
-      print(
-        paragraphs([
-          [inForce],
-          packSummary(policy, "pi-steering init"),
-          notInForceLines(notInForce, cwd).map(printable),
-        ]),
-      );
+      print(paragraphs([[inForce], packSummary(policy), notInForceLines(notInForce, cwd).map(printable)]));
     }
     return exitCode;
   });

@@ -2,11 +2,13 @@
 
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { readTextFileIfPresent } from "../../config/files.js";
 import { agentDir, ancestorsOf, piSettingsFiles } from "../../config/places.js";
 import { messageOf } from "../../config/values.js";
 import { expand } from "../../env/paths.js";
 import { record, texts } from "../agents/fields.js";
+import { findOnPath, quoted } from "../agents/our-command.js";
 import { settingsOf } from "../agents/setup/settings.js";
 import { type Check, ok, wrong } from "./report.js";
 
@@ -47,6 +49,8 @@ export function checkPi(cwd: string): Check[] {
   } catch (error) {
     return [wrong("pi", `Its settings cannot be read: ${messageOf(error)}`, "Mend that file.")];
   }
-  if (!existsSync(agentDir())) return [{ subject: "pi", state: "off", text: "Not found on this machine" }];
-  return [{ subject: "pi", state: "off", text: "Not guarded.", remedy: "Add this package with `pi install`." }];
+  const isFound = existsSync(agentDir()) || findOnPath("pi").length > 0;
+  if (!isFound) return [{ subject: "pi", state: "off", text: "Not found on this machine" }];
+  const ourFolder = resolve(fileURLToPath(new URL("../../..", import.meta.url)));
+  return [{ subject: "pi", state: "off", text: "Not guarded.", remedy: `Run \`pi install ${quoted(ourFolder)}\`.` }];
 }

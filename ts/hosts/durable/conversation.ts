@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import type { ToolExecutionResult, ToolHookCall } from "@earendil-works/pi-durable";
-import type { Finding, Session } from "../../runtime/api.js";
+import type { Question, Session } from "../../runtime/api.js";
 import { historyOf } from "../../runtime/history.js";
 import { printableLines } from "../../terminal/text.js";
 import type { CheckpointOptions } from "../shared/checkpoints.js";
@@ -10,11 +10,14 @@ import type { Answer } from "../shared/decisions.js";
 import { Guard, type GuardOptions } from "../shared/guard.js";
 import { HeldWarnings } from "../shared/held-warnings.js";
 import { localExec } from "../shared/local-exec.js";
-import { MASK_NOTE } from "../shared/masking.js";
+import { isScriptsCall, MASK_NOTE } from "../shared/masking.js";
 import { History } from "./history.js";
 import type { SteeringAnswer, SteeringExtensionOptions } from "./options.js";
 
-export type Rules = Pick<GuardOptions, "policy" | "problem">;
+export interface Rules extends Pick<GuardOptions, "policy" | "problem"> {
+  /** Whether calls run on this machine. */
+  local: boolean;
+}
 
 /** What holds for one call of a hook. */
 export interface Moment {
@@ -63,7 +66,10 @@ export class Conversation {
       unfinished,
       ask:
         ask &&
-        (async ({ rule, message }: Finding) => ANSWERS[await ask({ ...question, rule, reason: message })] ?? "refused"),
+        (async ({ rule, message, risk, facts }: Question) => {
+          const stakes = [risk, ...facts].join("\n");
+          return ANSWERS[await ask({ ...question, rule, reason: message, stakes })] ?? "refused";
+        }),
     });
     if (ruling?.block !== undefined) return { block: ruling.block };
     this.#warnings.hold(ruling?.warnings ?? [], call.id, call.parent?.callId);
@@ -86,6 +92,11 @@ export class Conversation {
       );
     }
     this.history.unfinished.delete(call.id);
+    const callerId = call.parent?.callId;
+    if (isScriptsCall(callerId, this.history.unfinished)) {
+      this.#warnings.passOn(call.id, callerId, losses);
+      return result;
+    }
     const masked = (await this.#guardFor(moment).maskResult(result, this.#session(moment))) ?? result;
     const messages = [...this.#warnings.take(call.id), ...losses, ...(masked.output === output ? [] : [MASK_NOTE])];
     const warnings = messages.map((message) => ({ severity: "warn", code: "steering", message }) as const);
@@ -131,7 +142,7 @@ export class Conversation {
     if (this.#guard?.policy !== rules.policy) {
       const exec = this.#options.exec ?? localExec;
       const appendEntry = (type: string, data: unknown): void => this.history.append(type, data, this.#now());
-      const checkpoints = this.#options.protectWork ? this.#checkpoints() : undefined;
+      const checkpoints = rules.local ? this.#checkpoints() : undefined;
       this.#guard = new Guard({ ...rules, checkpoints, host: { exec, appendEntry } });
     }
     return this.#guard;

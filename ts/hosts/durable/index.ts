@@ -1,5 +1,6 @@
 /** The guard as a pi-durable extension. */
 
+import { existsSync } from "node:fs";
 import type { Context } from "@earendil-works/chord/context";
 import type { AgentDoc, HookApi, RegistryReader, ToolHooks } from "@earendil-works/pi-durable";
 import { formatDiagnostic } from "../../config/diagnostics.js";
@@ -9,6 +10,7 @@ import { resolvePath } from "../../env/paths.js";
 import { printableLines } from "../../terminal/text.js";
 import type { SteeringDiagnostic } from "../../types/index.js";
 import { lastingStore } from "../shared/checkpoints.js";
+import { isTrustedOutsidePi } from "../shared/trust-store.js";
 import { Conversation, type Moment, type Rules } from "./conversation.js";
 import { TOOL_TASK, withHooksEverywhere } from "./everywhere.js";
 import type { SteeringExtensionOptions } from "./options.js";
@@ -32,11 +34,21 @@ function log(diagnostic: SteeringDiagnostic): void {
   console.warn(`[pi-steering] ${printableLines(formatDiagnostic(diagnostic))}`);
 }
 
+/** A hook is not told where the environment is. A directory that is not on this machine shows that it is elsewhere. */
+function isLocal(cwd: string, { protectWork }: SteeringExtensionOptions): boolean {
+  return protectWork ?? existsSync(cwd);
+}
+
 /** A broken config shows in each blocked call. One that was only skipped would leave no trace, so it is logged. */
-async function load(cwd: string, { trust, protectWork = false }: SteeringExtensionOptions): Promise<Rules> {
-  const { policy, problem, diagnostics } = await loadPolicy(cwd, { trust, defaultPacks: protectWork });
+async function load(cwd: string, options: SteeringExtensionOptions): Promise<Rules> {
+  const local = isLocal(cwd, options);
+  const defaultPacks = local ? "all" : "for-remote";
+  if (options.config)
+    return { policy: policyOf(options.config, { includeDefaults: true, defaultPacks }).policy, local };
+  const trust = options.trust ?? ((file: string) => isTrustedOutsidePi(file, cwd));
+  const { policy, problem, diagnostics } = await loadPolicy(cwd, { trust, defaultPacks });
   if (problem === undefined) diagnostics.forEach(log);
-  return { policy, problem };
+  return { policy, problem, local };
 }
 
 /** Makes the extension, for `registry.install`. It guards only the conversations that select it. */
@@ -54,8 +66,7 @@ export function withSteering<Registry extends { snapshot(): unknown; subscribe(l
 
 /** A config is loaded when a directory's first tool call is judged. */
 function steeringHooks(options: SteeringExtensionOptions): ToolHooks {
-  const given =
-    options.config && policyOf(options.config, { includeDefaults: true, defaultPacks: options.protectWork === true });
+  const given = options.config && policyOf(options.config, { includeDefaults: true });
   if (given?.problem !== undefined) throw new Error(given.problem);
   given?.diagnostics.forEach(log);
   const rulesByDirectory = new Map<string, Promise<Rules>>();
@@ -98,7 +109,7 @@ function steeringHooks(options: SteeringExtensionOptions): ToolHooks {
     await conversation.history.catchUp(api, context);
     const agent = await api.snapshot(AGENT_DOC, id, context);
     const cwd = resolvePath(".", agent?.cwd ?? options.cwd ?? ".");
-    const rules = given ? { policy: given.policy } : await rulesIn(cwd);
+    const rules = await rulesIn(cwd);
     return [conversation, { cwd, rules, signal: context.abortSignal, now: () => api.now() }];
   }
 

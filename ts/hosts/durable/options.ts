@@ -11,6 +11,8 @@ export interface SteeringQuestion {
   rule: string;
   /** The rule's tagged reason. */
   reason: string;
+  /** For the person who answers: what would be lost, and whether undo could bring it back. */
+  stakes: string;
   signal: AbortSignal | undefined;
 }
 
@@ -21,11 +23,11 @@ export interface SteeringExtensionOptions {
   cwd?: string;
   /** Use this config, with the default rules, instead of the files that apply in the conversation's directory. */
   config?: SteeringConfig;
-  /** Asked before a project's config file is run. Default: every one is trusted. */
+  /** Asked before a project's config file is run. Default: every one that the user has not refused. */
   trust?: (configFile: string) => boolean | Promise<boolean>;
   /** Answers `ask` rules. Without it, they block. */
   ask?: (question: SteeringQuestion) => SteeringAnswer | Promise<SteeringAnswer>;
-  /** Turns on the `work` pack, checkpoints and undo. Only for an environment on this machine. Default: false. */
+  /** Whether the `work` pack, checkpoints and undo are on. Default: if the directory exists on this machine. */
   protectWork?: boolean;
   /** Is told what checkpoints could not save, and what a call destroyed. Default: the console. */
   onNotice?: (notice: string, conversationId: number) => void;

@@ -1,21 +1,24 @@
 /** The dialog of an `ask` rule. It is loaded on first use. */
 
 import { isAbsolute, relative } from "node:path";
-import type { Finding, ToolCall } from "../../runtime/api.js";
+import type { Question, ToolCall } from "../../runtime/api.js";
 import { head } from "../../terminal/columns.js";
-import type { Offer, Reply } from "../shared/consent.js";
+import { lineWidth } from "../../terminal/style.js";
+import { type Offer, type Reply, tagOf } from "../shared/consent.js";
 import type { Answer } from "../shared/decisions.js";
 import { fitDialog } from "./dialog.js";
 import type { Context } from "./pi.js";
+import { styleIn } from "./ui.js";
 
 const ALWAYS = "Always allow this command in this project";
 const INSTRUCT = "Refuse, and tell the agent…";
+/** A stray Enter takes the first. */
 const CHOICES: Record<string, Answer> = {
+  Refuse: "refused",
+  [INSTRUCT]: "refused",
   "Allow once": "allowed-once",
   "Allow this rule for the session": "allowed-for-session",
   [ALWAYS]: "allowed-always",
-  Refuse: "refused",
-  [INSTRUCT]: "refused",
 };
 /** The field that says what a call of pi's own tools is about. Any other tool's whole input is shown. */
 const MAIN_FIELDS = new Map([
@@ -29,24 +32,30 @@ const MAIN_FIELDS = new Map([
 /** A dismissed dialog, or an aborted run, refuses. */
 export async function askAbout(
   { toolName, input }: ToolCall,
-  finding: Finding,
+  question: Question,
   ctx: Context,
   offer?: Offer,
 ): Promise<Reply> {
   const choices = Object.keys(CHOICES).filter((choice) => choice !== ALWAYS || offer?.always);
   const main: unknown = Object(input)[MAIN_FIELDS.get(toolName) ?? ""];
   const call = { lead: "  ", text: typeof main === "string" ? main : JSON.stringify(input ?? {}) };
-  // The notes say what is at risk, so a long reason must not push them off the screen.
-  const notes = finding.notes?.join("\n") ?? "";
-  const reasons = notes ? [{ text: finding.message, isMinor: true }, { text: notes }] : [{ text: finding.message }];
-  const matched = { lead: "Matched: ", text: finding.subject };
-  const brief = fitDialog([call, ...reasons], ctx, choices.length);
-  const isNoted = isAbsolute(matched.text) && notes.includes(relative(ctx.cwd, matched.text) || matched.text);
+  // The facts say what is at risk, so a long reason must not push them off the screen.
+  const facts = question.facts.join("\n");
+  const stakes = facts
+    ? [
+        { text: question.risk, isMinor: true },
+        { text: facts, isJoined: true },
+      ]
+    : [{ text: question.risk }];
+  const matched = { lead: "Matched: ", text: question.subject, isJoined: true };
+  const brief = fitDialog([...stakes, call], ctx, choices.length + 1);
+  const isNoted = isAbsolute(matched.text) && facts.includes(relative(ctx.cwd, matched.text) || matched.text);
   const isPlain =
     isNoted || matched.text === call.text || (call.text.includes(matched.text) && brief.includes(matched.text));
-  const body = isPlain ? brief : fitDialog([call, matched, ...reasons], ctx, choices.length);
+  const body = isPlain ? brief : fitDialog([...stakes, call, matched], ctx, choices.length + 1);
   const options = { signal: ctx.signal, blockedKind: "permission" } as const;
-  const choice = await ctx.ui?.select(`Allow this ${head(toolName, 60)} call?\n${body}`, choices, options);
+  const last = head(`Allow this ${head(toolName, 30)} call? ${tagOf(question)}`, lineWidth(styleIn(ctx)));
+  const choice = await ctx.ui?.select(`${body}\n\n${last}`, choices, options);
   if (choice === INSTRUCT) {
     return {
       instruction: (await ctx.ui?.input("What should the agent do instead?", undefined, options))?.trim() ?? "",

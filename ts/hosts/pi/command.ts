@@ -47,7 +47,7 @@ async function respond(args: string, session: GuardedSession, ctx: Context, styl
   if (args === "log") return decisions(ctx, LOG_LENGTH, style).join("\n");
   if (args === "packs") return renderPacks(packListing(session.rules.policy), style);
   if (/^undo(\s|$)/.test(args)) return runUndo(args.slice("undo".length).trim(), ctx);
-  if (args === "init") return init(session, ctx);
+  if (args === "init") return init(ctx);
   if (args === "allow") return allowLastCall(session, ctx, style);
   if (args === "approvals") return listApprovals(ctx, style);
   if (/^revoke(\s|$)/.test(args)) return revoke(args.split(/\s+/).slice(1), ctx, style);
@@ -68,9 +68,9 @@ async function respond(args: string, session: GuardedSession, ctx: Context, styl
   return paragraphs(sections);
 }
 
-async function init({ rules: { policy } }: GuardedSession, ctx: Context): Promise<string> {
+function init(ctx: Context): string {
   const target = configTarget(ctx.cwd, "project");
-  const told = await initConfig(target, async () => policy.packs.some(({ state }) => state === "off"));
+  const told = initConfig(target);
   return target.exists ? told : `${told}\nType /reload to put it in force.`;
 }
 
@@ -96,7 +96,7 @@ function rules({ rules: { policy, files } }: GuardedSession, limit: number, styl
     ...(policy.onOpaque === "allow" ? [] : [`  onOpaque: ${policy.onOpaque}`]),
     "",
     paint("accent", "Packs"),
-    ...packSummary(policy, "/steering init")
+    ...packSummary(policy)
       .flatMap((line) => wrap(line, lineWidth(style) - 2))
       .map((line) => `  ${line}`),
     "",

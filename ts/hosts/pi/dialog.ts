@@ -1,6 +1,6 @@
 /**
- * Fits a dialog's text to the screen. pi cuts a tall dialog at the bottom, which hides the choices while Enter still
- * takes the first. Load this on first use, to keep the width tables out of pi's start.
+ * Fits a dialog's text to the screen. pi cuts a tall dialog at the bottom, which would hide the choices.
+ * Load this on first use, to keep the width tables out of pi's start.
  */
 
 import { fold, head } from "../../terminal/columns.js";
@@ -14,6 +14,8 @@ interface Passage {
   lead?: string;
   /** It is cut first, down to its opening rows. At most one passage is. */
   isMinor?: boolean;
+  /** No empty row comes before it. */
+  isJoined?: boolean;
 }
 
 /** The rows that pi takes for the dialog's frame, its heading and the footer. */
@@ -31,9 +33,9 @@ export function dialogRows(ctx: Context, choices: number): number {
 export function fitDialog(passages: Passage[], ctx: Context, choices = 3): string {
   const style = styleIn(ctx);
   let spare = Math.max(dialogRows(ctx, choices), passages.length);
-  const blocks = passages.map(({ text, lead = "", isMinor = false }) => {
+  const blocks = passages.map(({ text, lead = "", isMinor = false, isJoined = false }) => {
     const room = lineWidth(style) - lead.length;
-    return { lead, room, isMinor, rows: fold(text.trim(), room, spare + 1) };
+    return { lead, room, isMinor, isJoined, rows: fold(text.trim(), room, spare + 1) };
   });
   const inTurn = blocks.toSorted((a, b) => Number(a.isMinor) - Number(b.isMinor) || a.rows.length - b.rows.length);
   const hasMinor = blocks.some(({ isMinor }) => isMinor);
@@ -46,7 +48,10 @@ export function fitDialog(passages: Passage[], ctx: Context, choices = 3): strin
       rows.splice(share - 1, rows.length, head(rows[share - 1] ?? "", room - CUT.length).replace(/…$/, "") + CUT);
     spare -= rows.length;
   }
-  return blocks
-    .map(({ lead, rows }) => lead + rows.join(`\n${" ".repeat(lead.length)}`))
-    .join(spare >= blocks.length - 1 ? "\n\n" : "\n");
+  const hasRoom = spare >= blocks.length - 1;
+  const texts = blocks.map(({ lead, rows, isJoined }, index) => {
+    const gap = hasRoom && index > 0 && !isJoined ? "\n" : "";
+    return gap + lead + rows.join(`\n${" ".repeat(lead.length)}`);
+  });
+  return texts.join("\n");
 }

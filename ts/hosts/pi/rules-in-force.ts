@@ -3,7 +3,9 @@
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import type { Policy } from "../../config/policy.js";
 import { loadPolicy } from "../../config/session-policy.js";
+import type { Finding } from "../../runtime/api.js";
 import type { SteeringDiagnostic } from "../../types/index.js";
+import { undecidedConfig } from "../shared/outage.js";
 import { howToTrust } from "../shared/trust-store.js";
 import { isTrusted, type TrustOptions } from "./trust.js";
 import { notify, userInterface } from "./ui.js";
@@ -12,6 +14,8 @@ export interface RulesInForce {
   policy: Policy;
   files: string[];
   diagnostics: SteeringDiagnostic[];
+  /** Set when a config was not run because there was nobody to ask. */
+  undecided?: Finding | undefined;
   /** Set when the config is broken: what is wrong, and what is enforced meanwhile. */
   broken?: { problem: string; fallback: "last-good" | "partial" | "none" };
 }
@@ -28,20 +32,28 @@ const GO_ON = "Go on with the rules that did load? If not, tool calls are blocke
 
 export async function loadRules(options: TrustOptions & { isReplacement: boolean }): Promise<RulesInForce> {
   const { ctx, onQuestion, isReplacement } = options;
-  const remedies: string[] = [];
+  const remedies: (string | undefined)[] = [];
+  const unanswered: string[] = [];
   const trust = async (file: string): Promise<boolean> => {
     const trusted = await isTrusted(file, options);
-    if (!trusted) remedies.push(howToTrust(file));
-    return trusted;
+    if (trusted === undefined) unanswered.push(file);
+    if (!trusted) remedies.push(trusted === false ? howToTrust(file) : undefined);
+    return trusted === true;
   };
-  const { problem, ...loaded } = await loadPolicy(ctx.cwd, {
+  const { problem, ...rules } = await loadPolicy(ctx.cwd, {
     trust,
     sessionFile: ctx.sessionManager.getSessionFile?.(),
   });
+  const loaded = { ...rules, undecided: unanswered.length > 0 ? undecidedConfig(unanswered) : undefined };
+  if (loaded.undecided) notify(ctx, loaded.undecided.message, "error");
   for (const diagnostic of loaded.diagnostics) {
-    const isPartOfProblem = problem !== undefined && diagnostic.type !== "info";
-    const hint = diagnostic.kind === "layer-project-untrusted" ? `\n${remedies.shift()}` : "";
-    if (!isPartOfProblem) notify(ctx, `Steering: ${formatDiagnostic(diagnostic)}${hint}`, "warning");
+    const text = `Steering: ${formatDiagnostic(diagnostic)}`;
+    if (diagnostic.kind === "layer-project-untrusted") {
+      const remedy = remedies.shift();
+      if (remedy !== undefined) notify(ctx, `${text}\n${remedy}`, "warning");
+    } else if (problem === undefined || diagnostic.type === "info") {
+      notify(ctx, text, "warning");
+    }
   }
 
   const memory = memoryOf(ctx.cwd, isReplacement);

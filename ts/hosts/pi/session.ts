@@ -15,7 +15,7 @@ import { pastDecisions } from "../shared/decisions.js";
 import type { DryRun } from "../shared/dry-run.js";
 import { Guard } from "../shared/guard.js";
 import { HeldWarnings } from "../shared/held-warnings.js";
-import { MASK_NOTE } from "../shared/masking.js";
+import { isScriptsCall, MASK_NOTE } from "../shared/masking.js";
 import type { LoopCounter } from "./loops.js";
 import type { Context, Pi } from "./pi.js";
 import { loadRules, type RulesInForce } from "./rules-in-force.js";
@@ -70,6 +70,7 @@ export class GuardedSession {
       policy: rules.policy,
       host: { exec: this.#exec, appendEntry: (type, data) => pi.appendEntry(type, data) },
       problem: rules.broken?.fallback === "none" ? rules.broken.problem : undefined,
+      undecided: rules.undecided,
       // With no UI, the runtime's own log line is enough.
       report: userInterface(ctx) && ((problem) => this.#showOnce(problem)),
     });
@@ -106,7 +107,12 @@ export class GuardedSession {
     const losses = await this.guard.end(event.toolCallId, [event], ctx, options);
     for (const notice of losses) notify(ctx, notice, "warning");
     await this.guard.observe(event, ctx, options);
-    this.#parts.unfinished.delete(event.toolCallId);
+    const { unfinished } = this.#parts;
+    unfinished.delete(event.toolCallId);
+    if (isScriptsCall(event.parentToolCallId, unfinished)) {
+      this.#warnings.passOn(event.toolCallId, event.parentToolCallId, losses);
+      return undefined;
+    }
     const warnings = [...this.#warnings.take(event.toolCallId), ...losses];
     const { content, details, structuredContent } = event;
     const masked = await this.guard.maskResult({ content, details, structuredContent }, ctx);

@@ -22,7 +22,12 @@ const GATED_BY_PI = [
   "SYSTEM.md",
   "APPEND_SYSTEM.md",
 ];
-const CHOICES: Record<string, boolean> = { "Trust it": true, "Do not trust it": false };
+/** A stray Enter takes the first, which must neither run the config nor settle anything. */
+const CHOICES: Record<string, boolean | undefined> = {
+  "Not now": undefined,
+  "Trust it": true,
+  "Do not trust it": false,
+};
 
 export interface TrustOptions {
   ctx: Context;
@@ -31,12 +36,14 @@ export interface TrustOptions {
   onQuestion: () => void;
 }
 
-export async function isTrusted(configFile: string, { ctx, fallback, onQuestion }: TrustOptions): Promise<boolean> {
+/** Gives nothing where nobody has decided, and there is nobody to ask. */
+export async function isTrusted(configFile: string, options: TrustOptions): Promise<boolean | undefined> {
+  const { ctx, fallback, onQuestion } = options;
   const decided = earlierDecision(configFile, ctx);
   if (decided !== undefined) return decided;
   if (fallback === "always" || fallback === "never") return fallback === "always";
   const ui = userInterface(ctx);
-  if (!ui) return true;
+  if (!ui) return undefined;
   onQuestion();
   const title = `Trust this project's steering config?\n  ${printable(configFile)}\n\nLoading it runs its code with your permissions.`;
   const answer = CHOICES[(await ui.select(title, Object.keys(CHOICES), { blockedKind: "permission" })) ?? ""];
@@ -50,9 +57,13 @@ export async function isTrusted(configFile: string, { ctx, fallback, onQuestion 
 }
 
 function earlierDecision(configFile: string, ctx: Context): boolean | undefined {
-  if (ctx.isProjectTrusted?.() === false) return false;
-  // pi tells extensions only the outcome, so its flag and its store are read to learn whether anyone decided.
-  if (process.argv.includes("--approve") || process.argv.includes("-a")) return true;
-  const wasAsked = GATED_BY_PI.some((name) => existsSync(join(ctx.cwd, ".pi", name)));
-  return savedDecision(configFile, ctx.cwd) ?? (wasAsked || undefined);
+  // pi tells extensions only the outcome, so its flags and its store are read to learn whether anyone decided.
+  const hasFlag = (...names: string[]): boolean => names.some((name) => process.argv.includes(name));
+  const isGated = GATED_BY_PI.some((name) => existsSync(join(ctx.cwd, ".pi", name)));
+  if (ctx.isProjectTrusted?.() === false) {
+    const wasNobodyAsked = isGated && !userInterface(ctx) && !hasFlag("--no-approve", "-na");
+    return wasNobodyAsked ? savedDecision(configFile, ctx.cwd) : false;
+  }
+  if (hasFlag("--approve", "-a")) return true;
+  return savedDecision(configFile, ctx.cwd) ?? (isGated || undefined);
 }

@@ -6,6 +6,7 @@ import { checkpointsDir, homeDir } from "../../config/places.js";
 import type { Policy } from "../../config/policy.js";
 import { messageOf } from "../../config/values.js";
 import type { Host, Session, ToolCall } from "../../runtime/api.js";
+import { compiled } from "../../runtime/compiled.js";
 import { historyOf } from "../../runtime/history.js";
 
 export interface CheckpointOptions {
@@ -54,7 +55,11 @@ export class Checkpoints {
   #hasToldFault = false;
 
   constructor({ sessionId, store, tell }: CheckpointOptions, policy: Policy, host: Host) {
-    this.session = (store?.() ?? openStore({ watch: false })).session(sessionId, limitsOf(policy));
+    this.session = (store?.() ?? openStore({ watch: false })).session(
+      sessionId,
+      limitsOf(policy),
+      compiled(policy).engine,
+    );
     this.#host = host;
     this.#tell = tell;
     this.#running = store && new Set();

@@ -30,6 +30,8 @@ type Named = Pick<Finding, "rule" | "source">;
 
 const ruleKey = ({ rule, source }: Named): string => `${rule}@${source}`;
 
+export const tagOf = (finding: Named): string => `[steering:${ruleKey(finding)}]`;
+
 export class Consent {
   readonly #policy: Policy;
   readonly #host: Host;

@@ -9,6 +9,7 @@ import { untilAborted } from "./abort.js";
 import { type CheckpointOptions, Checkpoints, labelOf } from "./checkpoints.js";
 import { Consent, type Hearing } from "./consent.js";
 import { DECISION_ENTRY, decisionRecord, type Outcome } from "./decisions.js";
+import { isInFileAlready, MARK_RULE, markedText, markFinding } from "./marks.js";
 import { Masker } from "./masking.js";
 import { configOutage, engineOutage, INTERRUPTED, mayBeGuarded } from "./outage.js";
 import { callIdOf, STOPPING_OUTCOMES } from "./passes.js";
@@ -42,6 +43,8 @@ export interface GuardOptions {
   host: Host;
   /** A broken config's diagnostics. They block every call that the config may have covered. */
   problem?: string | undefined;
+  /** Set while a config has not run for want of an answer: what every call that may write is refused with. */
+  undecided?: Finding | undefined;
   report?: (problem: string) => void;
   /** Without it, nothing is saved and no work is the agent's own. */
   checkpoints?: CheckpointOptions | undefined;
@@ -68,16 +71,18 @@ export class Guard {
   readonly #host: Host;
   readonly #runtime: Runtime | undefined;
   readonly #masker: Masker;
+  readonly #undecided: Finding | undefined;
   readonly #isHeadless: boolean;
   readonly #isOneShot: boolean;
 
-  constructor({ policy, host, problem, report: show, checkpoints, isOneShot = false }: GuardOptions) {
-    const report = (problem: string): void => (show ?? log)(this.#masker.mask(problem));
+  constructor({ policy, host, problem, undecided, report: show, checkpoints, isOneShot = false }: GuardOptions) {
+    const report = (problem: string): void => (show ?? log)(this.#masker.redact(problem));
     this.policy = policy;
     this.#host = host;
     this.#isOneShot = isOneShot;
     this.#isHeadless = show === undefined;
-    this.#masker = new Masker(policy.masksSecrets ? report : () => {});
+    this.#masker = new Masker(policy, report);
+    this.#undecided = undecided;
     this.consent = new Consent(policy, host, report);
     try {
       this.#runtime = createRuntime(policy, host, report);
@@ -103,11 +108,22 @@ export class Guard {
       await record("blocked", this.outage);
       return { block: this.outage.message, warnings: [] };
     }
+    if (this.#undecided && this.#runtime?.writes(call.parts ?? [call], session, options)) {
+      await record("blocked", this.#undecided);
+      return { block: this.#undecided.message, warnings: [] };
+    }
     // The first call may move a secret file to a name that gives nothing away.
-    if (this.policy.masksSecrets && !this.#isOneShot && !this.#masker.hasRead) await this.#masker.refresh(session.cwd);
+    if (this.#runtime && !this.#isOneShot && !this.#masker.hasRead) await this.#masker.refresh(session.cwd);
     const hearing: Hearing = { session, ask: options.ask, record, redact };
     const passes = this.consent.passes(session);
     const taken = passes.take(call, place).filter((pass) => this.consent.isPassable(pass));
+    const isMarkPassed = taken.some(({ rule }) => rule === MARK_RULE.rule);
+    const marked = isMarkPassed ? undefined : await this.#markWrittenBy(call, session, options);
+    if (marked) {
+      passes.putBack(taken);
+      await record("blocked", marked);
+      return { block: marked.message, passId: passIdFor(marked), warnings: [] };
+    }
     const judging = this.#runtime?.judge(call, session, {
       ...options,
       pending: () => [...options.unfinished].filter(([id]) => id !== call.toolCallId).map(([, other]) => other),
@@ -128,7 +144,18 @@ export class Guard {
     for (const pass of taken) passes.spend(pass);
     if (!decision) return undefined;
     for (const warning of decision.warnings) await record("warned", warning);
-    return { warnings: this.#masker.mask(decision.warnings.map(({ report, message }) => report ?? message)) };
+    return { warnings: this.#masker.redact(decision.warnings.map(({ report, message }) => report ?? message)) };
+  }
+
+  async #markWrittenBy(call: ToolCall, session: Session, options: CallOptions): Promise<Finding | undefined> {
+    for (const part of this.policy.masksSecrets ? (call.parts ?? [call]) : []) {
+      const text = markedText(part);
+      if (text === undefined || !this.#runtime?.writes([part], session, options)) continue;
+      await this.#masker.refresh(session.cwd);
+      const mark = this.#masker.secrets?.marksIn(text).find((one) => !isInFileAlready(one, part, session.cwd));
+      if (mark !== undefined) return markFinding(mark);
+    }
+    return undefined;
   }
 
   /** Makes the checkpoint of a call that is allowed. Another agent's patch is one call with a part for each file. */
@@ -137,8 +164,9 @@ export class Guard {
     const writes = this.checkpoints && this.#runtime?.writes(parts, session, options);
     if (!writes) return;
     // The call's text is stored as the label. A hook has read no secrets yet, and does so while the files are saved.
-    const reading = this.#isOneShot && this.policy.masksSecrets ? this.#masker.refresh(session.cwd) : undefined;
-    const label = this.#masker.mask(parts.map(labelOf).join(", "));
+    const reading = this.#isOneShot ? this.#masker.refresh(session.cwd) : undefined;
+    const typed = parts.map(labelOf).join(", ");
+    const label = reading ? typed : this.#masker.redact(typed);
     const place = { session, signal: options.signal };
     await Promise.all([
       reading,
@@ -159,7 +187,9 @@ export class Guard {
 
   /** A copy of a tool's result without secret values. Gives nothing if it holds none, or if masking is off. */
   async maskResult<Result>(result: Result, session: Session): Promise<Result | undefined> {
-    const masked = this.policy.masksSecrets ? await this.redact(result, session) : result;
+    if (!this.policy.masksSecrets || !this.#runtime) return undefined;
+    await this.#masker.refresh(session.cwd);
+    const masked = this.#masker.mask(result);
     return masked === result ? undefined : masked;
   }
 
@@ -176,6 +206,12 @@ export class Guard {
   async redact<Data>(data: Data, { cwd }: Session): Promise<Data> {
     // With no addon, nothing can be masked, and no subject is stored either.
     if (this.#runtime && data !== "") await this.#masker.refresh(cwd);
-    return this.#masker.mask(data);
+    return this.#masker.redact(data);
+  }
+
+  /** The same at once, for a process that ends with this event. */
+  redactNow<Data>(data: Data, { cwd }: Session): Data {
+    if (this.#runtime) this.#masker.readOnce(cwd);
+    return this.#masker.redact(data);
   }
 }

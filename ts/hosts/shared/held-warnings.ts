@@ -12,6 +12,11 @@ export class HeldWarnings {
     if (callerId !== undefined) this.#byCall.set(callerId, new Set([...this.take(callerId), ...warnings]));
   }
 
+  /** Leaves all that there is to say of a nested call to its caller's result. */
+  passOn(callId: string, callerId: string, notices: readonly string[]): void {
+    this.#byCall.set(callerId, new Set([...this.take(callerId), ...this.take(callId), ...notices]));
+  }
+
   take(callId: string): string[] {
     const warnings = [...(this.#byCall.get(callId) ?? [])];
     this.#byCall.delete(callId);

@@ -27,6 +27,16 @@ export function configOutage(problem: string): Finding {
   return outage("config", `The steering config is broken, so this call is blocked. ${remedy}\n${problem}`);
 }
 
+/** Running the config would run a stranger's code, and going on without it would turn somebody's rules off in silence. */
+export function undecidedConfig(files: readonly string[]): Finding {
+  return outage(
+    "trust",
+    `Nobody has said whether ${files.join(" and ")} may run, and there is nobody to ask. Until then, calls that may ` +
+      "write are refused. The user can read it, and then run `pi-steering trust` in the project to put it in force, " +
+      "or `pi-steering trust --revoke` to go on without it. Starting pi with `--approve` trusts it for one run.",
+  );
+}
+
 export const INTERRUPTED = outage("interrupted", "The run was stopped before this call had been judged.");
 
 function outage(rule: string, text: string): Finding {

@@ -49,14 +49,14 @@ export function renderPacks(packs: readonly PackRow[], { paint, columns = Number
   return paragraphs(packs.map(linesOf));
 }
 
-/** A line on the packs that are on, and one on those that are off. `init` is the command that turns them on. */
-export function packSummary({ packs }: Policy, init: string): string[] {
+/** A line on the packs that are on, and one on those that are off. */
+export function packSummary({ packs }: Policy): string[] {
   const names = (wanted: PackStatus["state"]): string =>
     packs.flatMap(({ name, state }) => (state === wanted ? name : [])).join(", ");
   const [on, off, replaced] = [names("on"), names("off"), names("replaced")];
   return [
     ...(on ? [`Packs that are on: ${on}.`] : []),
     ...(replaced ? [`Packs that a plugin of the same name replaces: ${replaced}.`] : []),
-    ...(off ? [`Packs that are off: ${off}.`, `To turn them on: ${init}`] : []),
+    ...(off ? [`Packs that are off: ${off}.`] : []),
   ];
 }

@@ -3,29 +3,39 @@
 import { basename, dirname, join } from "node:path";
 import { readTextFileIfPresent, updateFile } from "../../config/files.js";
 import { agentDir, ancestorsOf, canonical, OUR_TRUST_FILE, TRUST_FILE_OF_PI } from "../../config/places.js";
+import { addonIfLoadable } from "../../config/shape.js";
 import { messageOf } from "../../config/values.js";
 
 /** A "no" in either store holds: pi saves a "yes" unasked when a folder gains, say, a prompt during a session. */
 export function savedDecision(configFile: string, cwd: string): boolean | undefined {
-  const ours = savedAnswer(configFile);
-  return ours === false ? false : (savedByPi(configFile, cwd) ?? ours);
+  const project = projectOf(configFile);
+  const own = decisionOn(project, canonical(cwd));
+  if (own !== undefined) return own;
+  // A linked work tree has its repository's trust.
+  const main = addonIfLoadable()?.inMainWorkTree(project);
+  return main ? decisionOn(main, main) : undefined;
+}
+
+function decisionOn(project: string, cwd: string): boolean | undefined {
+  const ours = savedAnswer(project);
+  return ours === false ? false : (savedByPi(project, cwd) ?? ours);
 }
 
 /** What the user can do to have a skipped config loaded. */
 export function howToTrust(configFile: string): string {
-  return savedAnswer(configFile) === false
+  return savedAnswer(projectOf(configFile)) === false
     ? `To be asked again, remove the project from ${join(agentDir(), OUR_TRUST_FILE)} and /reload.`
     : "To load it, use /trust and restart pi.";
 }
 
-function savedByPi(configFile: string, cwd: string): boolean | undefined {
+function savedByPi(project: string, cwd: string): boolean | undefined {
   const saved = readObject(TRUST_FILE_OF_PI);
-  const nearest = ancestorsOf(canonical(cwd)).find((folder) => typeof saved[folder] === "boolean");
-  return nearest === undefined ? undefined : saved[nearest] === true && saved[projectOf(configFile)] !== false;
+  const nearest = ancestorsOf(cwd).find((folder) => typeof saved[folder] === "boolean");
+  return nearest === undefined ? undefined : saved[nearest] === true && saved[project] !== false;
 }
 
-function savedAnswer(configFile: string): boolean | undefined {
-  const answer = answers()[projectOf(configFile)];
+function savedAnswer(project: string): boolean | undefined {
+  const answer = answers()[project];
   return typeof answer === "boolean" ? answer : undefined;
 }
 

@@ -3,7 +3,7 @@
 use super::{Need, Run};
 use crate::arguments::{Reading, Subject};
 use crate::clause::{Clause, Test};
-use crate::notes::{Note, UNKNOWN_DIRECTORY};
+use crate::notes::Note;
 use crate::rule::Check;
 
 /// What a clause does to its rule by holding.
@@ -41,7 +41,7 @@ impl<'r> Run<'r, '_> {
         for leaf in &clause.leaves {
             let holds = self.test(&leaf.test, clause, fires_on)?;
             if holds.is_none() && self.command.is_some_and(|command| command.cwd.is_none()) {
-                self.note(Note::new(UNKNOWN_DIRECTORY));
+                self.note(Note::unknown_directory());
             }
             if !holds.unwrap_or(fires_on && !leaf.allows_unknown && self.rule.fires_in_doubt(self.command)) {
                 return Ok(false);

@@ -18,7 +18,7 @@ pub use key::Key;
 pub use query::{Fact, Query};
 pub use state::Head;
 
-use crate::notes::{Note, UNKNOWN_DIRECTORY, quoted};
+use crate::notes::{Note, quoted};
 use crate::pattern::{Host, Pattern};
 use crate::possible::{Follower, Odds, Possible, Tested};
 use facts::{Repositories, Tree, TreeId};
@@ -191,7 +191,7 @@ impl Git {
         let place = subject.place();
         let directory = if self.is_local() { place.known_folder() } else { subject.directory() };
         if key.needs_directory() && directory.is_none() {
-            return Ok(Tested::unknown(Note::new(UNKNOWN_DIRECTORY)));
+            return Ok(Tested::unknown(Note::unknown_directory()));
         }
         let mut tested = Tested::default();
         if !key.is_well_formed() {
@@ -245,7 +245,7 @@ impl Git {
                             None => Some(Note::new(format!("It would push to the branch {}.", quoted(name)))),
                         },
                     ),
-                    None if names.contains(&None) => tested.add(None, Some(Note::new(UNKNOWN_DESTINATION))),
+                    None if names.contains(&None) => tested.add(None, Some(unknown_destination())),
                     None => tested.add(Some(false), None),
                 }
             }
@@ -313,24 +313,26 @@ impl Git {
 /// After more commands that print the branch, what one of them printed is unknown.
 const MAX_PRINTERS: usize = 16;
 
-const UNKNOWN_DESTINATION: &str =
-    "The branch that it would push to cannot be known beforehand. Name it, as in `git push origin <branch>`.";
+fn unknown_destination() -> Note {
+    Note::new("The branch that it would push to cannot be known beforehand.")
+        .advising("Name it, as in `git push origin <branch>`.")
+}
 
 fn slipped(branch: &str, why: &str) -> Note {
-    let branch = quoted(branch);
-    Note::new(format!(
-        "It may still be on {branch}: an earlier git command can fail, since {why}. Join them with `&&`."
-    ))
+    Note::new(format!("It may still be on {}: an earlier git command can fail, since {why}.", quoted(branch)))
+        .advising("Join them with `&&`.")
 }
 
 fn unknown_branch(standing: &Standing, subject: Subject, place: &Place) -> Note {
     let is_elsewhere = subject.command.is_some_and(|(walk, at)| walk.commands[at].realm != Realm::Local);
-    Note::new(match (&standing.head, place.known_folder()) {
-        _ if is_elsewhere => "It runs on another machine or in a container, whose branch cannot be known.".to_owned(),
-        (Head::Unknown, _) => "An earlier command leaves the branch unknown. Run that in a call of its own.".to_owned(),
-        (_, None) => UNKNOWN_DIRECTORY.to_owned(),
-        (_, Some(folder)) => format!("No branch was found in {}.", quoted(folder)),
-    })
+    match (&standing.head, place.known_folder()) {
+        _ if is_elsewhere => Note::new("It runs on another machine or in a container, whose branch cannot be known."),
+        (Head::Unknown, _) => {
+            Note::new("An earlier command leaves the branch unknown.").advising("Run that in a call of its own.")
+        }
+        (_, None) => Note::unknown_directory(),
+        (_, Some(folder)) => Note::new(format!("No branch was found in {}.", quoted(folder))),
+    }
 }
 
 /// For the plugin's `branch` tracker, which sees one command and no facts: the heads that it may leave.

@@ -13,8 +13,8 @@ use std::cell::OnceCell;
 pub struct Pack {
     pub name: &'static str,
     pub summary: &'static str,
-    /// Whether it is on with no config, in the hosts that have defaults.
-    pub is_default: bool,
+    /// A list of packs leaves it on without naming it.
+    pub is_basic: bool,
     pub rules: &'static [PackRule],
 }
 

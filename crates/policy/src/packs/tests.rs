@@ -131,6 +131,7 @@ fn every_rule_has_the_shape_of_a_user_s() {
     let mut faults = Vec::new();
     for rule in every_rule() {
         let mut whole: Value = serde_json::from_str(rule.fields).unwrap();
+        assert!(whole["risk"].is_string(), "{} has no risk to tell the user", rule.name);
         if !rule.forms.is_empty() {
             whole["command"] =
                 rule.forms.iter().map(|form| serde_json::from_str::<Value>(form.json).unwrap()).collect();

@@ -29,7 +29,7 @@ pub(super) fn check(rule: Place) -> Vec<Fault> {
 
     let misplaced = matchers.iter().filter(|name| own.iter().all(|field| field.name != **name));
     let is_required = |field: &Field| match field.name {
-        "paths" => !(rule.value.has("places") || rule.value.has("unsaved")),
+        "paths" => !["places", "secret", "unsaved"].iter().any(|name| rule.value.has(name)),
         "access" if rule.value.has("does") => false,
         _ if is_standalone => false,
         name => field.is_required || (name == "pattern" && judged == Judged::Pattern),

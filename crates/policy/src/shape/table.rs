@@ -132,6 +132,7 @@ pub(super) const STANDALONE_RULE: &[Field] = &[
     required("name", Name),
     optional("source", Name),
     optional("root", Word),
+    optional("risk", Text),
     optional("exemptions", List(&Custom(clause::check))),
 ];
 
@@ -177,6 +178,7 @@ const FILE_RULE: &[Field] = &[
     optional("tracked", Boolean),
     optional("searches", Boolean),
     optional("onBranch", NAMES),
+    optional("secret", TRUE),
     optional("unsaved", TRUE),
     optional("ifEmpty", TRUE),
 ];
@@ -278,7 +280,11 @@ pub(super) const CONFIG: Shape = Fields(&[&[
     optional("onOpaque", Choice(&["allow", "ask", "block"])),
     optional("packs", Custom(packs::check)),
     optional("checkpoints", Either(is_object, &CHECKPOINT_LIMITS, &Boolean)),
+    optional("files", Graded(Unusable, &FILE_KINDS)),
 ]]);
+
+const FILE_KINDS: Shape =
+    Fields(&[&[optional("secret", List(&Glob)), optional("data", List(&Glob)), optional("output", List(&Glob))]]);
 
 const AMOUNT: Shape = Such("a number above 0", |value| matches!(value, Kind::Number(it) if (1e-9..=1e9).contains(it)));
 

@@ -2,13 +2,14 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use steering_effects::{EffectKind, Effects, Files, Globbing, Paths, Reach, Target};
+use steering_effects::git::Select;
+use steering_effects::{Effect, EffectKind, Effects, Files, Globbing, Paths, Reach, Target};
 
 use super::look::MAX_FILES;
 use crate::disk::{Disk, Stop, names};
-use crate::precious::is_rebuilt_folder;
+use crate::kinds::Kinds;
 use crate::touches::{Interest, touches};
 
 /// A call that is not known to be read-only.
@@ -30,16 +31,16 @@ pub struct Call {
 }
 
 /// Half a repository is worse than none, and a build makes its own folders again.
-struct WorthSaving;
+struct WorthSaving<'k>(&'k Kinds);
 
-impl Interest for WorthSaving {
+impl Interest for WorthSaving<'_> {
     fn wants(&self, path: &str, is_directory: &dyn Fn() -> bool) -> bool {
         let is_systems = ["/dev/", "/proc/", "/sys/"].iter().any(|folder| path.starts_with(folder));
         !is_systems && !path.split('/').any(|name| name == ".git") && !is_directory()
     }
 
     fn may_want_inside(&self, folder: &str) -> bool {
-        Path::new(folder).file_name().is_none_or(|name| name != ".git" && !is_rebuilt_folder(name))
+        !folder.ends_with("/.git") && !self.0.can_pass_over(folder)
     }
 }
 
@@ -50,16 +51,35 @@ fn is_exact(effects: &Effects) -> bool {
     effects.complete && changes.iter().all(|effect| effect.command == changes[0].command && is_one_path(&effect.target))
 }
 
+fn names_its_files(effect: &Effect) -> bool {
+    match &effect.target {
+        Target::Files(_) => true,
+        Target::Git(_) => !effect.only_saves() && effect.kind != EffectKind::Stage,
+        Target::Resource(_) => false,
+    }
+}
+
+/// A checkout or a merge can replace thousands of tracked files, each of which is committed or saved as unsaved work.
+fn saves_tracked_files(effect: &Effect) -> bool {
+    match &effect.target {
+        Target::Git(target) => target.select == Select::Remove,
+        _ => true,
+    }
+}
+
 impl Call {
     /// Adds the files that `effects` reach.
     pub fn reaching(mut self, effects: &Effects, disk: &Disk) -> Self {
         (self.understood, self.exact) = (effects.complete, is_exact(effects));
-        // What git discards is unsaved work, which is saved anyway.
-        for effect in effects.list.iter().filter(|it| it.kind.writes() && matches!(it.target, Target::Files(_))) {
+        for effect in effects.list.iter().filter(|effect| effect.kind.writes() && names_its_files(effect)) {
             use EffectKind::{Delete, Edit, Overwrite};
-            let is_risky = matches!(effect.kind, Delete | Edit | Overwrite);
+            let is_git = matches!(effect.target, Target::Git(_));
+            let is_risky = is_git || matches!(effect.kind, Delete | Edit | Overwrite);
             let paths = RefCell::new(if is_risky { &mut self.at_risk } else { &mut self.written });
-            let outcome = touches(disk, effect, &WorthSaving, &|touch| {
+            let outcome = touches(disk, effect, &WorthSaving(disk.kinds()), &|touch| {
+                if !saves_tracked_files(effect) && !disk.is_ignored_work(touch.real) {
+                    return Ok(());
+                }
                 let mut paths = paths.borrow_mut();
                 paths.insert(names::path_of(touch.real).into_owned());
                 if paths.len() > MAX_FILES { Err(Stop::Limit(format!("{MAX_FILES} files"))) } else { Ok(()) }

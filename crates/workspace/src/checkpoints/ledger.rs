@@ -9,7 +9,7 @@ use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use super::key::Key;
-use super::look::{Look, State};
+use super::look::{Look, PathHash, State};
 use super::record::Content;
 use super::refs::Stashed;
 use crate::view::{OnDisk, Stamp};
@@ -32,6 +32,9 @@ pub(super) struct Ledger {
     pub running: BTreeMap<String, Running>,
     /// As of the latest look.
     pub files: BTreeMap<Key, Seen>,
+    /// The ignored data that is the user's. It is not in `files`.
+    #[serde(default)]
+    pub users_ignored: BTreeSet<PathHash>,
     /// The commits and stashes that the agent made from its own work.
     pub commits: BTreeSet<String>,
     /// The content of the user's files that went away last, which is still theirs if it comes back.
@@ -96,6 +99,7 @@ impl Ledger {
                 seen.owner = Owner::Agent;
             }
         }
+        self.users_ignored.clone_from(&look.users_ignored);
         let origins = LazyCell::new(|| Origins::of(&old, &self.departed));
         for (key, unsaved) in &look.files {
             let (state, known) = (unsaved.state.clone(), old.get(key));
@@ -106,7 +110,7 @@ impl Ledger {
             }
             let origin = origins.owner_of(&state);
             let is_tracked =
-                unsaved.change.is_some_and(|change| !matches!(change.disk, OnDisk::Untracked | OnDisk::Precious));
+                unsaved.change.is_some_and(|change| !matches!(change.disk, OnDisk::Untracked | OnDisk::Ignored));
             // An old file can also turn up by a move, a reset or a change to what is ignored.
             let could_have_made = |call: &&Running| {
                 let is_fresh = |stamp: Stamp| if is_tracked || known.is_some() { stamp.changed } else { stamp.born } >= call.started;
@@ -122,6 +126,12 @@ impl Ledger {
                 _ if is_by_ended => Owner::Agent,
                 _ => Owner::During(makers),
             };
+            if owner == Owner::User
+                && let Some(hash) = look.ignored_hash(key)
+            {
+                self.users_ignored.insert(hash);
+                continue;
+            }
             self.files.insert(key.clone(), Seen { state, owner, stored: false });
         }
         drop(origins);

@@ -1,6 +1,7 @@
 //! A project's unsaved files at one moment, with their content where that is known.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use super::key::Key;
 use super::record::Content;
 use super::store::{open_content, pipe};
 use super::{Checkpoints, Limits};
-use crate::precious::is_in_rebuilt_folder;
+use crate::kinds::Kind;
 use crate::view::{Change, OnDisk, Stamp, Status, relative_to};
 
 /// The most files that are followed in one project, and so the most that a checkpoint has.
@@ -56,30 +57,43 @@ impl State {
 
 pub(super) struct Unsaved {
     pub state: State,
-    /// `None` outside a repository, where a file is followed but not saved unless a call names it.
+    /// `None` for a file that is followed, but not saved unless a call names it: ignored data, and all outside a repository.
     pub change: Option<Change>,
 }
 
+#[derive(Default)]
 pub(super) struct Look {
     pub root: PathBuf,
     /// Empty if the project is too large to follow.
     pub statuses: Vec<Arc<Status>>,
     pub files: BTreeMap<Key, Unsaved>,
+    /// The ignored data that is the user's, and so is not in `files`.
+    pub users_ignored: BTreeSet<PathHash>,
     /// Why files may be missing.
     pub gaps: Vec<String>,
 }
 
-/// The order in which files are given room: the least likely to be generated, and then the smallest.
-pub(super) fn priority(key: &Key, unsaved: &Unsaved) -> (bool, bool, u64) {
+/// Stands for a file of which only the name matters, as there can be thousands.
+pub(super) type PathHash = u32;
+
+fn hash_of(status: &Status, path: &BString) -> PathHash {
+    rustc_hash::FxBuildHasher.hash_one((status.root.as_os_str(), path)) as PathHash
+}
+
+fn is_ignored_data(change: &Change) -> bool {
+    change.disk == OnDisk::Ignored && change.kind == Kind::Unlisted
+}
+
+/// The order in which files are given room: tracked files, keys and databases first, and then the smallest.
+pub(super) fn priority(unsaved: &Unsaved) -> (bool, u64) {
     let is_untracked = unsaved.change.is_none_or(|change| change.disk == OnDisk::Untracked);
-    let is_rebuilt = is_untracked && is_in_rebuilt_folder(&key.path(Path::new("")));
-    (is_rebuilt, is_untracked, unsaved.state.stamp.map_or(0, |stamp| stamp.size))
+    (is_untracked, unsaved.state.stamp.map_or(0, |stamp| stamp.size))
 }
 
 impl Look {
     /// Stamps only: no file is read.
     pub fn at(checkpoints: &Checkpoints, root: &Path, cancel: &Cancel) -> Self {
-        let mut look = Self { root: root.to_owned(), statuses: Vec::new(), files: BTreeMap::new(), gaps: Vec::new() };
+        let mut look = Self { root: root.to_owned(), ..Self::default() };
         if checkpoints.is_too_wide(root) {
             return look;
         }
@@ -94,21 +108,19 @@ impl Look {
             look.gaps.extend(status.gap.clone());
             // The store may lie in the project, and must not be saved into itself.
             let store = relative_to(&status.root, &checkpoints.folder).map(|store| [store.as_slice(), b"/"].concat());
-            for (path, change) in
-                status.changes.iter().filter(|(path, _)| !store.as_ref().is_some_and(|it| path.starts_with(it)))
-            {
-                let key = if status.root == root {
-                    Key::of_bytes(path)
-                } else {
-                    Key::of(&status.path_of(path.as_ref()), root)
-                };
+            for (path, change) in &status.changes {
+                let is_in_store = store.as_ref().is_some_and(|store| path.starts_with(store));
+                if is_in_store || change.kind == Kind::Output || is_ignored_data(change) {
+                    continue;
+                }
+                let key = look.key_of(status, path);
                 let state = State { stamp: change.stamp, ..State::default() };
                 look.files.insert(key, Unsaved { state, change: Some(*change).filter(|_| status.is_repository) });
             }
         }
         if look.files.len() > MAX_FILES {
             let mut files = Vec::from_iter(std::mem::take(&mut look.files));
-            files.sort_by_cached_key(|(key, unsaved)| priority(key, unsaved));
+            files.sort_by_cached_key(|(_, unsaved)| priority(unsaved));
             look.gaps.push(format!(
                 "the project has more than {MAX_FILES} unsaved files, such as {}",
                 files[MAX_FILES].0.shown()
@@ -116,6 +128,39 @@ impl Look {
             look.files.extend(files.into_iter().take(MAX_FILES));
         }
         look
+    }
+
+    fn key_of(&self, status: &Status, path: &BString) -> Key {
+        if status.root == self.root { Key::of_bytes(path) } else { Key::of(&status.path_of(path.as_ref()), &self.root) }
+    }
+
+    /// Follows the ignored data that is not known to be the user's already.
+    pub fn follow_ignored(&mut self, users: &BTreeSet<PathHash>) {
+        for status in &self.statuses {
+            for (path, change) in status.changes.iter().filter(|(_, change)| is_ignored_data(change)) {
+                let hash = hash_of(status, path);
+                if users.contains(&hash) {
+                    self.users_ignored.insert(hash);
+                } else {
+                    let state = State { stamp: change.stamp, ..State::default() };
+                    self.files.insert(self.key_of(status, path), Unsaved { state, change: None });
+                }
+            }
+        }
+    }
+
+    /// `None` unless the file is ignored data.
+    pub fn ignored_hash(&self, key: &Key) -> Option<PathHash> {
+        let (status, path) = self.place_of(key)?;
+        status.changes.get(&path).filter(|change| is_ignored_data(change)).map(|_| hash_of(status, &path))
+    }
+
+    /// Whether no commit has the file, and no build makes it again.
+    pub fn is_work(&self, key: &Key) -> bool {
+        let is_unlisted = |(status, path): (&Status, BString)| {
+            !status.unlisted.is_empty() && status.is_partial_at(path.as_ref()) && !status.tracks(path.as_ref())
+        };
+        self.files.contains_key(key) || self.ignored_hash(key).is_some() || self.place_of(key).is_some_and(is_unlisted)
     }
 
     /// Follows those of `keys` that exist, in a project that cannot be followed whole.
@@ -135,7 +180,7 @@ impl Look {
             self.files.iter_mut().filter(|(_, it)| it.change.is_some() && size(it) <= limits.file).collect();
         let mut room = limits.checkpoint;
         if files.iter().map(|(_, unsaved)| size(unsaved)).sum::<u64>() > room {
-            files.sort_by_cached_key(|(key, unsaved)| priority(key, unsaved));
+            files.sort_by_cached_key(|(_, unsaved)| priority(unsaved));
         }
         for (key, unsaved) in files.into_iter().take_while(|_| !cancel.is_cancelled()) {
             if let Some(left) = room.checked_sub(size(unsaved)) {

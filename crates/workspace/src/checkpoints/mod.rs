@@ -22,7 +22,6 @@ mod tests;
 mod undo;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 pub use call::Call;
 pub use ledger::OwnWork;
@@ -53,12 +52,12 @@ impl Default for Limits {
 pub struct Checkpoints {
     folder: PathBuf,
     home: PathBuf,
-    views: Arc<Views>,
+    views: Views,
 }
 
 impl Checkpoints {
     /// Touches no file.
-    pub fn new(folder: &Path, home: &Path, views: Arc<Views>) -> Self {
+    pub fn new(folder: &Path, home: &Path, views: Views) -> Self {
         Self { folder: folder.join(format!("v{}", record::VERSION)), home: home.to_owned(), views }
     }
 

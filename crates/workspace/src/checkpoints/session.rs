@@ -17,6 +17,7 @@ use super::refs::{Stashed, files_of};
 use super::save::{Draft, Wanted, staged_versions};
 use super::store::{Store, name_for, on_disk, read_record};
 use super::{Call, Checkpoints, Limits, notices};
+use crate::kinds::Kinds;
 use crate::view::{Stamp, Views, project_of, real_path};
 
 #[derive(Clone)]
@@ -34,18 +35,35 @@ impl Limits {
         let checkpoint = self.checkpoint.min(self.store / 5 * 2);
         Self { checkpoint, file: self.file.min(checkpoint), ..self }
     }
+
+    /// Whether one checkpoint surely holds files of these sizes. Staged versions may take a tenth of it.
+    pub(crate) fn have_room_for(&self, sizes: impl Iterator<Item = u64>) -> bool {
+        let mut total = 0;
+        for size in sizes {
+            if size > self.file {
+                return false;
+            }
+            total += on_disk(size);
+        }
+        total <= self.checkpoint - self.checkpoint / 10
+    }
 }
 
 impl Checkpoints {
-    pub fn session(&self, id: &str, limits: Option<Limits>) -> Session {
+    pub fn session(&self, id: &str, limits: Option<Limits>, kinds: Arc<Kinds>) -> Session {
         let file = self.folder.join("sessions").join(name_for(id.as_bytes()) + ".json");
-        Session { checkpoints: self.clone(), file, memo: Arc::default(), limits: limits.map(Limits::consistent) }
+        let checkpoints = Self { views: self.views.with_kinds(kinds), ..self.clone() };
+        Session { checkpoints, file, memo: Arc::default(), limits: limits.map(Limits::consistent) }
     }
 }
 
 impl Session {
     pub fn views(&self) -> &Views {
         &self.checkpoints.views
+    }
+
+    pub(crate) fn limits(&self) -> Option<Limits> {
+        self.limits
     }
 
     /// Nothing, if the store cannot be read.
@@ -208,12 +226,13 @@ impl Session {
         let files = call.named.iter().chain(ledger.files.keys()).cloned().chain(saved.flatten().flatten());
         let files = files.map(|key| key.path(root));
         let views = call.exact.then(|| self.views().narrowed_to(files)).flatten();
-        let views = views.map_or_else(|| self.checkpoints.views.clone(), Arc::new);
+        let views = views.unwrap_or_else(|| self.views().clone());
         Self { checkpoints: Checkpoints { views, ..self.checkpoints.clone() }, ..self.clone() }
     }
 
     fn look(&self, root: &Path, ledger: &Ledger, named: &BTreeSet<Key>, cancel: &Cancel) -> Look {
         let mut look = Look::at(&self.checkpoints, root, cancel);
+        look.follow_ignored(&ledger.users_ignored);
         look.follow(named.iter().chain(ledger.files.keys().filter(|key| ledger.is_agents(key))));
         look.read(|key| ledger.files.get(key).map(|seen| &seen.state), &self.limits.unwrap_or_default(), cancel);
         look
@@ -224,28 +243,29 @@ fn root_key(root: &Path) -> Key {
     Key::of_bytes(root.as_os_str().as_encoded_bytes())
 }
 
-/// The repositories' unsaved files, and then the others that are at risk, smallest first.
+/// The user's work that is at risk, then the other unsaved files, and then the rest that is at risk, smallest first.
 fn wanted(look: &Look, ledger: &Ledger, at_risk: &BTreeSet<Key>, limits: &Limits) -> Vec<Wanted> {
     let one = |key: &Key, state| {
         let stored = ledger.files.get(key).is_some_and(|seen| seen.stored);
-        let users = look.files.contains_key(key) && !ledger.is_agents(key);
+        let users = look.is_work(key) && !ledger.is_agents(key);
         Wanted { key: key.clone(), state, stored, users, indexed: look.indexed(key) }
     };
     let mut unsaved: Vec<_> = look.files.iter().filter(|(_, unsaved)| unsaved.change.is_some()).collect();
     let sizes = unsaved.iter().filter_map(|(_, unsaved)| unsaved.state.stamp).map(|stamp| on_disk(stamp.size));
     if sizes.sum::<u64>() > limits.checkpoint / 2 {
-        unsaved.sort_by_cached_key(|(key, unsaved)| priority(key, unsaved));
+        unsaved.sort_by_cached_key(|(_, unsaved)| priority(unsaved));
     }
     let mut files: Vec<_> = unsaved.into_iter().map(|(key, unsaved)| one(key, unsaved.state.clone())).collect();
 
     let others = at_risk.iter().filter(|key| look.files.get(key).is_none_or(|unsaved| unsaved.change.is_none()));
     let mut others: Vec<_> = others.filter_map(|key| Some((Stamp::at(&key.path(&look.root))?, key))).collect();
-    others.sort_by_key(|(stamp, _)| stamp.size);
+    others.sort_by_cached_key(|(stamp, key)| (!look.is_work(key), stamp.size));
     let mut room = limits.checkpoint;
     for (stamp, key) in others {
         files.push(one(key, State::of(&key.path(&look.root), Some(stamp), limits.file.min(room))));
         room = room.saturating_sub(stamp.size);
     }
+    files.sort_by_key(|file| !(file.users && at_risk.contains(&file.key)));
     files
 }
 

@@ -31,11 +31,11 @@ impl Scene {
 
     /// Made afresh for each step, as in a hook.
     fn checkpoints(&self) -> Checkpoints {
-        Checkpoints::new(&self.base.join("state"), &self.base, Arc::new(Views::scanning()))
+        Checkpoints::new(&self.base.join("state"), &self.base, Views::scanning())
     }
 
     fn session(&self) -> Session {
-        self.checkpoints().session("one", Some(self.limits))
+        self.checkpoints().session("one", Some(self.limits), Default::default())
     }
 
     fn begin(&self, id: &str, call: Call) -> Vec<String> {

@@ -52,3 +52,12 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// The same folder in its repository's main work tree, if it lies in a linked one. `folder` has its links resolved.
+pub fn in_main_work_tree(folder: &std::path::Path) -> Option<std::path::PathBuf> {
+    let own = Location::find(folder, &Overrides::default()).ok()??;
+    let main = own.main_work_tree()?;
+    // Anyone can write a `.git` file that points at a repository, so the repository must know of this work tree.
+    main.linked_work_trees().iter().find(|linked| linked.work_tree == own.work_tree)?;
+    Some(main.work_tree?.join(folder.strip_prefix(own.work_tree?).ok()?).components().collect())
+}

@@ -19,11 +19,15 @@ pub(super) fn read(file_name: &str, text: &str) -> Vec<Entry> {
         }
         ".pgpass" => entries.extend(text.lines().filter_map(|line| line.splitn(5, ':').nth(4)).map(named)),
         ".git-credentials" => entries.extend(text.lines().map(named)),
-        _ if file_name.ends_with(".key") && !text.trim().contains('\n') => entries.push(named(text.trim())),
+        _ if is_one_value(file_name) && !text.trim().contains('\n') => entries.push(named(text.trim())),
         _ => read_assignments(&text, &mut entries),
     }
     // A key that an assignment holds is named by that assignment, which therefore comes last.
     private_keys(&text).map(named).chain(entries).collect()
+}
+
+fn is_one_value(file_name: &str) -> bool {
+    [".key", "token"].iter().any(|ending| file_name.ends_with(ending))
 }
 
 /// serde_json bounds the depth.
@@ -52,8 +56,27 @@ fn read_assignments(text: &str, entries: &mut Vec<Entry>) {
         let Some((key, value)) = split_assignment(line) else { continue };
         let value = value.trim_start_matches([' ', '\t']);
         let readings = readings(value.trim_end(), &text[offset - value.len()..]);
+        // Of two entries with one value, the later gives its name.
+        entries.extend(shell_assignments(line));
         entries.extend(readings.into_iter().map(|reading| (key.to_owned(), reading)));
     }
+}
+
+/// A line as a shell reads it, where there can be several: `export A=1 KEY=…; B=2`.
+fn shell_assignments(line: &str) -> Vec<Entry> {
+    let mut words = vec![String::new()];
+    let mut quote = None;
+    for char in line.chars() {
+        match (quote, char) {
+            (None, '"' | '\'') => quote = Some(char),
+            (Some(opener), _) if opener == char => quote = None,
+            (None, ' ' | '\t' | '\n' | ';' | '&') => words.push(String::new()),
+            _ => words.last_mut().expect("there is always a word").push(char),
+        }
+    }
+    let assignments = words.iter().filter_map(|word| word.split_once('='));
+    let is_name = |key: &str| key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    assignments.filter(|(key, _)| is_name(key)).map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }
 
 fn split_assignment(line: &str) -> Option<(&str, &str)> {

@@ -1,23 +1,13 @@
 //! Finds the secret files of a project, and keeps the list fresh for the price of a few `stat`s.
 
-use crate::precious::is_rebuilt_folder;
+use crate::disk::names;
+use crate::kinds::{Kinds, is_marker};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
-use std::ffi::OsString;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
-
-#[rustfmt::skip]
-const NAMES: &[&str] = &[
-    ".envrc", ".dev.vars", ".netrc", "_netrc", ".npmrc", ".yarnrc.yml", ".pypirc", ".pgpass", ".git-credentials",
-    "credentials", "credentials.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml",
-    "local.settings.json", "service-account.json", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
-];
-const ENDINGS: &[&str] = &[".env", ".pem", ".key", ".p8", ".tfvars", ".tfvars.json"];
-const TEMPLATE_ENDINGS: &[&str] = &[".example", ".sample", ".template", ".dist"];
-const IN_HOME: &str = ".aws/credentials .netrc .npmrc .pypirc .pgpass .git-credentials .docker/config.json .kube/config \
-    .config/gh/hosts.yml .pi/agent/auth.json";
 
 const MAX_ENTRIES: usize = 200_000;
 /// This many folders nearest the top are looked at for every result.
@@ -67,32 +57,35 @@ pub(super) struct SecretFiles {
     project: PathBuf,
     /// False where the project is the home folder, or lies above it.
     descends: bool,
-    in_home: Vec<PathBuf>,
+    kinds: Arc<Kinds>,
+    files_outside: Vec<PathBuf>,
+    folders_outside: Vec<PathBuf>,
     listings: FxHashMap<PathBuf, Listing>,
     swept: Option<Instant>,
     /// What the last sweep found beyond the near folders.
     far: Vec<PathBuf>,
 }
 
-fn is_secret_file(mut name: OsString) -> bool {
-    name.make_ascii_lowercase();
-    let name = name.as_encoded_bytes();
-    let ends_with_one_of = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending.as_bytes()));
-    let is_named = name.starts_with(b".env") || NAMES.iter().any(|known| known.as_bytes() == name);
-    (is_named || ends_with_one_of(ENDINGS)) && !ends_with_one_of(TEMPLATE_ENDINGS)
+/// Keys and stores of keys may be binary, and a `.key` may be a presentation.
+pub(super) fn may_be_binary(path: &Path) -> bool {
+    const EXTENSIONS: [&str; 9] = ["key", "p8", "p12", "pfx", "jks", "keystore", "kdbx", "db", "gpg"];
+    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-/// A `.key` may be a binary key, or a presentation.
-pub(super) fn may_be_binary(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "key" || extension == "p8")
+fn text_of(path: &Path) -> String {
+    names::text_of(path.as_os_str())
 }
 
 impl SecretFiles {
-    pub fn new(project: &Path, home: &Path) -> Self {
+    pub fn new(project: &Path, home: &Path, kinds: Arc<Kinds>) -> Self {
+        let outside = kinds.secrets_outside(&text_of(project), &text_of(home));
+        let (folders, files): (Vec<_>, Vec<_>) = outside.into_iter().partition(|path| path.ends_with('/'));
         Self {
             project: project.to_owned(),
             descends: !home.starts_with(project),
-            in_home: IN_HOME.split_whitespace().map(|file| home.join(file)).collect(),
+            kinds,
+            files_outside: files.into_iter().map(PathBuf::from).collect(),
+            folders_outside: folders.into_iter().map(PathBuf::from).collect(),
             listings: FxHashMap::default(),
             swept: None,
             far: Vec::new(),
@@ -101,8 +94,9 @@ impl SecretFiles {
 
     pub fn list(&mut self, problems: &mut Vec<String>) -> Vec<PathBuf> {
         let sweeps = self.swept.is_none_or(|time| time.elapsed() > SWEEP_PAUSE);
-        let mut search = Search { queue: VecDeque::from([self.project.clone()]), entries: 0 };
-        let mut found = self.in_home.clone();
+        let queue = [&self.project].into_iter().chain(&self.folders_outside).cloned().collect();
+        let mut search = Search { queue, entries: 0 };
+        let mut found = self.files_outside.clone();
         self.visit(&mut search, NEAR_FOLDERS, &mut found);
         if sweeps {
             let mut far = Vec::new();
@@ -122,28 +116,35 @@ impl SecretFiles {
             let Some(folder) = search.queue.pop_front().filter(|_| search.entries < MAX_ENTRIES) else { return };
             let Ok(stamp) = folder.metadata().as_ref().map(Stamp::of) else { continue };
             let kept = self.listings.remove(&folder).filter(|listing| stamp.is_settled() && listing.stamp == stamp);
-            let listing = kept.unwrap_or_else(|| read_folder(&folder, stamp));
+            let listing = kept.unwrap_or_else(|| self.read_folder(&folder, stamp));
             search.entries += listing.entries;
             found.extend(listing.files.iter().cloned());
-            if self.descends {
+            if self.descends || folder != self.project {
                 search.queue.extend(listing.folders.iter().cloned());
             }
             self.listings.insert(folder, listing);
         }
     }
-}
 
-/// A folder that cannot be listed gives nothing: a search by the agent cannot show what is in it either.
-fn read_folder(folder: &Path, stamp: Stamp) -> Listing {
-    let mut listing = Listing { stamp, folders: Vec::new(), files: Vec::new(), entries: 0 };
-    for entry in folder.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES) {
-        listing.entries += 1;
-        let name = entry.file_name();
-        if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            listing.files.extend(is_secret_file(name).then(|| entry.path()));
-        } else if name != ".git" && !is_rebuilt_folder(&name) {
-            listing.folders.push(entry.path());
+    /// A folder that cannot be listed gives nothing: a search by the agent cannot show what is in it either.
+    fn read_folder(&self, folder: &Path, stamp: Stamp) -> Listing {
+        let mut listing = Listing { stamp, folders: Vec::new(), files: Vec::new(), entries: 0 };
+        let mut is_output = false;
+        for entry in folder.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES) {
+            listing.entries += 1;
+            let (name, path) = (entry.file_name(), entry.path());
+            is_output |= is_marker(name.as_encoded_bytes());
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                if self.kinds.is_secret(&text_of(&path)) {
+                    listing.files.push(path);
+                }
+            } else if name != ".git" && !self.kinds.can_pass_over(&text_of(&path)) {
+                listing.folders.push(path);
+            }
         }
+        if is_output && folder != self.project {
+            listing.folders.clear();
+        }
+        listing
     }
-    listing
 }

@@ -3,6 +3,7 @@
 mod entries;
 mod files;
 mod mask;
+mod shapes;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -10,6 +11,7 @@ mod values;
 pub use mask::Mask;
 
 use crate::git::{Location, Overrides};
+use crate::kinds::Kinds;
 use files::{SecretFiles, Stamp};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -29,9 +31,14 @@ pub struct Secrets {
 
 impl Secrets {
     /// Reads nothing yet. `variables` are those that the agent's commands inherit.
-    pub fn new(project: &Path, home: &Path, variables: impl IntoIterator<Item = (String, String)>) -> Self {
+    pub fn new(
+        project: &Path,
+        home: &Path,
+        kinds: Arc<Kinds>,
+        variables: impl IntoIterator<Item = (String, String)>,
+    ) -> Self {
         let known = variables.into_iter().flat_map(|(key, value)| secrets_in(&key, &value)).collect();
-        Self { files: SecretFiles::new(project, home), read: FxHashMap::default(), known, mask: Arc::default() }
+        Self { files: SecretFiles::new(project, home, kinds), read: FxHashMap::default(), known, mask: Arc::default() }
     }
 
     /// Reads the secret files that are new or have changed. Gives a sentence for each one that could not be read.
@@ -72,13 +79,15 @@ fn secrets_of(path: &Path, text: &str) -> Vec<(String, String)> {
 
 /// A value that is committed in the same file is no secret.
 fn read_secrets(path: &Path, stamp: &Stamp) -> Result<Vec<(String, String)>, String> {
+    let may_be_binary = files::may_be_binary(path);
     if stamp.size > MAX_FILE_BYTES {
-        return Err("it is larger than the limit of 1 MB".to_owned());
+        return if may_be_binary { Ok(Vec::new()) } else { Err("it is larger than the limit of 1 MB".to_owned()) };
     }
     let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
     let text = String::from_utf8_lossy(&bytes);
-    if text.contains('\0') && !files::may_be_binary(path) {
-        return Err("it is not UTF-8 text, and may be saved as UTF-16".to_owned());
+    if text.contains('\0') {
+        let cause = "it is not UTF-8 text, and may be saved as UTF-16";
+        return if may_be_binary { Ok(Vec::new()) } else { Err(cause.to_owned()) };
     }
     let mut secrets = secrets_of(path, &text);
     if !secrets.is_empty()

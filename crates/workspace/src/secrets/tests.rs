@@ -8,6 +8,10 @@ fn mask_of(file_name: &str, content: &str) -> Mask {
     Mask::new(&secrets_of(file_name.as_ref(), content).into_iter().collect()).unwrap()
 }
 
+fn secrets_at(project: &Path, home: &Path, variables: impl IntoIterator<Item = (String, String)>) -> Secrets {
+    Secrets::new(project, home, Arc::default(), variables)
+}
+
 fn masked(secrets: &mut Secrets, text: &str) -> String {
     assert_eq!(secrets.refresh(), Vec::<String>::new());
     secrets.mask().apply(text).unwrap_or_else(|| text.to_owned())
@@ -91,7 +95,7 @@ fn files_are_followed_as_they_come_change_and_go() {
     write(&project, "node_modules/x/.env", "B_KEY=fixture-value");
     write(&project, ".env.example", "C_KEY=example-value");
     write(home.path(), ".aws/credentials", "[default]\naws_secret_access_key = home-value-1\n");
-    let mut secrets = Secrets::new(&project, home.path(), [("GH_TOKEN".to_owned(), VALUE.to_owned())]);
+    let mut secrets = secrets_at(&project, home.path(), [("GH_TOKEN".to_owned(), VALUE.to_owned())]);
     assert_eq!(
         masked(&mut secrets, &format!("first-value-1 fixture-value example-value home-value-1 {VALUE}")),
         "[secret:A_KEY] fixture-value example-value [secret:aws_secret_access_key] [secret:GH_TOKEN]"
@@ -109,7 +113,7 @@ fn a_home_folder_is_not_searched() {
     let home = tempfile::tempdir().unwrap();
     write(home.path(), ".env", "A_KEY=first-value-1");
     write(home.path(), "Documents/.env", "B_KEY=other-value-2");
-    let mut secrets = Secrets::new(home.path(), home.path(), []);
+    let mut secrets = secrets_at(home.path(), home.path(), []);
     assert_eq!(masked(&mut secrets, "first-value-1 other-value-2"), "[secret:A_KEY] other-value-2");
 }
 
@@ -118,7 +122,7 @@ fn a_committed_value_is_no_secret() {
     let scratch = Scratch::with(&[(".env", "A_KEY=first-value-1\n")]);
     scratch.write(".env", "A_KEY=first-value-1\nB_KEY=other-value-2\n");
     let home = tempfile::tempdir().unwrap();
-    let mut secrets = Secrets::new(scratch.open().work_tree().unwrap(), home.path(), []);
+    let mut secrets = secrets_at(scratch.open().work_tree().unwrap(), home.path(), []);
     assert_eq!(masked(&mut secrets, "first-value-1 other-value-2"), "first-value-1 [secret:B_KEY]");
 }
 
@@ -132,7 +136,7 @@ fn a_file_that_cannot_be_read_is_named() {
         assert!(std::process::Command::new("mkfifo").arg(project.path().join(".env.fifo")).status().unwrap().success());
         std::os::unix::fs::symlink(".", project.path().join("loop")).unwrap();
     }
-    let mut problems = Secrets::new(project.path(), home.path(), []).refresh();
+    let mut problems = secrets_at(project.path(), home.path(), []).refresh();
     problems.sort();
     assert!(matches!(&problems[..], [utf16, big] if utf16.contains("UTF-16") && big.contains("1 MB")), "{problems:?}");
 }
@@ -154,4 +158,62 @@ fn whatever_surrounds_an_entry_its_value_is_masked() {
         let text = format!("{}\nAPI_KEY={VALUE}\n{}", noise(), noise());
         assert!(!mask_of(".env", &text).apply(&text).unwrap().contains(VALUE), "{text:?}");
     }
+}
+
+#[test]
+fn every_assignment_of_a_shell_line_is_read() {
+    for line in ["export A=1 KEY=%", "KEY=%;", "A='x y'; export KEY=\"%\"; B=2", "A=1 KEY=% ./run", "A=1 && KEY=%&& b"]
+    {
+        let mask = mask_of(".envrc", &line.replace('%', VALUE));
+        assert_eq!(mask.apply(&format!("<{VALUE}>")).as_deref(), Some("<[secret:KEY]>"), "{line}");
+    }
+}
+
+#[test]
+fn keys_in_the_home_folder_are_masked() {
+    let (project, home) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let key = format!("-----BEGIN OPENSSH PRIVATE KEY-----\n{VALUE}\n-----END OPENSSH PRIVATE KEY-----\n");
+    write(home.path(), ".ssh/work/deploy", key);
+    write(home.path(), ".ssh/config", "Host a\n  IdentityKey=public-name-1\n");
+    let mut secrets = secrets_at(project.path(), home.path(), []);
+    assert_eq!(masked(&mut secrets, &format!("{VALUE} public-name-1")), "[secret:deploy-secret] public-name-1");
+}
+
+#[test]
+fn a_private_key_is_masked_by_its_look() {
+    let line = VALUE.repeat(4);
+    let key = format!("-----BEGIN RSA PRIVATE KEY-----\n{line}\n{line}\nQx==\n-----END RSA PRIVATE KEY-----\n");
+    let searched: String = key.lines().map(|line| format!("keys/a:7:{line}\r\n")).collect();
+    let cut_short = &key[..key.find("Qx").unwrap()];
+    for shown in [&key, &searched, &serde_json::json!(key).to_string(), cut_short] {
+        let masked = Mask::default().apply(shown).unwrap();
+        assert!(!masked.contains(VALUE) && !masked.contains("Qx") && masked.contains("BEGIN"), "{masked}");
+    }
+    let code = "if (pem.startsWith(\"-----BEGIN PRIVATE KEY-----\")) {\n  return parsePrivateKey(pem);\n}";
+    assert_eq!(Mask::default().apply(code), None);
+}
+
+#[test]
+fn what_is_stored_has_no_typed_secret() {
+    let token = format!("ghp_{VALUE}{VALUE}");
+    for (typed, stored) in [
+        (format!("gh auth login {token}"), "gh auth login [secret:token]"),
+        ("psql postgres://app:p@ss@db/shop".to_owned(), "psql postgres://app:[secret:password]@db/shop"),
+        ("PGPASSWORD='two words' psql".to_owned(), "PGPASSWORD='[secret:password]' psql"),
+        (format!("mysql --password {VALUE} shop"), "mysql --password [secret:password] shop"),
+        (format!("curl -H 'Authorization: Bearer {VALUE}'"), "curl -H 'Authorization: Bearer [secret:password]'"),
+    ] {
+        assert_eq!(Mask::default().redact(&typed).as_deref(), Some(stored));
+        assert_eq!(Mask::default().apply(&typed), None);
+        assert_eq!(Mask::default().redact(stored), None);
+    }
+    let plain = "git clone ssh://git@host:22/a && TOKEN=$(gh auth token) npm run task-runner-for-2024 --key name";
+    assert_eq!(Mask::default().redact(plain), None);
+}
+
+#[test]
+fn only_the_marks_of_known_values_are_ours() {
+    let mask = mask_of(".env", &format!("API_KEY={VALUE}"));
+    let text = "[secret:API_KEY] [secret:API_KEY_2] [secret:NAME] [secret:private-key] [secret:";
+    assert_eq!(mask.marks_in(text), ["[secret:API_KEY]", "[secret:private-key]"]);
 }

@@ -16,8 +16,8 @@ const NEIGHBOUR_WORDS: &str = "path file dir directory folder name host hostname
     expiry expiration expires in lifetime timeout length size header sock socket provider domain issuer audience scope \
     scopes algorithm alg method mode region prefix enabled version command arn store helper process source";
 /// Services start their tokens with these so that scanners can find them, whatever the key is called.
-const TOKEN_STARTS: &str =
-    "sk- sk_live_ sk_test_ rk_live_ whsec_ ghp_ gho_ ghs_ github_pat_ glpat- xoxb- xoxp- npm_ pypi- hf_ AKIA";
+const TOKEN_STARTS: &str = "sk- sk_live_ sk_test_ rk_live_ whsec_ ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ glpat- xoxb- xoxp- \
+    xoxa- xapp- npm_ pypi- hf_ AKIA ASIA AIza ya29. SG. dop_v1_ shpat_ hvs. gsk_ xai- sbp_ eyJhbGci eyJ0eXAi";
 const COMMON_VALUES: &str = "password password1 password123 passw0rd postgres postgresql mariadb localhost development \
     production undefined disabled required optional 12345678 123456789 1234567890 admin123 administrator minioadmin \
     rabbitmq keycloak secret123 secretkey secret-key secret_key mysecret mypassword testtest test1234";
@@ -41,7 +41,7 @@ fn words_of(key: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_owned).collect()
 }
 
-fn looks_secret(key: &str) -> bool {
+pub(super) fn looks_secret(key: &str) -> bool {
     let words = words_of(key);
     let is_secret = |word: &String| {
         let word = word.trim_end_matches(|char: char| char.is_ascii_digit() && word != "auth0");
@@ -54,7 +54,7 @@ fn looks_secret(key: &str) -> bool {
     !is_harmless && words.iter().any(is_secret)
 }
 
-fn is_common(value: &str) -> bool {
+pub(super) fn is_common(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     // Base64 can start with a slash too, but has capitals and no dot.
     let is_path = value.starts_with("./")
@@ -68,6 +68,12 @@ fn is_common(value: &str) -> bool {
         || is_listed(COMMON_VALUES, &lower)
         || PLACEHOLDER_PARTS.split_whitespace().any(|part| lower.contains(part))
         || value.chars().all(|char| value.starts_with(char))
+}
+
+pub(super) fn is_token(value: &str) -> bool {
+    value.len() >= 20
+        && value.contains(|char: char| char.is_ascii_digit() || char.is_ascii_uppercase())
+        && TOKEN_STARTS.split_whitespace().any(|start| value.starts_with(start))
 }
 
 /// What a URL gives away: its password, or a token in the place of its user or in its path.
@@ -93,10 +99,7 @@ fn secrets_in_url<'v>(rest: &'v str, is_secret: bool) -> Vec<&'v str> {
 
 /// The texts to mask for one entry, each with the name to show in its place.
 pub(super) fn secrets_in(key: &str, value: &str) -> Vec<(String, String)> {
-    let is_token = value.len() >= 20
-        && value.contains(|char: char| char.is_ascii_digit())
-        && TOKEN_STARTS.split_whitespace().any(|start| value.starts_with(start));
-    let is_secret = is_token || looks_secret(key);
+    let is_secret = is_token(value) || looks_secret(key);
     let is_scheme = |scheme: &str| scheme.chars().all(|char| char.is_ascii_alphanumeric() || "+-:".contains(char));
     let texts = match value.split_once("://").filter(|(scheme, _)| is_scheme(scheme)) {
         Some((_, rest)) => secrets_in_url(rest, is_secret),

@@ -1,9 +1,9 @@
 //! What narrows a file rule beside its `paths`.
 
-use super::globs::Placed;
 use super::places::{Place, Places};
 use crate::disk::{Disk, EntryKind, Flow, Stop, names};
 use crate::git::{Location, Overrides, Repository};
+use crate::glob::Placed;
 use crate::touches::{Interest, Touch, located};
 use std::borrow::Cow;
 use std::path::Path;
@@ -22,12 +22,16 @@ pub struct Conditions {
     pub tracked: Option<bool>,
     /// Only files that one of these branches has. Empty for any file.
     pub on_branch: Vec<String>,
+    /// Only files of the secret kind.
+    pub secret: bool,
     /// Only work that no commit holds, and that is not the agent's own.
     pub unsaved: bool,
     /// The rule is about what a removal would reach if a variable that the call never set were empty.
     pub if_empty: bool,
     /// A file that a search only comes across, in a folder or a list, does not count.
     pub skips_searches: bool,
+    /// Files that `git stash` may take, and bring back.
+    pub stashable: Vec<String>,
 }
 
 /// Whether an effect takes more than files that are named one by one.
@@ -66,6 +70,11 @@ impl Conditions {
         }
     }
 
+    pub(super) fn lets_stash(&self, effect: &Effect, touch: Touch, disk: &Disk) -> bool {
+        matches!(&effect.target, Target::Git(git) if matches!(git.select, Select::Stash | Select::Unstash))
+            && self.stashable.iter().any(|file| disk.real_entry(&names::text_of(file.as_ref())) == touch.real)
+    }
+
     pub(super) fn fit(&self, effect: &Effect, disk: &Disk) -> bool {
         let is_missing = |folder: &String| self.sweeping == Some(true) && disk.is_directory(folder) != Some(true);
         self.if_empty == effect.if_empty.is_some()
@@ -78,6 +87,8 @@ impl Conditions {
 pub(super) struct Protected<'p> {
     pub disk: &'p Disk,
     pub conditions: &'p Conditions,
+    /// The folder that the rule's relative paths are against.
+    pub root: &'p str,
     /// `None` if the rule has no `paths`.
     pub placed: Option<Placed<'p>>,
     pub places: &'p dyn Fn() -> &'p Places,
@@ -135,6 +146,7 @@ impl Interest for Protected<'_> {
     fn wants(&self, path: &str, is_directory: &dyn Fn() -> bool) -> bool {
         let places = &self.conditions.places;
         self.placed.as_ref().is_none_or(|placed| placed.wants(path, is_directory))
+            && (!self.conditions.secret || (self.disk.kinds().is_secret(path) && !is_directory()))
             && (places.is_empty() || (self.places)().is_in(places, path))
     }
 
@@ -145,9 +157,9 @@ impl Interest for Protected<'_> {
     }
 
     fn folder_for_unknown(&self) -> Option<&str> {
-        self.placed
-            .as_ref()
-            .filter(|_| self.conditions.places.is_empty() && !self.conditions.unsaved)?
-            .folder_for_unknown()
+        if !self.conditions.places.is_empty() || self.conditions.unsaved {
+            return None;
+        }
+        Some(self.root)
     }
 }

@@ -3,7 +3,6 @@
 mod conditions;
 #[cfg(test)]
 mod git_tests;
-mod globs;
 mod places;
 mod remote;
 #[cfg(test)]
@@ -11,14 +10,15 @@ mod tests;
 mod unsaved;
 
 pub use conditions::Conditions;
-pub use globs::{Glob, Globs};
 pub use places::{Place, is_temporary};
+pub use unsaved::Recovery;
 
 use crate::checkpoints::Session;
 use crate::disk::{Abort, Disk, Flow, Stop, names};
+use crate::glob::{Globs, Placed};
+use crate::kinds::Kinds;
 use crate::touches::{Touch, touches};
 use conditions::Protected;
-pub(crate) use globs::Placed;
 use places::Places;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -27,7 +27,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use steering_effects::git::Select;
 use steering_effects::{Effect, EffectKind, Realm, Target, Wanted};
-use unsaved::{MAX_LOSSES, Search};
+use unsaved::{Loss, MAX_LOSSES, Search};
 
 /// Paths of one effect that are put to a rule's own tests, one by one.
 const MAX_PATHS: usize = 10_000;
@@ -82,6 +82,7 @@ impl Watch {
 pub struct Watches {
     pub all: Vec<Watch>,
     pub home: Option<String>,
+    pub kinds: Arc<Kinds>,
 }
 
 impl Watches {
@@ -124,9 +125,15 @@ pub struct Hit {
 #[derive(Clone, Debug)]
 pub enum Detail {
     /// All the unsaved work that the call would destroy. `is_cut` says that there is more than was counted.
-    Losses { all: Arc<[String]>, is_cut: bool },
+    Losses { all: Arc<[String]>, is_cut: bool, recovery: Recovery },
     /// The variables that would have to be empty.
     IfEmpty(String),
+}
+
+impl Detail {
+    pub fn recovery(&self) -> Option<Recovery> {
+        if let Self::Losses { recovery, .. } = self { Some(*recovery) } else { None }
+    }
 }
 
 /// It owns all that it needs, so that it can go to another thread.
@@ -142,12 +149,12 @@ pub struct Survey {
 impl Survey {
     /// The outcome, if looking up a few paths is enough for it.
     pub fn glance(&self) -> Option<Vec<Hit>> {
-        self.on(&Disk::glance()).ok()
+        self.on(&Disk::glance().with_kinds(&self.watches.kinds)).ok()
     }
 
     /// May take long. It fails only if it is aborted.
     pub fn run(&self, abort: Abort) -> Flow<Vec<Hit>> {
-        self.on(&Disk::new(abort).in_session(self.session.clone()))
+        self.on(&Disk::new(abort).in_session(self.session.clone()).with_kinds(&self.watches.kinds))
     }
 
     fn on(&self, disk: &Disk) -> Flow<Vec<Hit>> {
@@ -159,7 +166,7 @@ impl Survey {
             disk.renew();
             let root = watch.root.as_deref().unwrap_or(&self.cwd);
             let placed = (!watch.globs.is_empty()).then(|| Placed::new(&watch.globs, root, home, disk));
-            let protected = Protected { disk, conditions: &watch.conditions, placed, places: &places };
+            let protected = Protected { disk, conditions: &watch.conditions, root, placed, places: &places };
             match watch.conditions.unsaved {
                 true => self.watch_unsaved(watch, &protected, &mut hits)?,
                 false => self.watch(watch, &protected, &mut hits)?,
@@ -179,7 +186,7 @@ impl Survey {
             let hit =
                 |path, trouble| Hit { rule: watch.rule, command: effect.command, path, trouble, detail: detail() };
             if effect.realm != Realm::Local {
-                let removed = remote::removed(effect).filter(|_| watch.globs.is_empty());
+                let removed = remote::removed(effect).filter(|_| watch.globs.is_empty() && !watch.conditions.secret);
                 hits.extend(
                     removed
                         .filter(|(_, place)| watch.conditions.places.contains(place))
@@ -195,7 +202,8 @@ impl Survey {
             let Some(part) = watch.conditions.part_of(effect) else { continue };
             let paths = RefCell::new(Vec::new());
             let outcome = touches(disk, &part, protected, &|touch| {
-                if !(watch.covers(touch.kind) && protected.admits(touch)?) {
+                let is_excused = watch.conditions.lets_stash(effect, touch, disk);
+                if is_excused || !(watch.covers(touch.kind) && protected.admits(touch)?) {
                     return Ok(());
                 }
                 paths.borrow_mut().push(names::shown(touch.path));
@@ -222,7 +230,7 @@ impl Survey {
     fn watch_unsaved(&self, watch: &Watch, protected: &Protected, hits: &mut Vec<Hit>) -> Flow {
         let (disk, first, losses) = (protected.disk, hits.len(), RefCell::default());
         let admits = |touch: Touch| Ok(watch.covers(touch.kind) && protected.admits(touch)?);
-        let mut all = Vec::new();
+        let mut all: Vec<Loss> = Vec::new();
         for effect in self.effects.iter().filter(|effect| watch.looks_at(effect, disk)) {
             disk.off_thread()?;
             let search = Search {
@@ -248,15 +256,24 @@ impl Survey {
                 Err(stop @ (Stop::Deferred | Stop::Aborted)) => return Err(stop),
                 Err(trouble) => hits.push(hit(effect.target.described("").to_string(), Some(trouble))),
             }
-            let start = disk.real_path(&format!("{}/", self.cwd));
-            for shown in own.iter().map(|loss| loss.shown(&start)) {
-                if all.len() < MAX_LOSSES && !all.contains(&shown) {
-                    all.push(shown);
+            for loss in own {
+                if all.len() < MAX_LOSSES && !all.contains(&loss) {
+                    all.push(loss);
                 }
             }
         }
-        let detail = (!all.is_empty()).then(|| Detail::Losses { is_cut: all.len() >= MAX_LOSSES, all: all.into() });
-        hits[first..].iter_mut().for_each(|hit| hit.detail.clone_from(&detail));
+        if all.is_empty() {
+            return Ok(());
+        }
+        let start = disk.real_path(&format!("{}/", self.cwd));
+        let detail = Detail::Losses {
+            all: all.iter().map(|loss| loss.shown(&start)).collect(),
+            is_cut: all.len() >= MAX_LOSSES,
+            recovery: Recovery::of(&all, disk.work.limits()),
+        };
+        for hit in &mut hits[first..] {
+            hit.detail = Some(detail.clone());
+        }
         Ok(())
     }
 }

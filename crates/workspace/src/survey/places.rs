@@ -2,8 +2,9 @@
 
 use crate::disk::{Disk, below, join, names};
 use crate::git::{Location, Overrides};
-use crate::precious::is_rebuilt_folder;
+use crate::kinds::Kinds;
 use serde::Deserialize;
+use std::sync::Arc;
 
 const TEMPORARY: &str = "/tmp /var/tmp /dev/shm /private/tmp /private/var/tmp /private/var/folders";
 const SYSTEM_CACHES: &str = "/var/cache /var/lib/apt/lists";
@@ -57,22 +58,18 @@ impl Project {
     }
 }
 
-/// Whether a relative path is a dependency or build folder, or lies in one.
-pub(super) fn is_rebuilt(path: &str) -> bool {
-    path.split('/').any(|name| is_rebuilt_folder(name.as_ref()))
-}
-
 pub(crate) struct Places {
     pub project: Project,
     home: Option<String>,
     temporary: String,
+    kinds: Arc<Kinds>,
 }
 
 impl Places {
     pub fn new(cwd: &str, home: Option<&str>, disk: &Disk) -> Self {
         let real = |folder: &str| disk.real_path(&format!("{folder}/"));
         let temporary = real(&names::text_of(std::env::temp_dir().as_os_str()));
-        Self { project: Project::around(cwd, disk), home: home.map(real), temporary }
+        Self { project: Project::around(cwd, disk), home: home.map(real), temporary, kinds: disk.kinds().clone() }
     }
 
     /// Of two that are the same folder, the later one counts.
@@ -94,7 +91,11 @@ impl Places {
                 Place::Caches
             }
             // In a session that starts at home, a project may lie in any folder.
-            Some((home, Place::Home, rest)) if home == self.project.root && is_rebuilt(rest) => Place::Project,
+            Some((home, Place::Home, rest))
+                if home == self.project.root && self.kinds.is_in_output(home, &join(rest, "")) =>
+            {
+                Place::Project
+            }
             Some((_, place, _)) => place,
             None => Place::Elsewhere,
         }

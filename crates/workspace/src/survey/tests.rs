@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::git::scratch::Scratch;
+use crate::glob::Glob;
 use steering_effects::{effects_of, removals_if_empty};
 use steering_programs::Programs;
 use steering_shell::{Arena, WalkOptions, walk};
@@ -18,7 +19,7 @@ pub(super) fn found(scratch: &Scratch, conditions: &Conditions, line: &str) -> S
     let (conditions, tests_each_path) = (conditions.clone(), !conditions.unsaved && conditions.places.is_empty());
     let watch =
         Watch { rule: 0, access: Access::Any, globs: Globs::default(), conditions, root: None, tests_each_path };
-    let watches = Arc::new(Watches { all: vec![watch], home: Some(home.clone()) });
+    let watches = Arc::new(Watches { all: vec![watch], home: Some(home.clone()), kinds: Arc::default() });
     let hits = Survey { watches, effects, cwd: cwd.clone(), session: None }.run(Abort::default()).unwrap();
     let describe = |hit: &Hit| match (&hit.trouble, &hit.detail) {
         (Some(trouble), _) => vec![trouble.to_string()],

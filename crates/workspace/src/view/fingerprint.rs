@@ -62,7 +62,7 @@ impl Tree {
             ));
         }
         let mut tree = Self { head: status.head.map(|head| head.to_string()), files: BTreeMap::new() };
-        for (path, change) in status.changes.iter().filter(|(_, change)| change.disk != OnDisk::Precious) {
+        for (path, change) in status.changes.iter().filter(|(_, change)| change.disk != OnDisk::Ignored) {
             if cancel.is_cancelled() {
                 return Err(super::Error::Aborted.to_string());
             }

@@ -12,7 +12,7 @@ use steering_env::runtime::Cancel;
 use super::fingerprint::work_trees;
 use super::{Fingerprint, Status, Views, project_of, relative_to};
 use crate::disk::{Disk, Stop, names};
-use crate::survey::{Globs, Placed};
+use crate::glob::{Globs, Placed};
 use crate::touches::{Everything, Interest, touches};
 
 /// The files that a run saw, as a session stores them.

@@ -31,8 +31,9 @@ use steering_env::runtime::{Cancel, lock};
 use steering_env::watch::{Drained, Journal};
 use work_tree::WorkTree;
 
+use crate::disk::names;
 use crate::git::{self, Location, Overrides, Repository};
-use crate::precious::is_rebuilt_folder;
+use crate::kinds::{Kind, Kinds};
 
 /// The work trees that are kept between answers. More than that are seen only by a session that roams.
 const MAX_KEPT: usize = 256;
@@ -46,10 +47,13 @@ pub struct Status {
     pub changes: BTreeMap<BString, Change>,
     /// Submodules that are checked out, and repositories that are not tracked. Each has a status of its own.
     pub nested: BTreeSet<BString>,
-    /// Why `changes` may lack something.
+    /// Folders with more ignored files than a scan looks at. `changes` lacks those.
+    pub unlisted: BTreeSet<BString>,
+    /// Why `changes` may lack anything else.
     pub gap: Option<String>,
     /// Whether the gap is that there are too many files.
     pub over_limit: bool,
+    pub kinds: Arc<Kinds>,
     baseline: Option<Arc<Baseline>>,
 }
 
@@ -57,6 +61,8 @@ pub struct Status {
 pub struct Change {
     pub disk: OnDisk,
     pub staged: Option<Staged>,
+    /// `Unlisted` for whatever git tracks.
+    pub kind: Kind,
     /// `None` if no file or link is there.
     pub stamp: Option<Stamp>,
 }
@@ -68,8 +74,8 @@ pub enum OnDisk {
     Modified,
     Deleted,
     Untracked,
-    /// Ignored, but of a kind that no build makes again.
-    Precious,
+    /// Ignored, and not output.
+    Ignored,
 }
 
 /// The index against `HEAD`.
@@ -132,7 +138,8 @@ impl Status {
     /// Whether a file at `relative` would be no part of the project: it is git's own, or ignored and not tracked.
     pub fn passes_over(&self, relative: &BStr, is_folder: bool) -> bool {
         let Some((mut ignores, case)) = self.ignores() else {
-            return relative.split_str("/").any(|name| is_rebuilt_folder(&name.to_os_str_lossy()));
+            let inside = names::text_of_bytes(relative) + "/";
+            return self.kinds.is_in_output(&names::text_of(self.root.as_os_str()), &inside);
         };
         let mut start = 0;
         for end in relative.find_iter("/").chain([relative.len()]) {
@@ -148,10 +155,24 @@ impl Status {
         false
     }
 
+    /// Whether the scan may have missed what is at `relative`.
+    pub fn is_partial_at(&self, relative: &BStr) -> bool {
+        self.gap.is_some() || folders_above(relative).any(|folder| self.unlisted.contains(folder))
+    }
+
+    pub fn is_in_nested(&self, relative: &BStr) -> bool {
+        folders_above(relative).any(|folder| self.nested.contains(folder))
+    }
+
     /// Whether the index has a file at `relative`.
     pub fn tracks(&self, relative: &BStr) -> bool {
         self.indexed(relative).is_some()
     }
+}
+
+/// From the top, which is empty.
+fn folders_above(relative: &BStr) -> impl Iterator<Item = &BStr> {
+    [0].into_iter().chain(relative.find_iter("/")).map(|end| &relative[..end])
 }
 
 fn join(root: &Path, relative: &[u8]) -> PathBuf {
@@ -183,7 +204,11 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
 }
 
 /// The source of statuses. Each is true as of the moment when it was asked for.
-pub struct Views(Mutex<Kept>);
+#[derive(Clone, Default)]
+pub struct Views {
+    kept: Arc<Mutex<Kept>>,
+    kinds: Arc<Kinds>,
+}
 
 #[derive(Default)]
 struct Kept {
@@ -196,29 +221,42 @@ struct Kept {
 impl Views {
     /// Scans for each answer, which suits a process that asks once.
     pub fn scanning() -> Self {
-        Self(Mutex::default())
+        Self::default()
     }
 
     /// Scans a work tree once, and then looks only at what the system says has changed. Where it cannot, it scans.
     pub fn watching() -> Self {
-        Self(Mutex::new(Kept { journal: Journal::open(), ..Kept::default() }))
+        Self::default().keeping(Kept { journal: Journal::open(), ..Kept::default() })
+    }
+
+    fn keeping(&self, kept: Kept) -> Self {
+        Self { kept: Arc::new(Mutex::new(kept)), kinds: self.kinds.clone() }
+    }
+
+    /// The same source, for a config with its own kinds of file.
+    pub fn with_kinds(&self, kinds: Arc<Kinds>) -> Self {
+        Self { kept: self.kept.clone(), kinds }
+    }
+
+    pub fn kinds(&self) -> &Arc<Kinds> {
+        &self.kinds
     }
 
     /// Statuses that tell only of some files, which spares most of a scan. `None` where a watcher spares it already.
     pub(crate) fn narrowed_to(&self, files: impl Iterator<Item = PathBuf>) -> Option<Self> {
-        let scans = lock(&self.0).journal.is_none();
-        scans.then(|| Self(Mutex::new(Kept { only: Some(files.collect()), ..Kept::default() })))
+        let scans = lock(&self.kept).journal.is_none();
+        scans.then(|| self.keeping(Kept { only: Some(files.collect()), ..Kept::default() }))
     }
 
     /// `root` is a real path: the top of a work tree, or a folder with no `.git`.
     pub fn status(&self, root: &Path, cancel: &Cancel) -> Result<Arc<Status>, Error> {
-        let mut kept = lock(&self.0);
+        let mut kept = lock(&self.kept);
         kept.drain();
         // Taken out meanwhile, so that an error or a panic leaves nothing half updated.
         let known = kept.trees.remove(root);
         let tree = match &kept.only {
-            Some(files) => WorkTree::of_files(root, files, cancel)?,
-            None => WorkTree::refreshed(known, root, kept.journal.as_ref(), cancel)?,
+            Some(files) => WorkTree::of_files(root, &self.kinds, files, cancel)?,
+            None => WorkTree::refreshed(known, root, &self.kinds, kept.journal.as_ref(), cancel)?,
         };
         let status = tree.status();
         if kept.trees.len() >= MAX_KEPT {
@@ -251,7 +289,10 @@ impl Views {
             let status = match self.status(&root, cancel) {
                 Ok(status) => status,
                 Err(Error::Aborted) => return Err(Error::Aborted),
-                Err(error) => Arc::new(Status { gap: Some(error.to_string()), ..work_tree::empty_status(&root, None) }),
+                Err(error) => Arc::new(Status {
+                    gap: Some(error.to_string()),
+                    ..work_tree::empty_status(&root, &self.kinds, None)
+                }),
             };
             roots.extend(nested(&status));
             statuses.push(status);

@@ -61,7 +61,7 @@ fn letters(status: &Status) -> BTreeMap<String, String> {
             OnDisk::Modified => 'M',
             OnDisk::Deleted => 'D',
             OnDisk::Untracked => '?',
-            OnDisk::Precious => '!',
+            OnDisk::Ignored => '!',
         };
         format!("{staged}{disk}")
     };
@@ -139,14 +139,34 @@ fn scanning_and_watching_agree_with_git_after_random_steps() {
 }
 
 #[test]
-fn precious_files_count_outside_dependency_and_build_folders() {
+fn a_watcher_sees_ignored_work_come_and_become_output() {
     let scratch = Scratch::repository(&["a"]);
-    scratch.write(".git/info/exclude", ".env*\n*.db\n*.log\ndata/\nnode_modules/\npy/\ndist/*\n");
+    scratch.write(".git/info/exclude", ".env*\n*.log\ndata/\n");
     let views = Views::watching();
     assert!(scratch.status(&views).changes.is_empty());
-    let files = ".env.local x.log app/dev.db data/deep/main.TFSTATE data/rows.csv data/target/x.db node_modules/p/.env";
-    files.split(' ').chain(["py/pyvenv.cfg", "py/cert.pem", "dist/x.db"]).for_each(|file| scratch.write(file, "x"));
-    assert_eq!(listed(&scratch.status(&views)), [" ! .env.local", " ! app/dev.db", " ! data/deep/main.TFSTATE"]);
+    for file in [".env.local", "x.log", "data/rows.csv", "data/cache/a"] {
+        scratch.write(file, "x");
+    }
+    assert_eq!(listed(&scratch.status(&views)), [" ! .env.local", " ! data/cache/a", " ! data/rows.csv"]);
+    scratch.write("data/cache/CACHEDIR.TAG", "x");
+    assert_eq!(listed(&scratch.status(&views)), [" ! .env.local", " ! data/rows.csv"]);
+    scratch.remove("data/cache/CACHEDIR.TAG");
+    assert_eq!(listed(&scratch.status(&views)).len(), 3);
+}
+
+#[test]
+fn a_data_set_that_is_too_large_to_list_is_named_and_crowds_nothing_out() {
+    let scratch = Scratch::repository(&["a"]);
+    scratch.write(".git/info/exclude", ".env\ndata/\n");
+    for number in 0..10_001 {
+        scratch.write(&format!("data/all/{number}"), "");
+    }
+    for file in ["data/few/a", "deep/down/.env"] {
+        scratch.write(file, "x");
+    }
+    let status = scratch.status(&Views::scanning());
+    assert_eq!(listed(&status), [" ! data/few/a", " ! deep/down/.env"]);
+    assert!(status.is_partial_at("data/all/7".into()) && !status.is_partial_at("data/few/b".into()));
 }
 
 #[test]

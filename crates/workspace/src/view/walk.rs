@@ -6,7 +6,7 @@ use std::fs::{self, FileType};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 
 use gix::bstr::{BStr, BString, ByteSlice};
@@ -19,13 +19,10 @@ use super::baseline::Baseline;
 use super::ignores::Ignores;
 use super::staged::{range_at, range_of};
 use super::{Change, OnDisk, Stamp, join};
+use crate::disk::names;
 use crate::git::Location;
-use crate::precious::{is_precious, is_rebuilt_folder};
+use crate::kinds::{Ignored, Kind, Kinds, Untracked, is_marker};
 
-/// Files that mark the folder that holds them as a cache, a build or a virtual environment, whatever its name.
-pub(super) const REBUILT_MARKERS: [&str; 3] = ["CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg"];
-/// How many entries of an ignored folder are searched for precious files, nearest first.
-const MAX_IGNORED_ENTRIES: usize = 5_000;
 const MAX_THREADS: usize = 8;
 /// Fewer waiting folders are done before another thread would have started.
 const FOLDERS_FOR_THREADS: usize = 8;
@@ -35,22 +32,38 @@ pub(super) struct Folder {
     /// Empty, or with a final slash.
     pub path: BString,
     pub ignores: Ignores,
-    pub zone: Zone,
+    pub is_ignored: bool,
+    pub is_output: bool,
 }
 
-/// Which files count in a folder, beside those that are tracked.
-#[derive(Clone)]
-pub(super) enum Zone {
-    Untracked,
-    /// Counts the entries that were listed in the ignored folder that this one is part of.
-    Precious(Arc<AtomicUsize>),
-    None,
+impl Folder {
+    fn own_path(&self) -> &BStr {
+        self.path.strip_suffix(b"/").unwrap_or_default().as_bstr()
+    }
+}
+
+/// How many more entries may be looked at.
+pub(super) struct Room(AtomicUsize);
+
+impl Room {
+    pub fn new(entries: usize) -> Self {
+        Self(entries.into())
+    }
+
+    fn left(&self) -> usize {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    fn take(&self) -> bool {
+        self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |room| room.checked_sub(1)).is_ok()
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Found {
     pub changes: Vec<(BString, Change)>,
     pub nested: Vec<BString>,
+    pub unlisted: Vec<BString>,
     /// Those that were listed, each with its own ignore patterns added.
     pub folders: Vec<Folder>,
     pub unreadable: Vec<(BString, String)>,
@@ -60,13 +73,15 @@ pub(super) struct Found {
 
 pub(super) struct Walk<'a> {
     pub root: &'a Path,
+    pub root_text: String,
     pub baseline: Option<&'a Baseline>,
+    pub kinds: &'a Kinds,
     /// Set if no other files are looked at.
     pub only: Option<&'a BTreeSet<BString>>,
     pub journal: Option<&'a Journal>,
     pub cancel: &'a Cancel,
-    /// How many more entries that are not tracked may be looked at.
-    pub room: AtomicUsize,
+    pub untracked_room: Room,
+    pub ignored_room: Room,
 }
 
 #[derive(Default)]
@@ -136,10 +151,11 @@ impl Walk<'_> {
 
     fn list(&self, mut folder: Folder, found: &mut Found) {
         let directory = join(self.root, &folder.path);
-        let own_path = folder.path.strip_suffix(b"/").unwrap_or_default().as_bstr();
+        let own_path = folder.own_path().to_owned();
+        let own_path = own_path.as_bstr();
         let entries = self.entries();
         let entries = if own_path.is_empty() { entries } else { &entries[self.inside(entries, own_path)] };
-        if entries.is_empty() && !self.has_room(&folder.zone, found) {
+        if entries.is_empty() && !self.take_room(folder.is_ignored, own_path, found) {
             return;
         }
         if let Some(journal) = self.journal {
@@ -147,12 +163,14 @@ impl Walk<'_> {
         }
         let listing = fs::read_dir(&directory).and_then(|listing| {
             let named = |child: fs::DirEntry| Ok((child.file_name(), child.file_type()?, child));
-            listing.map(|child| named(child?)).collect::<std::io::Result<Vec<_>>>()
+            // One more than there is room for shows that the folder cannot be listed whole.
+            let most = if folder.is_ignored && entries.is_empty() { self.ignored_room.left() + 1 } else { usize::MAX };
+            listing.take(most).map(|child| named(child?)).collect::<std::io::Result<Vec<_>>>()
         });
         let children = match listing {
             Ok(children) => children,
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
-            Err(_) if entries.is_empty() && !matches!(folder.zone, Zone::Untracked) => return,
+            Err(_) if entries.is_empty() && folder.is_ignored => return,
             Err(error) => return found.unreadable.push((own_path.to_owned(), error.to_string())),
         };
         let kind_of = |wanted: &str| children.iter().find(|(name, ..)| name == wanted).map(|(_, kind, _)| *kind);
@@ -163,18 +181,17 @@ impl Walk<'_> {
         {
             return found.nested.push(own_path.to_owned());
         }
-        let may_be_rebuilt =
-            !own_path.is_empty() && (self.baseline.is_none() || matches!(folder.zone, Zone::Precious(_)));
-        if may_be_rebuilt && REBUILT_MARKERS.iter().any(|marker| kind_of(marker).is_some()) {
-            folder.zone = Zone::None;
+        let is_marked = children.iter().any(|(name, ..)| is_marker(name.as_encoded_bytes()));
+        folder.is_output |= is_marked && !own_path.is_empty() && !self.has_sources(entries);
+        if entries.is_empty() && self.can_pass_over(&folder) {
+            return found.folders.push(folder);
         }
-        match &folder.zone {
-            // Git does not follow a .gitignore that is a link.
-            Zone::Untracked if self.baseline.is_some() && kind_of(".gitignore").is_some_and(|kind| kind.is_file()) => {
-                folder.ignores = folder.ignores.with(&directory.join(".gitignore"), folder.path.as_ref());
-            }
-            Zone::Precious(listed) => _ = listed.fetch_add(children.len(), Ordering::Relaxed),
-            _ => {}
+        if folder.is_ignored && entries.is_empty() && children.len() > self.ignored_room.left() {
+            return found.unlisted.push(own_path.to_owned());
+        }
+        // Git does not follow a .gitignore that is a link.
+        if !folder.is_ignored && self.baseline.is_some() && kind_of(".gitignore").is_some_and(|kind| kind.is_file()) {
+            folder.ignores = folder.ignores.with(&directory.join(".gitignore"), folder.path.as_ref());
         }
         let (mut path, mut present) = (folder.path.clone(), vec![false; entries.len()]);
         for (name, kind, child) in &children {
@@ -211,35 +228,32 @@ impl Walk<'_> {
         if kind.is_dir() {
             let is_submodule = entry.is_some_and(|entry| entry.mode.is_submodule());
             let inside = if is_submodule { here } else { self.inside(entries, path) };
-            let zone = if is_submodule { Zone::Precious(Arc::default()) } else { self.zone_of(folder, path, name) };
-            if !inside.is_empty() || !matches!(zone, Zone::None) {
-                found.waiting.push(Folder {
-                    path: [path.as_bytes(), b"/"].concat().into(),
-                    ignores: folder.ignores.clone(),
-                    zone,
-                });
+            let mut child = self.subfolder(folder, path, &entries[inside.clone()]);
+            // What lies in a submodule that is not checked out is no part of this repository.
+            child.is_ignored |= is_submodule;
+            if !inside.is_empty() || !self.can_pass_over(&child) {
+                found.waiting.push(child);
             }
             return inside;
         }
         if let (Some(entry), Some(baseline)) = (entry, self.baseline) {
             let Some(stamp) = stamp() else { return 0..0 };
             let disk = if baseline.is_unchanged(entry, &stamp, self.root) { OnDisk::Same } else { OnDisk::Modified };
-            self.note(path, disk, Some(stamp), found);
+            self.note(path, disk, Kind::Unlisted, Some(stamp), found);
             return here;
         }
-        let disk = match folder.zone {
-            Zone::Untracked if !self.is_ignored(folder, path, false) => OnDisk::Untracked,
-            Zone::Untracked | Zone::Precious(_)
-                if is_precious(&name.to_os_str_lossy()) && !self.is_in_rebuilt_folder(folder) =>
-            {
-                OnDisk::Precious
-            }
-            _ => return 0..0,
-        };
-        if self.take_room(found)
+        let ignored = self.ignored(folder, path, false);
+        let relative = names::text_of_bytes(path);
+        let kind = self.kinds.of_file(self.untracked(folder, &relative, ignored));
+        let is_ignored = matches!(ignored, Ignored::ByName | Ignored::WithFolder);
+        if kind == Kind::Output && ignored != Ignored::No {
+            return 0..0;
+        }
+        // A key or a database must not be crowded out by a data set.
+        if self.take_room(is_ignored && kind == Kind::Unlisted, folder.own_path(), found)
             && let Some(stamp) = stamp()
         {
-            self.note(path, disk, Some(stamp), found);
+            self.note(path, if is_ignored { OnDisk::Ignored } else { OnDisk::Untracked }, kind, Some(stamp), found);
         }
         0..0
     }
@@ -252,50 +266,91 @@ impl Walk<'_> {
         })
     }
 
-    fn zone_of(&self, parent: &Folder, path: &BStr, name: &[u8]) -> Zone {
-        match &parent.zone {
-            Zone::Untracked if self.baseline.is_some() && !self.is_ignored(parent, path, true) => Zone::Untracked,
-            _ if is_rebuilt_folder(&name.to_os_str_lossy()) => Zone::None,
-            Zone::Untracked if self.baseline.is_some() => Zone::Precious(Arc::default()),
-            zone => zone.clone(),
+    fn untracked<'p>(&'p self, parent: &Folder, relative: &'p str, ignored: Ignored) -> Untracked<'p> {
+        Untracked { root: &self.root_text, relative, ignored, is_in_output: parent.is_output }
+    }
+
+    /// `tracked` is what the index has in it.
+    fn subfolder(&self, parent: &Folder, path: &BStr, tracked: &[Entry]) -> Folder {
+        let mut ignored = self.ignored(parent, path, true);
+        let mut folder = Folder {
+            path: [path.as_bytes(), b"/"].concat().into(),
+            ignores: parent.ignores.clone(),
+            is_ignored: matches!(ignored, Ignored::ByName | Ignored::WithFolder),
+            is_output: false,
+        };
+        if !folder.is_ignored && self.has_sources(tracked) {
+            return folder;
+        }
+        // `tmp/*` beside a placeholder means the same as `tmp/`.
+        if ignored == Ignored::No {
+            let ignores = parent.ignores.clone().with(&join(self.root, path).join(".gitignore"), folder.path.as_ref());
+            if self.ignores_everything_in(&folder.path, &ignores) {
+                ignored = Ignored::ByName;
+            }
+        }
+        folder.is_output = self.kinds.is_output_folder(self.untracked(parent, &names::text_of_bytes(path), ignored));
+        folder
+    }
+
+    /// Whether any of these tracked files is more than a placeholder, such as `.keep` or `.gitignore`.
+    fn has_sources(&self, tracked: &[Entry]) -> bool {
+        let Some(baseline) = self.baseline else { return false };
+        let is_hidden = |path: &BStr| path.rsplit_str("/").next().is_some_and(|name| name.starts_with(b"."));
+        tracked.iter().any(|entry| !is_hidden(entry.path(&baseline.index)))
+    }
+
+    /// Output that git would list is still looked at, since `git add` and `git stash` take it.
+    fn can_pass_over(&self, folder: &Folder) -> bool {
+        folder.is_output
+            && (folder.is_ignored || self.baseline.is_none())
+            && !self.kinds.may_hold_work(&names::text_of(join(self.root, &folder.path).as_os_str()))
+    }
+
+    fn ignored(&self, folder: &Folder, path: &BStr, is_folder: bool) -> Ignored {
+        let Some(baseline) = self.baseline else { return Ignored::Unknown };
+        if folder.is_ignored {
+            Ignored::WithFolder
+        } else if !folder.ignores.matches(path, is_folder, baseline.settings.case) {
+            Ignored::No
+        } else if !folder.path.is_empty() && self.ignores_everything_in(&folder.path, &folder.ignores) {
+            Ignored::WithFolder
+        } else {
+            Ignored::ByName
         }
     }
 
-    /// A pattern such as `build/*` ignores what is in a folder, and not the folder.
-    fn is_in_rebuilt_folder(&self, folder: &Folder) -> bool {
-        let own_path = folder.path.strip_suffix(b"/").unwrap_or_default();
-        own_path.split_str("/").any(|name| is_rebuilt_folder(&name.to_os_str_lossy()))
-            && self.inside(self.entries(), own_path).len() <= 1
+    /// Only a pattern such as `*` matches a name that nobody has.
+    fn ignores_everything_in(&self, folder: &[u8], ignores: &Ignores) -> bool {
+        let any_file = [folder, b"\x01"].concat();
+        self.baseline.is_some_and(|baseline| ignores.matches(any_file.as_bstr(), false, baseline.settings.case))
     }
 
-    fn is_ignored(&self, folder: &Folder, path: &BStr, is_folder: bool) -> bool {
-        self.baseline.is_some_and(|baseline| folder.ignores.matches(path, is_folder, baseline.settings.case))
-    }
-
-    fn has_room(&self, zone: &Zone, found: &mut Found) -> bool {
-        match zone {
-            Zone::Precious(listed) => listed.load(Ordering::Relaxed) < MAX_IGNORED_ENTRIES,
-            _ => self.take_room(found),
+    /// Takes the room for one entry, or notes that the listing of `folder` is not whole.
+    fn take_room(&self, is_ignored: bool, folder: &BStr, found: &mut Found) -> bool {
+        if is_ignored {
+            let has_room = self.ignored_room.take();
+            if !has_room && found.unlisted.last().is_none_or(|last| last != folder) {
+                found.unlisted.push(folder.to_owned());
+            }
+            return has_room;
         }
+        let has_room = self.untracked_room.take();
+        found.over_limit |= !has_room;
+        has_room
     }
 
-    fn take_room(&self, found: &mut Found) -> bool {
-        let left = self.room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |room| room.checked_sub(1));
-        found.over_limit |= left.is_err();
-        left.is_ok()
-    }
-
-    fn note(&self, path: &BStr, disk: OnDisk, stamp: Option<Stamp>, found: &mut Found) {
+    fn note(&self, path: &BStr, disk: OnDisk, kind: Kind, stamp: Option<Stamp>, found: &mut Found) {
         let staged = self.baseline.and_then(|baseline| baseline.staged.get(path).copied());
         if (disk != OnDisk::Same || staged.is_some()) && self.only.is_none_or(|only| only.contains(path)) {
-            found.changes.push((path.to_owned(), Change { disk, staged, stamp }));
+            found.changes.push((path.to_owned(), Change { disk, staged, kind, stamp }));
         }
     }
 
     fn note_deleted<'e>(&self, entries: impl Iterator<Item = &'e Entry>, found: &mut Found) {
         let Some(baseline) = self.baseline else { return };
         for entry in entries.filter(|entry| !entry.flags.contains(Flags::SKIP_WORKTREE) && !entry.mode.is_submodule()) {
-            self.note(entry.path(&baseline.index), OnDisk::Deleted, None, found);
+            self.note(entry.path(&baseline.index), OnDisk::Deleted, Kind::Unlisted, None, found);
         }
     }
 

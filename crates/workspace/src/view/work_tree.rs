@@ -11,12 +11,16 @@ use steering_env::runtime::Cancel;
 use steering_env::watch::Journal;
 
 use super::baseline::Baseline;
-use super::walk::{Folder, Found, REBUILT_MARKERS, Walk, Zone};
+use super::walk::{Folder, Found, Room, Walk};
 use super::{Change, Error, OnDisk, Stamp, Status, relative_to};
+use crate::disk::names;
+use crate::kinds::{Kind, Kinds, is_marker};
 
 /// Files and folders that are not tracked, in a repository and in a project that is none.
 const MAX_UNTRACKED: usize = 100_000;
 const MAX_IN_PLAIN_PROJECT: usize = 5_000;
+/// Ignored files and folders that are not output. A data set can have millions.
+const MAX_IGNORED: usize = 10_000;
 /// Past this many changed paths, a scan is quicker.
 const MAX_HEARD: usize = 10_000;
 
@@ -33,15 +37,17 @@ pub(super) struct WorkTree {
     only: Option<BTreeSet<BString>>,
 }
 
-pub(super) fn empty_status(root: &Path, baseline: Option<Arc<Baseline>>) -> Status {
+pub(super) fn empty_status(root: &Path, kinds: &Arc<Kinds>, baseline: Option<Arc<Baseline>>) -> Status {
     Status {
         root: root.to_owned(),
         is_repository: baseline.is_some(),
         head: baseline.as_ref().and_then(|baseline| baseline.head),
         changes: BTreeMap::new(),
         nested: BTreeSet::new(),
+        unlisted: BTreeSet::new(),
         gap: None,
         over_limit: false,
+        kinds: kinds.clone(),
         baseline,
     }
 }
@@ -64,45 +70,41 @@ impl WorkTree {
     pub fn refreshed(
         known: Option<Self>,
         root: &Path,
+        kinds: &Arc<Kinds>,
         journal: Option<&Journal>,
         cancel: &Cancel,
     ) -> Result<Self, Error> {
         let born = fs::metadata(root).and_then(|folder| folder.created()).ok();
-        let known = known.filter(|known| known.born == born);
+        let known = known.filter(|known| known.born == born && known.status.kinds == *kinds);
         let baseline = Baseline::read(root, known.as_ref().and_then(|known| known.status.baseline.as_ref()))?;
         let tree = match known.and_then(|known| known.updated(&baseline, journal, cancel)) {
             Some(tree) => tree,
             None => {
-                Self { born, ..Self::scanned(root, baseline, None, journal.filter(|_| Journal::hears(root)), cancel) }
+                let journal = journal.filter(|_| Journal::hears(root));
+                Self { born, ..Self::scanned(empty_status(root, kinds, baseline), None, journal, cancel) }
             }
         };
         if cancel.is_cancelled() { Err(Error::Aborted) } else { Ok(tree) }
     }
 
-    pub fn of_files(root: &Path, files: &[PathBuf], cancel: &Cancel) -> Result<Self, Error> {
+    pub fn of_files(root: &Path, kinds: &Arc<Kinds>, files: &[PathBuf], cancel: &Cancel) -> Result<Self, Error> {
         let only = files.iter().filter_map(|file| relative_to(root, file)).collect();
-        let tree = Self::scanned(root, Baseline::read(root, None)?, Some(only), None, cancel);
+        let tree = Self::scanned(empty_status(root, kinds, Baseline::read(root, None)?), Some(only), None, cancel);
         if cancel.is_cancelled() { Err(Error::Aborted) } else { Ok(tree) }
     }
 
-    fn scanned(
-        root: &Path,
-        baseline: Option<Arc<Baseline>>,
-        only: Option<BTreeSet<BString>>,
-        journal: Option<&Journal>,
-        cancel: &Cancel,
-    ) -> Self {
-        let ignores = baseline.as_ref().map(|baseline| baseline.settings.ignores.clone()).unwrap_or_default();
+    fn scanned(empty: Status, only: Option<BTreeSet<BString>>, journal: Option<&Journal>, cancel: &Cancel) -> Self {
+        let ignores = empty.ignores().map(|(ignores, _)| ignores).unwrap_or_default();
         let mut tree = Self {
-            status: Arc::new(empty_status(root, baseline)),
+            heard: journal.filter(|_| empty.root.is_dir()).map(|_| BTreeSet::new()),
+            status: Arc::new(empty),
             folders: BTreeMap::new(),
             unreadable: BTreeMap::new(),
-            heard: journal.filter(|_| root.is_dir()).map(|_| BTreeSet::new()),
             born: None,
             only,
         };
-        let top = Folder { path: BString::default(), ignores, zone: Zone::Untracked };
-        let found = tree.walk(journal, cancel, tree.limit()).run(vec![top], &[]);
+        let top = Folder { path: BString::default(), ignores, is_ignored: false, is_output: false };
+        let found = tree.walk(journal, cancel, tree.limit(), MAX_IGNORED).run(vec![top], &[]);
         tree.add(found);
         tree
     }
@@ -121,9 +123,9 @@ impl WorkTree {
             _ => return None,
         }
         // A database that stays open can be written through a memory map, which causes no event.
-        let precious = self.status.changes.iter().filter(|(_, change)| change.disk == OnDisk::Precious);
+        let databases = self.status.changes.iter().filter(|(_, change)| change.kind == Kind::Data);
         let rewritten =
-            precious.filter(|(path, change)| Stamp::at(&self.status.path_of(path.as_ref())) != change.stamp);
+            databases.filter(|(path, change)| Stamp::at(&self.status.path_of(path.as_ref())) != change.stamp);
         paths.extend(rewritten.map(|(path, _)| path.clone()));
         // A folder may have been unreadable only for want of descriptors.
         paths.extend(self.unreadable.keys().cloned());
@@ -133,14 +135,18 @@ impl WorkTree {
 
         let paths: BTreeSet<BString> = paths.iter().map(|path| self.reach_of(path)).collect::<Option<_>>()?;
         paths.iter().for_each(|path| self.forget(path));
-        let untracked = self.status.changes.values().filter(|change| change.disk == OnDisk::Untracked).count();
+        let count = |disk| self.status.changes.values().filter(|change| change.disk == disk).count();
+        let (untracked, ignored) = (count(OnDisk::Untracked), count(OnDisk::Ignored));
         if self.status.over_limit && untracked + self.folders.len() < self.limit() / 2 {
             return None;
         }
         // A path whose folder has just been forgotten is found by the walk of that folder.
         let known_folder = |path: BString| Some((self.folders.get(folder_of(&path))?, path));
         let paths: Vec<_> = paths.into_iter().filter_map(known_folder).collect();
-        let found = self.walk(journal, cancel, self.limit().saturating_sub(untracked)).run(Vec::new(), &paths);
+        // What is new is likely the agent's, so it gets room even after a data set has taken all of a scan's.
+        let ignored_room = (2 * MAX_IGNORED).saturating_sub(ignored).min(MAX_IGNORED);
+        let walk = self.walk(journal, cancel, self.limit().saturating_sub(untracked), ignored_room);
+        let found = walk.run(Vec::new(), &paths);
         self.add(found);
         Some(self)
     }
@@ -152,8 +158,7 @@ impl WorkTree {
             let name = &path[folder.len()..];
             let rules_its_folder = name == b".gitignore"
                 || name == b".gitattributes"
-                || (!folder.is_empty()
-                    && (name == b".git" || REBUILT_MARKERS.iter().any(|marker| name == marker.as_bytes())));
+                || (!folder.is_empty() && (name == b".git" || is_marker(name)));
             if !name.is_empty() && !rules_its_folder && self.folders.contains_key(folder) {
                 return Some(path.into());
             }
@@ -171,12 +176,29 @@ impl WorkTree {
         remove_tree(&mut status.changes, path);
         remove_tree(&mut self.folders, path);
         remove_tree(&mut self.unreadable, path);
-        status.nested.retain(|nested| !matches!(nested.strip_prefix(path.as_slice()), Some([] | [b'/', ..])));
+        let is_elsewhere = |other: &BString| !matches!(other.strip_prefix(path.as_slice()), Some([] | [b'/', ..]));
+        status.nested.retain(is_elsewhere);
+        status.unlisted.retain(is_elsewhere);
     }
 
-    fn walk<'a>(&'a self, journal: Option<&'a Journal>, cancel: &'a Cancel, room: usize) -> Walk<'a> {
-        let (baseline, only) = (self.status.baseline.as_deref(), self.only.as_ref());
-        Walk { root: &self.status.root, baseline, only, journal, cancel, room: room.into() }
+    fn walk<'a>(
+        &'a self,
+        journal: Option<&'a Journal>,
+        cancel: &'a Cancel,
+        untracked: usize,
+        ignored: usize,
+    ) -> Walk<'a> {
+        Walk {
+            root: &self.status.root,
+            root_text: names::text_of(self.status.root.as_os_str()),
+            baseline: self.status.baseline.as_deref(),
+            kinds: &self.status.kinds,
+            only: self.only.as_ref(),
+            journal,
+            cancel,
+            untracked_room: Room::new(untracked),
+            ignored_room: Room::new(ignored),
+        }
     }
 
     fn limit(&self) -> usize {
@@ -189,6 +211,7 @@ impl WorkTree {
         for found in found {
             status.changes.extend(found.changes);
             status.nested.extend(found.nested);
+            status.unlisted.extend(found.unlisted);
             self.folders.extend(found.folders.into_iter().map(|folder| (folder.path.clone(), folder)));
             self.unreadable.extend(found.unreadable);
             status.over_limit |= found.over_limit;
@@ -196,7 +219,8 @@ impl WorkTree {
         // A staged removal is in neither the index nor a listing.
         for (path, &staged) in status.baseline.iter().flat_map(|baseline| &baseline.staged) {
             if !status.changes.contains_key(path) && self.only.as_ref().is_none_or(|only| only.contains(path)) {
-                status.changes.insert(path.clone(), Change { disk: OnDisk::Same, staged: Some(staged), stamp: None });
+                let change = Change { disk: OnDisk::Same, staged: Some(staged), kind: Kind::Unlisted, stamp: None };
+                status.changes.insert(path.clone(), change);
             }
         }
         status.gap = match self.unreadable.first_key_value() {

@@ -144,9 +144,9 @@ impl Model {
             let disk = match change.disk {
                 OnDisk::Same => indexed,
                 OnDisk::Deleted => None,
-                OnDisk::Modified | OnDisk::Untracked | OnDisk::Precious => Some(Content::OnDisk),
+                OnDisk::Modified | OnDisk::Untracked | OnDisk::Ignored => Some(Content::OnDisk),
             };
-            let is_ignored = change.disk == OnDisk::Precious;
+            let is_ignored = change.disk == OnDisk::Ignored;
             self.files.insert(path.clone(), Versions { head, index: indexed, disk, base: head, is_ignored });
         }
         self.status = Some(status);

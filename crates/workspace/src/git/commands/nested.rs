@@ -91,7 +91,7 @@ impl Run<'_> {
 
     /// Without `--force`, git refuses a work tree that has changes, but removes its ignored files.
     pub(super) fn remove_work_tree(&mut self, folder: String) -> Flow {
-        if self.has(Mode::Force) || self.disk.status(&folder)?.changes.values().all(|it| it.disk == OnDisk::Precious) {
+        if self.has(Mode::Force) || self.disk.status(&folder)?.changes.values().all(|it| it.disk == OnDisk::Ignored) {
             self.outcome.reach(Reached::Tree, folder, Kind::Delete);
         }
         Ok(())

@@ -63,7 +63,13 @@ impl Model {
         {
             return Ok(true);
         }
+        // Ignored data is large, and hardly ever committed, so only the first few files are read.
+        let is_ignored = self.files.get(path).is_some_and(|versions| versions.is_ignored);
+        if is_ignored && self.vain_searches.get() >= MAX_VAIN_SEARCHES {
+            return Ok(false);
+        }
         let Some(id) = self.id_of(path, content).filter(|id| self.repository.gix().has_object(id)) else {
+            self.vain_searches.set(self.vain_searches.get() + usize::from(is_ignored));
             return Ok(false);
         };
         let is_it = |content: Option<Content>| matches!(content, Some(Content::Object(file)) if file.id == id);

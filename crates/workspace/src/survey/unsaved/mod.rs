@@ -1,6 +1,7 @@
 //! The unsaved work that an effect would destroy: content that no commit holds, and that is not the agent's own.
 
 mod copies;
+mod recovery;
 mod trees;
 
 use crate::disk::{Disk, EntryKind, Flow, Stop, below, names};
@@ -9,6 +10,7 @@ use crate::git::{Location, Overrides};
 use crate::survey::places::{Place, Places};
 use crate::touches::{Interest, Touch, Toucher, each_scene};
 use copies::Copies;
+pub use recovery::Recovery;
 use std::cell::RefCell;
 use steering_effects::{Effect, EffectKind, Filter, Reach, Realm, Target};
 use trees::Trees;
@@ -22,6 +24,8 @@ pub struct Loss {
     pub path: String,
     /// What is lost, if it is no file.
     pub description: Option<String>,
+    /// It goes with a git directory, of which checkpoints have no copy.
+    pub is_in_git_dir: bool,
 }
 
 pub(crate) struct Search<'s> {
@@ -131,7 +135,7 @@ impl Search<'_> {
         let session = &self.disk.work;
         let description = match dropped {
             Dropped::File(path) if session.is_own_file(path) => return None,
-            Dropped::File(path) => return Some(Loss { path: path.clone(), description: None }),
+            Dropped::File(path) => return Some(Loss::of_file(path)),
             Dropped::Stash { stash, .. } if session.is_own_commit(stash.commit) => return None,
             Dropped::Stash { position, stash } => format!("stash@{{{position}}} ({})", stash.message),
             Dropped::Commits { commits, .. } if commits.iter().all(|id| session.is_own_commit(*id)) => return None,
@@ -139,11 +143,15 @@ impl Search<'_> {
                 format!("{} that only {holder} holds", counted_commits(commits.len()))
             }
         };
-        Some(Loss { path: root.to_owned(), description: Some(description) })
+        Some(Loss { path: root.to_owned(), description: Some(description), is_in_git_dir: false })
     }
 }
 
 impl Loss {
+    fn of_file(path: &str) -> Self {
+        Self { path: path.to_owned(), description: None, is_in_git_dir: false }
+    }
+
     /// A file is named from `folder`, if it lies below it.
     pub fn shown(&self, folder: &str) -> String {
         self.description.clone().unwrap_or_else(|| names::shown(below(folder, &self.path).unwrap_or(&self.path)))

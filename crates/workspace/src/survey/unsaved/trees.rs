@@ -4,18 +4,16 @@ use super::{Loss, counted_commits, reaches_index};
 use crate::disk::{Disk, EntryKind, Flow, Stop, below, join, names};
 use crate::git::Location;
 use crate::git::commands::{MAX_COUNTED_COMMITS, Model};
-use crate::survey::places::{Place, Places, is_rebuilt};
+use crate::kinds::Kind;
+use crate::survey::places::{Place, Places};
 use crate::touches::{Interest, Touch};
 use crate::view::Status;
-use gix::bstr::ByteSlice;
+use gix::bstr::{BStr, ByteSlice};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// Nobody's work, even in a repository that has forgotten to ignore it.
-const NEVER_WORK: [&str; 6] =
-    ["node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store"];
 /// Without one of these, a git directory has no history.
 const HISTORY: [&str; 6] = ["", "HEAD", "objects", "objects/pack", "refs", "refs/heads"];
 /// Without one of these, it has no stashes, or only the newest.
@@ -27,6 +25,7 @@ enum Stored {
     Everything,
     Stashes,
     Submodules,
+    Hooks,
 }
 
 struct Tree {
@@ -54,9 +53,9 @@ impl Tree {
         Some(names::text_of(self.model.as_ref()?.repository.location().common_dir.as_os_str()))
     }
 
-    /// The scan has not seen everything, so whatever git does not track counts, outside dependency and build folders.
-    fn is_partial(&self) -> bool {
-        self.status.as_ref().is_none_or(|status| status.gap.is_some())
+    fn is_output(&self, path: &BStr) -> bool {
+        let change = self.status.as_ref().and_then(|status| status.changes.get(path));
+        change.is_some_and(|change| change.kind == Kind::Output)
     }
 
     fn stored_at(&self, path: &str) -> Option<Stored> {
@@ -65,6 +64,7 @@ impl Tree {
         match inside {
             _ if HISTORY.contains(&inside) || inside.ends_with(".pack") || is_branch => Some(Stored::Everything),
             _ if STASHES.contains(&inside) => Some(Stored::Stashes),
+            _ if below("hooks", inside).is_some() && !inside.ends_with(".sample") => Some(Stored::Hooks),
             _ => below("modules", inside).map(|_| Stored::Submodules),
         }
     }
@@ -112,9 +112,6 @@ impl<'t> Trees<'t> {
     /// The innermost work tree that holds a path, and the path from its top.
     fn around<'p>(&self, path: &'p str) -> Option<(Rc<Tree>, &'p str)> {
         let root = self.roots.iter().filter(|root| below(root, path).is_some()).max_by_key(|root| root.len())?;
-        if below(root, path)?.split('/').any(|name| NEVER_WORK.contains(&name)) {
-            return None;
-        }
         let mut tree = self.at(root)?;
         while let Some(inner) = { tree.nested().find(|inner| below(inner, path).is_some()) } {
             tree = self.at(&inner)?;
@@ -124,9 +121,10 @@ impl<'t> Trees<'t> {
         (!is_scratch).then_some((tree, relative))
     }
 
+    /// Where the scan has not seen everything, whatever git does not track counts, unless it looks like output.
     fn may_be_unseen(&self, tree: &Tree, relative: &str) -> bool {
-        tree.is_partial()
-            && !is_rebuilt(relative.rsplit_once('/').map_or("", |(folder, _)| folder))
+        tree.status.as_ref().is_none_or(|status| status.is_partial_at(bytes_of(relative).as_bstr()))
+            && self.disk.kinds().of_unseen(&tree.root, relative) != Kind::Output
             && (tree.model.is_none() || below(".git", relative).is_none())
             && !tree.status.as_ref().is_some_and(|status| status.tracks(bytes_of(relative).as_bstr()))
     }
@@ -137,6 +135,8 @@ impl<'t> Trees<'t> {
         if let Some(stored) = tree.stored_at(touch.real) {
             return match stored {
                 _ if kind.is_none() || self.disk.is_empty(touch.real) => Ok(Vec::new()),
+                Stored::Hooks if kind == Some(EntryKind::Directory) => Ok(Vec::new()),
+                Stored::Hooks => Ok(vec![Loss { is_in_git_dir: true, ..Loss::of_file(touch.real) }]),
                 Stored::Submodules => self.history_below(&tree, touch.real),
                 _ => self.history_in(&tree, stored),
             };
@@ -147,11 +147,12 @@ impl<'t> Trees<'t> {
         }
         let name = bytes_of(relative);
         let is_unsaved = match (&tree.model, &tree.status) {
+            _ if tree.is_output(name.as_bstr()) => false,
             (Some(model), _) if model.knows(name.as_bstr()) => model.is_unsaved(name.as_bstr())?,
             (None, Some(status)) if status.changes.contains_key(&name) => true,
             _ => kind.is_some() && self.may_be_unseen(&tree, relative),
         };
-        Ok(Vec::from_iter(is_unsaved.then(|| Loss { path: touch.real.to_owned(), description: None })))
+        Ok(Vec::from_iter(is_unsaved.then(|| Loss::of_file(touch.real))))
     }
 
     /// The commits that no remote has, and the stashes.
@@ -166,12 +167,11 @@ impl<'t> Trees<'t> {
             (!commits.is_empty()).then(|| format!("{} in {name} that no remote has", counted_commits(commits.len()))),
             (stashes > 0).then(|| format!("{stashes} stash{} in {name}", if stashes == 1 { "" } else { "es" })),
         ];
-        let described = |description| Loss { path: tree.root.clone(), description: Some(description) };
+        let described =
+            |description| Loss { path: tree.root.clone(), description: Some(description), is_in_git_dir: true };
         let mut losses: Vec<_> = lost.into_iter().flatten().map(described).collect();
         let in_new_commits = model.newly_stored().map(|path| model.path_of(path));
-        losses.extend(
-            in_new_commits.filter(|path| !session.is_own_file(path)).map(|path| Loss { path, description: None }),
-        );
+        losses.extend(in_new_commits.filter(|path| !session.is_own_file(path)).map(|path| Loss::of_file(&path)));
         Ok(losses)
     }
 
@@ -212,6 +212,7 @@ impl Interest for Trees<'_> {
                 || tree.model.as_ref().is_some_and(|model| model.changed_inside(name.as_bstr()).next().is_some())
                 || tree.status.as_ref().is_some_and(has_change)
                 || tree.nested().any(|inner| below(folder, &inner).is_some())
+                || tree.status.iter().flat_map(|status| &status.unlisted).any(|path| path.starts_with(&inside))
                 || tree.stored_at(folder).is_some()
                 || self.may_be_unseen(&tree, &format!("{relative}/…"))
         })

@@ -1,4 +1,4 @@
-//! A file rule's `paths`, and where they lie on the disk.
+//! The globs that users write, as in a file rule's `paths`, and where they lie on the disk.
 
 use crate::disk::{Disk, Platform};
 use crate::touches::Interest;
@@ -45,13 +45,46 @@ impl TryFrom<String> for Glob {
     }
 }
 
+impl PartialEq for Glob {
+    fn eq(&self, other: &Self) -> bool {
+        (self.negated, &self.base, &self.line) == (other.negated, &other.base, &other.line)
+    }
+}
+
 impl Glob {
+    /// For where there is no project that a relative glob could be against.
+    pub(crate) fn anywhere(written: &str) -> Result<Self, String> {
+        let (sign, glob) = written.split_at(usize::from(written.starts_with('!')));
+        if glob.starts_with(['/', '~']) {
+            return Self::try_from(written.to_owned());
+        }
+        Self::try_from(format!("{sign}/**/{}", glob.trim_start_matches("./")))
+    }
+
+    pub(crate) fn is_negated(&self) -> bool {
+        self.negated
+    }
+
+    /// The folder that it is fixed to, as an absolute path.
+    pub(crate) fn base_from(&self, root: &str, home: Option<&str>, platform: Platform) -> String {
+        let (start, rest) = match (self.base.strip_prefix("~/"), home) {
+            (Some(rest), Some(home)) => (home, rest),
+            _ => (root, self.base.as_str()),
+        };
+        platform.style.resolve(Some(start), rest).unwrap_or_default()
+    }
+
+    /// The one name in its base that it stands for, if it has no wildcard.
+    pub(crate) fn literal_name(&self) -> Option<&str> {
+        self.line.strip_prefix('/').filter(|name| !name.contains(SPECIAL))
+    }
+
     fn may_cover(&self, path: &str, platform: Platform) -> bool {
         platform.ignores_case || path.contains(&self.hint)
     }
 
     /// Whether it matches `path`, which is relative to the base, or a folder above it.
-    fn covers(&self, path: &str, platform: Platform, is_directory: &dyn Fn() -> bool) -> bool {
+    pub(crate) fn covers(&self, path: &str, platform: Platform, is_directory: &dyn Fn() -> bool) -> bool {
         if path.is_empty() || !self.may_cover(path, platform) {
             return false;
         }
@@ -63,7 +96,7 @@ impl Glob {
     }
 
     /// Whether a match can start below `folder`, which is relative to the base.
-    fn reaches_below(&self, folder: &str, platform: Platform) -> bool {
+    pub(crate) fn reaches_below(&self, folder: &str, platform: Platform) -> bool {
         let line = self.line.trim_end_matches('/');
         let is_anchored = line.contains('/') && !line.contains("**");
         let depth = |path: &str| path.split('/').filter(|name| !name.is_empty()).count();
@@ -114,12 +147,7 @@ impl<'p> Placed<'p> {
 
     fn bases(&self, at: usize) -> &[String] {
         self.bases.get_or_init(|| vec![OnceCell::new(); self.globs.all.len()].into())[at].get_or_init(|| {
-            let written = &self.globs.all[at].base;
-            let (start, rest) = written
-                .strip_prefix("~/")
-                .zip(self.home)
-                .map_or((self.root, &written[..]), |(rest, home)| (home, rest));
-            let base = self.disk.platform.style.resolve(Some(start), rest).unwrap_or_default();
+            let base = self.globs.all[at].base_from(self.root, self.home, self.disk.platform);
             let real = Some(self.disk.real_path(&format!("{base}/"))).filter(|real| *real != base);
             [base].into_iter().chain(real).collect()
         })
@@ -148,10 +176,6 @@ impl Interest for Placed<'_> {
             };
             self.bases(at).iter().any(reaches)
         })
-    }
-
-    fn folder_for_unknown(&self) -> Option<&str> {
-        Some(self.root)
     }
 }
 

@@ -1,0 +1,130 @@
+//! The built-in table, read on first use. A scan asks it about every untracked file, so its patterns are indexed.
+
+use gix::bstr::ByteSlice;
+use gix::glob::Pattern;
+use gix::glob::pattern::{Case, Mode};
+use gix::glob::wildmatch;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let mut table: Table = toml::from_str(include_str!("table.toml")).expect("the tests read this table");
+    for path in table.secret.in_home.split_whitespace() {
+        table.secret.names.add(&format!("**/{path}"));
+    }
+    table
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Table {
+    pub output: Output,
+    pub secret: Secret,
+    pub data: Data,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Output {
+    pub dependencies: Patterns,
+    pub always: Patterns,
+    pub usually: Patterns,
+    pub if_ignored: Patterns,
+    pub markers: Vec<String>,
+    pub made_from: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Secret {
+    pub names: Patterns,
+    pub in_home: String,
+    pub except: Patterns,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Data {
+    pub names: Patterns,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(from = "String")]
+pub(super) struct Patterns {
+    /// By the last name, where that has no wildcard.
+    by_name: FxHashMap<String, Vec<Pattern>>,
+    /// By what follows the last dot, where that has none.
+    by_extension: FxHashMap<String, Vec<Pattern>>,
+    others: Vec<Pattern>,
+}
+
+impl From<String> for Patterns {
+    fn from(list: String) -> Self {
+        let mut patterns = Self::default();
+        for line in list.split_whitespace() {
+            patterns.add(line);
+        }
+        patterns
+    }
+}
+
+fn last_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+fn extension(name: &str) -> Option<&str> {
+    name.rsplit_once('.').map(|(_, extension)| extension)
+}
+
+impl Patterns {
+    fn add(&mut self, line: &str) {
+        let line = line.to_ascii_lowercase();
+        let Some(pattern) = Pattern::from_bytes(line.as_bytes()) else { return };
+        let is_literal = |text: &str| !text.contains(['*', '?', '[', ']', '\\']);
+        let name = last_name(line.trim_end_matches('/'));
+        if is_literal(name) {
+            self.by_name.entry(name.to_owned()).or_default().push(pattern);
+        } else if let Some(extension) = extension(name).filter(|extension| is_literal(extension)) {
+            self.by_extension.entry(extension.to_owned()).or_default().push(pattern);
+        } else {
+            self.others.push(pattern);
+        }
+    }
+
+    fn matches(&self, path: &str, is_folder: bool) -> bool {
+        let name = last_name(path);
+        let name_at = Some(path.len() - name.len()).filter(|at| *at > 0);
+        let by_name = self.by_name.get(name);
+        let by_extension = extension(name).and_then(|extension| self.by_extension.get(extension));
+        let mut candidates = by_name.into_iter().chain(by_extension).flatten().chain(&self.others);
+        candidates.any(|pattern| {
+            pattern.mode.contains(Mode::MUST_BE_DIR) == is_folder
+                && pattern.matches_repo_relative_path(
+                    path.as_bytes().as_bstr(),
+                    name_at,
+                    Some(is_folder),
+                    Case::Sensitive,
+                    wildmatch::Mode::NO_MATCH_SLASH_LITERAL,
+                )
+        })
+    }
+
+    /// Here and below, `path` is in lower case, and has no slash at either end.
+    pub fn has_file(&self, path: &str) -> bool {
+        self.matches(path, false)
+    }
+
+    pub fn has_folder(&self, path: &str) -> bool {
+        self.matches(path, true)
+    }
+
+    pub fn has_folder_above(&self, path: &str) -> bool {
+        path.match_indices('/').any(|(slash, _)| self.has_folder(&path[..slash]))
+    }
+
+    pub fn covers(&self, file: &str) -> bool {
+        self.has_file(file) || self.has_folder_above(file)
+    }
+}

@@ -1,0 +1,39 @@
+/** The config that `init` writes. */
+
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+
+export const FIRST_CONFIG = `// Rules for the coding agent. After an edit, type /reload in pi.
+import { defineConfig } from "pi-steering-native";
+
+export default defineConfig({
+  // Every built-in pack is on. To see their rules, type /steering packs, or run
+  // \`pi-steering list --packs\`. To change some:
+  // packs: { database: "block", publishing: false },
+
+  // Your own rules. \`pi-steering test\` runs their examples.
+  rules: [
+    // {
+    //   name: "no-amend",
+    //   tool: "bash",
+    //   command: { program: "git", subcommand: "commit", flag: "--amend" },
+    //   reason: "Make a new commit instead.",
+    //   examples: { block: ["git commit --amend"], allow: ["git commit -m Fix"] },
+    // },
+  ],
+});
+`;
+
+function isEmpty(file: string): boolean {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    return !stats || (stats.size === FIRST_CONFIG.length && readFileSync(file, "utf8") === FIRST_CONFIG);
+  } catch {
+    return false;
+  }
+}
+
+/** The configs in these places that are absent, or as `init` wrote them. No rule is lost with one. */
+export function emptyConfigs(places: readonly string[]): string[] {
+  return places.map((place) => join(place, "steering.ts")).filter(isEmpty);
+}
