@@ -36,13 +36,8 @@ export declare class Engine {
   constructor(config: unknown, followed: Array<FollowedProgram>)
   /** An engine with the same compiled config, for another session. */
   fork(): Engine
-  /**
-   * The function that judges a shell tool's calls in `cwd`. It gives null to allow, and throws if a command is past a
-   * limit. It is a closure because a method's checks on `this`, and each further argument, would slow an ordinary verdict.
-   */
-  shellJudge(tool: string, cwd: string, prefix?: string | undefined | null): (command: string, hasTimeout?: boolean, trackers?: TrackerCalls) => Evaluation | null
   /** Judges any call. It gives null to allow, and throws if a command is past a limit. */
-  judge(placed: PlacedCall): Evaluation | null
+  judge(placed: PlacedCall, terms?: JsTerms | undefined | null): Evaluation | null
   join(session: CheckpointSession): void
   /** What the parts of one call would do. It gives null if they are known to be read-only. */
   writes(parts: Array<PlacedCall>): Writes | null
@@ -125,16 +120,10 @@ export declare class EnvWatcher {
 
 /** Internal. */
 export declare class Evaluation {
-  /** Leaves only the rule of this name. */
-  restrict(rule: string): void
-  /** Says that the host runs commands on this machine, so that git's files can be read in place of asking git. */
-  markLocal(): void
-  /** Looks at the disk on another thread. Without this, the first step does so on this one. */
-  survey(): Promise<void> | null
-  /** Ends the survey soon. The next step then throws. */
+  /** Does the work of a `Disk` step on another thread. Without this, the next step does it on this one. */
+  work(): Promise<void>
   abort(): void
-  /** Leaves out the rules of these names. */
-  exclude(rules: Array<string>): void
+  resumeAfterWork(): Step
   /** Goes on after an `Ask` step whose target is approved. The rule is still tried on the rest of the call. */
   resumePastTarget(): Step
   /** Goes on with the answer to the last step. */
@@ -398,6 +387,13 @@ export declare function isBuiltInKey(key: string, judged: 'command' | 'pattern' 
 /** Internal: whether a built-in spec describes this program. */
 export declare function isBuiltInProgram(name: string): boolean
 
+/** Internal. */
+export interface JsTerms {
+  isLocal: boolean
+  only?: string
+  passed?: Array<string>
+}
+
 /** Internal: a call in terms that are the same for every host. */
 export interface NeutralCall {
   /** The name by which rules know the tool. */
@@ -481,6 +477,7 @@ export interface Span {
 /** Internal: what an evaluation needs next. */
 export type Step =
   | { kind: 'Call'; id: number; candidate: number }
+  | { kind: 'Disk' }
   | { kind: 'History' }
   | { kind: 'Changes'; event: string }
   | { kind: 'Git'; args: Array<string>; cwd: string }

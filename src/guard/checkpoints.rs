@@ -11,15 +11,14 @@ use std::path::Path;
 use std::sync::Arc;
 use steering_effects::Effects;
 use steering_env::runtime::Cancel;
-use steering_workspace::checkpoints::{Call, Checkpoints, Session, UndoRequest};
-use steering_workspace::disk::{Abort, Disk};
-use steering_workspace::view::{Stamp, Views};
+use steering_project::view::{Stamp, Views};
+use steering_timeline::{Call, Checkpoints, Session, UndoRequest};
+use steering_world::Context;
 
 /// Internal: what a call that is not known to be read-only would do.
 #[napi]
 pub struct Writes {
     pub(super) effects: Arc<Effects>,
-    abort: Abort,
     cancel: Cancel,
 }
 
@@ -29,13 +28,12 @@ impl Writes {
         if effects.is_read_only() {
             return None;
         }
-        Some(Self { effects: Arc::new(effects), abort: Abort::default(), cancel: Cancel::default() })
+        Some(Self { effects: Arc::new(effects), cancel: Cancel::default() })
     }
 
     /// Ends the call's checkpoint soon.
     #[napi]
     pub fn abort(&self) {
-        self.abort.fire();
         self.cancel.cancel();
     }
 }
@@ -75,7 +73,7 @@ impl CheckpointStore {
     /// With null for `limits` it keeps no copies, and only follows whose work it is.
     #[napi(catch_unwind)]
     pub fn session(&self, id: String, limits: Unknown, engine: &Engine) -> Result<CheckpointSession> {
-        Ok(CheckpointSession(self.0.session(&id, json::read(limits)?, engine.policy().kinds().clone())))
+        Ok(CheckpointSession(self.0.session(&id, json::read(limits)?, engine.policy().kinds.clone())))
     }
 
     /// JSON: `{ Ok }` or `{ Err }`.
@@ -118,16 +116,18 @@ impl CheckpointSession {
         secrets: Option<&JsSecrets>,
     ) -> AsyncTask<OffThread<StoreOutcome>> {
         let (session, effects) = (self.0.clone(), writes.effects.clone());
-        let (abort, cancel) = (writes.abort.clone(), writes.cancel.clone());
+        let cancel = writes.cancel.clone();
         let secrets = secrets.map(|secrets| secrets.0.clone());
         off_thread(move || {
-            let call = Call { id, cwd: cwd.into(), ..Call::default() };
+            let context = Context { cancel: cancel.clone(), ..context_of(&session) };
+            let steering_world::writes::Writes { at_risk, written, understood, exact, gap } =
+                steering_world::writes::Writes::of(&effects, &context);
+            let call = Call { id, cwd: cwd.into(), at_risk, written, understood, exact, gap };
             let masked = || {
                 let secrets = secrets.inspect(|secrets| _ = secrets.refresh());
                 secrets.and_then(|secrets| secrets.mask().redact(&label)).unwrap_or(label)
             };
-            let disk = Disk::new(abort).in_session(Some(session.clone()));
-            outcome(session.before(&call.reaching(&effects, &disk), masked, &cancel))
+            outcome(session.before(&call, masked, &cancel))
         })
     }
 
@@ -142,4 +142,25 @@ impl CheckpointSession {
         let session = self.0.clone();
         off_thread(move || outcome(session.abandon(id.as_deref()).map(|()| None)))
     }
+}
+
+struct Owner(Session, std::sync::OnceLock<steering_timeline::OwnWork>);
+
+impl steering_world::Session for Owner {
+    fn owns_file(&self, path: &Path) -> bool {
+        self.1.get_or_init(|| self.0.own_work()).holds(path)
+    }
+
+    fn owns_commit(&self, commit: steering_project::git::ObjectId) -> bool {
+        self.1.get_or_init(|| self.0.own_work()).made(commit)
+    }
+
+    fn has_room_for(&self, sizes: &[u64]) -> Option<bool> {
+        Some(self.0.limits()?.have_room_for(sizes.iter().copied()))
+    }
+}
+
+pub(super) fn context_of(session: &Session) -> Context {
+    let owner = Arc::new(Owner(session.clone(), Default::default()));
+    Context { views: session.views().clone(), session: Some(owner), cancel: Cancel::default() }
 }

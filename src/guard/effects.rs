@@ -8,10 +8,9 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use serde_json::json;
 use std::collections::HashSet;
-use steering_effects::Wanted;
 use steering_policy::Fields;
-use steering_workspace::disk::{Abort, Disk};
-use steering_workspace::preview::preview;
+use steering_world::disk::Disk;
+use steering_world::preview::preview;
 
 #[napi]
 impl Engine {
@@ -20,7 +19,7 @@ impl Engine {
     pub fn effects(&self, placed: PlacedCall) -> Result<AsyncTask<OffThread<String>>> {
         let cwd = placed.cwd.clone();
         let (effects, spans) = self.subject(placed, Fields::new())?.map_err(invalid)?.with_call(|call| {
-            let (mut effects, checkpoints) = (self.policy().effects(call, Wanted::ALL), Checkpoints::default());
+            let (mut effects, checkpoints) = (self.policy().effects(call).clone(), Checkpoints::default());
             let span = |command: Option<usize>| {
                 let (walk, command) = call.walk().zip(command)?;
                 Some(checkpoints.of(walk.source).of(walk.span_in_call(&walk.commands[command])))
@@ -33,7 +32,7 @@ impl Engine {
             (effects, spans)
         });
         Ok(off_thread(move || {
-            let previews = preview(&effects.list, &Disk::new(Abort::default()));
+            let previews = preview(&effects.list, &Disk::new(&Default::default()));
             let described = effects.list.iter().zip(previews).zip(spans).map(|((effect, preview), span)| {
                 json!({
                     "kind": effect.kind,

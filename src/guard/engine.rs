@@ -1,7 +1,7 @@
 //! A compiled config, and the entry to each verdict.
 
 use super::call::NeutralCall;
-use super::checkpoints::{CheckpointSession, Writes};
+use super::checkpoints::{CheckpointSession, Writes, context_of};
 use super::evaluation::Evaluation;
 use super::fields;
 use super::freshness::EventRun;
@@ -11,13 +11,15 @@ use super::json::{self, invalid};
 use super::trackers::{Followed, FollowedProgram, JsTrackers, TrackerCalls};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 use std::rc::Rc;
-use steering_effects::{Effects, Wanted};
-use steering_policy::{Fields, Host, Policy, Screening, ToolCall};
+use steering_effects::Effects;
+use steering_policy::{Fields, Host, Policy, Terms, ToolCall};
+use steering_project::scripts::ProjectFiles;
+use steering_project::view::Views;
 use steering_shell::{Files, Limit, Parsed, Trackers, Walk, WalkOptions};
-use steering_workspace::checkpoints::Session;
-use steering_workspace::scripts::ProjectFiles;
+use steering_timeline::Session;
+use steering_world::Context;
 
 /// Internal.
 #[napi]
@@ -28,8 +30,6 @@ struct Compiled {
     followed: Followed,
     /// Without one, nothing is the agent's own, and each look at a work tree is a scan.
     session: OnceCell<Session>,
-    /// The buffers of the last bash call that was allowed, for the next one.
-    spare: Cell<Option<Box<Input>>>,
 }
 
 /// Internal: a call, and where it runs.
@@ -39,6 +39,14 @@ pub struct PlacedCall<'e> {
     pub cwd: String,
     pub prefix: Option<String>,
     pub trackers: Option<TrackerCalls<'e>>,
+}
+
+/// Internal.
+#[napi(object)]
+pub struct JsTerms {
+    pub is_local: bool,
+    pub only: Option<String>,
+    pub passed: Option<Vec<String>>,
 }
 
 /// Internal.
@@ -66,64 +74,32 @@ impl Engine {
 
     pub(super) fn with(policy: Policy, followed: Vec<FollowedProgram>) -> Self {
         let followed = followed.into_iter().map(|one| (one.program, one.cues)).collect();
-        Self(Rc::new(Compiled { policy: Rc::new(policy), followed, session: OnceCell::new(), spare: Cell::new(None) }))
+        Self(Rc::new(Compiled { policy: Rc::new(policy), followed, session: OnceCell::new() }))
     }
 
     /// An engine with the same compiled config, for another session.
     #[napi]
     pub fn fork(&self) -> Self {
         let (policy, followed) = (self.0.policy.clone(), self.0.followed.clone());
-        Self(Rc::new(Compiled { policy, followed, session: OnceCell::new(), spare: Cell::new(None) }))
-    }
-
-    /// The function that judges a shell tool's calls in `cwd`. It gives null to allow, and throws if a command is past a
-    /// limit. It is a closure because a method's checks on `this`, and each further argument, would slow an ordinary verdict.
-    #[napi(ts_return_type = "(command: string, hasTimeout?: boolean, trackers?: TrackerCalls) => Evaluation | null")]
-    pub fn shell_judge<'e>(
-        &self,
-        env: &'e Env,
-        tool: String,
-        cwd: String,
-        prefix: Option<String>,
-    ) -> Result<Function<'e, (), Option<Evaluation>>> {
-        let engine = Self(self.0.clone());
-        env.create_function_from_closure("judgeShell", move |call| {
-            if !engine.0.policy.guards_commands() {
-                return Ok(None);
-            }
-            let mut input = engine.0.spare.take().unwrap_or_default();
-            input.read_command(call.get(0)?)?;
-            input.has_timeout = call.length() > 1 && call.get(1)?;
-            tool.clone_into(&mut input.tool);
-            cwd.clone_into(&mut input.cwd);
-            let trackers = if call.length() > 2 { call.get(2)? } else { None };
-            let subject = Subject::try_new(input, |input| {
-                let files = ProjectFiles::new(&input.cwd);
-                let options =
-                    WalkOptions { files: Some(&files), ..engine.0.policy.walk_options(&input.cwd, prefix.as_deref()) };
-                let parsed = Parsed::new(input.dialect, &input.arena, &input.command, &options).map_err(invalid)?;
-                if trackers.is_none() && engine.0.policy.passes_over(&parsed, &options) {
-                    return Ok(None);
-                }
-                engine.walk(input, parsed, &options, trackers)?.map(Some).map_err(invalid)
-            })?;
-            if subject.with_dependent(|_, walk| walk.is_none()) {
-                return Ok(engine.allow(subject));
-            }
-            engine.screen(call.env, subject)
-        })
+        Self(Rc::new(Compiled { policy, followed, session: OnceCell::new() }))
     }
 
     /// Judges any call. It gives null to allow, and throws if a command is past a limit.
     #[napi(catch_unwind)]
-    pub fn judge(&self, env: &Env, placed: PlacedCall) -> Result<Option<Evaluation>> {
+    pub fn judge(&self, env: &Env, placed: PlacedCall, terms: Option<JsTerms>) -> Result<Option<Evaluation>> {
         let NeutralCall { tool, input, command, .. } = &placed.call;
         let fields = match command {
-            Some(_) if tool == "bash" && !self.0.policy.guards_commands() => return Ok(None),
             Some(_) if tool == "bash" => Fields::new(),
             _ => fields::texts(env, *input, self.0.policy.judged_fields(tool).into_iter())?,
         };
-        self.screen(env, self.subject(placed, fields)?.map_err(invalid)?)
+        let subject = self.subject(placed, fields)?.map_err(invalid)?;
+        let JsTerms { is_local, only, passed } = terms.unwrap_or(JsTerms { is_local: true, only: None, passed: None });
+        let terms = Terms { is_local, only, passed: passed.unwrap_or_default() };
+        let policy = &self.0.policy;
+        let start =
+            |host: &dyn Host| subject.with_call(|call| steering_policy::Evaluation::start(policy, call, host, terms));
+        let inner = JsHost::with(env, start)?;
+        Ok(inner.map(|inner| Evaluation::new(policy.clone(), subject, inner, self.context())))
     }
 
     /// The outer error is a tracker's, or the input's.
@@ -176,25 +152,10 @@ impl Engine {
         trackers.and_then(|trackers| trackers.failure).map_or(Ok(walked), Err)
     }
 
-    fn screen(&self, env: &Env, subject: Subject) -> Result<Option<Evaluation>> {
-        let policy = &self.0.policy;
-        let screening = JsHost::with(env, |host| {
-            let Screening { mut candidates, mut survey } = subject.with_call(|call| policy.screen(call, host));
-            let glanced = survey.as_ref().and_then(|survey| survey.glance());
-            survey.take_if(|_| glanced.is_some());
-            survey.iter_mut().for_each(|survey| survey.session = self.0.session.get().cloned());
-            candidates.extend(policy.admit(glanced.unwrap_or_default(), host));
-            Screening { candidates, survey }
-        })?;
-        if screening.candidates.is_empty() && screening.survey.is_none() {
-            return Ok(self.allow(subject));
-        }
-        Ok(Some(Evaluation::new(self.0.policy.clone(), subject, screening, self.0.session.get().cloned())))
-    }
-
-    fn allow(&self, subject: Subject) -> Option<Evaluation> {
-        self.0.spare.set(subject.into_owner().recycled());
-        None
+    pub(super) fn context(&self) -> Context {
+        let scanning =
+            || Context { views: Views::scanning().with_kinds(self.0.policy.kinds.clone()), ..Context::default() };
+        self.0.session.get().map_or_else(scanning, context_of)
     }
 
     #[napi]
@@ -209,7 +170,7 @@ impl Engine {
         for part in parts {
             let subject = self.subject(part, Fields::new())?;
             let effects =
-                subject.map(|it| it.with_call(|call| self.0.policy.effects(call, Wanted::ALL))).unwrap_or_default();
+                subject.map(|it| it.with_call(|call| self.0.policy.effects(call).clone())).unwrap_or_default();
             all.complete &= effects.complete;
             all.list.extend(effects.list);
         }
@@ -242,7 +203,7 @@ impl Engine {
     #[napi(catch_unwind)]
     pub fn runs(&self, env: &Env, call: PlacedCall) -> Result<Vec<EventRun>> {
         let runs = self.watched(env, call, |call, host| self.0.policy.runs(call, host))?;
-        Ok(runs.into_iter().map(|(event, run)| EventRun::new(event, run, self.0.session.get().cloned())).collect())
+        Ok(runs.into_iter().map(|(event, run)| EventRun::new(event, run, self.context())).collect())
     }
 
     fn watched<T: Default>(

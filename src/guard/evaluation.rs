@@ -8,15 +8,15 @@ use super::input::Subject;
 use super::json::invalid;
 use super::offsets::Checkpoints;
 use super::seen::{Parsed, Seen};
-use super::survey::{OffThread, Pending, off_thread};
+use super::survey::{OffThread, off_thread};
 use super::words::Words;
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use std::rc::Rc;
-use std::sync::Arc;
-use steering_policy::{self as policy, Action, Answer, Candidate, Need, Policy, Screening, Stakes, ToolCall, Verdict};
+use std::sync::{Arc, Mutex};
+use steering_policy::{self as policy, Action, Answer, Candidate, DiskWork, Need, Policy, Stakes, ToolCall, Verdict};
 use steering_shell::Limit;
-use steering_workspace::checkpoints::Session;
+use steering_world::Context;
 
 /// A stretch of a command, in UTF-16 units.
 #[napi(object, object_from_js = false)]
@@ -49,6 +49,7 @@ pub struct Finding {
 #[napi(discriminant = "kind", object_from_js = false)]
 pub enum Step {
     Call { id: u32, candidate: u32 },
+    Disk,
     History,
     Changes { event: String },
     Git { args: Vec<String>, cwd: String },
@@ -91,13 +92,9 @@ pub struct Evaluation {
     subject: Option<Subject>,
     offsets: Checkpoints,
     described_variables: usize,
-    /// What has been found so far, until the first step.
-    candidates: Vec<Candidate>,
-    survey: Option<Arc<Pending>>,
+    work: Option<DiskWork>,
+    done: Arc<Mutex<Option<Answer>>>,
     inquiring: Inquiring,
-    only: Option<String>,
-    is_local: bool,
-    excluded: Vec<String>,
     inner: Option<policy::Evaluation>,
 }
 
@@ -110,67 +107,39 @@ fn finished() -> Error {
 
 #[napi]
 impl Evaluation {
-    pub(super) fn new(policy: Rc<Policy>, subject: Subject, screening: Screening, session: Option<Session>) -> Self {
+    pub(super) fn new(policy: Rc<Policy>, subject: Subject, inner: policy::Evaluation, context: Context) -> Self {
         Self {
             policy,
             subject: Some(subject),
             offsets: Checkpoints::default(),
             described_variables: 0,
-            candidates: screening.candidates,
-            survey: screening.survey.map(Pending::new),
-            inquiring: Inquiring::new(session),
-            only: None,
-            is_local: false,
-            excluded: Vec::new(),
-            inner: None,
+            work: None,
+            done: Arc::default(),
+            inquiring: Inquiring::new(context),
+            inner: Some(inner),
         }
     }
 
-    /// Leaves only the rule of this name.
-    #[napi]
-    pub fn restrict(&mut self, rule: String) {
-        self.only = Some(rule);
+    /// Does the work of a `Disk` step on another thread. Without this, the next step does it on this one.
+    #[napi(ts_return_type = "Promise<void>")]
+    pub fn work(&mut self) -> AsyncTask<OffThread<()>> {
+        let (work, done, context) = (self.work.take(), self.done.clone(), self.inquiring.context.clone());
+        off_thread(move || *steering_env::runtime::lock(&done) = work.map(|work| work(&context)))
     }
 
-    /// Says that the host runs commands on this machine, so that git's files can be read in place of asking git.
-    #[napi]
-    pub fn mark_local(&mut self) {
-        self.is_local = true;
-    }
-
-    /// Looks at the disk on another thread. Without this, the first step does so on this one.
-    #[napi(ts_return_type = "Promise<void> | null")]
-    pub fn survey(&self) -> Option<AsyncTask<OffThread<()>>> {
-        let pending = self.survey.clone()?;
-        Some(off_thread(move || _ = pending.hits()))
-    }
-
-    /// Ends the survey soon. The next step then throws.
     #[napi]
     pub fn abort(&self) {
-        self.survey.iter().for_each(|pending| pending.abort.fire());
         self.inquiring.abort();
     }
 
-    fn begin(&mut self, env: &Env) -> Result<policy::Evaluation> {
-        let mut candidates = std::mem::take(&mut self.candidates);
-        if let Some(pending) = self.survey.take() {
-            let hits = pending.hits().clone().map_err(invalid)?;
-            JsHost::with(env, |host| candidates.extend(self.policy.admit(hits, host)))?;
+    #[napi(catch_unwind)]
+    pub fn resume_after_work(&mut self, env: &Env) -> Result<Step> {
+        let done = steering_env::runtime::lock(&self.done).take();
+        let answer = done.or_else(|| Some(self.work.take()?(&self.inquiring.context)));
+        if self.inquiring.context.cancel.is_cancelled() {
+            return Err(invalid("it was stopped"));
         }
-        let is_wanted = |name| self.only.as_ref().is_none_or(|only| name == only) && !self.excluded.contains(name);
-        candidates.retain(|found| is_wanted(&self.policy.rules[found.rule].name));
-        Ok(self
-            .subject
-            .as_ref()
-            .ok_or_else(finished)?
-            .with_call(|call| policy::Evaluation::new(&self.policy, call, candidates)))
-    }
-
-    /// Leaves out the rules of these names.
-    #[napi]
-    pub fn exclude(&mut self, rules: Vec<String>) {
-        self.excluded = rules;
+        self.advance(env, answer.unwrap_or(Answer::Unknown), None)
     }
 
     /// Goes on after an `Ask` step whose target is approved. The rule is still tried on the rest of the call.
@@ -224,9 +193,7 @@ impl Evaluation {
     }
 
     fn advance(&mut self, env: &Env, answer: Answer, session: Option<policy::Session>) -> Result<Step> {
-        let inner = self.inner.take().map_or_else(|| self.begin(env), Ok)?;
-        let inner = self.inner.insert(inner);
-        inner.is_local = self.is_local;
+        let inner = self.inner.as_mut().ok_or_else(finished)?;
         let (policy, subject, offsets) = (&self.policy, &mut self.subject, &self.offsets);
         let step = subject.as_ref().ok_or_else(finished)?.with_call(|call| {
             let finding = |found| finding(policy, call, offsets, found);
@@ -235,6 +202,10 @@ impl Evaluation {
                     Step::Done { block: block.map(finding), warnings: warnings.into_iter().map(finding).collect() }
                 }
                 Err(Need::Call { function, candidate }) => Step::Call { id: function, candidate: candidate as u32 },
+                Err(Need::Disk(work)) => {
+                    self.work = Some(work);
+                    Step::Disk
+                }
                 Err(Need::History) => Step::History,
                 Err(Need::Changes { event, inquiry }) => {
                     self.inquiring.asked = Some(inquiry);

@@ -6,15 +6,8 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use std::sync::{Arc, OnceLock};
 use steering_effects::Effect;
-use steering_env::runtime::Cancel;
-use steering_workspace::checkpoints::Session;
-use steering_workspace::disk::{Abort, Disk};
-use steering_workspace::view::{Changes, Inquiry, Run, Tested, Views};
-
-fn with_view<T>(session: Option<Session>, abort: Abort, work: impl FnOnce(&Views, &Disk) -> T) -> T {
-    let scanning = Views::scanning();
-    work(session.as_ref().map_or(&scanning, Session::views), &Disk::new(abort).in_session(session.clone()))
-}
+use steering_world::Context;
+use steering_world::freshness::{Changes, Inquiry, Run, Tested};
 
 /// What a later release or an edit has made unreadable is as good as absent.
 fn stored(json: Option<String>) -> Option<Tested> {
@@ -27,47 +20,43 @@ pub struct EventRun {
     #[napi(readonly)]
     pub event: String,
     run: Arc<Run>,
-    session: Option<Session>,
+    context: Context,
 }
 
 #[napi]
 impl EventRun {
-    pub(super) fn new(event: String, run: Run, session: Option<Session>) -> Self {
-        Self { event, run: Arc::new(run), session }
+    pub(super) fn new(event: String, run: Run, context: Context) -> Self {
+        Self { event, run: Arc::new(run), context }
     }
 
     /// The files as they are, in JSON.
     #[napi(ts_return_type = "Promise<string>")]
     pub fn files_now(&self) -> AsyncTask<OffThread<String>> {
-        self.look(|run, views, _| run.files_now(views))
+        self.look(|run, context| run.files_now(context))
     }
 
     /// The files that the run saw, in JSON, given those from before its call.
     #[napi(ts_return_type = "Promise<string>")]
     pub fn tested(&self, at_start: Option<String>) -> AsyncTask<OffThread<String>> {
-        self.look(|run, views, disk| run.tested(stored(at_start), views, disk))
+        self.look(|run, context| run.tested(stored(at_start), context))
     }
 
-    fn look(&self, work: impl FnOnce(&Run, &Views, &Disk) -> Tested + Send + 'static) -> AsyncTask<OffThread<String>> {
-        let (run, session) = (self.run.clone(), self.session.clone());
-        let look = move |views: &Views, disk: &Disk| serde_json::json!(work(&run, views, disk)).to_string();
-        off_thread(move || with_view(session, Abort::default(), look))
+    fn look(&self, work: impl FnOnce(&Run, &Context) -> Tested + Send + 'static) -> AsyncTask<OffThread<String>> {
+        let (run, context) = (self.run.clone(), self.context.clone());
+        off_thread(move || serde_json::json!(work(&run, &context)).to_string())
     }
 }
 
 /// An evaluation's question to the disk, from the step that puts it to the answer.
 pub struct Inquiring {
-    session: Option<Session>,
+    pub context: Context,
     pub asked: Option<Box<Inquiry>>,
     answer: Arc<OnceLock<Changes>>,
-    abort: Abort,
-    cancel: Cancel,
 }
 
 impl Inquiring {
-    pub fn new(session: Option<Session>) -> Self {
-        let (asked, answer, abort, cancel) = Default::default();
-        Self { session, asked, answer, abort, cancel }
+    pub fn new(context: Context) -> Self {
+        Self { context, asked: None, answer: Arc::default() }
     }
 
     /// `beside` is what the calls do that run at the same time.
@@ -75,23 +64,21 @@ impl Inquiring {
         let mut inquiry = self.asked.take().ok_or_else(|| invalid("nothing was asked"))?;
         inquiry.effects.extend(beside.iter().map(|effect| Effect { command: None, ..effect.clone() }));
         self.answer = Arc::default();
-        let (session, answer) = (self.session.clone(), self.answer.clone());
-        let (abort, cancel) = (self.abort.clone(), self.cancel.clone());
+        let (context, answer) = (self.context.clone(), self.answer.clone());
         Ok(off_thread(move || {
             inquiry.tested = stored(tested);
-            answer.get_or_init(|| with_view(session, abort, |views, disk| inquiry.run(views, disk, &cancel)));
+            answer.get_or_init(|| inquiry.run(&context));
         }))
     }
 
     pub fn answer(&self) -> Result<Changes> {
-        if self.abort.has_fired() {
+        if self.context.cancel.is_cancelled() {
             return Err(invalid("the run was stopped"));
         }
         self.answer.get().cloned().ok_or_else(|| invalid("the files have not been looked at"))
     }
 
     pub fn abort(&self) {
-        self.abort.fire();
-        self.cancel.cancel();
+        self.context.cancel.cancel();
     }
 }

@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 use steering_policy::{Policy, engine_message, standalone_config};
 use steering_programs::Programs;
+use steering_project::scripts::ProjectFiles;
 use steering_shell::{Arena, Command, Files, Standing, Walk};
-use steering_workspace::scripts::ProjectFiles;
 
 #[napi(object, object_to_js = false)]
 #[derive(Default)]
@@ -225,14 +225,14 @@ impl RuleSet {
     }
 
     fn judge(&self, env: &Env, placed: PlacedCall) -> Result<Verdict> {
-        let Some(mut evaluation) = self.engine.judge(env, placed)? else {
+        let Some(mut evaluation) = self.engine.judge(env, placed, None)? else {
             return Ok(Verdict { block: None, warnings: Vec::new() });
         };
-        evaluation.mark_local();
         let mut step = evaluation.resume(env, None)?;
         loop {
             step = match step {
                 Step::Done { block, warnings } => return Ok(Verdict { block, warnings }),
+                Step::Disk => evaluation.resume_after_work(env)?,
                 Step::History => evaluation.resume_with_history(env, &EventIndex::new(), 0, Vec::new())?,
                 Step::Call { .. }
                 | Step::Changes { .. }

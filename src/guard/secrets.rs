@@ -6,7 +6,7 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
-use steering_workspace::secrets::{Mask, Secrets};
+use steering_project::secrets::{Mask, Secrets};
 
 /// Internal: the secret values of one project.
 #[napi(js_name = "Secrets")]
@@ -35,7 +35,7 @@ impl Shared {
 impl JsSecrets {
     #[napi(constructor, catch_unwind)]
     pub fn new(project: String, home: String, variables: HashMap<String, String>, engine: &Engine) -> Self {
-        let secrets = Secrets::new(project.as_ref(), home.as_ref(), engine.policy().kinds().clone(), variables);
+        let secrets = Secrets::new(project.as_ref(), home.as_ref(), engine.policy().kinds.clone(), variables);
         Self(Arc::new(Shared { mask: Mutex::new(secrets.mask()), secrets: Mutex::new(secrets) }))
     }
 

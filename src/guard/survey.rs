@@ -2,27 +2,6 @@
 
 use napi::bindgen_prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, OnceLock};
-use steering_workspace::disk::{Abort, Flow};
-use steering_workspace::survey::{Hit, Survey};
-
-/// A survey that is more than a glance, and its outcome once it has one.
-pub struct Pending {
-    pub survey: Survey,
-    pub abort: Abort,
-    hits: OnceLock<Flow<Vec<Hit>>>,
-}
-
-impl Pending {
-    pub fn new(survey: Survey) -> Arc<Self> {
-        Arc::new(Self { survey, abort: Abort::default(), hits: OnceLock::new() })
-    }
-
-    /// Runs the survey on this thread, unless another has.
-    pub fn hits(&self) -> &Flow<Vec<Hit>> {
-        self.hits.get_or_init(|| self.survey.run(self.abort.clone()))
-    }
-}
 
 /// A promise of what a function gives on another thread. A panic there rejects it.
 pub struct OffThread<T>(Option<Box<dyn FnOnce() -> T + Send>>);

@@ -25,7 +25,7 @@ import { historyOf, UNPROVED_ENTRY } from "./history.js";
 import type { Callback } from "./lower.js";
 import { recordingEnd, recordStart, testedFiles } from "./tested-files.js";
 import type { ToolNamer } from "./tool-names.js";
-import { commandOf, hasTimeout, neutralCall, READ_ONLY_TOOLS, SHELL_TOOL, watchedCall } from "./tools.js";
+import { neutralCall, READ_ONLY_TOOLS, watchedCall } from "./tools.js";
 import { type Trackers, Tracking } from "./trackers.js";
 import { exitCodeOf, INTERRUPTED } from "./watch.js";
 
@@ -38,7 +38,6 @@ class NativeRuntime implements Runtime {
   readonly #trackers: Trackers;
   readonly #tiesEventsToFiles: boolean;
   readonly #nameOf: ToolNamer;
-  #shell: { cwd: string; prefix: string | undefined; judge: ReturnType<Engine["shellJudge"]> } | undefined;
 
   constructor(policy: Policy, host: Host, report: ((problem: string) => void) | undefined) {
     const { engine, callbacks, trackers, nameOf } = compiled(policy);
@@ -56,10 +55,13 @@ class NativeRuntime implements Runtime {
     if (call.parts) return this.#judgeParts(call.parts, session, options);
     try {
       const tracking = this.#tracking();
-      const evaluation =
-        call.toolName === SHELL_TOOL
-          ? this.#judgeShell(call, session.cwd, options.prefix, tracking)
-          : this.#engine.judge({ call: neutralCall(call, session.cwd, this.#nameOf), cwd: session.cwd });
+      const placed = { call: neutralCall(call, session.cwd, this.#nameOf), cwd: session.cwd, prefix: options.prefix };
+      const terms = {
+        isLocal: IS_LOCAL in Object(this.#host.exec),
+        only: options.only,
+        passed: options.passed?.slice(),
+      };
+      const evaluation = this.#engine.judge({ ...placed, trackers: tracking?.calls() }, terms);
       if (evaluation === null) return undefined;
       return this.#drive(evaluation, call, session, options, tracking).catch((error: unknown) => this.#refuse(error));
     } catch (error) {
@@ -76,17 +78,6 @@ class NativeRuntime implements Runtime {
       all.overrides.push(...(decision?.overrides ?? []));
     }
     return all;
-  }
-
-  #judgeShell(call: ToolCall, cwd: string, prefix: string | undefined, tracking?: Tracking): Evaluation | null {
-    if (this.#shell === undefined || this.#shell.cwd !== cwd || this.#shell.prefix !== prefix) {
-      this.#shell = { cwd, prefix, judge: this.#engine.shellJudge(SHELL_TOOL, cwd, prefix) };
-    }
-    const { judge } = this.#shell;
-    const command = commandOf(call);
-    const isTimed = hasTimeout(call);
-    if (tracking) return judge(command, isTimed, tracking.calls());
-    return isTimed ? judge(command, isTimed) : judge(command);
   }
 
   async #drive(
@@ -116,15 +107,14 @@ class NativeRuntime implements Runtime {
       return latest.context;
     };
 
-    if (IS_LOCAL in Object(this.#host.exec)) evaluation.markLocal();
-    if (options.only !== undefined) evaluation.restrict(options.only);
-    if (options.passed?.length) evaluation.exclude([...options.passed]);
-    const survey = evaluation.survey();
-    if (survey) await abortable(survey, () => evaluation.abort(), options.signal);
     for (let step: Step = evaluation.resume(); ; ) {
       switch (step.kind) {
         case "Done":
           return { ...(step.block && { block: step.block }), warnings: step.warnings, overrides };
+        case "Disk":
+          await abortable(evaluation.work(), () => evaluation.abort(), options.signal);
+          step = evaluation.resumeAfterWork();
+          break;
         case "Call": {
           const callback = this.#callbacks[step.id] as Callback;
           step = evaluation.resume(await this.#call(callback, contextOf(step.candidate, callback)));

@@ -1,8 +1,9 @@
 //! A tool call, in terms that are the same for every host.
 
 use serde::Deserialize;
+use std::cell::OnceCell;
 use std::collections::HashMap;
-use steering_effects::{Effect, EffectKind, Filter, Reach, resolve_path};
+use steering_effects::{Effect, EffectKind, Effects, Filter, Reach, resolve_path};
 use steering_shell::{Files, Walk};
 
 /// A tool's input fields, as text.
@@ -15,6 +16,8 @@ pub struct ToolCall<'c, 'a> {
     pub cwd: &'c str,
     pub fields: &'c Fields,
     pub operation: Operation<'c, 'a>,
+    /// Filled by [`crate::Policy::effects`].
+    pub effects: &'c OnceCell<Effects>,
 }
 
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use crate::rule::{Action, Rule};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use steering_programs::Descriptor;
-use steering_workspace::kinds::Additions;
+use steering_project::kinds::Additions;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -4,7 +4,7 @@ use crate::arguments::OneOrMany;
 use crate::pattern::{Host, Pattern};
 use serde::Deserialize;
 use steering_effects::Resource;
-use steering_workspace::survey::is_temporary;
+use steering_world::survey::is_temporary;
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a kind of resource, a list of them, or an object with `resource`")]

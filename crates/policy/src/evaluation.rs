@@ -20,7 +20,7 @@ use crate::proof::Mark;
 use crate::question::Stakes;
 use crate::report::{NOTHING_RAN, also_broken, how_reached, report, trail};
 use crate::rule::{Action, Reason, Rule};
-use crate::screen::Candidate;
+use crate::screen::{Candidate, Screening};
 use crate::target::target_of;
 use events::Proof;
 use rustc_hash::FxHashMap;
@@ -29,9 +29,16 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use steering_effects::Destination;
 use steering_shell::Command;
-use steering_workspace::view::{Changes, Inquiry};
+use steering_world::Context;
+use steering_world::freshness::{Changes, Inquiry};
+use steering_world::survey::{Hit, Survey};
+
+/// Work that may take long, and so belongs on another thread.
+pub type DiskWork = Box<dyn FnOnce(&Context) -> Answer + Send>;
 
 pub enum Need {
+    /// Do the work, and answer with what it gives. If its context is cancelled meanwhile, drop the evaluation.
+    Disk(DiskWork),
     /// Call one of the user's functions on a candidate.
     Call { function: u32, candidate: usize },
     /// Resume with the session's history, up to date.
@@ -53,6 +60,7 @@ pub enum Answer {
     Bool(bool),
     Text(String),
     Changes(Changes),
+    Hits(Vec<Hit>),
     Output {
         exit_code: i32,
         stdout: String,
@@ -117,8 +125,22 @@ enum Task {
 /// The most other rules that a block names.
 const MAX_ALSO_BROKEN: usize = 5;
 
+/// How one call is to be judged.
+#[derive(Default)]
+pub struct Terms {
+    /// The host runs commands on this machine, so git's files can be read in place of asking git.
+    pub is_local: bool,
+    /// By the rule of this name alone.
+    pub only: Option<String>,
+    /// The names of the rules that the user has let the call past.
+    pub passed: Vec<String>,
+}
+
 #[derive(Default)]
 pub struct Evaluation {
+    terms: Terms,
+    /// What the file rules have yet to learn from the disk.
+    survey: Option<Survey>,
     candidates: Vec<Candidate>,
     tasks: BTreeSet<Task>,
     /// The last rule that fired or was overridden. Its other candidates are passed over.
@@ -132,16 +154,30 @@ pub struct Evaluation {
 
     /// The rule that blocks the call, and then the others that its report names.
     broken: Vec<usize>,
-    /// The host runs commands on this machine, so git's files can be read in place of asking git.
-    pub is_local: bool,
     git: Option<Git>,
     kube: Option<Kube>,
     verdict: Verdict,
 }
 
 impl Evaluation {
+    /// `None` if no rule comes near the call.
+    pub fn start(policy: &Policy, call: &ToolCall, host: &dyn Host, terms: Terms) -> Option<Self> {
+        let Screening { candidates, survey } = policy.screen(call, host);
+        if candidates.is_empty() && survey.is_none() {
+            return None;
+        }
+        let mut evaluation = Self { terms, survey, candidates, ..Self::default() };
+        evaluation.plan(policy, call);
+        Some(evaluation)
+    }
+
     /// Candidates are judged by rule, then by command, with wrapped commands and then those of scripts last.
-    pub fn new(policy: &Policy, call: &ToolCall, mut candidates: Vec<Candidate>) -> Self {
+    fn plan(&mut self, policy: &Policy, call: &ToolCall) {
+        let Self { terms, candidates, .. } = self;
+        candidates.retain(|candidate| {
+            let name = &policy.rules[candidate.rule].name;
+            terms.only.as_ref().is_none_or(|only| name == only) && !terms.passed.contains(name)
+        });
         let command_of =
             |candidate: &Candidate| call.walk().zip(candidate.command).map(|(walk, at)| &walk.commands[at]);
         candidates.retain(|candidate| {
@@ -152,7 +188,7 @@ impl Evaluation {
             let order = |command: &Command| (command.standing(), command.wrappers().next().is_some(), command.position);
             (candidate.rule, command_of(candidate).map(order))
         });
-        Self { tasks: (0..candidates.len()).map(Task::Judge).collect(), candidates, ..Self::default() }
+        self.tasks = (0..self.candidates.len()).map(Task::Judge).collect();
     }
 
     pub fn candidates(&self) -> &[Candidate] {
@@ -168,7 +204,14 @@ impl Evaluation {
         answer: Answer,
         session: Option<Session>,
     ) -> Result<Verdict, Need> {
+        if let Some(survey) = self.survey.take() {
+            return Err(Need::Disk(Box::new(move |context| Answer::Hits(survey.run(context).unwrap_or_default()))));
+        }
         match (self.asked.take(), answer) {
+            (None, Answer::Hits(hits)) => {
+                self.candidates.extend(policy.admit(hits, host));
+                self.plan(policy, call);
+            }
             (Some(Question::Git(question)), Answer::Output { exit_code, stdout }) => {
                 self.git(policy, call).answer(question, Some((exit_code, stdout)));
             }

@@ -8,8 +8,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use steering_effects::{EffectKind, Paths, Target, Wanted, effects_of};
 use steering_programs::{Programs, Realm, Role, canonical_name};
+use steering_project::kube::Kubeconfig;
 use steering_shell::{Arg, Arguments, Command, Variable, Walk, resolve_path};
-use steering_workspace::kube::Kubeconfig;
 
 /// Each of these makes a context current, under a name that it chooses itself. Other words may stand between theirs.
 const LOGINS: &[&[&str]] = &[

@@ -1,8 +1,7 @@
-//! Rules, a call and history in, a verdict out. It reads the disk only through the `workspace` crate.
+//! Rules, a call and history in, a verdict out. It reads the disk only through `world` and `project`.
 //!
-//! [`Policy::screen`] does all that needs no help, and for most calls finds nothing. What needs the disk comes back as a
-//! survey for the embedder to run. What is found becomes an [`Evaluation`], which pauses whenever it needs one of the
-//! user's functions, the history or the user.
+//! [`Evaluation::start`] does all that needs no help, and for most calls finds nothing. An evaluation pauses whenever
+//! it needs the disk, one of the user's functions, the history or the user.
 //!
 //! Modules name each other by path, and never in a circle: `tests/layers.rs` checks that.
 
@@ -40,7 +39,7 @@ mod why_missing;
 
 pub use call::{Fields, FileOperation, Operation, ShellCall, ToolCall};
 pub use config::Config;
-pub use evaluation::{Answer, Evaluation, Finding, Need, Session, Verdict};
+pub use evaluation::{Answer, DiskWork, Evaluation, Finding, Need, Session, Terms, Verdict};
 pub use history::{History, Unproved};
 pub use message::engine_message;
 pub use notes::Note;
@@ -48,5 +47,5 @@ pub use pattern::{Host, Pattern};
 pub use policy::Policy;
 pub use question::Stakes;
 pub use rule::{Action, Rule};
-pub use screen::{Candidate, Screening};
+pub use screen::Candidate;
 pub use standalone::standalone_config;

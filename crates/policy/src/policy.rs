@@ -12,13 +12,14 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use steering_effects::{Effects, Wanted, effects_with_files};
 use steering_programs::{Programs, canonical_name};
+use steering_project::kinds::Kinds;
 use steering_shell::{Arguments, Command, WalkOptions};
-use steering_workspace::kinds::Kinds;
-use steering_workspace::survey::Watches;
+use steering_world::survey::Watches;
 
 pub struct Policy {
     pub rules: Vec<Rule>,
     pub observers: Observers,
+    pub kinds: Arc<Kinds>,
     pub(crate) programs: Programs,
     pub(crate) env: Vec<(String, String)>,
     /// Bash rules that name programs.
@@ -33,8 +34,6 @@ pub struct Policy {
     pub(crate) watches: Arc<Watches>,
     pub(crate) watched: Wanted,
     pub(crate) opaque_rule: Option<usize>,
-    /// Some rule has `stdin`, so what `cat file |` feeds must be followed.
-    tests_input: bool,
     /// Reused for each command's text.
     pub(crate) text: RefCell<String>,
 }
@@ -66,8 +65,8 @@ impl Policy {
         let file_rules = rules.iter_mut().enumerate().filter(|(_, rule)| rule.is_on_files());
         let all = file_rules.map(|(index, rule)| rule.take_watch(index)).collect();
         let home = env.get("HOME").cloned();
-        let kinds = Kinds::new(&files, home.as_deref()).map_err(serde::de::Error::custom)?;
-        let watches = Watches { all, home, kinds: Arc::new(kinds) };
+        let kinds = Arc::new(Kinds::new(&files, home.as_deref()).map_err(serde::de::Error::custom)?);
+        let watches = Watches { all, home };
         let mut on_resources = Vec::new();
         let mut programs = Programs::new(&cli_descriptors);
         let (mut by_program, mut patterned, mut unconditional) =
@@ -103,7 +102,7 @@ impl Policy {
             watches: Arc::new(watches),
             env: env.into_iter().collect(),
             text: RefCell::default(),
-            tests_input: rules.iter().any(Rule::tests_input),
+            kinds,
             programs,
             rules,
             by_program,
@@ -112,14 +111,8 @@ impl Policy {
         })
     }
 
-    /// For a verdict. To learn all of a call's effects, set `follows_lists` too.
     pub fn walk_options<'s>(&'s self, cwd: &'s str, prefix: Option<&'s str>) -> WalkOptions<'s> {
-        let follows_lists = self.watched != Wanted::default() || self.tests_input;
-        WalkOptions { cwd, env: &self.env, prefix, programs: &self.programs, follows_lists, files: None }
-    }
-
-    pub fn kinds(&self) -> &Arc<Kinds> {
-        &self.watches.kinds
+        WalkOptions { cwd, env: &self.env, prefix, programs: &self.programs, follows_lists: true, files: None }
     }
 
     pub fn programs(&self) -> &Programs {
@@ -130,29 +123,16 @@ impl Policy {
         Arguments::new(self.programs.get(command.program), command.arguments())
     }
 
-    pub fn effects(&self, call: &ToolCall, wanted: Wanted) -> Effects {
-        match call.operation {
-            Operation::Shell(shell) => effects_with_files(shell.walk, &self.programs, wanted, shell.files),
+    /// Worked out once for a call.
+    pub fn effects<'c>(&self, call: &ToolCall<'c, '_>) -> &'c Effects {
+        call.effects.get_or_init(|| match call.operation {
+            Operation::Shell(shell) => effects_with_files(shell.walk, &self.programs, Wanted::ALL, shell.files),
             Operation::Files(files) => {
-                let wanted = files.iter().filter(|file| wanted.has(file.kind));
-                Effects {
-                    list: wanted.map(|file| file.effect(call.cwd)).collect(),
-                    complete: true,
-                    unknown: Vec::new(),
-                }
+                let list = files.iter().map(|file| file.effect(call.cwd)).collect();
+                Effects { list, complete: true, unknown: Vec::new() }
             }
             Operation::Other => Effects::default(),
-        }
-    }
-
-    /// Without a rule that a shell command could break, there is no need to walk one.
-    pub fn guards_commands(&self) -> bool {
-        !(self.by_program.is_empty()
-            && self.patterns.is_empty()
-            && self.unconditional.is_empty()
-            && self.on_resources.is_empty()
-            && self.watches.all.is_empty())
-            || self.opaque_rule.is_some()
+        })
     }
 
     /// The input fields that rules on a tool other than the shell look at.

@@ -6,7 +6,7 @@ use crate::report::short;
 use crate::rule::Rule;
 use crate::screen::Candidate;
 use steering_effects::EffectKind;
-use steering_workspace::survey::Recovery;
+use steering_world::survey::Recovery;
 
 #[derive(Clone)]
 pub struct Stakes {

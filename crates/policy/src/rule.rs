@@ -8,8 +8,8 @@ use crate::pattern::{Host, Pattern};
 use crate::tool_path::ToolPath;
 use serde::Deserialize;
 use steering_effects::EffectKind;
-use steering_workspace::glob::Glob;
-use steering_workspace::survey::{Access, Conditions, Place, Watch};
+use steering_project::glob::Glob;
+use steering_world::survey::{Access, Conditions, Place, Watch};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]

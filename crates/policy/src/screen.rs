@@ -11,8 +11,7 @@ use crate::tool_path::ToolPath;
 use std::cell::OnceCell;
 use steering_effects::{Effect, Target, Wanted, removals_if_empty};
 use steering_programs::canonical_name;
-use steering_shell::{Parsed, PlainCommand, WalkOptions};
-use steering_workspace::survey::{Detail, Hit, Recovery, Survey};
+use steering_world::survey::{Detail, Hit, Recovery, Survey};
 
 /// A rule that has passed every test on a call that needs only text.
 pub struct Candidate {
@@ -43,25 +42,14 @@ fn note_on(detail: &Detail, path: &str) -> Note {
     }
 }
 
-pub struct Screening {
+pub(crate) struct Screening {
     pub candidates: Vec<Candidate>,
     /// What the file rules still have to learn from the disk. Its hits go to [`Policy::admit`].
     pub survey: Option<Survey>,
 }
 
 impl Policy {
-    /// Whether a shell call is seen, without a walk, to come near no rule.
-    pub fn passes_over(&self, call: &Parsed, options: &WalkOptions) -> bool {
-        let is_of_no_concern = |command: PlainCommand| {
-            !(self.watched.may_come_from(command.can)
-                || (command.reads_file && self.watched.reads)
-                || (command.writes_file && self.watched.changes)
-                || self.by_program.contains_key(&*canonical_name(command.name)))
-        };
-        self.patterns.is_empty() && self.unconditional.is_empty() && call.is_plain(options, is_of_no_concern)
-    }
-
-    pub fn screen(&self, call: &ToolCall, host: &dyn Host) -> Screening {
+    pub(crate) fn screen(&self, call: &ToolCall, host: &dyn Host) -> Screening {
         let mut candidates = Vec::new();
         match call.shell() {
             Some(shell) => {
@@ -77,8 +65,7 @@ impl Policy {
             }
             None => self.screen_tool(call, host, &mut candidates),
         }
-        let mut effects =
-            if self.watched == Wanted::default() { Vec::new() } else { self.effects(call, self.watched).list };
+        let mut effects = if self.watched == Wanted::default() { Vec::new() } else { self.effects(call).list.clone() };
         self.screen_resources(call, &effects, host, &mut candidates);
         if !self.watches.may_look_at(&effects) {
             effects.clear();
@@ -89,13 +76,12 @@ impl Policy {
         if let Some(walk) = call.walk().filter(|_| !effects.is_empty() && self.watches.asks_about_sweeps()) {
             effects.extend(steering_effects::Effect::if_cd_fails(walk, &self.programs, &effects));
         }
-        let survey =
-            |effects| Survey { watches: self.watches.clone(), effects, cwd: call.cwd.to_owned(), session: None };
+        let survey = |effects| Survey { watches: self.watches.clone(), effects, cwd: call.cwd.to_owned() };
         Screening { candidates, survey: Some(effects).filter(|effects| !effects.is_empty()).map(survey) }
     }
 
     /// The hits that pass their rules' own patterns. What could not be looked at is not excused by one.
-    pub fn admit(&self, hits: Vec<Hit>, host: &dyn Host) -> impl Iterator<Item = Candidate> {
+    pub(crate) fn admit(&self, hits: Vec<Hit>, host: &dyn Host) -> impl Iterator<Item = Candidate> {
         let admitted =
             hits.into_iter().filter(|hit| hit.trouble.is_some() || self.rules[hit.rule].admits(&hit.path, host));
         admitted.map(|Hit { rule, command, path, trouble, detail }| Candidate {

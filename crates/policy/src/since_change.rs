@@ -7,10 +7,10 @@ use crate::pattern::Host;
 use crate::policy::Policy;
 use crate::proof::{BEFORE, marks};
 use crate::why_missing::ONE_AFTER_THE_OTHER;
-use steering_effects::{Effects, Wanted};
+use steering_effects::Effects;
+use steering_project::glob::Glob;
 use steering_shell::Standing;
-use steering_workspace::glob::Glob;
-use steering_workspace::view::{Changes, Inquiry, Run};
+use steering_world::freshness::{Changes, Inquiry, Run};
 
 /// The commands that are part of a run that leads to `event`: its own, those that start it and those that it starts.
 /// What they write is what the run leaves behind.
@@ -48,7 +48,7 @@ impl Policy {
             return Run { cwd: call.cwd.into(), unknown_earlier: true, ..Run::default() };
         };
         let parts = parts_of_runs(self, event, Standing::Call, call, host);
-        let Effects { list, unknown, .. } = self.effects(call, Wanted::ALL);
+        let Effects { list, unknown, .. } = self.effects(call).clone();
         let others = list.into_iter().filter(|effect| effect.command.is_some_and(|at| !parts[at]));
         let (earlier, later) = others.partition(|effect| effect.command < Some(last));
         let mut unknown = unknown.into_iter().filter(|&at| !parts[at]);
@@ -75,7 +75,7 @@ impl Freshness<'_, '_> {
     /// `root` is the folder that the rule's globs are relative to.
     pub fn inquiry(&self, root: Option<&str>) -> Inquiry {
         let globs = self.missing.changed_globs().unwrap_or_default().iter().cloned();
-        let mut effects = self.policy.effects(self.call, Wanted::ALL).list;
+        let mut effects = self.policy.effects(self.call).list.clone();
         // A file tool's own write comes after the rule, and not before it.
         effects.retain(|effect| effect.command.is_some() && effect.kind.writes());
         Inquiry {
@@ -107,7 +107,7 @@ impl Freshness<'_, '_> {
         let spoiling = missing.since.as_ref().map(|since| producers(since, false));
         let has = |commands: &Option<Vec<bool>>, at: usize| commands.as_ref().is_some_and(|commands| commands[at]);
         let parts = parts_of_runs(policy, &missing.event, from, self.call, self.host);
-        let unknown = policy.effects(self.call, Wanted::ALL).unknown;
+        let unknown = &policy.effects(self.call).unknown;
         let may_write =
             |at: usize| !parts[at] && (changes.writes.contains_key(&Some(at)) || unknown.binary_search(&at).is_ok());
         let start = (is_recorded && changed.is_none()).then_some(BEFORE);

@@ -2,8 +2,8 @@
 
 use crate::call::FileOperation;
 use crate::pattern::{Host, Pattern};
+use steering_project::platform::below;
 use steering_shell::{PathStyle, resolve_path};
-use steering_workspace::disk::below;
 
 pub(crate) struct ToolPath<'t> {
     written: &'t str,

@@ -10,7 +10,7 @@ use crate::possible::Tested;
 
 impl Evaluation {
     pub(super) fn git(&mut self, policy: &Policy, call: &ToolCall) -> &mut Git {
-        self.git.get_or_insert_with(|| Git::new(call.walk(), &policy.programs, self.is_local))
+        self.git.get_or_insert_with(|| Git::new(call.walk(), &policy.programs, self.terms.is_local))
     }
 
     fn git_subject<'s, 'a>(

@@ -6,7 +6,7 @@ use super::place::Place;
 use super::state::{Checkout, Head, State};
 use crate::possible::Odds;
 use std::path::PathBuf;
-use steering_workspace::git::{exists, is_branch_name, is_occupied};
+use steering_project::git::{exists, is_branch_name, is_occupied};
 
 /// What is to be expected of a command.
 enum Outlook {

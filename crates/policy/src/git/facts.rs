@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use steering_workspace::git::{Location, Overrides, Repository};
+use steering_project::git::{Location, Overrides, Repository};
 
 pub(super) struct OnDisk {
     pub location: Location,

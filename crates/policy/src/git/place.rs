@@ -1,8 +1,8 @@
 //! Where a command looks for its repository.
 
 use steering_programs::Realm;
+use steering_project::git::exists;
 use steering_shell::{Arg, Arguments, Command, Variable, Walk, resolve_path};
-use steering_workspace::git::exists;
 
 #[derive(Clone)]
 pub(super) enum Folder {

@@ -4,7 +4,7 @@ use super::facts::{Repositories, Tree, TreeId};
 use super::place::{Folder, Place};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use steering_workspace::git::Head as HeadOnDisk;
+use steering_project::git::Head as HeadOnDisk;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Head {

@@ -86,7 +86,7 @@ fn fires(rule: &PackRule, example: &Example, scene: &Scene) -> bool {
     let config =
         json!({ "packRules": [{ "name": rule.name, "root": cwd }], "env": { "HOME": scene.home, "USER": "dev" } });
     let policy = serde_json::from_value(config).and_then(Policy::new).unwrap();
-    let (arena, project_files) = (Arena::new(), steering_workspace::scripts::ProjectFiles::new(cwd));
+    let (arena, project_files) = (Arena::new(), steering_project::scripts::ProjectFiles::new(cwd));
     let walked = |command| steering_shell::walk(&arena, command, &policy.walk_options(cwd, None), None).unwrap();
     let walk = example.command.as_deref().map(walked);
     let tools = [
@@ -103,22 +103,20 @@ fn fires(rule: &PackRule, example: &Example, scene: &Scene) -> bool {
     let shell =
         walk.as_ref().map(|walk| Operation::Shell(ShellCall { walk, has_timeout: false, files: Some(&project_files) }));
     let tool = if shell.is_some() { "bash" } else { "files" };
-    let call = ToolCall { tool, cwd, fields: &Fields::new(), operation: shell.unwrap_or(Operation::Files(&files)) };
+    let operation = shell.unwrap_or(Operation::Files(&files));
+    let call = ToolCall { tool, cwd, fields: &Fields::new(), operation, effects: &Default::default() };
 
-    let mut screening = policy.screen(&call, &NoJavaScript);
-    if let Some(survey) = screening.survey {
-        screening.candidates.extend(policy.admit(survey.run(Default::default()).unwrap(), &NoJavaScript));
-    }
+    let Some(mut evaluation) = Evaluation::start(&policy, &call, &NoJavaScript, Default::default()) else {
+        return false;
+    };
     let session = Session { history: &History::default(), agent_loop: 0, pending_events: &[] };
-    match Evaluation::new(&policy, &call, screening.candidates).resume(
-        &policy,
-        &call,
-        &NoJavaScript,
-        Answer::Unknown,
-        Some(session),
-    ) {
-        Ok(verdict) => verdict.block.is_some() || !verdict.warnings.is_empty(),
-        Err(need) => matches!(need, Need::Ask(_)),
+    let mut answer = Answer::Unknown;
+    loop {
+        match evaluation.resume(&policy, &call, &NoJavaScript, answer, Some(session)) {
+            Ok(verdict) => return verdict.block.is_some() || !verdict.warnings.is_empty(),
+            Err(Need::Disk(work)) => answer = work(&Default::default()),
+            Err(need) => return matches!(need, Need::Ask(_)),
+        }
     }
 }
 

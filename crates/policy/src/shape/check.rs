@@ -3,7 +3,7 @@
 use super::given::quoted;
 use super::{Fault, Given, Judged, Kind, Part, PatternSyntax, Severity, Surroundings, is_safe_name, nearest};
 use crate::pattern::Pattern;
-use steering_workspace::glob::Glob;
+use steering_project::glob::Glob;
 
 #[derive(Clone, Copy)]
 pub(super) enum Shape {

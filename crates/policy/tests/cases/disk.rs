@@ -140,15 +140,3 @@ fn a_limit_fires_the_rule_and_is_named() {
     let message = protecting(&folder, ".env", json!({ "unless": "." })).judge("xargs rm < list").unwrap().message;
     assert!(message.contains("could not check every file") && message.contains("limit of 64 MiB"), "{message}");
 }
-
-#[test]
-fn only_a_listing_leaves_the_hosts_thread() {
-    let folder = project(&[("data/a.csv", ""), ("node_modules/a/b/c.js", "")]);
-    let session = protecting(&folder, "./data/*.csv", json!({}));
-    for command in ["echo > out", "rm data/a.csv", "rm -rf node_modules", "cp a b", "cat node_modules/*"] {
-        assert!(!session.is_deferred(command), "{command}");
-    }
-    for command in ["rm -rf node_modules/*/*/*", "rm -r data", "find . -delete"] {
-        assert!(session.is_deferred(command), "{command}");
-    }
-}

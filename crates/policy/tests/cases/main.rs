@@ -3,4 +3,3 @@
 mod disk;
 mod labelled;
 mod session;
-mod skim;

@@ -40,35 +40,26 @@ impl Session {
         let arena = Arena::new();
         let walk = walk(&arena, command, &self.policy.walk_options(&self.cwd, None), None).unwrap();
         let operation = Operation::Shell(ShellCall { walk: &walk, has_timeout: false, files: None });
-        work(&ToolCall { tool: "bash", cwd: &self.cwd, fields: &Fields::new(), operation })
-    }
-
-    /// Whether the verdict needs more of the disk than a glance.
-    #[cfg(unix)]
-    pub fn is_deferred(&self, command: &str) -> bool {
-        self.with_call(command, |call| {
-            self.policy.screen(call, &NoJavaScript).survey.is_some_and(|survey| survey.glance().is_none())
+        work(&ToolCall {
+            tool: "bash",
+            cwd: &self.cwd,
+            fields: &Fields::new(),
+            operation,
+            effects: &Default::default(),
         })
     }
 
     pub fn judge(&self, command: &str) -> Option<Stopped> {
         self.with_call(command, |call| {
-            let mut screening = self.policy.screen(call, &NoJavaScript);
-            let hits = screening.survey.map(|survey| survey.run(Default::default()).unwrap());
-            screening.candidates.extend(self.policy.admit(hits.unwrap_or_default(), &NoJavaScript));
-            let (mut evaluation, mut session) = (Evaluation::new(&self.policy, call, screening.candidates), None);
+            let mut evaluation = Evaluation::start(&self.policy, call, &NoJavaScript, Default::default())?;
+            let session = steering_policy::Session { history: &self.history, agent_loop: 0, pending_events: &[] };
+            let mut answer = Answer::Unknown;
             let finding = loop {
-                match evaluation.resume(&self.policy, call, &NoJavaScript, Answer::Unknown, session.take()) {
+                answer = match evaluation.resume(&self.policy, call, &NoJavaScript, answer, Some(session)) {
                     Ok(verdict) => break verdict.block?,
-                    Err(Need::History) => {
-                        session = Some(steering_policy::Session {
-                            history: &self.history,
-                            agent_loop: 0,
-                            pending_events: &[],
-                        });
-                    }
-                    Err(_) => {}
-                }
+                    Err(Need::Disk(work)) => work(&Default::default()),
+                    Err(_) => Answer::Unknown,
+                };
             };
             Some(Stopped {
                 rule: self.policy.rules[finding.rule].name.clone(),

@@ -1,0 +1,69 @@
+//! Paths with their symbolic links resolved.
+
+use super::{Disk, EntryKind, join, names};
+use std::rc::Rc;
+use steering_effects::resolve_path;
+
+/// The kernel's own bound on links in one path.
+const MAX_LINKS: usize = 40;
+
+impl Disk {
+    /// Unlike `fs::canonicalize`, this follows a link whose target does not exist yet, as writing through it would.
+    pub fn real_path(&self, path: &str) -> String {
+        let entry = self.real_entry(path);
+        if path.ends_with('/') {
+            return entry;
+        }
+        match self.link_target(&entry) {
+            Some(_) => self.resolve(&entry),
+            None => entry,
+        }
+    }
+
+    /// The same for all but the last name, as a removal sees a path.
+    pub fn real_entry(&self, path: &str) -> String {
+        match path.rsplit_once('/') {
+            Some((folder, name)) if !matches!(name, "" | "." | "..") => join(&self.real_folder(folder), name),
+            _ => self.real_folder(path).to_string(),
+        }
+    }
+
+    fn real_folder(&self, folder: &str) -> Rc<str> {
+        if let Some(real) = self.real_folders.borrow().get(folder) {
+            return real.clone();
+        }
+        let known_parent = folder.rsplit_once('/').and_then(|(parent, name)| {
+            let parent = self.real_folders.borrow().get(parent)?.clone();
+            let entry = resolve_path(Some(&parent), name)?;
+            self.link_target(&entry).is_none().then_some(entry)
+        });
+        let real = Rc::<str>::from(known_parent.unwrap_or_else(|| self.resolve(folder)));
+        self.real_folders.borrow_mut().insert(folder.to_owned(), real.clone());
+        real
+    }
+
+    fn link_target(&self, path: &str) -> Option<String> {
+        if self.listed_kind(path).is_some_and(|kind| kind != EntryKind::Link) {
+            return None;
+        }
+        Some(names::text_of(std::fs::read_link(names::path_of(path)).ok()?.as_os_str()))
+    }
+
+    fn resolve(&self, path: &str) -> String {
+        let (mut resolved, mut links) = ("/".to_owned(), 0);
+        let mut pending: Vec<_> = path.rsplit('/').map(str::to_owned).collect();
+        while let Some(name) = pending.pop() {
+            let entry = resolve_path(Some(&resolved), &name).unwrap_or_default();
+            let is_name = !matches!(name.as_str(), "" | "." | "..");
+            match (is_name && links < MAX_LINKS).then(|| self.link_target(&entry)).flatten() {
+                Some(target) => {
+                    links += 1;
+                    pending.extend(target.rsplit('/').map(str::to_owned));
+                    resolved = if target.starts_with('/') { "/".to_owned() } else { resolved };
+                }
+                None => resolved = entry,
+            }
+        }
+        resolved
+    }
+}

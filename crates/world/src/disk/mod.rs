@@ -1,0 +1,208 @@
+//! The disk as one call sees it. A folder is listed at most once, and all work counts against a limit.
+//!
+//! Paths are absolute text with `/` between names. [`names`] keeps the bytes of one that is not UTF-8.
+
+mod links;
+mod work;
+
+use crate::Context;
+use crate::git::Repositories;
+use rustc_hash::FxHashMap;
+use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::rc::Rc;
+pub use steering_effects::find::EntryKind;
+pub(crate) use steering_project::names;
+pub(crate) use steering_project::platform::{Platform, below, join};
+use work::Work;
+
+/// Entries that one rule may look at for one call.
+pub const MAX_ENTRIES: usize = 2_000_000;
+/// Of a list of paths, a patch, or a file that is searched.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// Why work on the disk ended early.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The caller has seen what it was looking for.
+    Enough,
+    Aborted,
+    Limit(String),
+    Failed {
+        path: String,
+        cause: String,
+    },
+    /// A repository cannot be read.
+    Git(String),
+}
+
+pub type Flow<T = ()> = Result<T, Stop>;
+
+impl Stop {
+    pub fn failed(path: &str, cause: impl fmt::Display) -> Self {
+        Self::Failed { path: path.to_owned(), cause: cause.to_string() }
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Enough | Self::Aborted => write!(f, "it was stopped"),
+            Self::Limit(limit) => write!(f, "it reached its limit of {limit}"),
+            Self::Failed { path, cause } => write!(f, "it could not read {}: {cause}", names::shown(path)),
+            Self::Git(cause) => write!(f, "{cause}"),
+        }
+    }
+}
+
+pub struct Entry {
+    pub name: Box<str>,
+    /// A link is not followed.
+    pub kind: EntryKind,
+}
+
+pub struct Disk {
+    pub platform: Platform,
+    pub(crate) context: Context,
+    spent: Cell<usize>,
+    /// Each sorted by name.
+    listings: RefCell<FxHashMap<String, Rc<[Entry]>>>,
+    real_folders: RefCell<FxHashMap<String, Rc<str>>>,
+    /// One path is often asked about several times in a row.
+    last_kind: RefCell<Option<(String, Option<EntryKind>)>>,
+    pub(crate) repositories: Repositories,
+    pub(crate) work: Work,
+}
+
+fn kind_of(file_type: fs::FileType) -> EntryKind {
+    match file_type {
+        _ if file_type.is_dir() => EntryKind::Directory,
+        _ if file_type.is_symlink() => EntryKind::Link,
+        _ => EntryKind::File,
+    }
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename | ErrorKind::InvalidInput
+    )
+}
+
+impl Disk {
+    pub fn new(context: &Context) -> Self {
+        Self {
+            platform: Platform::HOST,
+            context: context.clone(),
+            spent: Cell::default(),
+            listings: RefCell::default(),
+            real_folders: RefCell::default(),
+            last_kind: RefCell::default(),
+            repositories: Repositories::default(),
+            work: Work::default(),
+        }
+    }
+
+    /// Call this before any work that may take long.
+    pub fn check_cancel(&self) -> Flow {
+        if self.context.cancel.is_cancelled() { Err(Stop::Aborted) } else { Ok(()) }
+    }
+
+    /// Counts entries against the limit.
+    pub fn spend(&self, entries: usize) -> Flow {
+        self.check_cancel()?;
+        self.spent.set(self.spent.get().saturating_add(entries));
+        if self.spent.get() > MAX_ENTRIES { Err(Stop::Limit(format!("{MAX_ENTRIES} entries"))) } else { Ok(()) }
+    }
+
+    /// Starts the count afresh for the next rule. What has been listed is kept.
+    pub fn renew(&self) {
+        self.spent.set(0);
+    }
+
+    /// The answer, if a listing has it already.
+    fn listed_kind(&self, path: &str) -> Option<EntryKind> {
+        let (folder, name) = path.rsplit_once('/').filter(|(_, name)| !matches!(*name, "" | "." | ".."))?;
+        let entries = self.listings.borrow().get(folder)?.clone();
+        // A name that is not there may be, in another letter case.
+        entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok().map(|at| entries[at].kind)
+    }
+
+    /// `None` if nothing is there. A link is not followed.
+    pub fn kind(&self, path: &str) -> Option<EntryKind> {
+        let looked_up = || Some(kind_of(fs::symlink_metadata(names::path_of(path)).ok()?.file_type()));
+        let last = self.last_kind.borrow().as_ref().filter(|(known, _)| known == path).map(|(_, kind)| *kind);
+        self.listed_kind(path)
+            .or_else(|| last.unwrap_or_else(|| self.last_kind.borrow_mut().insert((path.to_owned(), looked_up())).1))
+    }
+
+    /// `None` if nothing is there. A link is followed.
+    pub fn is_directory(&self, path: &str) -> Option<bool> {
+        Some(match self.kind(path)? {
+            EntryKind::Link => names::path_of(path).is_dir(),
+            kind => kind == EntryKind::Directory,
+        })
+    }
+
+    /// Whether it is a file or a folder with nothing in it.
+    pub fn is_empty(&self, path: &str) -> bool {
+        match self.kind(path) {
+            Some(EntryKind::Directory) => self.entries(path).is_ok_and(|entries| entries.is_empty()),
+            Some(EntryKind::File) => fs::metadata(names::path_of(path)).is_ok_and(|metadata| metadata.len() == 0),
+            _ => false,
+        }
+    }
+
+    /// What is no folder has no entries.
+    pub fn entries(&self, folder: &str) -> Flow<Rc<[Entry]>> {
+        let key = folder.strip_suffix('/').unwrap_or(folder);
+        if let Some(entries) = self.listings.borrow().get(key) {
+            return Ok(entries.clone());
+        }
+        if self.is_directory(if key.is_empty() { "/" } else { key }) != Some(true) {
+            return Ok(Rc::default());
+        }
+        self.check_cancel()?;
+        let read = || -> io::Result<Vec<Entry>> {
+            let entries = fs::read_dir(names::path_of(&format!("{key}/")))?.take(MAX_ENTRIES + 1).map(|entry| {
+                let entry = entry?;
+                // One that has gone since the listing is harmless as a file.
+                let kind = entry.file_type().map_or(EntryKind::File, kind_of);
+                Ok(Entry { name: names::text_of(&entry.file_name()).into(), kind })
+            });
+            entries.collect()
+        };
+        let mut entries = match read() {
+            Err(error) if !is_absent(&error) => return Err(Stop::failed(folder, error)),
+            entries => entries.unwrap_or_default(),
+        };
+        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        let entries = Rc::<[Entry]>::from(entries);
+        self.listings.borrow_mut().insert(key.to_owned(), entries.clone());
+        Ok(entries)
+    }
+
+    /// `None` unless it is a regular file, since opening a FIFO would never return.
+    pub fn open(&self, path: &str) -> Flow<Option<File>> {
+        if !names::path_of(path).is_file() {
+            return Ok(None);
+        }
+        self.check_cancel()?;
+        File::open(names::path_of(path)).map(Some).map_err(|error| Stop::failed(path, error))
+    }
+
+    /// What is no regular file is empty.
+    pub fn read(&self, path: &str) -> Flow<Vec<u8>> {
+        let mut bytes = Vec::new();
+        if let Some(file) = self.open(path)? {
+            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| Stop::failed(path, error))?;
+        }
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(Stop::Limit(format!("{} MiB for the file {}", MAX_FILE_BYTES >> 20, names::shown(path))));
+        }
+        self.spend(1 + bytes.len() / 4096)?;
+        Ok(bytes)
+    }
+}

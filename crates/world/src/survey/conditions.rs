@@ -1,0 +1,165 @@
+//! What narrows a file rule beside its `paths`.
+
+use super::places::{Place, Places};
+use crate::disk::{Disk, EntryKind, Flow, Stop, names};
+use crate::placed::Placed;
+use crate::touches::{Interest, Touch, located};
+use std::borrow::Cow;
+use std::path::Path;
+use std::rc::Rc;
+use steering_effects::git::{Mode, Select};
+use steering_effects::{Effect, EffectKind, Files, Globbing, Paths, Reach, Realm, Target};
+use steering_project::git::{Location, Overrides, Repository};
+
+#[derive(Clone, Default)]
+pub struct Conditions {
+    /// Empty for every kind that the rule's `access` covers.
+    pub does: Vec<EffectKind>,
+    pub sweeping: Option<bool>,
+    /// Empty for anywhere.
+    pub places: Vec<Place>,
+    pub existing: Option<bool>,
+    pub tracked: Option<bool>,
+    /// Only files that one of these branches has. Empty for any file.
+    pub on_branch: Vec<String>,
+    /// Only files of the secret kind.
+    pub secret: bool,
+    /// Only work that no commit holds, and that is not the agent's own.
+    pub unsaved: bool,
+    /// The rule is about what a removal would reach if a variable that the call never set were empty.
+    pub if_empty: bool,
+    /// A file that a search only comes across, in a folder or a list, does not count.
+    pub skips_searches: bool,
+    /// Files that `git stash` may take, and bring back.
+    pub stashable: Vec<String>,
+}
+
+/// Whether an effect takes more than files that are named one by one.
+fn is_sweeping(effect: &Effect, disk: &Disk) -> bool {
+    let (named, reach) = match &effect.target {
+        Target::Files(Files { paths: Paths::Named(named), reach }) => (named, reach),
+        Target::Git(target) if target.select == Select::Remove => {
+            return target.has(Mode::Force) || target.has(Mode::Folders);
+        }
+        _ => return true,
+    };
+    let is_one_file = || {
+        let path = located(named.cwd.as_deref(), &named.text).filter(|_| effect.realm == Realm::Local);
+        path.is_some_and(|path| matches!(disk.kind(&path), Some(EntryKind::File | EntryKind::Link)))
+    };
+    effect.kind == EffectKind::Discard
+        || (named.globbing != Globbing::None && effect.kind != EffectKind::Attributes)
+        || match reach {
+            Reach::Itself => false,
+            Reach::Tree(_) => !is_one_file(),
+            Reach::Landing(copy) => copy.tree.is_some(),
+            Reach::Extraneous(_) | Reach::Members(_) => true,
+        }
+}
+
+impl Conditions {
+    /// The part of an effect that the rule looks at.
+    pub(super) fn part_of<'e>(&self, effect: &'e Effect) -> Option<Cow<'e, Effect>> {
+        match &effect.target {
+            _ if !(self.skips_searches && effect.is_search) => Some(Cow::Borrowed(effect)),
+            Target::Files(Files { paths: paths @ Paths::Named(_), .. }) => {
+                let target = Target::Files(Files { paths: paths.clone(), reach: Reach::Itself });
+                Some(Cow::Owned(Effect { target, ..effect.clone() }))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn lets_stash(&self, effect: &Effect, touch: Touch, disk: &Disk) -> bool {
+        matches!(&effect.target, Target::Git(git) if matches!(git.select, Select::Stash | Select::Unstash))
+            && self.stashable.iter().any(|file| disk.real_entry(&names::text_of(file.as_ref())) == touch.real)
+    }
+
+    pub(super) fn fit(&self, effect: &Effect, disk: &Disk) -> bool {
+        let is_missing = |folder: &String| self.sweeping == Some(true) && disk.is_directory(folder) != Some(true);
+        self.if_empty == effect.if_empty.is_some()
+            && effect.if_missing.as_ref().is_none_or(is_missing)
+            && self.sweeping.is_none_or(|wanted| wanted == is_sweeping(effect, disk))
+    }
+}
+
+/// The paths that one rule protects in one call.
+pub(super) struct Protected<'p> {
+    pub disk: &'p Disk,
+    pub conditions: &'p Conditions,
+    /// The folder that the rule's relative paths are against.
+    pub root: &'p str,
+    /// `None` if the rule has no `paths`.
+    pub placed: Option<Placed<'p>>,
+    pub places: &'p dyn Fn() -> &'p Places,
+}
+
+impl Protected<'_> {
+    /// The tests that `wants` leaves out, since they need the real path or may take long.
+    pub fn admits(&self, touch: Touch) -> Flow<bool> {
+        let Conditions { places, existing, tracked, on_branch, .. } = self.conditions;
+        if !(places.is_empty() || (self.places)().is_in(places, touch.real))
+            || existing.is_some_and(|wanted| wanted != self.disk.kind(touch.real).is_some())
+            || !(on_branch.is_empty() || self.is_on_branch(touch.real)?)
+        {
+            return Ok(false);
+        }
+        let Some(wanted) = tracked else { return Ok(true) };
+        match self.is_tracked(touch.real) {
+            // A repository that cannot be read excuses nothing.
+            Err(Stop::Git(_)) => Ok(true),
+            found => Ok(found? == *wanted),
+        }
+    }
+
+    fn repository_around(&self, path: &Path) -> Flow<Option<Rc<Repository>>> {
+        self.disk.check_cancel()?;
+        let Some(folder) = path.ancestors().skip(1).find(|folder| folder.is_dir()) else { return Ok(None) };
+        Location::find(folder, &Overrides::default())?.map(|location| self.disk.repository(&location)).transpose()
+    }
+
+    fn is_tracked(&self, path: &str) -> Flow<bool> {
+        let path = names::path_of(path);
+        let Some(repository) = self.repository_around(&path)? else { return Ok(false) };
+        Ok(repository.is_tracked(&path)?)
+    }
+
+    fn is_on_branch(&self, text: &str) -> Flow<bool> {
+        let (path, branches) = (names::path_of(text), &self.conditions.on_branch);
+        let Some(repository) = self.repository_around(&path)? else { return Ok(false) };
+        let tips: Vec<_> = branches.iter().flat_map(|name| repository.tips_of(name)).collect();
+        // A slip in the name, or a clone of one branch, must not turn the rule off. A new file is still no old one.
+        if tips.is_empty() && self.disk.kind(text).is_some() {
+            return Err(Stop::Git(format!("the repository has no branch {}", branches.join(" or "))));
+        }
+        let Some(relative) = repository.relative(&path) else { return Ok(false) };
+        for tip in tips {
+            if repository.entry_at(tip, relative.as_ref())?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+impl Interest for Protected<'_> {
+    fn wants(&self, path: &str, is_directory: &dyn Fn() -> bool) -> bool {
+        let places = &self.conditions.places;
+        self.placed.as_ref().is_none_or(|placed| placed.wants(path, is_directory))
+            && (!self.conditions.secret || (self.disk.kinds().is_secret(path) && !is_directory()))
+            && (places.is_empty() || (self.places)().is_in(places, path))
+    }
+
+    fn may_want_inside(&self, folder: &str) -> bool {
+        let places = &self.conditions.places;
+        self.placed.as_ref().is_none_or(|placed| placed.may_want_inside(folder))
+            && (places.is_empty() || (self.places)().may_be_inside(places, folder))
+    }
+
+    fn folder_for_unknown(&self) -> Option<&str> {
+        if !self.conditions.places.is_empty() || self.conditions.unsaved {
+            return None;
+        }
+        Some(self.root)
+    }
+}
