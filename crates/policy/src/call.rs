@@ -16,7 +16,7 @@ pub struct ToolCall<'c, 'a> {
     pub cwd: &'c str,
     pub fields: &'c Fields,
     pub operation: Operation<'c, 'a>,
-    /// Filled by [`crate::Policy::effects`].
+    /// Filled by `Policy::effects`.
     pub effects: &'c OnceCell<Effects>,
 }
 
