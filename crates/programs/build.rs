@@ -1,5 +1,8 @@
 //! Indexes the data files by program, so that the addon reads a spec only when a command names it.
 
+#[path = "src/named_conditions.rs"]
+mod named_conditions;
+
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::fs;
@@ -21,12 +24,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut files = Vec::new();
     data_files(Path::new("data"), &mut files)?;
     files.sort();
-    let (mut specs, mut names) = (Vec::new(), BTreeMap::new());
+    let mut specs = Vec::new();
+    let mut names = BTreeMap::new();
     for file in &files {
         let fault = |cause: String| format!("{}: {cause}", file.display());
         let table: BTreeMap<String, serde_json::Value> =
             toml::from_str(&fs::read_to_string(file)?).map_err(|error| fault(error.to_string()))?;
-        for (key, spec) in table {
+        for (key, mut spec) in table {
+            named_conditions::expand_conditions(&mut spec);
             for name in key.split('|') {
                 if names.insert(name.to_lowercase(), specs.len()).is_some() {
                     return Err(fault(format!("{name} is described twice")).into());

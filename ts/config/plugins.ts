@@ -96,6 +96,7 @@ function joinDescriptors(first: CliDescriptor, later: CliDescriptor): CliDescrip
     ...later,
     ...first,
     options: [...listOf(first.options), ...listOf(later.options)],
+    conditions: { ...later.conditions, ...first.conditions },
     subcommands: joinTables([first.subcommands, later.subcommands], joinDescriptors),
   };
 }

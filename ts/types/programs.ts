@@ -9,7 +9,7 @@ type Selectors = Words;
 /**
  * A string holds if one of its words does, and a list if all of its strings do. A word is an option (`-x`, `-d=recurse`,
  * `-u*2`), `operands=0`, `operands>1`, `fed`, `<selector>~<regex>`, the same with `~~` (which an unknown text does
- * not match), or one of those after `!`.
+ * not match), or one of those after `!`. `@name` is one of the descriptor's `conditions`.
  */
 type Condition = boolean | string | readonly string[];
 
@@ -36,6 +36,16 @@ type Role =
   | "variable"
   | "innerDirectory"
   | "entrypoint";
+
+type Trait =
+  | "links"
+  | "entersFolder"
+  | "makesFolders"
+  | "makesNoFolder"
+  | "refusesEmpty"
+  | "filtersLines"
+  | "savesInput"
+  | "printsTar";
 
 /** How a program starts another command. */
 interface Launch {
@@ -220,6 +230,8 @@ interface Input {
 export interface CliDescriptor {
   /** A built-in program whose description this one starts from. */
   like?: string;
+  /** Conditions by name, for use as `@name` here and in the subcommands. */
+  conditions?: Record<string, string | readonly string[]>;
   /** Options that are on without being given. */
   always?: Words;
   /**
@@ -267,6 +279,10 @@ export interface CliDescriptor {
   input?: Input;
   /** Short for an effect: the operands are files that the program reads or writes. */
   operands?: "read" | "write";
+  /** Facts about it that its effects do not show. */
+  traits?: readonly Trait[];
+  /** What to add so that it passes over one file. `of` is a noun such as `search`, and `add` may hold `{name}` or `{path}`. */
+  leaveOut?: { of: string; add: string };
   /** A key joins the spellings of one subcommand with `|`, and several subcommands with spaces. */
   subcommands?: Record<string, CliDescriptor>;
 }

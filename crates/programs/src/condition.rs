@@ -44,6 +44,11 @@ impl Test {
         if let Some(inner) = written.strip_prefix('!') {
             return Ok(Self::Not(Box::new(Self::parse(inner.trim_start_matches('!'))?)));
         }
+        if written.starts_with('@') {
+            return Err(format!(
+                "{written:?} is not in `conditions`, or stands after `!`, or is a list among other tests"
+            ));
+        }
         let (subject, rest) = written.split_at(written.find(['=', '*', '>', '~']).unwrap_or(written.len()));
         let (is_option, option) = (subject.starts_with('-'), subject.to_owned());
         Ok(match rest.split_at_checked(1) {

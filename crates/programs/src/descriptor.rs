@@ -1,11 +1,11 @@
 //! The schema of a program's spec, which the data files and plugins' `cliDescriptors` share.
 
 use crate::options::OptionList;
-use crate::{Condition, EffectSpec, InputSpec, Relay, Role, ScriptSpec, Words};
+use crate::{Condition, EffectSpec, InputSpec, LeaveOut, Relay, Role, ScriptSpec, Trait, Words};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// `docs/programs.md` explains each field.
+/// `docs/programs.md` explains each field. [`crate::expand_conditions`] takes `conditions` out first.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Descriptor {
@@ -34,6 +34,8 @@ pub struct Descriptor {
     pub(crate) relays: Option<Vec<Relay>>,
     pub(crate) input: Option<InputSpec>,
     pub(crate) operands: Option<OperandUse>,
+    pub(crate) traits: Option<Vec<Trait>>,
+    pub(crate) leave_out: Option<LeaveOut>,
     pub subcommands: BTreeMap<String, Descriptor>,
     /// Commands, each with what it runs and does.
     pub examples: BTreeMap<String, Vec<String>>,

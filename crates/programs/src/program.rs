@@ -4,7 +4,8 @@ use crate::catalog::built_in;
 use crate::descriptor::{FirstOperand, OperandUse};
 use crate::options::{OptionSpec, Options};
 use crate::{
-    Condition, Descriptor, EffectKind, EffectSpec, InputSpec, Launch, Relay, Role, Runs, ScriptSpec, Selectors,
+    Condition, Descriptor, EffectKind, EffectSpec, InputSpec, Launch, LeaveOut, Relay, Role, Runs, ScriptSpec,
+    Selectors, Trait,
 };
 use rustc_hash::FxHashMap;
 
@@ -29,6 +30,8 @@ pub struct Program {
     pub lists: Vec<EffectSpec>,
     pub relays: Vec<Relay>,
     pub input: Option<InputSpec>,
+    traits: Vec<Trait>,
+    pub leave_out: Option<LeaveOut>,
     /// An interpreter starts it, as in `php artisan`.
     pub is_entry_script: bool,
     /// It comes in an npm package, so `pnpm <name>` starts it.
@@ -62,7 +65,31 @@ pub(crate) struct Grammar {
     pub leading_plus: bool,
 }
 
+impl Grammar {
+    fn extend(&mut self, descriptor: &Descriptor) {
+        replace(&mut self.exhaustive, &descriptor.exhaustive);
+        replace(&mut self.abbreviations, &descriptor.abbreviations);
+        replace(&mut self.single_dash, &descriptor.single_dash);
+        replace(&mut self.scoped_options, &descriptor.scoped_options);
+        replace(&mut self.short_subcommands, &descriptor.short_subcommands);
+        replace(&mut self.options_first, &descriptor.options_first);
+        replace(&mut self.leading_bundle, &descriptor.leading_bundle);
+        replace(&mut self.leading_plus, &descriptor.leading_plus);
+    }
+}
+
+/// A field that a descriptor leaves out keeps its value.
+fn replace<T: Clone>(field: &mut T, given: &Option<T>) {
+    if let Some(given) = given {
+        field.clone_from(given);
+    }
+}
+
 impl Program {
+    pub fn has(&self, wanted: Trait) -> bool {
+        self.traits.contains(&wanted)
+    }
+
     pub fn has_subcommands(&self) -> bool {
         !self.subcommands.is_empty()
     }
@@ -104,43 +131,43 @@ impl Program {
         }
         self.extend_options(descriptor);
         self.extend_effects(descriptor);
-        let Grammar { exhaustive, abbreviations, single_dash, scoped_options, .. } = self.grammar;
-        self.grammar = Grammar {
-            exhaustive: descriptor.exhaustive.unwrap_or(exhaustive),
-            abbreviations: descriptor.abbreviations.unwrap_or(abbreviations),
-            single_dash: descriptor.single_dash.unwrap_or(single_dash),
-            scoped_options: descriptor.scoped_options.unwrap_or(scoped_options),
-            short_subcommands: descriptor.short_subcommands.unwrap_or(self.grammar.short_subcommands),
-            options_first: descriptor.options_first.unwrap_or(self.grammar.options_first),
-            leading_bundle: descriptor.leading_bundle.unwrap_or(self.grammar.leading_bundle),
-            leading_plus: descriptor.leading_plus.unwrap_or(self.grammar.leading_plus),
-        };
-        self.runs = descriptor.runs.unwrap_or(self.runs);
-        descriptor.scripts.iter().for_each(|scripts| self.scripts.clone_from(scripts));
-        self.is_package_program = descriptor.package_program.unwrap_or(self.is_package_program);
-        self.is_entry_script = descriptor.entry_script.unwrap_or(self.is_entry_script);
+        self.grammar.extend(descriptor);
+        replace(&mut self.runs, &descriptor.runs);
+        replace(&mut self.scripts, &descriptor.scripts);
+        replace(&mut self.traits, &descriptor.traits);
+        replace(&mut self.is_package_program, &descriptor.package_program);
+        replace(&mut self.is_entry_script, &descriptor.entry_script);
         self.first_operand = descriptor.first_operand.clone().or(self.first_operand.take());
+        self.leave_out = descriptor.leave_out.clone().or(self.leave_out.take());
         for (key, inner) in &descriptor.subcommands {
-            key.split_whitespace().for_each(|spellings| self.subcommand_to_extend(spellings).extend(inner));
+            for spellings in key.split_whitespace() {
+                self.subcommand_to_extend(spellings).extend(inner);
+            }
         }
         self.can = self.abilities();
     }
 
     fn extend_options(&mut self, descriptor: &Descriptor) {
-        descriptor.options.0.iter().for_each(|option| self.options.add(option.clone()));
+        for option in &descriptor.options.0 {
+            self.options.add(option.clone());
+        }
         for (role, options) in &descriptor.roles {
             self.changes_directory |= *role == Role::Chdir;
-            options.0.iter().for_each(|option| self.options.add(OptionSpec { role: Some(*role), ..option.clone() }));
+            for option in &options.0 {
+                self.options.add(OptionSpec { role: Some(*role), ..option.clone() });
+            }
         }
         self.always.extend_from_slice(&descriptor.always.0);
-        descriptor.implies.iter().for_each(|(option, implied)| self.options.imply(option, &implied.0));
+        for (option, implied) in &descriptor.implies {
+            self.options.imply(option, &implied.0);
+        }
     }
 
     fn extend_effects(&mut self, descriptor: &Descriptor) {
         self.effects = descriptor.effects.clone().or(self.effects.take());
-        descriptor.incomplete.iter().for_each(|incomplete| self.incomplete.clone_from(incomplete));
-        descriptor.lists.iter().for_each(|lists| self.lists.clone_from(lists));
-        descriptor.relays.iter().for_each(|relays| self.relays.clone_from(relays));
+        replace(&mut self.incomplete, &descriptor.incomplete);
+        replace(&mut self.lists, &descriptor.lists);
+        replace(&mut self.relays, &descriptor.relays);
         self.input = descriptor.input.clone().or(self.input.take());
         let Some(operands) = descriptor.operands else { return };
         let does = match operands {

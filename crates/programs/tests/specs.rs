@@ -1,13 +1,57 @@
 //! Every built-in spec is well formed, and a command line is read as its spec says.
 
 use serde_json::json;
-use steering_programs::{Arguments, Programs, built_in_descriptors};
+use std::fs;
+use std::path::Path;
+use steering_programs::{Arguments, Descriptor, Programs, built_in_descriptors, expand_conditions};
 
 #[test]
 fn every_built_in_spec_parses() {
     let faults: Vec<_> =
         built_in_descriptors().filter_map(|(names, spec)| Some(format!("{names}: {}", spec.err()?))).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn long_lines(path: &Path) -> Vec<String> {
+    if path.is_dir() {
+        return fs::read_dir(path).unwrap().flat_map(|entry| long_lines(&entry.unwrap().path())).collect();
+    }
+    let text = fs::read_to_string(path).unwrap();
+    let long = text.lines().enumerate().filter(|(_, line)| line.chars().count() > 120);
+    long.map(|(at, _)| format!("{}:{}", path.display(), at + 1)).collect()
+}
+
+#[test]
+fn no_line_of_data_is_over_120_characters() {
+    let mut long = long_lines(Path::new("data"));
+    long.retain(|place| !place.contains("git.toml"));
+    assert!(long.is_empty(), "{}", long.join("\n"));
+}
+
+#[test]
+fn a_named_condition_is_written_out_in_subcommands_too() {
+    let effect = |when| json!({ "effects": [{ "does": "read", "after": "@", "when": when }] });
+    for (written, meant) in [
+        (json!("@all"), json!(["-a", "-b"])),
+        (json!(["-x", "@all", "@any"]), json!(["-x", "-a", "-b", "-c -d"])),
+        (json!("-x @any"), json!("-x -c -d")),
+    ] {
+        let conditions = json!({ "all": ["-a", "-b"], "any": "-c -d" });
+        let mut spec = json!({ "conditions": conditions, "subcommands": { "go": effect(written) } });
+        expand_conditions(&mut spec);
+        assert_eq!(spec, json!({ "subcommands": { "go": effect(meant) } }));
+    }
+}
+
+#[test]
+fn a_name_that_cannot_be_written_out_is_a_fault() {
+    for condition in ["@missing", "-x @all", "!@any", "@circle"] {
+        let conditions = json!({ "all": ["-a", "-b"], "any": "-c -d", "circle": "@circle" });
+        let mut spec = json!({ "conditions": conditions, "incomplete": condition });
+        expand_conditions(&mut spec);
+        let error = serde_json::from_value::<Descriptor>(spec).unwrap_err().to_string();
+        assert!(error.contains("`conditions`"), "{error}");
+    }
 }
 
 /// Whether `line` has the subcommand, and then the flag, under a spec for its program.
@@ -69,7 +113,7 @@ fn a_malformed_spec_names_its_fault() {
         (json!({ "effects": [{ "does": "read", "on": "operand" }] }), "is no selector"),
         (json!({ "effects": [{ "does": "read", "when": "force" }] }), "is no condition"),
     ] {
-        let error = serde_json::from_value::<steering_programs::Descriptor>(spec).unwrap_err().to_string();
+        let error = serde_json::from_value::<Descriptor>(spec).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
 }

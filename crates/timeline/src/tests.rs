@@ -389,8 +389,7 @@ fn the_store_keeps_its_limits_and_names_what_it_leaves_out() {
 #[cfg(unix)]
 fn a_store_of_version_1_opens() {
     let scene = Scene::new(Scratch::repository(&["a"]));
-    let (sample, store) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join("src/sample-v1"), scene.base.join("state/v1"));
+    let (sample, store) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("src/sample-v1"), scene.base.join("state/v1"));
     let name = &blake3::hash(scene.root.to_str().unwrap().as_bytes()).to_hex()[..32];
     for (from, to) in [("objects", store.join("objects")), ("records", store.join("projects").join(name))] {
         fs::create_dir_all(&to).unwrap();

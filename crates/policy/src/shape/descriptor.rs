@@ -8,7 +8,7 @@ use serde::de::{Error, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use steering_programs::{Descriptor, built_in_descriptors};
+use steering_programs::{Descriptor, built_in_descriptors, expand_conditions};
 
 /// Learns a struct's fields from what its `Deserialize` asks for.
 struct FieldNames<'n>(&'n mut &'static [&'static str]);
@@ -46,7 +46,10 @@ fn known_fields() -> Vec<&'static str> {
 pub(super) fn check(place: Place) -> Vec<Fault> {
     // A copy as plain data has a bounded depth, which the subcommands of the original may not.
     match place.value.to_json() {
-        Ok(json) => check_copy(Place { value: &&json, ..place }),
+        Ok(mut json) => {
+            expand_conditions(&mut json);
+            check_copy(Place { value: &&json, ..place })
+        }
         Err(cause) => place.fault(Severity::Unusable, format!("cannot be read: {cause}")),
     }
 }
@@ -110,6 +113,9 @@ pub(crate) fn without_notes<'de, D: Deserializer<'de>>(
         }
     }
     let mut table = Value::deserialize(deserializer)?;
+    for descriptor in table.as_object_mut().into_iter().flat_map(|table| table.values_mut()) {
+        expand_conditions(descriptor);
+    }
     strip(&mut table, &known_fields());
     BTreeMap::deserialize(table).map_err(D::Error::custom)
 }
