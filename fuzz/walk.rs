@@ -2,10 +2,9 @@
 
 #![no_main]
 
-use std::cell::RefCell;
-use steering_effects::{Wanted, effects_of};
+use steering_effects::effects_of;
 use steering_programs::Programs;
-use steering_shell::{Arena, Arguments, Dialect, Files, History, Parsed, Unread, WalkOptions};
+use steering_shell::{Arena, Arguments, Files, History, Unread, WalkOptions, walk};
 
 /// Every file holds the text after the first form feed.
 struct Mirror<'m>(&'m str);
@@ -40,22 +39,8 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     let (arena, programs, env) = (Arena::new(), Programs::default(), [("HOME".to_owned(), "/home/me".to_owned())]);
     let (source, file) = source.split_once('\x0c').unwrap_or((source, ""));
     let files = Some(&Mirror(file) as &dyn Files);
-    let options =
-        WalkOptions { cwd: "/work", env: &env, prefix: None, programs: &programs, follows_lists: true, files };
-    let Ok(parsed) = Parsed::new(Dialect::Bash, &arena, source, &options) else { return };
-    let names = RefCell::new(Vec::new());
-    let is_plain = parsed.is_plain(&options, |command| {
-        names.borrow_mut().push(command.name.to_owned());
-        true
-    });
-    let walked = parsed.walk(&options, None);
-    if is_plain {
-        let commands = &walked.as_ref().expect("a plain call is within the limits").commands;
-        assert!(
-            commands.iter().all(|command| !command.opaque && names.borrow().iter().any(|name| name == command.program))
-        );
-    }
-    let Ok(walked) = walked else { return };
+    let options = WalkOptions { cwd: "/work", env: &env, prefix: None, programs: &programs, files };
+    let Ok(walked) = walk(&arena, source, &options, None) else { return };
     for command in walked.commands.iter().take(200) {
         let span = walked.span(command);
         assert!(walked.text_of(span.source).get(span.bytes).is_some());
@@ -67,7 +52,7 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
         let arguments = Arguments::new(programs.get(command.program), command.arguments());
         arguments.has_flag("--force");
     }
-    for effect in effects_of(&walked, &programs, Wanted::ALL).list.iter().take(200) {
+    for effect in effects_of(&walked, &programs).list.iter().take(200) {
         effect.describe("/work");
     }
     walked.unreached();

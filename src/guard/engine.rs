@@ -17,7 +17,7 @@ use steering_effects::Effects;
 use steering_policy::{Fields, Host, Policy, Terms, ToolCall};
 use steering_project::scripts::ProjectFiles;
 use steering_project::view::Views;
-use steering_shell::{Files, Limit, Parsed, Trackers, Walk, WalkOptions};
+use steering_shell::{Files, Limit, Trackers, Walk, WalkOptions, walk_in};
 use steering_timeline::Session;
 use steering_world::Context;
 
@@ -121,12 +121,8 @@ impl Engine {
             }
             let files = ProjectFiles::new(&input.cwd);
             let files = reads_scripts.then_some(&files as &dyn Files);
-            let options =
-                WalkOptions { follows_lists: true, files, ..self.0.policy.walk_options(&input.cwd, prefix.as_deref()) };
-            let walked = match Parsed::new(input.dialect, &input.arena, &input.command, &options) {
-                Ok(parsed) => self.walk(input, parsed, &options, trackers)?,
-                Err(past) => Err(past),
-            };
+            let options = WalkOptions { files, ..self.0.policy.walk_options(&input.cwd, prefix.as_deref()) };
+            let walked = self.walk(input, &options, trackers)?;
             Ok(walked.map_err(|past| limit = Some(past)).ok())
         })?;
         Ok(limit.map_or(Ok(subject), Err))
@@ -140,15 +136,20 @@ impl Engine {
     fn walk<'a>(
         &self,
         input: &'a Input,
-        parsed: Parsed<'a>,
         options: &WalkOptions,
         calls: Option<TrackerCalls>,
     ) -> Result<std::result::Result<Box<Walk<'a>>, Limit>> {
         let (programs, source) = (&self.0.followed, &input.command);
         let mut trackers =
             calls.map(|calls| JsTrackers { calls, programs, source, offsets: Default::default(), failure: None });
-        let walked =
-            parsed.walk(options, trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers)).map(Box::new);
+        let walked = walk_in(
+            input.dialect,
+            &input.arena,
+            source,
+            options,
+            trackers.as_mut().map(|trackers| trackers as &mut dyn Trackers),
+        )
+        .map(Box::new);
         trackers.and_then(|trackers| trackers.failure).map_or(Ok(walked), Err)
     }
 

@@ -117,7 +117,7 @@ fn walk_knowing(programs: &Programs, command: &str, options: Option<WalkOptions>
     let cwd = &directory(cwd)?;
     let files = ProjectFiles::new(cwd);
     let files = (scripts == Some(true)).then_some(&files as &dyn Files);
-    let options = steering_shell::WalkOptions { cwd, env: &env, prefix: None, programs, follows_lists: false, files };
+    let options = steering_shell::WalkOptions { cwd, env: &env, prefix: None, programs, files };
     let walk = steering_shell::walk(&arena, command, &options, None)
         .map_err(|limit| invalid(format!("The command cannot be walked: {limit}")))?;
     let checkpoints = Checkpoints::default();

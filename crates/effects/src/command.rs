@@ -132,9 +132,7 @@ impl<'a> Invocation<'_, 'a> {
     }
 
     pub fn effects(&self, effects: &mut Effects) {
-        if let (Some(input), Some((at, command))) = (&self.arguments.program.input, self.command)
-            && self.reader.wanted.changes
-        {
+        if let (Some(input), Some((at, command))) = (&self.arguments.program.input, self.command) {
             effects.list.extend(
                 self.destroyed_by_input(input).into_iter().map(|resource| {
                     Effect::new(EffectKind::Destroy, Target::Resource(resource), command.realm, Some(at))
@@ -142,7 +140,7 @@ impl<'a> Invocation<'_, 'a> {
             );
         }
         for spec in self.arguments.program.effects.iter().flatten() {
-            let Some(kind) = spec.does.filter(|kind| self.reader.wanted.has(*kind) && self.applies(spec)) else {
+            let Some(kind) = spec.does.filter(|_| self.applies(spec)) else {
                 continue;
             };
             // Finding where output ends up is costly, and a filter behind a pipe names no file.

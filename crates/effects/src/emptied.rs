@@ -3,7 +3,7 @@
 use crate::order::has_succeeded;
 use crate::shell::Reader;
 use crate::{
-    Effect, EffectKind, Effects, Files, Globbing, ListSource, Listed, Paths, Reach, Realm, Target, Wanted, resolve_path,
+    Effect, EffectKind, Effects, Files, Globbing, ListSource, Listed, Paths, Reach, Realm, Target, resolve_path,
 };
 use std::cell::RefCell;
 use steering_programs::{HOLE, Programs};
@@ -66,7 +66,7 @@ pub fn removals_if_empty(walk: &Walk, programs: &Programs, effects: &[Effect]) -
     for at in commands.into_iter().take(MAX_COMMANDS) {
         let emptying = Emptying { walk, command: &walk.commands[at], variables: RefCell::default() };
         let mut own = Effects::default();
-        let reader = Reader::new(walk, programs, Wanted { changes: true, ..Wanted::default() });
+        let reader = Reader::new(walk, programs);
         Reader { emptying: Some(&emptying), ..reader }.command(at, &mut own);
         let directory = emptying.command.cwd.is_none().then(|| emptying.directory()).flatten();
         let variables = emptying.variables.take().iter().map(|name| format!("${name}")).collect::<Vec<_>>();

@@ -30,6 +30,6 @@ pub use matching::Matching;
 pub use order::{Earlier, Step};
 pub use patch::patched_files;
 pub use paths::{Globbing, Listed, Named, Paths, UNKNOWN};
-pub use shell::{Wanted, effects_of, effects_with_files};
+pub use shell::{effects_of, effects_with_files};
 pub use steering_programs::{EffectKind, ListFormat, Realm, Searched, Wildcards, find};
 pub use steering_shell::{PathStyle, resolve_path};

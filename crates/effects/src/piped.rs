@@ -5,7 +5,7 @@ use crate::git::{GitTarget, Mode, Select, restores};
 use crate::shell::Reader;
 use crate::{
     Certainty, Content, Effect, EffectKind, Effects, Files, Landing, ListFormat, Members, Named, Paths, Placement,
-    Reach, Target, UNKNOWN, Wanted,
+    Reach, Target, UNKNOWN,
 };
 use steering_shell::{Arguments, Command, Output};
 
@@ -85,7 +85,7 @@ impl Reader<'_, '_> {
         if !self.walk.commands[source].program.ends_with("tar") {
             return None;
         }
-        Reader::new(self.walk, self.programs, Wanted::ALL).command(source, &mut packed);
+        Reader::new(self.walk, self.programs).command(source, &mut packed);
         let landing = |read: Effect| {
             let Target::Files(Files { paths: Paths::Named(named), reach: Reach::Tree(tree) }) = read.target else {
                 return None;

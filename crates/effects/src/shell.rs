@@ -8,36 +8,16 @@ use rustc_hash::FxHashMap;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 use steering_programs::find::{self, Action};
-use steering_programs::{Abilities, EffectKind, HOLE, Programs, Role, Runs};
+use steering_programs::{EffectKind, HOLE, Programs, Role, Runs};
 use steering_shell::{Arguments, Command, ListingId, Output, Redirection, Walk};
 
 /// No file has a longer path.
 const MAX_PATH: usize = 4096;
 
-/// Which effects are asked for. Leaving some out spares reading most commands' arguments.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Wanted {
-    pub reads: bool,
-    pub changes: bool,
-}
-
-impl Wanted {
-    pub const ALL: Self = Self { reads: true, changes: true };
-
-    pub fn has(self, kind: EffectKind) -> bool {
-        if kind.reads() { self.reads } else { self.changes }
-    }
-
-    pub fn may_come_from(self, can: Abilities) -> bool {
-        (can.read && self.reads) || (can.write && self.changes)
-    }
-}
-
 /// Reads the effects out of one walk.
 pub(crate) struct Reader<'w, 'a> {
     pub walk: &'w Walk<'a>,
     pub programs: &'w Programs,
-    pub wanted: Wanted,
     pub listings: RefCell<FxHashMap<ListingId, Arc<Listing>>>,
     /// How many listings are being built, one inside the other.
     pub depth: Cell<usize>,
@@ -48,30 +28,24 @@ pub(crate) struct Reader<'w, 'a> {
     pub emptying: Option<&'w Emptying<'w, 'a>>,
 }
 
-/// The list is complete only if all effects are wanted.
-pub fn effects_of(walk: &Walk, programs: &Programs, wanted: Wanted) -> Effects {
-    effects_with_files(walk, programs, wanted, None)
+pub fn effects_of(walk: &Walk, programs: &Programs) -> Effects {
+    effects_with_files(walk, programs, None)
 }
 
 /// With `files`, the statements in the files that a database client is given are read too.
-pub fn effects_with_files(
-    walk: &Walk,
-    programs: &Programs,
-    wanted: Wanted,
-    files: Option<&dyn steering_shell::Files>,
-) -> Effects {
-    let reader = Reader { files, ..Reader::new(walk, programs, wanted) };
+pub fn effects_with_files(walk: &Walk, programs: &Programs, files: Option<&dyn steering_shell::Files>) -> Effects {
+    let reader = Reader { files, ..Reader::new(walk, programs) };
     let mut effects = Effects::default();
     for (at, command) in walk.commands.iter().enumerate() {
         let first = effects.list.len();
-        effects.complete = wanted == Wanted::ALL;
+        effects.complete = true;
         command.redirections.iter().for_each(|redirection| reader.redirection(at, redirection, &mut effects));
         reader.command(at, &mut effects);
         for effect in &effects.list[first..] {
             reader.has_created.set(reader.has_created.get() || effect.kind == EffectKind::Create);
             effects.complete &= effect.kind.reads() || effect.target.is_known();
         }
-        effects.unknown.extend((wanted == Wanted::ALL && !effects.complete).then_some(at));
+        effects.unknown.extend((!effects.complete).then_some(at));
         if effects.list.len() == first {
             continue;
         }
@@ -80,7 +54,7 @@ pub fn effects_with_files(
         let piped = reader.piped_from_git(at, &effects.list[first..]);
         effects.list.extend(piped);
     }
-    effects.complete = wanted == Wanted::ALL && effects.unknown.is_empty();
+    effects.complete = effects.unknown.is_empty();
     crate::order::link(walk, &mut effects.list);
     effects
 }
@@ -118,9 +92,9 @@ impl Globbing {
 }
 
 impl<'w, 'a> Reader<'w, 'a> {
-    pub fn new(walk: &'w Walk<'a>, programs: &'w Programs, wanted: Wanted) -> Self {
+    pub fn new(walk: &'w Walk<'a>, programs: &'w Programs) -> Self {
         let (listings, depth, has_created, emptying, destinations, files) = Default::default();
-        Self { walk, programs, wanted, listings, depth, has_created, emptying, destinations, files }
+        Self { walk, programs, listings, depth, has_created, emptying, destinations, files }
     }
 
     pub fn show(&self, text: &str) -> String {
@@ -198,7 +172,7 @@ impl<'w, 'a> Reader<'w, 'a> {
         };
         let Redirection { target, cwd, .. } = redirection;
         for (happens, kind) in [(redirection.reads_file(), EffectKind::Read), (redirection.writes_file(), written)] {
-            if happens && self.wanted.has(kind) && !is_stream(target.text) && !self.walk.is_pipe(target) {
+            if happens && !is_stream(target.text) && !self.walk.is_pipe(target) {
                 let paths = self.paths(target.text, Globbing::of_shell(target.glob), *cwd);
                 let kind = if kind.reads() { self.destinations().of_input_file(target.text).kind() } else { kind };
                 paths.into_iter().for_each(|paths| self.push(at, kind, paths, effects));
@@ -225,7 +199,7 @@ impl<'w, 'a> Reader<'w, 'a> {
             return;
         }
         let program = self.programs.get(command.program);
-        let may_matter = self.wanted.may_come_from(program.can);
+        let may_matter = program.can.touch;
         if !may_matter && !effects.complete {
             return;
         }
@@ -234,7 +208,7 @@ impl<'w, 'a> Reader<'w, 'a> {
         if !may_matter || arguments.has_role(Role::Inert) {
             return;
         }
-        if program.runs.kind == Runs::Find && self.wanted.changes {
+        if program.runs.kind == Runs::Find {
             self.deleted_by_find(at, effects);
         }
         let first = effects.list.len();

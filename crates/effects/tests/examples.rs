@@ -1,6 +1,6 @@
 //! Every built-in spec has examples, and each gives what it says.
 
-use steering_effects::{Wanted, effects_of};
+use steering_effects::effects_of;
 use steering_programs::{Descriptor, Programs, built_in_descriptors};
 use steering_shell::{Arena, WalkOptions, walk};
 
@@ -9,10 +9,9 @@ const CWD: &str = "/work";
 /// What a command line runs and does, in the words of an example.
 fn outcome(line: &str) -> Vec<String> {
     let (arena, programs, env) = (Arena::new(), Programs::default(), [("HOME".to_owned(), "/home/me".to_owned())]);
-    let options =
-        WalkOptions { cwd: CWD, env: &env, prefix: None, programs: &programs, follows_lists: true, files: None };
+    let options = WalkOptions { cwd: CWD, env: &env, prefix: None, programs: &programs, files: None };
     let walked = walk(&arena, line, &options, None).unwrap();
-    let effects = effects_of(&walked, &programs, Wanted::ALL);
+    let effects = effects_of(&walked, &programs);
     let inner = walked.commands.iter().filter(|command| command.wrappers().next().is_some());
     let runs = inner.map(|command| format!("runs {}", command.text(&walked.holes)));
     let done = effects.list.iter().map(|effect| effect.describe(CWD));

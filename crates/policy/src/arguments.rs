@@ -134,10 +134,6 @@ fn any<T>(values: &Option<OneOrMany<T>>, passes: impl FnMut(&T) -> bool) -> bool
 }
 
 impl Tests {
-    pub fn tests_input(&self) -> bool {
-        self.stdin.is_some()
-    }
-
     /// `None` if no reading has the subcommand that is asked for.
     pub fn reading<'r, 'p, 'a>(&self, arguments: &'r Arguments<'p, 'a>) -> Option<Reading<'r, 'p, 'a>> {
         let Some(paths) = &self.subcommand else { return Some(Reading { arguments, matched: 0 }) };
@@ -187,10 +183,6 @@ impl Form {
             Self::Tested { program, .. } => program.0.iter().map(String::as_str).collect(),
             Self::Packed(packed, _) => packed.programs.to_vec(),
         }
-    }
-
-    pub fn tests_input(&self) -> bool {
-        matches!(self, Self::Tested { tests, and, except, .. } if [&**tests, and].into_iter().chain(except).any(Tests::tests_input))
     }
 
     pub fn parsed(&self) -> &Self {

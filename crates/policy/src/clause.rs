@@ -75,10 +75,6 @@ impl Clause {
             .collect()
     }
 
-    pub fn tests_input(&self) -> bool {
-        self.all_tests().iter().any(|test| matches!(test, Test::Arguments(tests) if tests.tests_input()))
-    }
-
     pub fn has_function(&self) -> bool {
         self.all_tests().iter().any(|test| matches!(test, Test::Function(_)))
     }

@@ -6,7 +6,7 @@ use crate::possible::{Follower, Odds, Possible, Tested};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use steering_effects::{EffectKind, Paths, Target, Wanted, effects_of};
+use steering_effects::{EffectKind, Paths, Target, effects_of};
 use steering_programs::{Programs, Realm, Role, canonical_name};
 use steering_project::kube::Kubeconfig;
 use steering_shell::{Arg, Arguments, Command, Variable, Walk, resolve_path};
@@ -172,7 +172,8 @@ impl Follower for Switches {
 
 /// The commands that write a kubeconfig which the call uses. What is on disk now says nothing of it after that.
 fn rewrites(walk: &Walk, programs: &Programs, home: Option<&str>) -> impl Iterator<Item = (usize, Switch)> + use<> {
-    let changes = effects_of(walk, programs, Wanted { reads: false, changes: true }).list;
+    let mut changes = effects_of(walk, programs).list;
+    changes.retain(|effect| !effect.kind.reads());
     let commands = 0..if changes.is_empty() { 0 } else { walk.commands.len() };
     let used: BTreeSet<_> = commands.filter_map(|at| Client::new(walk, at, programs, home).files()).flatten().collect();
     changes.into_iter().filter_map(move |effect| {

@@ -8,9 +8,8 @@ use crate::pattern::PatternSet;
 use crate::rule::Rule;
 use rustc_hash::FxHashMap;
 use serde_json::json;
-use std::cell::RefCell;
 use std::sync::Arc;
-use steering_effects::{Effects, Wanted, effects_with_files};
+use steering_effects::{Effects, effects_with_files};
 use steering_programs::{Programs, canonical_name};
 use steering_project::kinds::Kinds;
 use steering_shell::{Arguments, Command, WalkOptions};
@@ -30,12 +29,9 @@ pub struct Policy {
     pub(crate) unconditional: Vec<usize>,
     /// Bash rules on what is destroyed.
     pub(crate) on_resources: Vec<usize>,
-    /// The file rules, and the effects that one of them could cover.
+    /// The file rules.
     pub(crate) watches: Arc<Watches>,
-    pub(crate) watched: Wanted,
     pub(crate) opaque_rule: Option<usize>,
-    /// Reused for each command's text.
-    pub(crate) text: RefCell<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -97,11 +93,9 @@ impl Policy {
         Ok(Self {
             patterns: PatternSet::new(patterned),
             observers: Observers::new(observers, &history_tests.collect::<Vec<_>>()),
-            watched: Wanted { changes: watches.wanted().changes || !on_resources.is_empty(), ..watches.wanted() },
             on_resources,
             watches: Arc::new(watches),
             env: env.into_iter().collect(),
-            text: RefCell::default(),
             kinds,
             programs,
             rules,
@@ -112,7 +106,7 @@ impl Policy {
     }
 
     pub fn walk_options<'s>(&'s self, cwd: &'s str, prefix: Option<&'s str>) -> WalkOptions<'s> {
-        WalkOptions { cwd, env: &self.env, prefix, programs: &self.programs, follows_lists: true, files: None }
+        WalkOptions { cwd, env: &self.env, prefix, programs: &self.programs, files: None }
     }
 
     pub fn programs(&self) -> &Programs {
@@ -126,7 +120,7 @@ impl Policy {
     /// Worked out once for a call.
     pub fn effects<'c>(&self, call: &ToolCall<'c, '_>) -> &'c Effects {
         call.effects.get_or_init(|| match call.operation {
-            Operation::Shell(shell) => effects_with_files(shell.walk, &self.programs, Wanted::ALL, shell.files),
+            Operation::Shell(shell) => effects_with_files(shell.walk, &self.programs, shell.files),
             Operation::Files(files) => {
                 let list = files.iter().map(|file| file.effect(call.cwd)).collect();
                 Effects { list, complete: true, unknown: Vec::new() }

@@ -117,10 +117,6 @@ impl Rule {
         self.tool == "file"
     }
 
-    pub(crate) fn tests_input(&self) -> bool {
-        self.command.iter().flat_map(|forms| &forms.0).any(Form::tests_input) || self.clauses().any(Clause::tests_input)
-    }
-
     pub(crate) fn clauses(&self) -> impl Iterator<Item = &Clause> {
         self.exemptions.iter().chain([&self.when])
     }

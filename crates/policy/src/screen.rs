@@ -9,7 +9,7 @@ use crate::policy::{FormId, Policy};
 use crate::rule::Rule;
 use crate::tool_path::ToolPath;
 use std::cell::OnceCell;
-use steering_effects::{Effect, Target, Wanted, removals_if_empty};
+use steering_effects::{Effect, Target, removals_if_empty};
 use steering_programs::canonical_name;
 use steering_world::survey::{Detail, Hit, Recovery, Survey};
 
@@ -65,19 +65,29 @@ impl Policy {
             }
             None => self.screen_tool(call, host, &mut candidates),
         }
-        let mut effects = if self.watched == Wanted::default() { Vec::new() } else { self.effects(call).list.clone() };
-        self.screen_resources(call, &effects, host, &mut candidates);
-        if !self.watches.may_look_at(&effects) {
-            effects.clear();
+        if self.watches.all.is_empty() && self.on_resources.is_empty() {
+            return Screening { candidates, survey: None };
         }
-        if let Some(walk) = call.walk().filter(|_| !effects.is_empty() && self.watches.asks_about_empty_variables()) {
-            effects.extend(removals_if_empty(walk, &self.programs, &effects));
+        let effects = &self.effects(call).list;
+        self.screen_resources(call, effects, host, &mut candidates);
+        Screening { candidates, survey: self.survey(call, effects) }
+    }
+
+    /// `None` if no file rule looks at any of the effects.
+    fn survey(&self, call: &ToolCall, effects: &[Effect]) -> Option<Survey> {
+        if !self.watches.may_look_at(effects) {
+            return None;
         }
-        if let Some(walk) = call.walk().filter(|_| !effects.is_empty() && self.watches.asks_about_sweeps()) {
-            effects.extend(steering_effects::Effect::if_cd_fails(walk, &self.programs, &effects));
+        let mut effects = effects.to_vec();
+        if let Some(walk) = call.walk() {
+            if self.watches.asks_about_empty_variables() {
+                effects.extend(removals_if_empty(walk, &self.programs, &effects));
+            }
+            if self.watches.asks_about_sweeps() {
+                effects.extend(Effect::if_cd_fails(walk, &self.programs, &effects));
+            }
         }
-        let survey = |effects| Survey { watches: self.watches.clone(), effects, cwd: call.cwd.to_owned() };
-        Screening { candidates, survey: Some(effects).filter(|effects| !effects.is_empty()).map(survey) }
+        Some(Survey { watches: self.watches.clone(), effects, cwd: call.cwd.to_owned() })
     }
 
     /// The hits that pass their rules' own patterns. What could not be looked at is not excused by one.
@@ -104,9 +114,7 @@ impl Policy {
         if named.is_empty() && self.patterns.is_empty() && opaque_rule.is_none() {
             return;
         }
-        let mut resolved = self.text.take();
-        resolved.clear();
-        command.write_text(&walk.holes, &mut resolved);
+        let resolved = command.text(&walk.holes);
         let written = command.written_text(&walk.holes).filter(|written| *written != resolved);
         let first = found.len();
         for text in [Some(&resolved), written.as_ref()].into_iter().flatten().filter(|text| !text.is_empty()) {
@@ -118,9 +126,6 @@ impl Policy {
                     found.push(Candidate::new(rule, Some(at), text.clone()));
                 }
             }
-        }
-        if resolved.capacity() <= 1 << 16 {
-            self.text.replace(resolved);
         }
     }
 

@@ -73,11 +73,6 @@ impl Programs {
         self.extended.get(&*name).or_else(|| built_in(&name)).unwrap_or_else(|| &UNKNOWN)
     }
 
-    /// Whether a plugin describes the program.
-    pub fn is_extended(&self, name: &str) -> bool {
-        self.extended.contains_key(&*canonical_name(name))
-    }
-
     /// Whether an operand can be the start of the command that is launched.
     pub fn may_launch(&self, launch: Launch, operand: &str) -> bool {
         let is_package =

@@ -46,7 +46,8 @@ pub struct Program {
 pub struct Abilities {
     pub run: bool,
     pub run_script: bool,
-    pub read: bool,
+    /// It has an effect of any kind.
+    pub touch: bool,
     pub write: bool,
     pub list: bool,
     /// It acts on the paths that a file or its input names.
@@ -202,7 +203,7 @@ impl Program {
         let own = Abilities {
             run: self.runs.kind != Runs::Nothing,
             run_script: !self.scripts.is_empty(),
-            read: kinds().any(EffectKind::reads),
+            touch: kinds().next().is_some() || self.runs.kind == Runs::Find || self.input.is_some(),
             write: kinds().any(|kind| !kind.reads()) || self.runs.kind == Runs::Find || self.input.is_some(),
             list: !self.lists.is_empty(),
             take_list: self.input.is_some() || self.effects.iter().flatten().any(|effect| effect.listed.is_some()),
@@ -210,7 +211,7 @@ impl Program {
         self.subcommands.iter().fold(own, |all, (_, Self { can, .. })| Abilities {
             run: all.run || can.run,
             run_script: all.run_script || can.run_script,
-            read: all.read || can.read,
+            touch: all.touch || can.touch,
             write: all.write || can.write,
             list: all.list || can.list,
             take_list: all.take_list || can.take_list,

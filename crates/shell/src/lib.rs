@@ -12,8 +12,8 @@ pub use limits::{Limit, MAX_SCRIPT_BYTES};
 pub use paths::{PathStyle, resolve_path};
 pub use walk::{
     Arg, Command, Dialect, FileAt, Files, History, Holes, ListSource, Listed, Listing, ListingId, Listings, Output,
-    Parsed, PlainCommand, Redirection, Source, SourceId, Span, Standing, Step, StepId, StreamId, Tracked, Trackers,
-    Trail, Unread, Update, Variable, Walk, WalkOptions, holes_in, offset_in, walk,
+    Redirection, Source, SourceId, Span, Standing, Step, StepId, StreamId, Tracked, Trackers, Trail, Unread, Update,
+    Variable, Walk, WalkOptions, holes_in, offset_in, walk, walk_in,
 };
 
 /// A command's arguments, read by its program's spec.

@@ -17,8 +17,7 @@ fn text<'c>(case: &'c Value, field: &str) -> &'c str {
 
 fn walked<T>(source: &str, read: impl FnOnce(&Walk) -> T) -> T {
     let (arena, programs, env) = (Arena::new(), Programs::default(), [("HOME".to_owned(), "/home/me".to_owned())]);
-    let options =
-        WalkOptions { cwd: "/work", env: &env, prefix: None, programs: &programs, follows_lists: false, files: None };
+    let options = WalkOptions { cwd: "/work", env: &env, prefix: None, programs: &programs, files: None };
     read(&walk(&arena, source, &options, None).unwrap())
 }
 

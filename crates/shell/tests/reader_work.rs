@@ -45,8 +45,7 @@ fn seen(call: &str, name: &str, text: &str) -> Seen {
     let arena = Arena::new();
     let programs = &Programs::default();
     let files = Everywhere { name, text };
-    let options =
-        WalkOptions { cwd: "/app", env: &[], prefix: None, programs, follows_lists: true, files: Some(&files) };
+    let options = WalkOptions { cwd: "/app", env: &[], prefix: None, programs, files: Some(&files) };
     let walked = walk(&arena, call, &options, None).expect("no script gets the call refused");
     Seen {
         runs: walked.commands.iter().filter(|command| command.program == "git").count(),

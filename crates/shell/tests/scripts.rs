@@ -61,8 +61,7 @@ impl Files for Listed {
 fn seen(source: &str) -> String {
     let (arena, env) = (Arena::new(), [("HOME".to_owned(), "/home/dev".to_owned())]);
     let programs = &Programs::default();
-    let options =
-        WalkOptions { cwd: "/app", env: &env, prefix: None, programs, follows_lists: true, files: Some(&Listed) };
+    let options = WalkOptions { cwd: "/app", env: &env, prefix: None, programs, files: Some(&Listed) };
     let walked = walk(&arena, source, &options, None).expect("a walk");
     let shown =
         walked.commands.iter().filter(|command| command.program == "git" || command.program.starts_with("file:"));

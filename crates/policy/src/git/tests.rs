@@ -5,7 +5,7 @@ use steering_shell::{Arena, WalkOptions, walk};
 
 fn at_last_command<T>(script: &str, ask: impl FnOnce(&mut Git, Subject) -> T) -> T {
     let (arena, programs, cwd) = (Arena::new(), Programs::default(), "/no/such/app");
-    let options = WalkOptions { cwd, env: &[], prefix: None, programs: &programs, follows_lists: false, files: None };
+    let options = WalkOptions { cwd, env: &[], prefix: None, programs: &programs, files: None };
     let walked = walk(&arena, script, &options, None).unwrap();
     let subject = Subject { programs: &programs, command: Some((&walked, walked.commands.len() - 1)), cwd };
     ask(&mut Git::new(Some(&walked), &programs, false), subject)

@@ -66,12 +66,3 @@ pub fn actions<'a, A: Argument<'a>>(args: &'a [A]) -> impl Iterator<Item = Step<
         }
     })
 }
-
-/// Whether `find` surely does no more than print with this word in its expression. Few words are told.
-pub fn only_selects(word: &str) -> bool {
-    !word.starts_with('-')
-        || matches!(
-            word,
-            "-name" | "-iname" | "-path" | "-type" | "-maxdepth" | "-mindepth" | "-not" | "-o" | "-prune" | "-print"
-        )
-}

@@ -5,7 +5,6 @@ mod flow;
 mod launch;
 mod output;
 mod scripts;
-mod skim;
 mod spans;
 mod state;
 mod streams;
@@ -16,7 +15,6 @@ mod words;
 pub use launch::listings::{ListSource, Listed, Listing, ListingId, Listings};
 pub use output::{Arg, Command, Redirection, Walk};
 pub use scripts::{FileAt, Files, History, Standing, Trail, Unread};
-pub use skim::PlainCommand;
 pub use spans::{Source, SourceId, Span, offset_in};
 pub use state::trackers::{Tracked, Trackers, Update};
 pub use streams::{StreamId, holes_in};
@@ -25,7 +23,7 @@ pub use trace::{Step, StepId};
 pub use words::holes::Holes;
 
 use crate::limits::{Budget, Limit, MAX_BYTES};
-use crate::syntax::{Script, Simple, parse};
+use crate::syntax::{Simple, parse};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use output::Via;
@@ -42,8 +40,6 @@ pub struct WalkOptions<'s> {
     /// Shell text that runs first. It is walked for its state, and its commands are not reported.
     pub prefix: Option<&'s str>,
     pub programs: &'s Programs,
-    /// Lists of paths keep their origin, which only effects need.
-    pub follows_lists: bool,
     /// With this, the walk goes on into scripts, other languages and other machines.
     pub files: Option<&'s dyn Files>,
 }
@@ -87,7 +83,7 @@ pub(crate) struct Place<'a> {
     /// Standard output goes to a pipe or a substitution.
     capturing: bool,
     /// What reads that output could use its lines as paths.
-    follows_lists: bool,
+    output_may_be_paths: bool,
     /// Standard output goes to a file, unless it is captured on the way.
     redirected: bool,
     /// The script does not wait for this to end.
@@ -115,14 +111,14 @@ pub(crate) struct Jumps<'a> {
     parenthesised: bool,
 }
 
-/// Walks `source`, or names the limit that it is past.
+/// Walks `source` as bash, or names the limit that it is past.
 pub fn walk<'a>(
     arena: &'a Bump,
     source: &'a str,
     options: &WalkOptions,
     trackers: Option<&mut dyn Trackers>,
 ) -> Result<Walk<'a>, Limit> {
-    Parsed::new(Dialect::Bash, arena, source, options)?.walk(options, trackers)
+    walk_in(Dialect::Bash, arena, source, options, trackers)
 }
 
 /// The language of a call's own text.
@@ -133,86 +129,75 @@ pub enum Dialect {
     Powershell,
 }
 
-/// A call's text, ready to be skimmed or walked.
-pub struct Parsed<'a> {
+/// As [`walk`], for any dialect.
+pub fn walk_in<'a>(
     dialect: Dialect,
     arena: &'a Bump,
     source: &'a str,
-    budget: Budget,
-    script: Script<'a>,
-}
-
-impl<'a> Parsed<'a> {
-    #[inline]
-    pub fn new(dialect: Dialect, arena: &'a Bump, source: &'a str, options: &WalkOptions) -> Result<Self, Limit> {
-        if source.len() > MAX_BYTES {
-            return Err(Limit::Size);
-        }
-        let has_nul = |text: &str| memchr::memchr(0, text.as_bytes()).is_some();
-        if has_nul(source) || has_nul(options.cwd) || options.prefix.is_some_and(has_nul) {
-            return Err(Limit::Nul);
-        }
-        let budget = Budget::default();
-        let mut script = parse(arena, &budget, if dialect == Dialect::Bash { source } else { "" });
+    options: &WalkOptions,
+    trackers: Option<&mut dyn Trackers>,
+) -> Result<Walk<'a>, Limit> {
+    if source.len() > MAX_BYTES {
+        return Err(Limit::Size);
+    }
+    let has_nul = |text: &str| memchr::memchr(0, text.as_bytes()).is_some();
+    if has_nul(source) || has_nul(options.cwd) || options.prefix.is_some_and(has_nul) {
+        return Err(Limit::Nul);
+    }
+    let budget = Budget::default();
+    let mut script = parse(arena, &budget, if dialect == Dialect::Bash { source } else { "" });
+    if dialect == Dialect::Powershell {
         // Its comments are not told from the rest, so an override may stand anywhere in it.
-        script.comments.extend((dialect == Dialect::Powershell).then_some(source));
-        Ok(Self { dialect, arena, source, budget, script })
+        script.comments.push(source);
     }
-
-    pub fn walk(self, options: &WalkOptions, trackers: Option<&mut dyn Trackers>) -> Result<Walk<'a>, Limit> {
-        let Self { dialect, arena, source, budget, script } = self;
-        let mut walker = Walker {
-            arena,
-            budget: &budget,
-            source,
-            options,
-            trackers: trackers.map(|trackers| trackers as &mut dyn Trackers),
-            commands: Vec::with_capacity(script.simples.len()),
-            steps: ArenaVec::with_capacity_in(24, arena),
-            holes: Holes::default(),
-            listings: Listings::default(),
-            streams: Default::default(),
-            names: Names::default(),
-            position: 0,
-            place: Place::default(),
-            jumps: Jumps::default(),
-            calls: Vec::new(),
-            parsed: script.simples,
-            pipes: FxHashMap::default(),
-            scripts: Default::default(),
-        };
-        let start = walker.start();
-        let flow = match dialect {
-            Dialect::Bash => walker.node(script.body, start),
-            Dialect::Powershell => walker.powershell_call(start),
-        };
-        let end = walker.finish_shell(flow);
-        let Walker { commands, steps, holes, listings, streams, names, parsed, pipes, scripts, .. } = walker;
-        let (success, failure) = (end.ok.map(|state| state.step), end.failed.map(|state| state.step));
-        let (errors, comments, steps) = (script.errors, script.comments, steps.into_bump_slice());
-        let parsed = parsed.into_bump_slice();
-        let sources = arena.alloc_slice_fill_with(1 + scripts.sources.len(), |at| {
-            at.checked_sub(1).map_or(Source::inline(source), |at| scripts.sources[at])
-        });
-        let walk = Walk {
-            arena,
-            source,
-            sources,
-            commands,
-            errors,
-            comments,
-            steps,
-            success,
-            failure,
-            holes,
-            listings,
-            streams,
-            names,
-            parsed,
-            pipes,
-        };
-        budget.refusal().map_or(Ok(walk), Err)
-    }
+    let mut walker = Walker {
+        arena,
+        budget: &budget,
+        source,
+        options,
+        trackers: trackers.map(|trackers| trackers as &mut dyn Trackers),
+        commands: Vec::with_capacity(script.simples.len()),
+        steps: ArenaVec::with_capacity_in(24, arena),
+        holes: Holes::default(),
+        listings: Listings::default(),
+        streams: Default::default(),
+        names: Names::default(),
+        position: 0,
+        place: Place::default(),
+        jumps: Jumps::default(),
+        calls: Vec::new(),
+        parsed: script.simples,
+        pipes: FxHashMap::default(),
+        scripts: Default::default(),
+    };
+    let start = walker.start();
+    let flow = match dialect {
+        Dialect::Bash => walker.node(script.body, start),
+        Dialect::Powershell => walker.powershell_call(start),
+    };
+    let end = walker.finish_shell(flow);
+    let Walker { commands, steps, holes, listings, streams, names, parsed, pipes, scripts, .. } = walker;
+    let mut sources = ArenaVec::with_capacity_in(1 + scripts.sources.len(), arena);
+    sources.push(Source::inline(source));
+    sources.extend_from_slice(&scripts.sources);
+    let walk = Walk {
+        arena,
+        source,
+        sources: sources.into_bump_slice(),
+        commands,
+        errors: script.errors,
+        comments: script.comments,
+        steps: steps.into_bump_slice(),
+        success: end.ok.map(|state| state.step),
+        failure: end.failed.map(|state| state.step),
+        holes,
+        listings,
+        streams,
+        names,
+        parsed: parsed.into_bump_slice(),
+        pipes,
+    };
+    budget.refusal().map_or(Ok(walk), Err)
 }
 
 impl<'a> Walker<'a, '_> {

@@ -179,21 +179,18 @@ impl<'a> Command<'a> {
             .collect()
     }
 
-    /// Appends what patterns see: the program's base name and the arguments, or the name that is assigned.
-    pub fn write_text(&self, holes: &Holes, out: &mut String) {
-        let assigned = self.assignments().first().filter(|_| self.args.is_empty());
-        holes.write(assigned.map_or(self.program, |assignment| assignment.name), out);
-        for arg in self.arguments() {
-            out.push(' ');
-            holes.write(arg.text, out);
-        }
-        out.truncate(out.trim_end().len());
-    }
-
+    /// What patterns see: the program's base name and the arguments, or the name that is assigned.
     pub fn text(&self, holes: &Holes) -> String {
-        let mut out = String::new();
-        self.write_text(holes, &mut out);
-        out
+        let length = self.args.iter().map(|arg| arg.text.len() + 1).sum();
+        let mut text = String::with_capacity(length);
+        let assigned = self.assignments().first().filter(|_| self.args.is_empty());
+        holes.write(assigned.map_or(self.program, |assignment| assignment.name), &mut text);
+        for arg in self.arguments() {
+            text.push(' ');
+            holes.write(arg.text, &mut text);
+        }
+        text.truncate(text.trim_end().len());
+        text
     }
 
     /// The same before expansion, if any word has something to expand.

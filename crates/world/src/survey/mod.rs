@@ -25,7 +25,7 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::sync::Arc;
 use steering_effects::git::Select;
-use steering_effects::{Effect, EffectKind, Realm, Target, Wanted};
+use steering_effects::{Effect, EffectKind, Realm, Target};
 use unsaved::{Loss, MAX_LOSSES, Search};
 
 /// Paths of one effect that are put to a rule's own tests, one by one.
@@ -84,16 +84,6 @@ pub struct Watches {
 }
 
 impl Watches {
-    pub fn wanted(&self) -> Wanted {
-        let wants = |reads: bool, other_access| {
-            self.all.iter().any(|watch| match &watch.conditions.does[..] {
-                [] => watch.access != other_access,
-                kinds => kinds.iter().any(|kind| kind.reads() == reads),
-            })
-        };
-        Wanted { reads: wants(true, Access::Write), changes: wants(false, Access::Read) }
-    }
-
     pub fn may_look_at(&self, effects: &[Effect]) -> bool {
         effects.iter().any(|effect| self.all.iter().any(|watch| watch.may_look_at(effect)))
     }

@@ -10,10 +10,9 @@ use steering_shell::{Arena, WalkOptions, walk};
 pub(super) fn found(scratch: &Scratch, conditions: &Conditions, line: &str) -> String {
     let (cwd, home) = (names::text_of(scratch.root.as_os_str()), names::text_of(scratch.base.as_os_str()));
     let (arena, programs, env) = (Arena::new(), Programs::default(), [("HOME".to_owned(), home.clone())]);
-    let options =
-        WalkOptions { cwd: &cwd, env: &env, prefix: None, programs: &programs, follows_lists: true, files: None };
+    let options = WalkOptions { cwd: &cwd, env: &env, prefix: None, programs: &programs, files: None };
     let walked = walk(&arena, line, &options, None).unwrap();
-    let mut effects = effects_of(&walked, &programs, Wanted::ALL).list;
+    let mut effects = effects_of(&walked, &programs).list;
     effects.extend(removals_if_empty(&walked, &programs, &effects));
     let (conditions, tests_each_path) = (conditions.clone(), !conditions.unsaved && conditions.places.is_empty());
     let watch =
@@ -282,15 +281,8 @@ fn places_and_empty_variables() {
 fn a_remote_removal_is_placed_by_its_name() {
     let place = |line: &str| {
         let (arena, programs) = (Arena::new(), Programs::default());
-        let options = WalkOptions {
-            cwd: "/srv/app",
-            env: &[],
-            prefix: None,
-            programs: &programs,
-            follows_lists: true,
-            files: None,
-        };
-        let effects = effects_of(&walk(&arena, line, &options, None).unwrap(), &programs, Wanted::ALL);
+        let options = WalkOptions { cwd: "/srv/app", env: &[], prefix: None, programs: &programs, files: None };
+        let effects = effects_of(&walk(&arena, line, &options, None).unwrap(), &programs);
         remote::removed(&effects.list[0]).map(|(_, place)| place)
     };
     let cases = [

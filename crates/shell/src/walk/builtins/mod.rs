@@ -16,7 +16,7 @@ use crate::walk::{Arg, Walker};
 
 /// Whether the walker gives this name a meaning of its own.
 #[rustfmt::skip]
-pub(crate) fn is_builtin(name: &str) -> bool {
+fn is_builtin(name: &str) -> bool {
     matches!(
         name,
         ":" | "." | "[" | "alias" | "break" | "cd" | "continue" | "declare" | "echo" | "eval" | "exit" | "export" | "false"

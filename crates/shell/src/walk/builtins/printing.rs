@@ -67,7 +67,7 @@ impl<'a> Walker<'a, '_> {
                 Some(format!("{ANYTHING}/{}\n", name.text))
             }
             ("true" | "false" | "test" | "[", _) => return,
-            _ if self.place.follows_lists && self.options.programs.get(program).can.list => {
+            _ if self.place.output_may_be_paths && self.options.programs.get(program).can.list => {
                 return self.print_listed(&mut reading.state, program, args, self.commands[running.index].cwd);
             }
             _ => None,

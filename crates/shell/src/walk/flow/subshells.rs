@@ -78,9 +78,8 @@ impl<'a> Walker<'a, '_> {
     pub(crate) fn pipeline(&mut self, members: &'a [Node<'a>], mut state: State<'a>) -> Flow<'a> {
         let Some((last, feeders)) = members.split_last() else { return Flow::ok(state) };
         let pipefail = state.options.has(Options::PIPEFAIL);
-        let is_used = (self.options.follows_lists || self.options.files.is_some())
-            && ((self.place.capturing && self.place.follows_lists)
-                || members[1..].iter().any(|member| self.may_use_list(member)));
+        let is_used = (self.place.capturing && self.place.output_may_be_paths)
+            || members[1..].iter().any(|member| self.may_use_list(member));
         let mut place = self.place;
         let (mut successes, mut can_succeed, mut can_fail) = (Vec::new(), true, false);
         let mut starts = bumpalo::collections::Vec::with_capacity_in(members.len(), self.arena);
@@ -88,7 +87,7 @@ impl<'a> Walker<'a, '_> {
             let first = self.commands.len();
             starts.push(first);
             let (flow, printed) =
-                self.at(Place { follows_lists: is_used, ..place }, |walker| walker.capture(member, state));
+                self.at(Place { output_may_be_paths: is_used, ..place }, |walker| walker.capture(member, state));
             (place.stdin, place.input_file, place.input_realm) = (Some(printed), None, place.realm);
             if pipefail {
                 successes.extend(flow.ok.map(|state| state.step));

@@ -106,7 +106,7 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(crate) fn print_listing(&mut self, state: &mut State<'a>, listing: Listing<'a>) {
-        if !(self.place.capturing && self.place.follows_lists) {
+        if !(self.place.capturing && self.place.output_may_be_paths) {
             return self.print_unknown(state);
         }
         let lines = self.listing_lines(listing);
@@ -121,7 +121,7 @@ impl<'a> Walker<'a, '_> {
         args: &'a [Arg<'a>],
         cwd: Option<&'a str>,
     ) {
-        if !(self.place.capturing && self.place.follows_lists) {
+        if !(self.place.capturing && self.place.output_may_be_paths) {
             return self.print_unknown(state);
         }
         let input = match self.place.stdin {
@@ -138,7 +138,7 @@ impl<'a> Walker<'a, '_> {
 
     /// The lines of the file that standard input is redirected from.
     pub(crate) fn lines_of_input_file(&mut self) -> Option<&'a str> {
-        let redirection = self.place.input_file.filter(|_| self.options.follows_lists)?;
+        let redirection = self.place.input_file?;
         Some(self.listing_lines(Listing { source: ListSource::File(redirection.target), cwd: redirection.cwd }))
     }
 

@@ -266,7 +266,7 @@ impl<'a> Walker<'a, '_> {
         reading.recall(body).unwrap_or_else(|| {
             let mut state = reading.state;
             state.options.set(Options::ERREXIT, false);
-            let place = Place { follows_lists: self.options.follows_lists, ..place };
+            let place = Place { output_may_be_paths: true, ..place };
             let (flow, printed) = self.at(place, |walker| walker.capture(body, state));
             let ends = [flow.ok, flow.failed].map(|end| end.map(|state| state.step));
             let after = self.regardless(flow).map_or(state.step, |end| end.step);
