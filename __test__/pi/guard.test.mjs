@@ -61,12 +61,17 @@ test("a config that is broken on reload leaves the last good rules in force", as
 });
 
 test("a config that is broken at start", async (t) => {
-  const pi = piFor(t, { files: { ".pi/steering.ts": "throw new Error('half written')", "notes.txt": "hello" } });
+  const pi = piFor(t, {
+    files: { ".pi/steering.ts": "throw new Error('half written')", "notes.txt": "hello", ".env": "A=1" },
+  });
   const read = { tool: "read", input: { path: "notes.txt" } };
 
   await t.test("blocks with the diagnostic when there is no UI", () => {
-    const { outcomes, results, stderr } = pi.runWithoutUi("git status", read);
-    assert.deepEqual(outcomes, ["config", "ran"]);
+    const { outcomes, results, stderr } = pi.runWithoutUi("git status", read, {
+      tool: "read",
+      input: { path: ".env" },
+    });
+    assert.deepEqual(outcomes, ["config", "ran", "no-secret-file-exposure"]);
     assert.match(results[0].text, /steering\.ts.*half written/);
     assert.match(stderr, /half written/);
   });

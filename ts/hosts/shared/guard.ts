@@ -104,7 +104,9 @@ export class Guard {
       const id = STOPPING_OUTCOMES.includes(outcome) ? passIdFor(finding) : undefined;
       this.#host.appendEntry(DECISION_ENTRY, tagEntry(id ? { ...entry, call: id } : entry, options.loop));
     };
-    if (this.outage && mayBeGuarded(call.toolName, this.policy)) {
+    // The packs are built in, so under a broken config they can still judge a read themselves.
+    const inDoubt = this.outage?.rule === "config" ? { ...this.policy, packRules: [] } : this.policy;
+    if (this.outage && mayBeGuarded(call.toolName, inDoubt)) {
       await record("blocked", this.outage);
       return { block: this.outage.message, warnings: [] };
     }
