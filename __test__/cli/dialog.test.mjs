@@ -4,7 +4,7 @@ import { askAbout } from "../../dist/hosts/pi/ask.js";
 import { widthOf } from "../../dist/terminal/columns.js";
 
 /** The text of the dialog, on a terminal of 80 columns and 24 rows. */
-async function dialog(toolName, input, subject, message = "Why.", notes = []) {
+async function dialog(toolName, input, subject, risk = "Why.", facts = []) {
   Object.assign(process.stdout, { columns: 80, rows: 24 });
   let shown;
   const select = async (title, choices) => {
@@ -13,7 +13,7 @@ async function dialog(toolName, input, subject, message = "Why.", notes = []) {
   };
   await askAbout(
     { toolName, input },
-    { subject, message, notes },
+    { rule: "r", source: "user", subject, message: "For the model.", risk, facts },
     { cwd: "/app", mode: "tui", ui: { select } },
     { always: true },
   );
@@ -21,14 +21,20 @@ async function dialog(toolName, input, subject, message = "Why.", notes = []) {
 }
 
 test("the dialog shows the call, and what matched when that is not in view", async () => {
-  assert.equal(await dialog("bash", { command: "a && b" }, "b"), "Allow this bash call?\n  a && b\n\nWhy.");
+  assert.equal(
+    await dialog("bash", { command: "a && b" }, "b"),
+    "Why.\n\n  a && b\n\nAllow this bash call? [steering:r@user]",
+  );
   assert.equal(
     await dialog("write", { path: "a.ts", content: "TODO" }, "TODO"),
-    "Allow this write call?\n  a.ts\n\nMatched: TODO\n\nWhy.",
+    "Why.\n\n  a.ts\nMatched: TODO\n\nAllow this write call? [steering:r@user]",
   );
-  assert.match(await dialog("query", { sql: "drop", db: "live" }, "drop"), /\{"sql":"drop","db":"live"\}\n\nWhy/);
+  assert.match(
+    await dialog("query", { sql: "drop", db: "live" }, "drop"),
+    /^Why\.\n\n {2}\{"sql":"drop","db":"live"\}\n\nAllow/,
+  );
   const late = await dialog("bash", { command: `${"a\n".repeat(30)}npm publish` }, "npm publish");
-  assert.match(late, /\n {2}a \[…\]\nMatched: npm publish\nWhy\.$/);
+  assert.match(late, /^Why\.\n.*\n {2}a \[…\]\nMatched: npm publish\nAllow/s);
 });
 
 test("the dialog leaves room for its choices, whatever the text", async () => {
@@ -46,6 +52,15 @@ test("a long reason gives way to the files at risk, which keep their count", asy
   const files = [1, 2, 3, 4, 5].map((n) => `src/notes-on-the-whole-design-${n}.md`);
   const note = `This would be lost: ${files.join(", ")} and 3 more.`;
   const shown = await dialog("bash", { command: "git clean -fd" }, `/app/${files[0]}`, "Why so? ".repeat(60), [note]);
-  assert.match(shown, /git clean -fd\nWhy so.*\[…\]\nThis would be lost: .*and\s3\smore\.$/s);
+  assert.match(shown, /^Why so.*\[…\]\nThis would be lost: .*and\s3\smore\.\n {2}git clean -fd\nAllow/s);
   assert.doesNotMatch(shown, /Matched/);
+});
+
+test("a long list of files does not push off what undo can do", async () => {
+  const facts = [`This would be lost: ${"a/long/path.md, ".repeat(60)}`, "Undo cannot bring back what is in .git."];
+  const shown = await dialog("bash", { command: "rm -rf ." }, "rm -rf .", "This destroys work.", facts);
+  assert.match(
+    shown,
+    /^This destroys work\.\nThis would be lost: .*\[…\]\nUndo cannot .*\.git\.\n {2}rm -rf \.\nAllow/s,
+  );
 });

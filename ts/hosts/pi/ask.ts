@@ -6,7 +6,7 @@ import { head } from "../../terminal/columns.js";
 import { lineWidth } from "../../terminal/style.js";
 import { type Offer, type Reply, tagOf } from "../shared/consent.js";
 import type { Answer } from "../shared/decisions.js";
-import { fitDialog } from "./dialog.js";
+import { fitDialog, type Passage } from "./dialog.js";
 import type { Context } from "./pi.js";
 import { styleIn } from "./ui.js";
 
@@ -39,23 +39,23 @@ export async function askAbout(
   const choices = Object.keys(CHOICES).filter((choice) => choice !== ALWAYS || offer?.always);
   const main: unknown = Object(input)[MAIN_FIELDS.get(toolName) ?? ""];
   const call = { lead: "  ", text: typeof main === "string" ? main : JSON.stringify(input ?? {}) };
-  // The facts say what is at risk, so a long reason must not push them off the screen.
-  const facts = question.facts.join("\n");
-  const stakes = facts
-    ? [
-        { text: question.risk, isMinor: true },
-        { text: facts, isJoined: true },
-      ]
-    : [{ text: question.risk }];
+  // The facts say what is at risk, so a long reason must not push them off the screen. Nor must a long list of files
+  // push off the last fact, which is about undo.
+  const facts = [question.facts.slice(0, -1).join("\n"), question.facts.at(-1) ?? ""].filter(Boolean);
+  const stakes = [
+    { text: question.risk, isMinor: facts.length > 0 },
+    ...facts.map((text) => ({ text, isJoined: true })),
+  ];
   const matched = { lead: "Matched: ", text: question.subject, isJoined: true };
-  const brief = fitDialog([...stakes, call], ctx, choices.length + 1);
-  const isNoted = isAbsolute(matched.text) && facts.includes(relative(ctx.cwd, matched.text) || matched.text);
+  const last = { text: head(`Allow this ${head(toolName, 30)} call? ${tagOf(question)}`, lineWidth(styleIn(ctx))) };
+  // The last line takes the row of a heading.
+  const fit = (...passages: Passage[]): string => fitDialog([...stakes, ...passages, last], ctx, choices.length - 1);
+  const brief = fit(call);
+  const isNoted = isAbsolute(matched.text) && facts.join().includes(relative(ctx.cwd, matched.text) || matched.text);
   const isPlain =
     isNoted || matched.text === call.text || (call.text.includes(matched.text) && brief.includes(matched.text));
-  const body = isPlain ? brief : fitDialog([...stakes, call, matched], ctx, choices.length + 1);
   const options = { signal: ctx.signal, blockedKind: "permission" } as const;
-  const last = head(`Allow this ${head(toolName, 30)} call? ${tagOf(question)}`, lineWidth(styleIn(ctx)));
-  const choice = await ctx.ui?.select(`${body}\n\n${last}`, choices, options);
+  const choice = await ctx.ui?.select(isPlain ? brief : fit(call, matched), choices, options);
   if (choice === INSTRUCT) {
     return {
       instruction: (await ctx.ui?.input("What should the agent do instead?", undefined, options))?.trim() ?? "",

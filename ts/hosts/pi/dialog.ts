@@ -8,7 +8,7 @@ import { lineWidth } from "../../terminal/style.js";
 import type { Context } from "./pi.js";
 import { styleIn } from "./ui.js";
 
-interface Passage {
+export interface Passage {
   text: string;
   /** Starts its first row. The others are indented as far. */
   lead?: string;
@@ -38,17 +38,17 @@ export function fitDialog(passages: Passage[], ctx: Context, choices = 3): strin
     return { lead, room, isMinor, isJoined, rows: fold(text.trim(), room, spare + 1) };
   });
   const inTurn = blocks.toSorted((a, b) => Number(a.isMinor) - Number(b.isMinor) || a.rows.length - b.rows.length);
-  const hasMinor = blocks.some(({ isMinor }) => isMinor);
+  const minorRows = Math.min(blocks.find(({ isMinor }) => isMinor)?.rows.length ?? 0, MINOR_ROWS);
   for (const [done, block] of inTurn.entries()) {
     const { rows, room } = block;
     const left = blocks.length - done;
-    const beforeMinor = hasMinor && left > 1 ? Math.floor((spare - MINOR_ROWS) / (left - 1)) : 0;
+    const beforeMinor = minorRows > 0 && left > 1 ? Math.floor((spare - minorRows) / (left - 1)) : 0;
     const share = Math.max(Math.floor(spare / left), beforeMinor);
     if (rows.length > share)
       rows.splice(share - 1, rows.length, head(rows[share - 1] ?? "", room - CUT.length).replace(/…$/, "") + CUT);
     spare -= rows.length;
   }
-  const hasRoom = spare >= blocks.length - 1;
+  const hasRoom = spare >= blocks.filter(({ isJoined }) => !isJoined).length - 1;
   const texts = blocks.map(({ lead, rows, isJoined }, index) => {
     const gap = hasRoom && index > 0 && !isJoined ? "\n" : "";
     return gap + lead + rows.join(`\n${" ".repeat(lead.length)}`);
