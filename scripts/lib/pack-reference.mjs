@@ -42,15 +42,13 @@ function ruleSection({ name }) {
 }
 
 function page(packs) {
-  const rows = packs.map(
-    ({ name, summary, isDefault }) => `| [\`${name}\`](#${name}) | ${isDefault ? "On" : "Off"} | ${summary} |`,
-  );
+  const rows = packs.map(({ name, summary }) => `| [\`${name}\`](#${name}) | ${summary} |`);
   const paragraphs = [
     `<!-- ${NOTICE} -->`,
     "# The packs' rules",
     "Each rule is shown with the reason that the agent is given, and a few of the examples that it is tested on.\n" +
-      "[Protection](protection.md#packs) says how to turn packs on, and how to change a rule.",
-    ["| Pack | With no config | Covers |", "|---|---|---|", ...rows].join("\n"),
+      "[Protection](protection.md#packs) says how to turn a pack off, and how to change a rule. All are on by default.",
+    ["| Pack | Covers |", "|---|---|", ...rows].join("\n"),
     ...packs.flatMap(({ name, rules }) => [`## ${name}`, ...rules.flatMap(ruleSection)]),
   ];
   return `${paragraphs.join("\n\n")}\n`;
