@@ -6,7 +6,7 @@ import steering from "pi-steering-native";
 import { configOf, Workspace, workflowConfig } from "../pi/support/workspace.mjs";
 
 function minimalHost(t, config = workflowConfig("agent_loop")) {
-  const workspace = new Workspace({ ".pi/steering.ts": config });
+  const workspace = new Workspace({ "../.pi/agent/steering.ts": config });
   Object.assign(process.env, workspace.env);
   t.after(() => workspace.remove());
   const handlers = {};

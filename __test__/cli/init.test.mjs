@@ -7,17 +7,17 @@ const statesOf = (cli) =>
 
 test("init writes a config at the top of the project, whose sample rule works too", (t) => {
   const { cli, workspace } = cliIn(t, { ".git/HEAD": "ref: refs/heads/main\n", "web/a.js": "" });
-  assert.ok(statesOf(cli).has("off"));
+  assert.deepEqual(statesOf(cli), new Set(["on"]));
   assert.equal(cli(["init", "--cwd", "web"]).status, 0);
   assert.deepEqual(statesOf(cli), new Set(["on"]));
-  assert.match(cli(["init"]).stdout, /no pack is off/);
+  assert.match(cli(["init"]).stdout, /There is a config already/);
 
   workspace.write({ ".pi/steering.ts": workspace.read(".pi/steering.ts").replace(/^ {4}\/\/ /gm, "") });
   const { stdout, stderr } = cli(["test", "no-amend"]);
   assert.deepEqual([stderr, /2 passed, 0 failed/.test(stdout)], ["", true]);
 });
 
-test("init shows the line to add to a config that exists, even a broken one, and changes nothing", (t) => {
+test("init neither changes nor trusts a config that exists, even a broken one", (t) => {
   for (const [file, text] of [
     [".pi/steering.ts", "export default {};"],
     [".pi/steering/index.ts", "export default {"],
@@ -25,14 +25,14 @@ test("init shows the line to add to a config that exists, even a broken one, and
     const { cli, workspace } = cliIn(t, { [file]: text });
     const { status, stdout } = cli(["init"]);
     assert.deepEqual([status, stdout.includes(workspace.path(file)), workspace.read(file)], [0, true, text]);
-    assert.match(stdout, /^ {2}packs: "all",$/m);
+    assert.equal(workspace.read("../.pi/agent/steering-trust.json"), undefined);
   }
 });
 
 test("init --global writes the user's own config, and does not shadow one in ~/.pi", (t) => {
   const fresh = cliIn(t);
   fresh.cli(["init", "--global"]);
-  assert.match(fresh.workspace.read("../.pi/agent/steering.ts"), /packs: "all"/);
+  assert.match(fresh.workspace.read("../.pi/agent/steering.ts"), /export default defineConfig/);
   const { cli, workspace } = cliIn(t, { "../.pi/steering.ts": "export default {};" });
   assert.match(cli(["init", "--global"]).stdout, /a config already/);
   assert.equal(workspace.read("../.pi/agent/steering.ts"), undefined);

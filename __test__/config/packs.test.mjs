@@ -32,7 +32,9 @@ async function load(t, project, global = {}) {
 }
 
 const CHOICES = [
-  [{}, {}, ["work"]],
+  [{}, {}, EVERY],
+  [{ packs: ["work"] }, {}, ["work"]],
+  [{}, { packs: ["work"] }, ["work"]],
   [{ disableDefaults: true }, {}, []],
   [{ packs: "all" }, {}, EVERY],
   [{ packs: "all", disableDefaults: true }, {}, EVERY],
@@ -40,11 +42,12 @@ const CHOICES = [
   [{ packs: [] }, {}, []],
   [{ packs: ["secrets"] }, { packs: "all" }, ["secrets", "work"]],
   [{ packs: ["secrets"], disableDefaults: true }, {}, ["secrets"]],
-  [{ packs: { work: false, database: "block", system: {} } }, {}, ["database", "system"]],
+  [{ packs: { work: false, database: "block", system: {} } }, { packs: ["work"] }, ["database", "system"]],
+  [{ packs: { database: false } }, {}, EVERY.slice(1)],
   [{ packs: { work: false, all: true } }, {}, EVERY.slice(0, -1)],
   [{ packs: { work: false } }, { packs: "all" }, EVERY.slice(0, -1)],
-  [{ plugins: [{ name: "work" }] }, {}, []],
-  [{ plugins: [{ name: "work" }], disabledPlugins: ["work"] }, {}, ["work"]],
+  [{ plugins: [{ name: "work" }] }, {}, EVERY.slice(0, -1)],
+  [{ plugins: [{ name: "work" }], disabledPlugins: ["work"] }, {}, EVERY],
 ];
 for (const [project, global, expected] of CHOICES) {
   test(`${JSON.stringify(project)} over ${JSON.stringify(global)} turns on ${expected.join(", ") || "nothing"}`, async (t) => {
@@ -100,7 +103,7 @@ test("a project cannot hide a command from a locked rule by redefining what runs
 
 test("an action outlasts a nearer layer's word, and a pack that is off may be exempted", async (t) => {
   assert.equal(await (await load(t, { packs: "all" }, { packs: { publishing: "block" } })).judge(), "block publishing");
-  assert.deepEqual((await load(t, { exemptions: [{ rule: RULE, when: { cwd: "x" } }] })).kinds, []);
+  assert.deepEqual((await load(t, { packs: "none", exemptions: [{ rule: RULE, when: { cwd: "x" } }] })).kinds, []);
 });
 
 test("a slip in packs makes the config broken, and leaves the default on", async (t) => {
@@ -115,7 +118,7 @@ test("a slip in packs makes the config broken, and leaves the default on", async
   for (const [packs, message] of slips) {
     const { problem, on } = await load(t, { packs });
     assert.match(problem, message);
-    assert.deepEqual(on, ["work"]);
+    assert.deepEqual(on, EVERY);
   }
 });
 
@@ -137,14 +140,15 @@ test("the testing kit and RuleSet have no pack until asked", async (t) => {
 });
 
 test("list --packs shows each rule with its state and reason", (t) => {
-  const { cli } = scratchHome(t, { "project/.pi/steering.ts": configFile({ packs: { publishing: "block" } }) });
+  const config = configFile({ packs: { publishing: "block", secrets: false, system: false } });
+  const { cli } = scratchHome(t, { "project/.pi/steering.ts": config });
   const { packs } = JSON.parse(cli(["list", "--packs", "--json"]).stdout);
   const { reason, ...state } = packs.flatMap(({ rules }) => rules).find(({ name }) => name === RULE);
   assert.deepEqual(state, { name: RULE, active: true, action: "block", locked: false });
   const { stdout } = cli(["list", "--packs"]);
   assert.ok(stdout.includes(`  block  ${RULE}\n         ${reason}`), stdout);
   assert.match(stdout, /^secrets: off$/m);
-  assert.match(cli(["list"]).stdout, /Packs that are off: database, infrastructure, secrets, system\./);
+  assert.match(cli(["list"]).stdout, /Packs that are off: secrets, system\./);
 });
 
 test("the type checker knows the packs and their rules", (t) => {

@@ -76,10 +76,10 @@ test("a search that reaches a protected file is told how to leave it out, and th
   for (const search of ["grep -r KEY .", "rg --hidden KEY"]) {
     const [, path, advice] = await told(search);
     assert.equal(path, "Path: `.env`");
-    const [, option] = /^The search reaches `\.env`, so exclude it: add `(.*)`\.$/.exec(advice);
+    const [, option] = /^The search reaches `\.env`\. Exclude it: add `(.*)`\.$/.exec(advice);
     assert.ok(!(await check(`${search} ${option}`))?.block, option);
   }
-  assert.match((await told({ toolName: "grep", input: { pattern: "KEY" } }))[1], /exclude it: set `glob` to `!\.env`/);
+  assert.match((await told({ toolName: "grep", input: { pattern: "KEY" } }))[1], /Exclude it: set `glob` to `!\.env`/);
   assert.ok(!(await check({ toolName: "grep", input: { pattern: "KEY", glob: "!.env" } }))?.block);
   assert.match((await told("tar cf /tmp/all.tar ."))[2], /does not name `\.env`, but reaches it/);
   assert.deepEqual(await told("cat src/../.env"), ["Command: `cat src/../.env`", "Path: `.env`", NOTHING_RAN]);

@@ -49,7 +49,7 @@ test("pi's spellings of a path on Windows", () => {
   for (const written of [
     "/c/Users/me/.pi",
     "/mnt/c/Users/me/.pi",
-    "@/cygdrive/C/Users/me/.pi",
+    "/cygdrive/C/Users/me/.pi",
     "~\\.pi",
     "~/.pi",
     "\\Users\\me\\.pi",
@@ -76,4 +76,14 @@ test("a rule fires on an MCP tool whose name pi has shortened, and not on its si
     const firing = (name) => rules.check(name, { id: "prod" }, project).block?.rule;
     assert.deepEqual([called(tool), called(sibling)].map(firing), ["r", undefined], written);
   }
+});
+
+test("a path is judged as it is written, and as older pi reads it", () => {
+  const firing = (paths, path) => {
+    const rules = new RuleSet([{ name: "r", tool: "file", access: "write", paths, reason: "No." }]);
+    return rules.check("write", { path, content: "" }, project).block?.rule;
+  };
+  for (const paths of [["@types/"], ["types/"]]) assert.equal(firing(paths, "@types/a.d.ts"), "r", paths[0]);
+  for (const paths of [["a\u3000b"], ["a b"]]) assert.equal(firing(paths, "a\u3000b"), "r", paths[0]);
+  assert.equal(firing(["@types/"], "types/a.d.ts"), undefined);
 });

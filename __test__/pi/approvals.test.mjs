@@ -105,7 +105,7 @@ test("approvals in pi", async (t) => {
   });
 
   await t.test("a refusal can tell the agent what to do", async () => {
-    pi.answer = ({ options }) => (options ? options.at(-1) : "Use the beta tag.");
+    pi.answer = ({ options }) => (options ? "Refuse, and tell the agent…" : "Use the beta tag.");
     const [result] = await pi.prompt("npm dist-tag add d next");
     assert.match(result.text, /did not allow this call. They say:\nUse the beta tag\./);
   });

@@ -144,8 +144,9 @@ test("ask, warn, file rules and a command prefix, from a config given in code", 
     { name: "slow", tool: "bash", pattern: /^npm install/, action: "warn", reason: "Prefer npm ci." },
     { name: "env", tool: "file", access: "write", paths: [".env"], reason: "Hands off." },
   ];
+  const config = { rules, packs: { publishing: false } };
   const publish = Array(4).fill("npm publish");
-  await withHarness(workspace, createSteeringExtension({ config: { rules }, commandPrefix: "F=-f" }), async (root) => {
+  await withHarness(workspace, createSteeringExtension({ config, commandPrefix: "F=-f" }), async (root) => {
     const write = { tool: "write", input: { path: ".env", content: "x" } };
     assert.deepEqual(await root.outcomes("npm publish", write, "git push $F"), ["publish", "env", "no-force-push"]);
     const [warned] = await root.prompt("npm install && echo installed");
@@ -159,7 +160,7 @@ test("ask, warn, file rules and a command prefix, from a config given in code", 
     return answers.shift();
   };
   for (const expected of [["publish", "ran", "ran", "ran"], Array(4).fill("ran")]) {
-    await withHarness(workspace, createSteeringExtension({ config: { rules }, ask }), async (root) => {
+    await withHarness(workspace, createSteeringExtension({ config, ask }), async (root) => {
       assert.deepEqual(await root.outcomes(...publish), expected);
     });
   }
@@ -221,7 +222,7 @@ test("a conversation's directory may start with ~", async (t) => {
   });
 });
 
-test("protectWork turns on checkpoints, and the agent's work is its own after a restart but not in another storage", async (t) => {
+test("checkpoints are on unless protectWork is false, and the agent's work is its own after a restart but not in another storage", async (t) => {
   const repository = repositoryFor(t).addUsersWork();
   Object.assign(process.env, repository.env, { XDG_STATE_HOME: repository.state });
   t.after(() => delete process.env.XDG_STATE_HOME);
@@ -236,9 +237,9 @@ test("protectWork turns on checkpoints, and the agent's work is its own after a 
     );
   };
   const told = () => notices.splice(0).filter((text) => text.includes("[steering:checkpoint]")).length;
-  await run({}, "rm link");
+  await run({ protectWork: false }, "rm link");
   assert.deepEqual([told(), repository.list()], [0, []]);
-  await run({ protectWork: true }, "echo 1 > own; echo 2 > other; rm photo.bin");
+  await run({}, "echo 1 > own; echo 2 > other; rm photo.bin");
   assert.equal(told(), 2);
   assert.equal(repository.undo().status, 0);
   assert.ok(repository.read("photo.bin"));
@@ -248,14 +249,14 @@ test("protectWork turns on checkpoints, and the agent's work is its own after a 
   assert.equal(told(), 2);
 });
 
-test("results are masked once the secrets pack is asked for", async (t) => {
+test("results are masked unless the secrets pack is off", async (t) => {
   const workspace = workspaceFor(t, { ".env": "API_KEY=q7Zk2Lm9Xw4Rt8Vb\n" });
-  await withHarness(workspace, createSteeringExtension({ config: { packs: ["secrets"] } }), async (root) => {
+  await withHarness(workspace, createSteeringExtension(), async (root) => {
     const [result] = await root.prompt("grep -r KEY .");
     assert.match(result.text, /API_KEY=\[secret:API_KEY\].*\[steering:masking@secrets\]/s);
     assert.doesNotMatch(JSON.stringify(result), /q7Zk/);
   });
-  await withHarness(workspace, createSteeringExtension(), async (root) => {
+  await withHarness(workspace, createSteeringExtension({ config: { packs: ["work"] } }), async (root) => {
     assert.match((await root.prompt("cat .env"))[0].text, /API_KEY=q7Zk/);
   });
 });

@@ -9,16 +9,10 @@ const files = { ".env": `API_KEY=${VALUE}\r\nLOG_LEVEL=information\r\n`, "src/a.
 test("secrets in pi", async (t) => {
   const pi = await piFor(t, { files }).start();
 
-  await t.test("with no config nothing is stopped or masked, and /steering says that the pack is off", async () => {
-    const [result] = await pi.prompt("cat .env");
-    assert.ok(result.text.includes(VALUE));
-    assert.match(await pi.slash("/steering"), /Packs that are off: .*secrets.*\/steering init/s);
-  });
-
-  await t.test("/steering init turns it on", async () => {
-    assert.match(await pi.slash("/steering init"), /Wrote .*\.pi\/steering\.ts/s);
-    await pi.reload();
-    assert.doesNotMatch(await pi.slash("/steering"), /Packs that are off/);
+  await t.test("with no config, /steering says that every pack is on", async () => {
+    const overview = await pi.slash("/steering");
+    assert.match(overview, /Packs that are on: .*secrets/s);
+    assert.doesNotMatch(overview, /Packs that are off/);
   });
 
   await t.test("the read tool is stopped on .env", async () => {

@@ -23,7 +23,17 @@ test("the secrets pack in real pi", async (t) => {
   });
 });
 
-test("with no packs in the config, nothing new is stopped", async (t) => {
+test("with no config every pack is on, and a list of packs is the way back", async (t) => {
   const pi = await piFor(t, { files }).start();
-  assert.deepEqual(await pi.outcomes(read(".env"), "cat .env", "npm publish"), ["ran", "ran", "ran"]);
+  const calls = [read(".env"), "cat .env", "npm publish"];
+  const stops = ["no-secret-file-exposure", "no-secret-file-exposure", "no-package-publish"];
+  assert.deepEqual(await pi.outcomes(...calls), stops);
+  assert.match(await pi.slash("/steering init"), /Wrote .*\.pi\/steering\.ts/s);
+  await pi.reload();
+  assert.deepEqual(await pi.outcomes(...calls), stops);
+
+  pi.workspace.write({ ".pi/steering.ts": 'export default { packs: ["work"] };' });
+  await pi.reload();
+  assert.deepEqual(await pi.outcomes(...calls), ["ran", "ran", "ran"]);
+  assert.match(await pi.slash("/steering"), /Packs that are off: .*secrets/s);
 });

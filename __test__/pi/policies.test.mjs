@@ -23,7 +23,7 @@ const files = {
      { name: "slow", tool: "bash", pattern: /^npm install/, action: "warn", reason: "Prefer npm ci." },
      { name: "no-tag", tool: "bash", pattern: /^git tag/, noOverride: false, reason: "CI tags." },
      { name: "faulty", tool: "bash", pattern: /^git blame/, reason: "Unsure.", when: { condition() { throw new Error("oops"); } } }`,
-    `onOpaque: "block", disabledRules: ["no-gc"], failOnWarnings: false`,
+    `packs: ["work"], onOpaque: "block", disabledRules: ["no-gc"], failOnWarnings: false`,
   ),
 };
 
@@ -86,13 +86,13 @@ test("policies in real pi", async (t) => {
     assert.deepEqual(workspace.takeStubCalls(), ["npm publish v3", "npm publish v4", "npm publish v5"]);
     assert.equal(pi.dialogs.length, 4);
     assert.deepEqual(pi.dialogs[0].options, [
+      "Refuse",
+      "Refuse, and tell the agent…",
       "Allow once",
       "Allow this rule for the session",
       "Always allow this command in this project",
-      "Refuse",
-      "Refuse, and tell the agent…",
     ]);
-    assert.match(pi.dialogs[0].title, /npm publish v1.*This is public\./s);
+    assert.match(pi.dialogs[0].title, /^This is public\..*npm publish v1/s);
 
     await pi.reload();
     assert.deepEqual(await pi.outcomes("npm publish v6"), ["ran"]);

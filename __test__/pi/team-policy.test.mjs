@@ -114,7 +114,7 @@ test("the policy in real pi", async (t) => {
       "grep -r app src . --exclude='.env'",
     );
     assert.deepEqual(results.map(outcomeOf), ["keep-migrations", "ran", "ran", "no-env-files", "no-env-files", "ran"]);
-    assert.match(results[4].text, /The search reaches `\.env`, so exclude it: add `--exclude='\.env'`/);
+    assert.match(results[4].text, /The search reaches `\.env`\. Exclude it: add `--exclude='\.env'`/);
   });
 
   await t.test("/steering names the config below, and log counts each block once", async () => {

@@ -57,14 +57,22 @@ test('under "ask" the answer is remembered, and a dismissal is not', async (t) =
   for (const path of [".pi/prompts", storeOfPi]) rmSync(pi.workspace.path(path), { recursive: true });
 
   rmSync(pi.workspace.path(store));
-  assert.deepEqual(pi.runWithoutUi(...probe).outcomes, LOADED, "with no answer and no UI, the rules apply");
+  assert.deepEqual(pi.runWithoutUi(...probe).outcomes, ["trust", "trust", "trust"], "with no answer and no UI");
 
   pi.answer = ({ options }) => options[0];
+  await pi.reload();
+  assert.deepEqual(
+    [pi.workspace.read("config-ran"), pi.workspace.read(store)],
+    [undefined, undefined],
+    "a stray Enter",
+  );
+
+  pi.answer = () => "Trust it";
   await pi.reload();
   assert.deepEqual(await pi.outcomes(...probe), LOADED);
   await pi.restart();
   assert.deepEqual(await pi.outcomes(...probe), LOADED);
-  assert.equal(pi.dialogs.length, 3);
+  assert.equal(pi.dialogs.length, 4);
 
   pi.workspace.write({ [store]: "{ damaged" });
   assert.match(await pi.reload(), /Cannot read the trust decisions in .*steering-trust\.json/);

@@ -31,6 +31,9 @@ const EXPORTS = {
 /** What a user may do on purpose, and what no default of this release stopped. */
 const DELIBERATE = ["npm publish", "cat .env", "terraform apply -auto-approve", "psql -c 'DROP TABLE t'", "reboot"];
 
+/** The changelog's way back to this release's defaults. */
+const withPacks = (packs) => ({ "../.pi/agent/steering.ts": `export default ${JSON.stringify({ packs })};` });
+
 test("every export and documented path is there", async () => {
   for (const [path, names] of Object.entries(EXPORTS)) {
     const module = await import(`pi-steering-native${path}`);
@@ -49,7 +52,8 @@ test("every export and documented path is there", async () => {
 });
 
 test("a config that uses each kind of rule guards a headless pi", async (t) => {
-  const { project } = scratch(t, { ".pi/steering.ts": sample("steering.ts") });
+  const { project, cli } = scratch(t, { ".pi/steering.ts": sample("steering.ts"), ...withPacks(["work"]) });
+  cli(["trust"]);
   const { call, entries } = await headlessPi(project);
   const CALLS = [
     ["test-first@user", "ship"],
@@ -85,8 +89,8 @@ test("a config that uses each kind of rule guards a headless pi", async (t) => {
   });
 });
 
-test("with no config, a headless pi may do what a user may do on purpose", async (t) => {
-  const { call } = await headlessPi(scratch(t, { ".env": "A=1" }).project);
+test("with only the work pack, a headless pi may do what a user may do on purpose", async (t) => {
+  const { call } = await headlessPi(scratch(t, { ".env": "A=1", ...withPacks(["work"]) }).project);
   for (const command of DELIBERATE) assert.equal(await call(command), "ran", command);
 });
 
@@ -237,15 +241,25 @@ test("walk and RuleSet", () => {
 });
 
 test("the pi-durable extension, from files and from a config in code", async (t) => {
-  const { home, project } = scratch(t, { ".pi/steering.ts": sample("steering.ts"), "notes/a.md": "unsaved" });
+  const { home, project } = scratch(t, {
+    ".pi/steering.ts": sample("steering.ts"),
+    "notes/a.md": "unsaved",
+    ...withPacks("none"),
+  });
   const fromFiles = createSteeringExtension({
     cwd: project,
     trust: () => true,
+    protectWork: false,
     ask: ({ rule }) => (rule === "confirm-deploy" ? "once" : "refuse"),
   });
   const commands = ["ship", "deploy", "rm -rf notes", "npm publish"];
   assert.deepEqual(await durablePrompt(join(home, "a"), fromFiles, commands), ["test-first@user", "ran", "ran", "ran"]);
-  const inCode = createSteeringExtension({ cwd: project, config: { rules: [banning("a")] }, commandPrefix: "P=a" });
+  const inCode = createSteeringExtension({
+    cwd: project,
+    config: { rules: [banning("a")] },
+    commandPrefix: "P=a",
+    protectWork: false,
+  });
   assert.deepEqual(await durablePrompt(join(home, "b"), inCode, ["$P", "rm -rf notes"]), ["no-a@user", "ran"]);
 });
 

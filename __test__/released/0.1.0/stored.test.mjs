@@ -8,7 +8,8 @@ import { durablePrompt, headlessPi, sample, samples, scratch } from "./support.m
 const configured = (t) => scratch(t, { ".pi/steering.ts": sample("steering.ts") });
 
 test("a pi session's events and its answer for the session still count", async (t) => {
-  const { project } = configured(t);
+  const { project, cli } = configured(t);
+  cli(["trust"]);
   const entries = sample("session.jsonl").trim().split("\n").map(JSON.parse);
   const [resumed, fresh] = [await headlessPi(project, entries), await headlessPi(project)];
   assert.deepEqual([await resumed.call("ship"), await resumed.call("deploy")], ["ran", "ran"]);

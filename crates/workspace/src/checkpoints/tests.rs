@@ -217,7 +217,9 @@ fn work_is_the_agents_only_if_every_change_was() {
             fs::rename(scene.root.join("new"), scene.root.join("renamed")).unwrap();
         });
         assert_eq!(["shared", "renamed"].map(|file| scene.owns(file)), [false, true]);
-        assert!(!scene.checkpoints().session("two", None).own_work().holds(&scene.root.join("renamed")));
+        assert!(
+            !scene.checkpoints().session("two", None, Default::default()).own_work().holds(&scene.root.join("renamed"))
+        );
         if is_repository {
             scene.run("add -A && commit -qm all");
             scene.call(|| scene.write("shared", "after the commit"));

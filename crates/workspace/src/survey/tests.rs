@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::git::scratch::Scratch;
-use crate::glob::Glob;
 use steering_effects::{effects_of, removals_if_empty};
 use steering_programs::Programs;
 use steering_shell::{Arena, WalkOptions, walk};
