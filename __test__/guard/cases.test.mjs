@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { test } from "node:test";
 import { DEFAULT_RULES } from "pi-steering-native";
@@ -12,16 +11,6 @@ const directoriesOfProbe = (command) =>
   walk(command, { cwd: "/work", env: { HOME: "/home/me" } }).commands.flatMap(({ args, program, cwd }) =>
     (["git", "make"].includes(program) ? args.at(-1) : program) === "probe" ? cwd : [],
   );
-
-test("the Rust suite has the default rules as they are", () => {
-  const asData = (_, value) => (value instanceof RegExp ? { source: value.source, flags: value.flags } : value);
-  const rules = JSON.stringify(
-    DEFAULT_RULES.map(({ name, tool, command }) => ({ name, tool, command, reason: "" })),
-    asData,
-  );
-  const stored = readFileSync(new URL("../fixtures/default-rules.json", import.meta.url), "utf8");
-  assert.deepEqual(JSON.parse(stored), JSON.parse(rules), `fixtures/default-rules.json should hold ${rules}`);
-});
 
 test("the labelled verdicts", () => {
   for (const { command, rule, expect } of fixture("verdicts")) {

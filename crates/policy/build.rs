@@ -1,92 +1,107 @@
-//! Turns `packs/` into static data, so that starting the guard reads no TOML and parses no command form.
+//! Turns `packs/` and `built-in/` into static data, so that starting the guard reads no TOML and parses no command form.
 
 use serde_json::{Map, Value};
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// The source in the tag of a built-in rule that belongs to no pack.
+const NO_PACK: &str = "user";
+
 fn main() {
     println!("cargo::rerun-if-changed=packs");
-    let mut names = BTreeSet::new();
-    let mut packs: Vec<_> = toml_files(Path::new("packs")).iter().map(|file| pack(file, &mut names)).collect();
-    packs.sort_by_key(|(is_basic, _)| !is_basic);
-    let code: String = packs.into_iter().map(|(_, code)| code).collect();
+    println!("cargo::rerun-if-changed=built-in");
+    write("packs.rs", &packs());
+    write("defaults.rs", &rules(&read(Path::new("built-in/defaults.toml")), NO_PACK));
+    write("self_protection.rs", &rules(&read(Path::new("built-in/self-protection.toml")), NO_PACK));
+}
+
+fn write(name: &str, items: &str) {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    fs::write(out.join("packs.rs"), format!("&[{code}]")).expect("OUT_DIR can be written");
+    fs::write(out.join(name), format!("&[{items}]")).expect("OUT_DIR can be written");
 }
 
-fn toml_files(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut files: Vec<_> = entries.filter(|path| path.extension().is_some_and(|ending| ending == "toml")).collect();
-    files.sort();
-    files
-}
-
-fn read(file: &Path, known_keys: &[&str]) -> Map<String, Value> {
+fn read(file: &Path) -> Value {
+    const KEYS: [&str; 4] = ["summary", "basic", "patterns", "rules"];
     let text = fs::read_to_string(file).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
     let table: Map<_, _> = toml::from_str(&text).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
     for key in table.keys() {
-        assert!(known_keys.contains(&key.as_str()), "{}: {key} is not one of {known_keys:?}", file.display());
+        assert!(KEYS.contains(&key.as_str()), "{}: {key} is not one of {KEYS:?}", file.display());
     }
-    table
+    table.into()
 }
 
-fn listed(value: Option<Value>) -> Vec<Value> {
+/// Each `Pack`: the basic one first, and the others by name.
+fn packs() -> String {
+    let mut packs = Vec::new();
+    for entry in fs::read_dir("packs").expect("packs/ can be listed") {
+        let file = entry.expect("packs/ can be listed").path();
+        let Some(name) = file.file_name().and_then(|name| name.to_str()?.strip_suffix(".toml")) else { continue };
+        packs.push((name.to_owned(), read(&file)));
+    }
+    packs.sort_by_key(|(name, table)| (table["basic"] != true, name.clone()));
+    packs.iter().map(|(name, table)| pack(name, table)).collect()
+}
+
+fn pack(name: &str, table: &Value) -> String {
+    let summary = table["summary"].as_str().unwrap_or_else(|| panic!("{name} has no summary"));
+    let is_basic = table["basic"] == true;
+    let rules = rules(table, name);
+    format!("Pack {{ name: {name:?}, summary: {summary:?}, is_basic: {is_basic}, rules: &[{rules}] }},")
+}
+
+fn rules(table: &Value, source: &str) -> String {
+    let written = filled_in(&table["rules"], &table["patterns"]);
+    listed(written).into_iter().map(|one| rule(one, source)).collect()
+}
+
+fn listed(value: Value) -> Vec<Value> {
     match value {
-        Some(Value::Array(items)) => items,
-        one => one.into_iter().collect(),
+        Value::Null => Vec::new(),
+        Value::Array(items) => items,
+        one => vec![one],
     }
 }
 
-/// `"$name"` stands for the entry of that name in the pack's `[patterns]`.
-fn fill_in(value: &mut Value, patterns: &Value) {
+/// `"$name"` stands for the entry of that name in the file's `[patterns]`. In a list, a list stands for its items.
+fn filled_in(value: &Value, patterns: &Value) -> Value {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| fill_in(item, patterns)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| fill_in(field, patterns)),
-        _ => {
-            if let Some(pattern) = value.as_str().and_then(|text| patterns.get(text.strip_prefix('$')?)) {
-                *value = pattern.clone();
-            }
-        }
+        Value::Array(items) => items.iter().flat_map(|item| listed(filled_in(item, patterns))).collect(),
+        Value::Object(fields) => fields.iter().map(|(key, field)| (key, filled_in(field, patterns))).collect(),
+        Value::String(text) => match text.strip_prefix('$').and_then(|name| patterns.get(name)) {
+            Some(named) => filled_in(named, patterns),
+            None => value.clone(),
+        },
+        _ => value.clone(),
     }
 }
 
-/// Whether it is a basic one, and its `Pack`. A large pack keeps more rules in a folder of its name.
-fn pack(file: &Path, names: &mut BTreeSet<String>) -> (bool, String) {
-    let name = file.file_stem().unwrap_or_default().to_string_lossy();
-    let mut table = read(file, &["summary", "basic", "patterns", "rules"]);
-    let mut rules = listed(table.remove("rules"));
-    for part in toml_files(&file.with_extension("")) {
-        rules.extend(listed(read(&part, &["rules"]).remove("rules")));
-    }
-    let patterns = table.remove("patterns").unwrap_or_default();
-    rules.iter_mut().for_each(|rule| fill_in(rule, &patterns));
-    let rules: String = rules.into_iter().map(|one| rule(one, &name, names)).collect();
-    let summary = table.get("summary").and_then(Value::as_str).unwrap_or_else(|| panic!("{name} has no summary"));
-    let is_basic = table.get("basic") == Some(&Value::Bool(true));
-    (is_basic, format!("Pack {{ name: {name:?}, summary: {summary:?}, is_basic: {is_basic}, rules: &[{rules}] }},"))
-}
-
-fn rule(mut rule: Value, pack: &str, names: &mut BTreeSet<String>) -> String {
-    let text = |key: &str| rule[key].as_str().unwrap_or_else(|| panic!("a rule of {pack} has no {key}")).to_owned();
-    let (name, tool, reason) = (text("name"), text("tool"), text("reason"));
-    assert!(names.insert(name.clone()), "two packs' rules are called {name}");
+fn rule(mut rule: Value, source: &str) -> String {
+    let text = |key: &str| rule[key].as_str().unwrap_or_else(|| panic!("a rule of {source} has no {key}")).to_owned();
+    let name = text("name");
+    let tool = text("tool");
+    let reason = text("reason");
     let access = rule["access"].as_str().map(str::to_owned);
     let does: Vec<String> = serde_json::from_value(rule["does"].clone()).unwrap_or_default();
+    let no_override = rule["noOverride"].as_bool();
+    let action = match rule["action"].as_str() {
+        Some("block") => "Block",
+        Some("ask") | None => "Ask",
+        Some("warn") => "Warn",
+        Some(other) => panic!("{name}: {other} is no action"),
+    };
     let fields = rule.as_object_mut().expect("only a table has a name");
-    let action = fields.entry("action").or_insert("ask".into()).as_str().unwrap_or_default().to_owned();
-    fields.insert("source".to_owned(), pack.into());
     let examples = fields.remove("examples").unwrap_or_default().to_string();
-    let forms: String = listed(fields.remove("command")).iter().map(form).collect();
+    let forms: String = listed(fields.remove("command").unwrap_or_default()).iter().map(form).collect();
+    let fields = rule.to_string();
     format!(
-        "PackRule {{ name: {name:?}, tool: {tool:?}, access: {access:?}, does: &{does:?}, action: {action:?}, \
-         reason: {reason:?}, fields: {:?}, forms: &[{forms}], examples: {examples:?} }},\n",
-        rule.to_string()
+        "BuiltInRule {{ name: {name:?}, source: {source:?}, tool: {tool:?}, access: {access:?}, does: &{does:?}, \
+         action: Action::{action}, no_override: {no_override:?}, reason: {reason:?}, \
+         fields: {fields:?}, forms: &[{forms}], examples: {examples:?} }},\n"
     )
 }
 
 fn form(form: &Value) -> String {
-    let programs = listed(Some(form.get("program").unwrap_or(form).clone()));
+    let programs = listed(form.get("program").unwrap_or(form).clone());
     let programs: Vec<_> = programs.iter().filter_map(Value::as_str).collect();
     format!("PackedForm {{ programs: &{programs:?}, json: {:?} }},", form.to_string())
 }

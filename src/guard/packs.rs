@@ -1,7 +1,7 @@
 //! What the config loader and the listings are told about the built-in packs.
 
 use napi_derive::napi;
-use steering_policy::packs::{PACKS, Pack, PackRule};
+use steering_policy::packs::{BuiltInRule, PACKS, Pack, Protected};
 
 /// Internal.
 #[napi(object, object_from_js = false)]
@@ -20,7 +20,7 @@ pub struct PackRuleEntry {
     pub access: Option<&'static str>,
     pub does: Option<Vec<&'static str>>,
     #[napi(ts_type = "'block' | 'ask' | 'warn'")]
-    pub action: &'static str,
+    pub action: String,
 }
 
 /// Internal.
@@ -29,18 +29,18 @@ pub struct PackRuleDetails {
     pub reason: &'static str,
     pub programs: Vec<&'static str>,
     /// JSON.
-    pub examples: &'static str,
+    pub examples: String,
 }
 
 /// Internal: the little that loading a config needs.
 #[napi]
 pub fn pack_catalog() -> Vec<PackEntry> {
-    let rule = |&PackRule { name, tool, access, does, action, .. }| PackRuleEntry {
+    let rule = |&BuiltInRule { name, tool, access, does, action, .. }| PackRuleEntry {
         name,
         tool,
         access,
         does: (!does.is_empty()).then(|| does.to_vec()),
-        action,
+        action: serde_json::json!(action).as_str().unwrap_or_default().to_owned(),
     };
     let pack = |&Pack { name, summary, is_basic, rules }| PackEntry {
         name,
@@ -54,10 +54,10 @@ pub fn pack_catalog() -> Vec<PackEntry> {
 /// Internal.
 #[napi]
 pub fn pack_rule_details(name: String) -> napi::Result<PackRuleDetails> {
-    let rule = PACKS.iter().flat_map(|pack| pack.rules).find(|rule| rule.name == name);
-    let rule = rule.ok_or_else(|| super::json::invalid(format!("no pack has the rule {name:?}")))?;
+    let rule = BuiltInRule::named(&name).map_err(super::json::invalid)?;
+    let examples = rule.examples(&Protected::default()).map_err(super::json::invalid)?.to_string();
     let mut programs: Vec<_> = rule.programs().collect();
     programs.sort_unstable();
     programs.dedup();
-    Ok(PackRuleDetails { reason: rule.reason, programs, examples: rule.examples })
+    Ok(PackRuleDetails { reason: rule.reason, programs, examples })
 }

@@ -1,8 +1,5 @@
 /** The config that `init` writes. */
 
-import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
-
 export const FIRST_CONFIG = `// Rules for the coding agent. After an edit, type /reload in pi.
 import { defineConfig } from "pi-steering-native";
 
@@ -23,17 +20,3 @@ export default defineConfig({
   ],
 });
 `;
-
-function isEmpty(file: string): boolean {
-  try {
-    const stats = statSync(file, { throwIfNoEntry: false });
-    return !stats || (stats.size === FIRST_CONFIG.length && readFileSync(file, "utf8") === FIRST_CONFIG);
-  } catch {
-    return false;
-  }
-}
-
-/** The configs in these places that are absent, or as `init` wrote them. No rule is lost with one. */
-export function emptyConfigs(places: readonly string[]): string[] {
-  return places.map((place) => join(place, "steering.ts")).filter(isEmpty);
-}

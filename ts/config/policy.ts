@@ -65,8 +65,8 @@ export interface Policy {
   cliDescriptors: Record<string, CliDescriptor>;
   onOpaque: "allow" | "ask" | "block";
   checkpoints?: SteeringConfig["checkpoints"];
-  /** The configs that have no rule to lose, which self-protection lets `git stash` take and bring back. */
-  emptyConfigs?: string[];
+  /** What self-protection guards. */
+  protected?: { configFolders: string[]; answerFiles: string[] };
   /** Each layer's, with the folder that its globs are against. */
   files: (FileKinds & { root: string | undefined })[];
 }

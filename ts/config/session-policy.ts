@@ -5,7 +5,6 @@ import { COMMAND_PROTECTION_RULE, selfProtectionRule } from "../rules/self-prote
 import type { Rule } from "../types/index.js";
 import { type AgentName, guardedAgentFiles } from "./agents.js";
 import { diagnostic, problemOf } from "./diagnostics.js";
-import { emptyConfigs } from "./first-config.js";
 import type { Layer } from "./layer.js";
 import type { DefaultPacks } from "./packs.js";
 import { approvalsFile, checkpointsDir, piSettingsFiles, sessionsDir, trustFiles } from "./places.js";
@@ -59,7 +58,7 @@ export async function loadPolicy(cwd: string, options: LoadOptions = {}): Promis
   diagnostics.push(...resolution.diagnostics, ...resolution.dropped);
   return {
     ...resolution,
-    policy: { ...resolution.policy, emptyConfigs: emptyConfigs(places) },
+    policy: { ...resolution.policy, protected: { configFolders: places, answerFiles } },
     diagnostics,
     problem: problemOf(diagnostics, resolution.merged.settings.failOnWarnings),
     files,

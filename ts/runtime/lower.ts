@@ -82,19 +82,18 @@ export function lower(
   };
   const packRules = policy.packRules.map((owner) => {
     const { name, action } = owner.rule;
-    return { name, action, ...lowering(owner, judgedByPack(owner.rule)).settled };
+    return { builtIn: name, action, ...lowering(owner, judgedByPack(owner.rule)).settled };
   });
   const rules = policy.rules.map((owner) => {
     const { rule } = owner;
     const { refer, clause, settled } = lowering(owner, judgedBy(rule));
+    if (owner.builtIn) return { builtIn: rule.name, ...settled };
     return {
       ...Object.fromEntries(DATA_FIELDS.map((key) => [key, Reflect.get(rule, key)])),
       ...(rule.tool === "bash" && { ...withCommitParsed(matchersOf(rule)), field: "command" }),
       tool: nameOf(rule.tool),
       source: owner.source,
-      builtIn: owner.builtIn,
       inScripts: owner.inScripts,
-      stashable: owner.builtIn ? policy.emptyConfigs : undefined,
       ...settled,
       requires: refer("requires", rule.requires, Boolean),
       unless: refer("unless", rule.unless, Boolean),
@@ -109,5 +108,6 @@ export function lower(
   }));
   const onOpaque = policy.onOpaque === "allow" ? undefined : policy.onOpaque;
   const { cliDescriptors, files } = policy;
-  return { config: { rules, packRules, observers, onOpaque, env, cliDescriptors, files }, callbacks };
+  const config = { observers, onOpaque, env, cliDescriptors, files, protected: policy.protected };
+  return { config: { ...config, rules: [...rules, ...packRules] }, callbacks };
 }

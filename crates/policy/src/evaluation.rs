@@ -377,7 +377,7 @@ impl<'r> Run<'r, '_> {
             Operation::Files(files) if files.iter().any(|file| file.kind.writes()) => {
                 Some((self.call.field("content").into_iter().collect(), "//"))
             }
-            _ => Some((vec![self.call.field(self.rule.field.as_deref().filter(|field| *field != "path")?)?], "#")),
+            _ => Some((vec![self.call.field(self.rule.field().filter(|field| *field != "path")?)?], "#")),
         }
     }
 

@@ -1,13 +1,11 @@
 //! A compiled config.
 
-use crate::arguments::Form;
 use crate::call::{Operation, ToolCall};
 use crate::config::Config;
 use crate::observers::Observers;
 use crate::pattern::PatternSet;
 use crate::rule::Rule;
 use rustc_hash::FxHashMap;
-use serde_json::json;
 use std::sync::Arc;
 use steering_effects::{Effects, effects_with_files};
 use steering_programs::{Programs, canonical_name};
@@ -40,26 +38,15 @@ pub(crate) struct FormId {
     pub form: usize,
 }
 
-const OPAQUE_REASON: &str =
-    "This runs text that cannot be read beforehand, so the rules cannot judge it. Write out the commands themselves.";
-
-const OPAQUE_RISK: &str = "This runs text that cannot be read beforehand, so no rule can judge it.";
-
 impl Policy {
     pub fn new(config: Config) -> Result<Self, serde_json::Error> {
-        let Config { mut rules, pack_rules, observers, cli_descriptors, on_opaque, files, env } = config;
-        for choice in pack_rules {
-            rules.push(choice.into_rule()?);
-        }
+        let mut rules = config.read_rules()?;
+        let Config { observers, cli_descriptors, on_opaque, files, env, .. } = config;
         let opaque_rule = on_opaque.map(|_| rules.len());
         if let Some(action) = on_opaque {
-            let rule = json!({ "name": "on-opaque", "source": "internal", "tool": "", "reason": OPAQUE_REASON, "risk": OPAQUE_RISK });
-            let mut rule: Rule = serde_json::from_value(rule)?;
-            rule.action = action;
-            rules.push(rule);
+            rules.push(Rule::on_opaque(action)?);
         }
-        let file_rules = rules.iter_mut().enumerate().filter(|(_, rule)| rule.is_on_files());
-        let all = file_rules.map(|(index, rule)| rule.take_watch(index)).collect();
+        let all = rules.iter().enumerate().filter_map(|(index, rule)| rule.watch(index)).collect();
         let home = env.get("HOME").cloned();
         let kinds = Arc::new(Kinds::new(&files, home.as_deref()).map_err(serde::de::Error::custom)?);
         let watches = Watches { all, home };
@@ -67,17 +54,20 @@ impl Policy {
         let mut programs = Programs::new(&cli_descriptors);
         let (mut by_program, mut patterned, mut unconditional) =
             (FxHashMap::<_, Vec<_>>::default(), Vec::new(), Vec::new());
-        for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.is_on_commands()) {
-            if rule.destroys.is_some() {
+        for (index, rule) in rules.iter().enumerate() {
+            let Some(commands) = rule.on_commands() else { continue };
+            if commands.destroys.is_some() {
                 on_resources.push(index);
                 continue;
             }
-            match (&rule.command, &rule.pattern) {
-                (Some(forms), _) => {
-                    for (at, form) in forms.0.iter().enumerate() {
+            match (&commands.forms[..], &commands.pattern) {
+                ([], Some(pattern)) => patterned.push((index, pattern)),
+                ([], None) => unconditional.push(index),
+                (forms, _) => {
+                    for (at, form) in forms.iter().enumerate() {
                         for program in form.programs() {
                             // `yarn shutdown` is a script. Those of a pack's programs that come in packages say so.
-                            if !matches!(form, Form::Packed(..)) {
+                            if !rule.is_of_pack() {
                                 programs.note_named_by_rule(program);
                             }
                             let forms = by_program.entry(canonical_name(program).into_owned()).or_default();
@@ -85,8 +75,6 @@ impl Policy {
                         }
                     }
                 }
-                (None, Some(pattern)) => patterned.push((index, pattern)),
-                (None, None) => unconditional.push(index),
             }
         }
         let history_tests = rules.iter().flat_map(Rule::clauses).flat_map(|clause| clause.history_tests());
@@ -132,10 +120,16 @@ impl Policy {
     /// The input fields that rules on a tool other than the shell look at.
     pub fn judged_fields(&self, tool: &str) -> Vec<&str> {
         let mut fields = Vec::new();
-        for rule in self.rules.iter().filter(|rule| rule.is_on_files() || rule.tool == tool) {
-            fields.extend((!rule.is_on_files()).then(|| rule.field.as_deref().unwrap_or_default()));
+        for rule in &self.rules {
+            match rule.on_input() {
+                Some(input) if input.tool == tool => fields.push(input.field.as_deref().unwrap_or_default()),
+                _ if rule.is_on_files() => {}
+                _ => continue,
+            }
             // An override is written in the content.
-            fields.extend(rule.is_overridable().then_some("content"));
+            if rule.is_overridable() {
+                fields.push("content");
+            }
         }
         fields.sort_unstable();
         fields.dedup();

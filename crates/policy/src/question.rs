@@ -5,7 +5,6 @@ use crate::notes::{Note, quoted};
 use crate::report::short;
 use crate::rule::Rule;
 use crate::screen::Candidate;
-use steering_effects::EffectKind;
 use steering_world::survey::Recovery;
 
 #[derive(Clone)]
@@ -18,11 +17,7 @@ pub struct Stakes {
 
 impl Stakes {
     pub(crate) fn new(rule: &Rule, reason: &str, candidate: &Candidate, notes: &[Note], call: &ToolCall) -> Self {
-        let risk = match &rule.risk {
-            Some(risk) => risk,
-            None if rule.built_in => reason.split_inclusive(". ").next().unwrap_or(reason),
-            None => reason,
-        };
+        let risk = rule.risk.as_deref().unwrap_or(reason);
         let mut facts: Vec<String> = notes.iter().map(|note| note.fact().to_owned()).collect();
         let path = quoted(short(&candidate.text, call));
         if rule.is_on_files() && candidate.recovery.is_none() && !facts.iter().any(|fact| fact.contains(&path)) {
@@ -46,7 +41,7 @@ fn on_undo(rule: &Rule, candidate: &Candidate) -> Option<&'static str> {
         Some(Recovery::NoGitDir) => "Undo cannot bring back what is in .git.",
         Some(Recovery::NoCheckpoints) => "Undo cannot bring it back: checkpoints are off.",
         None if !rule.is_of_pack() => return None,
-        None if rule.does.contains(&EffectKind::Delete) => PERHAPS,
+        None if rule.is_on_removals() => PERHAPS,
         None => "Undo cannot take this back.",
     })
 }

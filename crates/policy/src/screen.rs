@@ -1,12 +1,11 @@
 //! The first pass over a call: which rules come near it at all.
 
-use crate::arguments::{Form, Subject};
+use crate::arguments::Subject;
 use crate::call::ToolCall;
 use crate::destroys::describe;
 use crate::notes::{Note, quoted};
 use crate::pattern::Host;
 use crate::policy::{FormId, Policy};
-use crate::rule::Rule;
 use crate::tool_path::ToolPath;
 use std::cell::OnceCell;
 use steering_effects::{Effect, Target, removals_if_empty};
@@ -119,7 +118,7 @@ impl Policy {
         let first = found.len();
         for text in [Some(&resolved), written.as_ref()].into_iter().flatten().filter(|text| !text.is_empty()) {
             let own_pattern_matches =
-                |rule: &usize| self.rules[*rule].pattern.as_ref().is_none_or(|pattern| pattern.is_match(text, host));
+                |rule: &usize| self.rules[*rule].pattern().is_none_or(|pattern| pattern.is_match(text, host));
             let by_pattern = self.patterns.matches(text, |rule| own_pattern_matches(&rule));
             for rule in named.iter().copied().filter(own_pattern_matches).chain(by_pattern).chain(opaque_rule) {
                 if !found[first..].iter().any(|earlier| earlier.rule == rule) && self.rules[rule].admits(text, host) {
@@ -140,7 +139,9 @@ impl Policy {
                 [call.cwd, rule.root.as_deref().unwrap_or(call.cwd), self.watches.home.as_deref().unwrap_or(call.cwd)];
             for effects in effects.chunk_by(|a, b| a.command == b.command) {
                 let covered = effects.iter().filter_map(|effect| match &effect.target {
-                    Target::Resource(resource) if rule.destroys.as_ref()?.covers(resource, &kept, host) => {
+                    Target::Resource(resource)
+                        if rule.on_commands()?.destroys.as_ref()?.covers(resource, &kept, host) =>
+                    {
                         Some(describe(resource))
                     }
                     _ => None,
@@ -149,8 +150,8 @@ impl Policy {
                 let Some(at) = effects[0].command.filter(|_| !lost.is_empty()) else { continue };
                 let subject = Subject { shell, programs, command: at, host, outputs, is_users_rule: !rule.built_in };
                 let text = shell.walk.commands[at].text(&shell.walk.holes);
-                if rule.command.as_ref().is_none_or(|forms| forms.0.iter().any(|form| subject.fits(form)))
-                    && rule.pattern.as_ref().is_none_or(|pattern| pattern.is_match(&text, host))
+                if (rule.forms().is_empty() || rule.forms().iter().any(|form| subject.fits(form)))
+                    && rule.pattern().is_none_or(|pattern| pattern.is_match(&text, host))
                     && rule.admits(&text, host)
                 {
                     let notes = vec![Note::listing("This would be lost", &lost, lost.len())];
@@ -163,21 +164,19 @@ impl Policy {
     fn fitting(&self, forms: &[FormId], subject: Subject) -> Vec<usize> {
         let arguments = self.arguments_of(&subject.shell.walk.commands[subject.command]);
         let fits = |FormId { rule, form }: &&FormId| {
-            let Rule { command: forms, when, built_in, .. } = &self.rules[*rule];
-            let form: Option<&Form> = forms.as_ref().map(|forms| &forms.0[*form]);
+            let rule = &self.rules[*rule];
             // Looking at `when.subcommand` here spares most commands an evaluation.
-            form.is_some_and(|form| form.fits(Subject { is_users_rule: !built_in, ..subject }, &arguments))
-                && when.argument_tests().all(|tests| tests.reading(&arguments).is_some())
+            rule.forms()[*form].fits(Subject { is_users_rule: !rule.built_in, ..subject }, &arguments)
+                && rule.when.argument_tests().all(|tests| tests.reading(&arguments).is_some())
         };
         forms.iter().filter(fits).map(|id| id.rule).collect()
     }
 
     fn screen_tool(&self, call: &ToolCall, host: &dyn Host, found: &mut Vec<Candidate>) {
-        for (index, rule) in
-            self.rules.iter().enumerate().filter(|(_, rule)| rule.tool == call.tool && !rule.is_on_files())
-        {
-            let field = rule.field.as_deref().unwrap_or_default();
-            let text = match (call.field(field), &rule.pattern) {
+        for (index, rule) in self.rules.iter().enumerate() {
+            let Some(input) = rule.on_input().filter(|input| input.tool == call.tool) else { continue };
+            let field = input.field.as_deref().unwrap_or_default();
+            let text = match (call.field(field), &input.pattern) {
                 (Some(text), _) => text,
                 (None, None) => "",
                 (None, Some(_)) => continue,
@@ -185,7 +184,7 @@ impl Policy {
             let matched = if field == "path" && !call.files().is_empty() {
                 call.files().iter().any(|file| rule.matches_path(&ToolPath::new(text, file, call.cwd), call.cwd, host))
             } else {
-                rule.pattern.as_ref().is_none_or(|pattern| pattern.is_match(text, host)) && rule.admits(text, host)
+                rule.pattern().is_none_or(|pattern| pattern.is_match(text, host)) && rule.admits(text, host)
             };
             found.extend(matched.then(|| Candidate::new(index, None, text.to_owned())));
         }

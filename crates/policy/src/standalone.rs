@@ -36,6 +36,7 @@ pub fn standalone_config(
     let is_named = |name: &str| packs.as_array().is_some_and(|names| names.iter().any(|one| one == name));
     let chosen = PACKS.iter().filter(|pack| packs == "all" || is_named(pack.name)).flat_map(|pack| pack.rules);
     let kept = chosen.filter(|packed| rules.iter().all(|rule| rule["name"] != packed.name));
-    let pack_rules = kept.map(|packed| json!({ "name": packed.name })).collect();
-    Ok(Map::from_iter([("rules".to_owned(), rules.into()), ("packRules".to_owned(), pack_rules)]))
+    let references: Vec<_> = kept.map(|packed| json!({ "builtIn": packed.name })).collect();
+    rules.extend(references);
+    Ok(Map::from_iter([("rules".to_owned(), rules.into())]))
 }

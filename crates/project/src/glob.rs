@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 /// A gitignore line, cut into the folder that it is fixed to and the part that is matched below that.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Glob {
     negated: bool,

@@ -1,13 +1,15 @@
-//! The built-in packs: rules in the vocabulary that users get, which `build.rs` makes from `packs/*.toml`.
+//! The built-in rules: the packs, the default rules and self-protection. They are data in the vocabulary that users
+//! get, which `build.rs` makes from `packs/` and `built-in/`.
 
+mod protected;
 #[cfg(test)]
 mod tests;
 
-use crate::arguments::{Form, OneOrMany, PackedForm};
-use crate::clause::Clause;
-use crate::rule::{Action, Rule};
-use serde::Deserialize;
-use serde::de::Error;
+pub use protected::{FIRST_CONFIG, Protected};
+
+use crate::arguments::{Form, PackedForm};
+use crate::rule::{Action, Matcher, Rule};
+use serde_json::Value;
 use std::cell::OnceCell;
 
 pub struct Pack {
@@ -15,54 +17,60 @@ pub struct Pack {
     pub summary: &'static str,
     /// A list of packs leaves it on without naming it.
     pub is_basic: bool,
-    pub rules: &'static [PackRule],
+    pub rules: &'static [BuiltInRule],
 }
 
-pub struct PackRule {
+pub struct BuiltInRule {
     pub name: &'static str,
+    /// Its pack, or `user` for one that has none.
+    pub source: &'static str,
     pub tool: &'static str,
     pub access: Option<&'static str>,
     pub does: &'static [&'static str],
-    pub action: &'static str,
+    pub action: Action,
+    pub no_override: Option<bool>,
     pub reason: &'static str,
-    /// JSON.
-    pub examples: &'static str,
     /// JSON, without `command` and `examples`.
     fields: &'static str,
     forms: &'static [PackedForm],
+    /// JSON.
+    examples: &'static str,
 }
 
 pub static PACKS: &[Pack] = include!(concat!(env!("OUT_DIR"), "/packs.rs"));
+pub static DEFAULT_RULES: &[BuiltInRule] = include!(concat!(env!("OUT_DIR"), "/defaults.rs"));
+pub static SELF_PROTECTION: &[BuiltInRule] = include!(concat!(env!("OUT_DIR"), "/self_protection.rs"));
 
-/// A pack's rule that is on, and what the config has changed in it.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Choice {
-    name: String,
-    action: Option<Action>,
-    no_override: Option<bool>,
-    #[serde(default)]
-    exemptions: Vec<Clause>,
-    root: Option<String>,
-}
+impl BuiltInRule {
+    /// In the order in which they are tried.
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        DEFAULT_RULES.iter().chain(SELF_PROTECTION).chain(PACKS.iter().flat_map(|pack| pack.rules))
+    }
 
-impl PackRule {
+    pub fn named(name: &str) -> Result<&'static Self, String> {
+        Self::all().find(|rule| rule.name == name).ok_or_else(|| format!("no built-in rule is called {name:?}"))
+    }
+
     pub fn programs(&self) -> impl Iterator<Item = &'static str> + use<> {
         self.forms.iter().flat_map(|form| form.programs).copied()
     }
-}
 
-impl Choice {
-    pub fn into_rule(self) -> Result<Rule, serde_json::Error> {
-        let packed = PACKS.iter().flat_map(|pack| pack.rules).find(|rule| rule.name == self.name);
-        let packed = packed.ok_or_else(|| Error::custom(format_args!("no pack has the rule {:?}", self.name)))?;
-        let mut rule: Rule = serde_json::from_str(packed.fields)?;
-        let forms = packed.forms.iter().map(|packed| Form::Packed(packed, OnceCell::new()));
-        rule.command = (!packed.forms.is_empty()).then(|| OneOrMany(forms.collect()));
-        rule.action = self.action.unwrap_or(rule.action);
-        rule.no_override = rule.no_override.or(self.no_override);
-        rule.exemptions.extend(self.exemptions);
-        rule.root = self.root;
+    pub fn examples(&self, protected: &Protected) -> serde_json::Result<Value> {
+        let mut examples = serde_json::from_str(self.examples)?;
+        protected.fill_in(&mut examples);
+        Ok(examples)
+    }
+
+    /// The rule as it is shipped.
+    pub(crate) fn to_rule(&self, protected: &Protected) -> serde_json::Result<Rule> {
+        let mut options = serde_json::from_str(self.fields)?;
+        protected.fill_in(&mut options);
+        let mut rule = Rule::new(&options)?;
+        if let Matcher::Commands(commands) = &mut rule.matcher {
+            commands.forms = self.forms.iter().map(|packed| Form::Packed(packed, OnceCell::new())).collect();
+        }
+        rule.source = self.source.to_owned();
+        rule.action = self.action;
         rule.built_in = true;
         Ok(rule)
     }

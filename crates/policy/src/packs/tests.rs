@@ -1,12 +1,13 @@
-//! Holds each pack's rule to its shape, and to its examples in a scratch home with a git project in it.
+//! Holds each built-in rule to its shape, and to its examples in a scratch home with a git project in it.
 
 use super::*;
 use crate::shape::{self, Part, Surroundings};
 use crate::{
-    Answer, Evaluation, Fields, FileOperation, History, Host, Need, Operation, Pattern, Policy, Session, ShellCall,
-    ToolCall,
+    Answer, Config, Evaluation, Fields, FileOperation, History, Host, Need, Operation, Pattern, Policy, Session,
+    ShellCall, ToolCall,
 };
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -81,11 +82,17 @@ impl Host for NoJavaScript {
     }
 }
 
-fn fires(rule: &PackRule, example: &Example, scene: &Scene) -> bool {
+fn protected(config_folder: &str) -> Protected {
+    Protected { config_folders: vec![config_folder.to_owned()], answer_files: Vec::new() }
+}
+
+fn fires(rule: &BuiltInRule, example: &Example, scene: &Scene) -> bool {
     let cwd = scene.project.to_str().unwrap();
-    let config =
-        json!({ "packRules": [{ "name": rule.name, "root": cwd }], "env": { "HOME": scene.home, "USER": "dev" } });
-    let policy = serde_json::from_value(config).and_then(Policy::new).unwrap();
+    let env =
+        [("HOME", scene.home.to_str().unwrap()), ("USER", "dev")].map(|(name, value)| (name.into(), value.into()));
+    let mut config = Config::built_in(cwd, protected(&format!("{cwd}/.pi")), env.into());
+    config.rules.retain(|reference| reference["builtIn"] == rule.name);
+    let policy = Policy::new(config).unwrap();
     let (arena, project_files) = (Arena::new(), steering_project::scripts::ProjectFiles::new(cwd));
     let walked = |command| steering_shell::walk(&arena, command, &policy.walk_options(cwd, None), None).unwrap();
     let walk = example.command.as_deref().map(walked);
@@ -120,15 +127,21 @@ fn fires(rule: &PackRule, example: &Example, scene: &Scene) -> bool {
     }
 }
 
-fn every_rule() -> impl Iterator<Item = &'static PackRule> {
-    PACKS.iter().flat_map(|pack| pack.rules)
+#[test]
+fn no_two_rules_have_one_name() {
+    for rule in BuiltInRule::all() {
+        assert_eq!(BuiltInRule::all().filter(|other| other.name == rule.name).count(), 1, "{}", rule.name);
+    }
 }
 
 #[test]
 fn every_rule_has_the_shape_of_a_user_s() {
     let mut faults = Vec::new();
-    for rule in every_rule() {
+    for rule in BuiltInRule::all() {
         let mut whole: Value = serde_json::from_str(rule.fields).unwrap();
+        protected(".pi").fill_in(&mut whole);
+        // The one field that users do not get.
+        whole.as_object_mut().unwrap().remove("stashable");
         assert!(whole["risk"].is_string(), "{} has no risk to tell the user", rule.name);
         if !rule.forms.is_empty() {
             whole["command"] =
@@ -138,7 +151,7 @@ fn every_rule_has_the_shape_of_a_user_s() {
             |pattern: &Pattern| (!pattern.is_exact()).then(|| "it is malformed, or needs JavaScript".to_owned());
         let found = shape::check(Part::StandaloneRule, &&whole, &Surroundings::default(), &syntax);
         faults.extend(found.iter().map(|fault| format!("{}: {} {}", rule.name, fault.field, fault.text)));
-        faults.extend(serde_json::from_value::<Rule>(whole).err().map(|error| format!("{}: {error}", rule.name)));
+        faults.extend(Rule::new(&whole).err().map(|error| format!("{}: {error}", rule.name)));
     }
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));
 }
@@ -147,8 +160,8 @@ fn every_rule_has_the_shape_of_a_user_s() {
 fn every_rule_holds_to_its_examples() {
     let mut scenes = BTreeMap::new();
     let mut wrong = Vec::new();
-    for rule in every_rule() {
-        let examples: Value = serde_json::from_str(rule.examples).unwrap();
+    for rule in BuiltInRule::all() {
+        let examples = rule.examples(&protected(".pi")).unwrap();
         for (list, wanted) in [("block", true), ("allow", false)] {
             let written = examples[list].as_array().map_or(&[][..], Vec::as_slice);
             wrong.extend(written.is_empty().then(|| format!("{} has no examples.{list}", rule.name)));

@@ -3,6 +3,7 @@
 use crate::session::Session;
 use serde_json::{Value, json};
 use std::fmt::Write;
+use steering_policy::packs::DEFAULT_RULES;
 
 fn fixture(name: &str) -> String {
     std::fs::read_to_string(format!("{}/../../__test__/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -18,7 +19,7 @@ fn assert_none(faults: Vec<String>) {
 
 #[test]
 fn the_default_rules_give_each_labelled_verdict() {
-    let rules: Value = serde_json::from_str(&fixture("default-rules.json")).unwrap();
+    let rules: Value = DEFAULT_RULES.iter().map(|rule| json!({ "builtIn": rule.name })).collect();
     let session = Session::new(json!({ "rules": rules, "env": { "HOME": "/home/me" } }), "/work");
     let (mut faults, mut snapshot) = (Vec::new(), String::new());
     for case in cases("verdicts.jsonl") {

@@ -4,6 +4,7 @@ use super::places::{Place, Places};
 use crate::disk::{Disk, EntryKind, Flow, Stop, names};
 use crate::placed::Placed;
 use crate::touches::{Interest, Touch, located};
+use serde::{Deserialize, Deserializer};
 use std::borrow::Cow;
 use std::path::Path;
 use std::rc::Rc;
@@ -11,7 +12,9 @@ use steering_effects::git::{Mode, Select};
 use steering_effects::{Effect, EffectKind, Files, Globbing, Paths, Reach, Realm, Target};
 use steering_project::git::{Location, Overrides, Repository};
 
-#[derive(Clone, Default)]
+/// Read straight from a rule's options.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Conditions {
     /// Empty for every kind that the rule's `access` covers.
     pub does: Vec<EffectKind>,
@@ -21,6 +24,7 @@ pub struct Conditions {
     pub existing: Option<bool>,
     pub tracked: Option<bool>,
     /// Only files that one of these branches has. Empty for any file.
+    #[serde(deserialize_with = "one_or_more")]
     pub on_branch: Vec<String>,
     /// Only files of the secret kind.
     pub secret: bool,
@@ -28,10 +32,23 @@ pub struct Conditions {
     pub unsaved: bool,
     /// The rule is about what a removal would reach if a variable that the call never set were empty.
     pub if_empty: bool,
-    /// A file that a search only comes across, in a folder or a list, does not count.
-    pub skips_searches: bool,
+    /// With `false`, a file that a search only comes across, in a folder or a list, does not count.
+    pub searches: Option<bool>,
     /// Files that `git stash` may take, and bring back.
     pub stashable: Vec<String>,
+}
+
+fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Names {
+        One(String),
+        More(Vec<String>),
+    }
+    Ok(match Names::deserialize(deserializer)? {
+        Names::One(name) => vec![name],
+        Names::More(names) => names,
+    })
 }
 
 /// Whether an effect takes more than files that are named one by one.
@@ -61,7 +78,7 @@ impl Conditions {
     /// The part of an effect that the rule looks at.
     pub(super) fn part_of<'e>(&self, effect: &'e Effect) -> Option<Cow<'e, Effect>> {
         match &effect.target {
-            _ if !(self.skips_searches && effect.is_search) => Some(Cow::Borrowed(effect)),
+            _ if !effect.is_search || self.searches != Some(false) => Some(Cow::Borrowed(effect)),
             Target::Files(Files { paths: paths @ Paths::Named(_), .. }) => {
                 let target = Target::Files(Files { paths: paths.clone(), reach: Reach::Itself });
                 Some(Cow::Owned(Effect { target, ..effect.clone() }))
