@@ -11,7 +11,8 @@ use std::path::Path;
 use std::sync::Arc;
 use steering_effects::Effects;
 use steering_env::runtime::Cancel;
-use steering_project::view::{Stamp, Views};
+use steering_project::Stamp;
+use steering_project::view::Views;
 use steering_timeline::{Call, Checkpoints, Session, UndoRequest};
 use steering_world::Context;
 

@@ -36,16 +36,25 @@ impl Kubeconfig {
     /// From the parser's events, since building a tree would recurse and expand aliases.
     fn parse(text: &str) -> Result<Self, String> {
         let mut parser = Parser::new_from_str(text.trim_start_matches('\u{feff}'));
-        let (mut config, mut levels) = (Self::default(), Vec::new());
+        let mut config = Self::default();
+        let mut levels = Vec::new();
         loop {
             let (event, _) = parser.next_token().map_err(|error| format!("it is not valid YAML: {error}"))?;
+            // Each event that gets past this ends a key or a value.
             let scalar = match event {
                 Event::DocumentEnd | Event::StreamEnd => return Ok(config),
-                Event::MappingStart(..) | Event::SequenceStart(..) => {
-                    levels.push(if matches!(event, Event::MappingStart(..)) { Level::AtKey } else { Level::Sequence });
+                Event::MappingStart(..) => {
+                    levels.push(Level::AtKey);
                     continue;
                 }
-                Event::MappingEnd | Event::SequenceEnd => levels.pop().and(None),
+                Event::SequenceStart(..) => {
+                    levels.push(Level::Sequence);
+                    continue;
+                }
+                Event::MappingEnd | Event::SequenceEnd => {
+                    levels.pop();
+                    None
+                }
                 Event::Alias(_) if matches!(&levels[..], [Level::AtValue(key)] if key == "current-context") => {
                     return Err("its current-context is a YAML alias".into());
                 }
@@ -55,7 +64,8 @@ impl Kubeconfig {
             };
             match (&levels[..], &scalar) {
                 ([Level::AtValue(key)], Some(name)) if key == "current-context" => {
-                    config.current_context = (!matches!(name.as_str(), "" | "~" | "null")).then(|| name.clone());
+                    let is_null = matches!(name.as_str(), "" | "~" | "null");
+                    config.current_context = if is_null { None } else { Some(name.clone()) };
                 }
                 ([Level::AtValue(list), Level::Sequence, Level::AtValue(key)], Some(name))
                     if list == "contexts" && key == "name" =>

@@ -5,7 +5,15 @@ pub mod glob;
 pub mod kinds;
 pub mod kube;
 pub mod names;
+mod path;
 pub mod platform;
+mod project;
 pub mod scripts;
 pub mod secrets;
+mod stamp;
 pub mod view;
+pub mod walk;
+
+pub use path::{RealPath, RepoPath};
+pub use project::Project;
+pub use stamp::{FileKind, Stamp};

@@ -21,8 +21,8 @@ pub fn text_of_bytes(bytes: &[u8]) -> String {
     text
 }
 
-pub fn text_of(name: &OsStr) -> String {
-    let text = text_of_bytes(name.as_encoded_bytes());
+pub fn text_of(name: impl AsRef<OsStr>) -> String {
+    let text = text_of_bytes(name.as_ref().as_encoded_bytes());
     if cfg!(windows) { text.trim_start_matches(r"\\?\").replace('\\', "/") } else { text }
 }
 
@@ -30,10 +30,14 @@ pub fn path_of(text: &str) -> Cow<'_, Path> {
     #[cfg(unix)]
     if !text.is_ascii() && text.chars().any(|char| byte_of(char).is_some()) {
         use std::os::unix::ffi::OsStringExt;
-        let bytes = text
-            .chars()
-            .flat_map(|char| byte_of(char).map_or_else(|| char.to_string().into_bytes(), |byte| vec![byte]));
-        return Cow::Owned(std::ffi::OsString::from_vec(bytes.collect()).into());
+        let mut bytes = Vec::new();
+        for char in text.chars() {
+            match byte_of(char) {
+                Some(byte) => bytes.push(byte),
+                None => bytes.extend(char.to_string().bytes()),
+            }
+        }
+        return Cow::Owned(std::ffi::OsString::from_vec(bytes).into());
     }
     Cow::Borrowed(Path::new(text))
 }

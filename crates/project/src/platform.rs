@@ -36,7 +36,10 @@ impl Platform {
             None => {
                 // Equal names need not have equal lengths.
                 let end = path.match_indices('/').nth(folder.matches('/').count()).map_or(path.len(), |(at, _)| at);
-                Some(&path[end..]).filter(|_| self.folded(&path[..end]) == self.folded(folder))?
+                if self.folded(&path[..end]) != self.folded(folder) {
+                    return None;
+                }
+                &path[end..]
             }
         };
         if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }

@@ -5,16 +5,15 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
-
-use steering_project::view::relative_to;
+use steering_project::RealPath;
 
 /// `%` and each byte that is not UTF-8 are written as `%` and two hexadecimal digits.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Key(String);
 
 impl Key {
-    pub fn of(path: &Path, root: &Path) -> Self {
-        match relative_to(root, path) {
+    pub fn of(path: &Path, root: &RealPath) -> Self {
+        match root.relative(path) {
             Some(relative) => Self::of_bytes(&relative),
             None => Self::of_bytes(path.as_os_str().as_encoded_bytes()),
         }
@@ -27,7 +26,9 @@ impl Key {
                 valid if valid.contains('%') => text.push_str(&valid.replace('%', "%25")),
                 valid => text.push_str(valid),
             }
-            chunk.invalid().iter().for_each(|byte| _ = write!(text, "%{byte:02X}"));
+            for byte in chunk.invalid() {
+                _ = write!(text, "%{byte:02X}");
+            }
         }
         Self(text)
     }
@@ -42,8 +43,18 @@ impl Key {
         bytes
     }
 
-    pub fn path(&self, root: &Path) -> PathBuf {
-        root.join(self.bytes().to_os_str_lossy()).components().collect()
+    pub fn path(&self, root: &RealPath) -> RealPath {
+        let path: PathBuf = root.join(self.bytes().to_os_str_lossy()).components().collect();
+        RealPath::from_resolved(path)
+    }
+
+    /// The key of a project itself.
+    pub fn of_root(root: &RealPath) -> Self {
+        Self::of_bytes(root.as_os_str().as_encoded_bytes())
+    }
+
+    pub fn to_root(&self) -> RealPath {
+        RealPath::from_resolved(self.bytes().to_path_lossy())
     }
 
     /// Whether both are in one folder.

@@ -12,7 +12,8 @@ use super::key::Key;
 use super::look::{Look, PathHash, State};
 use super::record::Content;
 use super::refs::Stashed;
-use steering_project::view::{OnDisk, Stamp};
+use steering_project::Stamp;
+use steering_project::view::OnDisk;
 
 const MAX_DEPARTED: usize = 200;
 
@@ -174,9 +175,9 @@ impl OwnWork {
     pub(super) fn of(session: SessionFile) -> Self {
         let mut own = Self::default();
         for (root, ledger) in session.projects {
-            let root = root.path(Path::new(""));
+            let root = root.to_root();
             let agents = ledger.files.iter().filter(|(_, seen)| seen.owner == Owner::Agent);
-            own.files.extend(agents.map(|(key, seen)| (key.path(&root), seen.state.stamp)));
+            own.files.extend(agents.map(|(key, seen)| (key.path(&root).into(), seen.state.stamp)));
             own.commits.extend(ledger.commits);
         }
         own

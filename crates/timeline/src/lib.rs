@@ -3,6 +3,8 @@
 //! Nothing is kept only in memory between the start and the end of a call, since they may be different processes.
 //! docs/undo.md has the store's format.
 
+mod after;
+mod before;
 mod call;
 mod key;
 mod ledger;
@@ -29,7 +31,8 @@ use serde::{Deserialize, Serialize};
 pub use session::Session;
 pub use undo::{Summary, Undo, UndoRequest};
 
-use steering_project::view::{Views, real_path};
+use steering_project::RealPath;
+use steering_project::view::Views;
 
 /// Sizes are in bytes.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -63,6 +66,6 @@ impl Checkpoints {
 
     /// Whether `folder` is the home folder or above it, and so holds far more than a project.
     fn is_too_wide(&self, folder: &Path) -> bool {
-        folder.parent().is_none() || real_path(&self.home).starts_with(folder)
+        folder.parent().is_none() || RealPath::of(&self.home).starts_with(folder)
     }
 }

@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use gix::bstr::BString;
 use serde::{Deserialize, Serialize};
 use steering_env::runtime::Cancel;
 
@@ -15,7 +14,8 @@ use super::record::Content;
 use super::store::{open_content, pipe};
 use super::{Checkpoints, Limits};
 use steering_project::kinds::Kind;
-use steering_project::view::{Change, OnDisk, Stamp, Status, relative_to};
+use steering_project::view::{Change, OnDisk, Status};
+use steering_project::{RealPath, RepoPath, Stamp};
 
 /// The most files that are followed in one project, and so the most that a checkpoint has.
 pub(super) const MAX_FILES: usize = 20_000;
@@ -61,9 +61,8 @@ pub(super) struct Unsaved {
     pub change: Option<Change>,
 }
 
-#[derive(Default)]
 pub(super) struct Look {
-    pub root: PathBuf,
+    pub root: RealPath,
     /// Empty if the project is too large to follow.
     pub statuses: Vec<Arc<Status>>,
     pub files: BTreeMap<Key, Unsaved>,
@@ -76,7 +75,7 @@ pub(super) struct Look {
 /// Stands for a file of which only the name matters, as there can be thousands.
 pub(super) type PathHash = u32;
 
-fn hash_of(status: &Status, path: &BString) -> PathHash {
+fn hash_of(status: &Status, path: &RepoPath) -> PathHash {
     rustc_hash::FxBuildHasher.hash_one((status.root.as_os_str(), path)) as PathHash
 }
 
@@ -92,8 +91,14 @@ pub(super) fn priority(unsaved: &Unsaved) -> (bool, u64) {
 
 impl Look {
     /// Stamps only: no file is read.
-    pub fn at(checkpoints: &Checkpoints, root: &Path, cancel: &Cancel) -> Self {
-        let mut look = Self { root: root.to_owned(), ..Self::default() };
+    pub fn at(checkpoints: &Checkpoints, root: &RealPath, cancel: &Cancel) -> Self {
+        let mut look = Self {
+            root: root.clone(),
+            statuses: Vec::new(),
+            files: BTreeMap::new(),
+            users_ignored: BTreeSet::new(),
+            gaps: Vec::new(),
+        };
         if checkpoints.is_too_wide(root) {
             return look;
         }
@@ -107,9 +112,9 @@ impl Look {
         for status in &look.statuses {
             look.gaps.extend(status.gap.clone());
             // The store may lie in the project, and must not be saved into itself.
-            let store = relative_to(&status.root, &checkpoints.folder).map(|store| [store.as_slice(), b"/"].concat());
+            let store = status.root.relative(&checkpoints.folder);
             for (path, change) in &status.changes {
-                let is_in_store = store.as_ref().is_some_and(|store| path.starts_with(store));
+                let is_in_store = store.as_ref().is_some_and(|store| store.holds(path));
                 if is_in_store || change.kind == Kind::Output || is_ignored_data(change) {
                     continue;
                 }
@@ -130,8 +135,8 @@ impl Look {
         look
     }
 
-    fn key_of(&self, status: &Status, path: &BString) -> Key {
-        if status.root == self.root { Key::of_bytes(path) } else { Key::of(&status.path_of(path.as_ref()), &self.root) }
+    fn key_of(&self, status: &Status, path: &RepoPath) -> Key {
+        if status.root == self.root { Key::of_bytes(path) } else { Key::of(&status.root.at(path), &self.root) }
     }
 
     /// Follows the ignored data that is not known to be the user's already.
@@ -157,8 +162,8 @@ impl Look {
 
     /// Whether no commit has the file, and no build makes it again.
     pub fn is_work(&self, key: &Key) -> bool {
-        let is_unlisted = |(status, path): (&Status, BString)| {
-            !status.unlisted.is_empty() && status.is_partial_at(path.as_ref()) && !status.tracks(path.as_ref())
+        let is_unlisted = |(status, path): (&Status, RepoPath)| {
+            !status.unlisted.is_empty() && status.is_partial_at(&path) && !status.tracks(&path)
         };
         self.files.contains_key(key) || self.ignored_hash(key).is_some() || self.place_of(key).is_some_and(is_unlisted)
     }
@@ -193,9 +198,9 @@ impl Look {
     }
 
     /// The innermost work tree that holds the file, and its name there.
-    pub fn place_of(&self, key: &Key) -> Option<(&Status, BString)> {
+    pub fn place_of(&self, key: &Key) -> Option<(&Status, RepoPath)> {
         let path = key.path(&self.root);
-        let holders = self.statuses.iter().filter_map(|status| Some((&**status, relative_to(&status.root, &path)?)));
+        let holders = self.statuses.iter().filter_map(|status| Some((&**status, status.root.relative(&path)?)));
         holders.min_by_key(|(_, relative)| relative.len())
     }
 
@@ -206,7 +211,7 @@ impl Look {
             return None;
         }
         let (status, relative) = self.place_of(key)?;
-        Some(status.indexed(relative.as_ref())?.to_string())
+        Some(status.indexed(&relative)?.to_string())
     }
 
     /// The project's own work tree, if it is one.

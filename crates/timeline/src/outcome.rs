@@ -13,7 +13,8 @@ use super::record::{Content, Fate, Record, SavedFile, SavedRefs};
 use super::refs::{files_of, has_content, id_of, is_reachable};
 use super::save::folders_of;
 use super::store::object_path;
-use steering_project::view::{OnDisk, Stamp};
+use steering_project::view::OnDisk;
+use steering_project::{RepoPath, Stamp};
 
 /// A project after a call.
 pub(super) struct After<'a> {
@@ -100,7 +101,7 @@ impl After<'_> {
         else {
             return false;
         };
-        let has = |commit| repository.entry_at(commit, path.as_ref()).ok().flatten().map(|file| file.id) == id_of(blob);
+        let has = |commit| repository.entry_at(commit, &path).ok().flatten().map(|file| file.id) == id_of(blob);
         let brings =
             |&commit: &ObjectId| has(commit) && !repository.parents(commit).unwrap_or_default().into_iter().any(has);
         self.commits.iter().any(brings)
@@ -136,9 +137,9 @@ impl After<'_> {
         }
         for stash in &record.refs.stashes {
             let was_applied = |commit| {
-                let is_there = |(path, id): &(gix::bstr::BString, _)| {
+                let is_there = |(path, id): &(RepoPath, _)| {
                     changed.contains(&Key::of_bytes(path))
-                        || self.look.top().is_some_and(|top| top.blob_id(path.as_ref()) == *id)
+                        || self.look.top().is_some_and(|top| top.blob_id(path) == *id)
                 };
                 files_of(&repository, commit).iter().all(is_there)
             };
@@ -162,8 +163,6 @@ impl After<'_> {
         }
         let read = || read_small(&object_path(self.store, content), self.limits.file).ok().flatten();
         !commits.is_empty()
-            && read().is_some_and(|bytes| {
-                commits.iter().any(|&commit| has_content(&repository, commit, path.as_ref(), &bytes))
-            })
+            && read().is_some_and(|bytes| commits.iter().any(|&commit| has_content(&repository, commit, &path, &bytes)))
     }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::Limits;
 use super::record::Content;
 use super::store::{Store, object_path, on_disk, read_record, record_files};
-use steering_project::view::Stamp;
+use steering_project::Stamp;
 
 const DAY: f64 = 86_400e9;
 /// Pruning goes down to this share of the limit, so that the next call need not prune again.

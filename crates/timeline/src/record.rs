@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::key::Key;
-use steering_project::view::{FileKind, Stamp};
+use steering_project::{FileKind, Stamp};
 
 pub(super) const VERSION: u32 = 1;
 

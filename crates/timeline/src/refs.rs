@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use gix::ObjectId;
-use gix::bstr::{BStr, BString, ByteSlice};
+use gix::bstr::{BStr, ByteSlice};
 
 use super::key::Key;
 use super::look::Look;
 use super::record::{SavedRefs, SavedStash};
+use steering_project::RepoPath;
 use steering_project::git::Repository;
 
 /// How many of the commits that one call made are looked into.
@@ -27,11 +28,11 @@ impl SavedRefs {
             return Self::default();
         };
         let mut refs = Self { head: status.head.map(|head| head.to_string()), ..Self::default() };
-        if let Ok(all) = repository.gix().references() {
-            let named = |branch: gix::Reference| {
-                Some((branch.name().shorten().to_str().ok()?.to_owned(), branch.try_id()?.to_string()))
-            };
-            refs.branches.extend(all.local_branches().into_iter().flatten().flatten().filter_map(named));
+        for branch in repository.branches().unwrap_or_default() {
+            // Undo could not make a branch again whose name is not UTF-8.
+            if let Some(name) = branch.name.strip_prefix("refs/heads/").filter(|name| !name.contains('\u{fffd}')) {
+                refs.branches.insert(name.to_owned(), branch.commit.to_string());
+            }
         }
         let stashes = repository.stashes().unwrap_or_default().into_iter();
         refs.stashes
@@ -63,7 +64,7 @@ impl SavedRefs {
 }
 
 /// The files that a commit changes, with their new ids. A stash keeps untracked files in a third parent.
-pub(super) fn files_of(repository: &Repository, commit: ObjectId) -> Vec<(BString, Option<ObjectId>)> {
+pub(super) fn files_of(repository: &Repository, commit: ObjectId) -> Vec<(RepoPath, Option<ObjectId>)> {
     let parents = repository.parents(commit).unwrap_or_default();
     let parts =
         [(parents.first().copied(), commit)].into_iter().chain(parents.get(2).map(|&untracked| (None, untracked)));
@@ -96,7 +97,7 @@ pub(super) struct Stashed {
 
 struct StashedFile {
     stash: String,
-    path: BString,
+    path: RepoPath,
     id: Option<ObjectId>,
 }
 
@@ -125,7 +126,7 @@ impl Stashed {
         });
         let first = files.partition_point(|file| Key::of_bytes(&file.path) < *key);
         files[first..].iter().take_while(|file| Key::of_bytes(&file.path) == *key).any(|file| {
-            self.dropped.iter().any(|stash| stash.commit == file.stash) || top.blob_id(file.path.as_ref()) == file.id
+            self.dropped.iter().any(|stash| stash.commit == file.stash) || top.blob_id(&file.path) == file.id
         })
     }
 }

@@ -13,8 +13,8 @@ use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit, RefLog};
 use super::key::Key;
 use super::record::{Content, SavedFile};
 use super::store::{object_path, pipe, private};
-use steering_project::git::Repository;
-use steering_project::view::FileKind;
+use steering_project::git::{RefFormat, Repository};
+use steering_project::{FileKind, RealPath, Stamp};
 
 /// One name for all, so that an undo which is run again clears what a killed one left.
 pub(super) const TEMPORARY: &str = ".pi-steering-undo.tmp";
@@ -43,7 +43,7 @@ fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
 
 pub(super) struct Restorer<'a> {
     pub store: &'a Path,
-    pub root: &'a Path,
+    pub root: &'a RealPath,
     pub folder_modes: &'a BTreeMap<Key, u32>,
     /// Folders that were made with write permission, which they did not have.
     pub to_seal: Vec<(PathBuf, u32)>,
@@ -105,11 +105,30 @@ impl Restorer<'_> {
 /// Makes a branch, or pushes a stash. These are the only writes to a repository.
 pub(super) fn reference(repository: &Repository, name: &str, commit: ObjectId, message: &str) -> Result<(), String> {
     let is_stash = name == "refs/stash";
+    if repository.ref_format() == RefFormat::Reftable {
+        return reference_through_git(repository, name, commit, message);
+    }
     let log = LogChange { mode: RefLog::AndReference, force_create_reflog: is_stash, message: message.into() };
     let expected = if is_stash { PreviousValue::Any } else { PreviousValue::MustNotExist };
     let change = Change::Update { log, expected, new: Target::Object(commit) };
     let edit = RefEdit { change, name: name.try_into().map_err(|_| "its name is not valid")?, deref: false };
-    let time = format!("{} +0000", steering_project::view::Stamp::now() / 1_000_000_000);
+    let time = format!("{} +0000", Stamp::now() / 1_000_000_000);
     let committer = gix::actor::SignatureRef { name: "pi-steering".into(), email: "".into(), time: &time };
     repository.gix().edit_references_as([edit], Some(committer)).map(drop).map_err(|error| error.to_string())
+}
+
+/// gix cannot write a reftable.
+fn reference_through_git(repository: &Repository, name: &str, commit: ObjectId, message: &str) -> Result<(), String> {
+    let commit = commit.to_string();
+    let mut arguments = vec!["update-ref", "--no-deref", "--create-reflog"];
+    if !message.is_empty() {
+        arguments.extend(["-m", message]);
+    }
+    arguments.extend(["--", name, &commit]);
+    if name != "refs/stash" {
+        // An empty old value says that the ref must not exist.
+        arguments.push("");
+    }
+    let output = repository.location().run_git(&arguments).map_err(|error| format!("git failed: {error}"))?;
+    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()) }
 }

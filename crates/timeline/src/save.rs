@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
-use std::path::Path;
 
 use steering_env::runtime::Cancel;
 
@@ -13,7 +12,8 @@ use super::look::{Look, State};
 use super::notices::megabytes;
 use super::record::{Backup, Before, Content, Record, SavedFile, SavedStage, VERSION};
 use super::store::{Store, on_disk, open_content};
-use steering_project::view::{OnDisk, Staged, Stamp};
+use steering_project::view::{OnDisk, Staged};
+use steering_project::{RealPath, Stamp};
 
 const MAX_COMMAND_BYTES: usize = 2000;
 
@@ -28,7 +28,7 @@ pub(super) struct Wanted {
 }
 
 pub(super) struct Draft<'a> {
-    pub root: &'a Path,
+    pub root: &'a RealPath,
     pub command: &'a str,
     /// In the order in which they get room.
     pub files: Vec<Wanted>,
@@ -122,13 +122,13 @@ impl Store<'_> {
 }
 
 /// The folders that hold `keys`, up to the project's own.
-pub(super) fn folders_of<'a>(keys: impl Iterator<Item = &'a Key>, root: &Path) -> BTreeSet<Key> {
+pub(super) fn folders_of<'a>(keys: impl Iterator<Item = &'a Key>, root: &RealPath) -> BTreeSet<Key> {
     let mut folders = BTreeSet::new();
     let mut keys = Vec::from_iter(keys);
     keys.dedup_by(|one, other| one.is_beside(other));
     for path in keys.iter().map(|key| key.path(root)) {
         for folder in path.ancestors().skip(1) {
-            if !folders.insert(Key::of(folder, root)) || folder == root {
+            if !folders.insert(Key::of(folder, root)) || folder == &**root {
                 break;
             }
         }
@@ -136,7 +136,7 @@ pub(super) fn folders_of<'a>(keys: impl Iterator<Item = &'a Key>, root: &Path) -
     folders
 }
 
-fn folder_modes<'a>(keys: impl Iterator<Item = &'a Key>, root: &Path) -> BTreeMap<Key, u32> {
+fn folder_modes<'a>(keys: impl Iterator<Item = &'a Key>, root: &RealPath) -> BTreeMap<Key, u32> {
     let mode = |folder: &Key| Some(Stamp::mode_of(&fs::symlink_metadata(folder.path(root)).ok()?));
     folders_of(keys, root).into_iter().filter_map(|folder| mode(&folder).map(|mode| (folder, mode))).collect()
 }

@@ -10,7 +10,7 @@ use steering_env::fs::{open_regular, read_small};
 
 use super::Limits;
 use super::record::{Content, Record, VERSION};
-use steering_project::view::FileKind;
+use steering_project::FileKind;
 
 /// A process that was stopped while it held a lock must not stop every agent.
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);
@@ -110,7 +110,9 @@ pub(super) fn rewrite(mut file: &File, bytes: &[u8]) -> io::Result<()> {
 /// A file's bytes, or a link's target.
 pub(super) fn open_content(path: &Path, kind: FileKind) -> io::Result<Box<dyn Read>> {
     Ok(match kind {
-        FileKind::File => Box::new(open_regular(path).map_err(|error| io::Error::other(error.message))?),
+        FileKind::File | FileKind::Folder => {
+            Box::new(open_regular(path).map_err(|error| io::Error::other(error.message))?)
+        }
         FileKind::Link => Box::new(io::Cursor::new(fs::read_link(path)?.into_os_string().into_encoded_bytes())),
     })
 }

@@ -41,7 +41,7 @@ impl Scene {
     fn begin(&self, id: &str, call: Call) -> Vec<String> {
         // What the user did must be older than the call by the clock's tick.
         sleep(Duration::from_millis(25));
-        let cwd = if call.cwd.as_os_str().is_empty() { self.root.clone() } else { call.cwd.clone() };
+        let cwd = if call.cwd.as_os_str().is_empty() { self.root.to_path_buf() } else { call.cwd.clone() };
         self.session().before(&Call { id: id.into(), cwd, ..call }, || id.into(), &Cancel::default()).unwrap()
     }
 
@@ -57,7 +57,7 @@ impl Scene {
     }
 
     fn undo(&self, id: Option<u64>) -> Option<Undo> {
-        self.checkpoints().undo(&UndoRequest { cwd: self.root.clone(), id, dry_run: false }).unwrap()
+        self.checkpoints().undo(&UndoRequest { cwd: self.root.to_path_buf(), id, dry_run: false }).unwrap()
     }
 
     fn owns(&self, path: &str) -> bool {
@@ -81,7 +81,7 @@ fn tree(top: &Path) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
         if metadata.is_dir() {
             waiting.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
         }
-        found.insert(path, (steering_project::view::Stamp::mode_of(&metadata), bytes));
+        found.insert(path, (steering_project::Stamp::mode_of(&metadata), bytes));
     }
     found
 }
@@ -346,7 +346,7 @@ fn a_prune_that_ends_early_is_done_again_so_that_no_id_is_used_twice() {
 fn at_home_only_named_files_are_saved() {
     let scene = Scene::new(Scratch::repository(&[]));
     ["../named", "../other"].iter().for_each(|file| scene.write(file, file));
-    let call = || Call { cwd: scene.base.clone(), at_risk: [scene.base.join("named")].into(), ..Call::default() };
+    let call = || Call { cwd: scene.base.to_path_buf(), at_risk: [scene.base.join("named")].into(), ..Call::default() };
     assert_eq!(scene.begin("call", call()), [notices::ONLY_NAMED_FILES]);
     scene.remove("../named");
     assert!(scene.session().after("call").unwrap().unwrap().contains("Removed: named\n"));

@@ -17,7 +17,7 @@ use super::save::{Draft, Wanted};
 use super::store::{Store, object_path, project_folder, read_record, record_files};
 use super::{Checkpoints, Limits};
 use steering_project::git::Location;
-use steering_project::view::{Stamp, project_of, real_path};
+use steering_project::{Project, RealPath, Stamp};
 
 /// A checkpoint, as the list shows it.
 #[derive(Debug, Serialize)]
@@ -161,21 +161,24 @@ impl Checkpoints {
     }
 
     /// The project may have been removed, so the store is asked too: which folder around `cwd` has the latest call?
-    fn stored_project(&self, cwd: &Path) -> PathBuf {
-        let (cwd, mut latest) = (real_path(cwd), None);
-        let project = project_of(&cwd);
-        let is_repository = matches!(Location::at(&project), Ok(Some(_)));
-        for folder in cwd.ancestors().take_while(|folder| !is_repository || folder.starts_with(&project)) {
-            if folder == project || !self.is_too_wide(folder) {
-                latest = latest
-                    .max(record_files(&project_folder(&self.folder, folder)).first().map(|(id, _)| (*id, folder)));
+    fn stored_project(&self, cwd: &Path) -> RealPath {
+        let project = Project::around(cwd);
+        let mut latest = None;
+        for folder in RealPath::of(cwd).upwards() {
+            if project.is_work_tree() && !folder.starts_with(&project.root) {
+                break;
+            }
+            if (folder == project.root || !self.is_too_wide(&folder))
+                && let Some((id, _)) = record_files(&project_folder(&self.folder, &folder)).first()
+            {
+                latest = latest.max(Some((*id, folder)));
             }
         }
-        latest.map_or(project, |(_, folder)| folder.to_owned())
+        latest.map_or(project.root, |(_, folder)| folder)
     }
 
     /// Newest first. An unfinished one is compared with the disk as it is now.
-    fn records<'a>(&'a self, root: &'a Path) -> impl Iterator<Item = Record> + 'a {
+    fn records<'a>(&'a self, root: &'a RealPath) -> impl Iterator<Item = Record> + 'a {
         let now = LazyCell::new(|| {
             let look = Look::at(self, root, &Cancel::default());
             (SavedRefs::of(&look), look)
@@ -191,7 +194,7 @@ impl Checkpoints {
         })
     }
 
-    fn choose(&self, root: &Path, id: Option<u64>) -> Option<Record> {
+    fn choose(&self, root: &RealPath, id: Option<u64>) -> Option<Record> {
         let mut records = self.records(root);
         if let Some(id) = id {
             return records.find(|record| record.id == id);
@@ -210,7 +213,7 @@ impl Checkpoints {
 }
 
 /// A step for each of the record's files, in their order, and the files that are in their way.
-fn plan_files(record: &Record, root: &Path, limits: &Limits) -> (Vec<Step>, Vec<Wanted>) {
+fn plan_files(record: &Record, root: &RealPath, limits: &Limits) -> (Vec<Step>, Vec<Wanted>) {
     let (mut steps, mut present) = (Vec::new(), Vec::new());
     for (key, file) in &record.files {
         let (path, mut step) = (key.path(root), Step::new(Kind::File, key.shown(), Action::Restore));
@@ -245,7 +248,7 @@ fn plan_files(record: &Record, root: &Path, limits: &Limits) -> (Vec<Step>, Vec<
 fn restore_files(
     mut store: Store,
     record: &Record,
-    root: &Path,
+    root: &RealPath,
     steps: &mut [Step],
     present: Vec<Wanted>,
     limits: &Limits,
@@ -290,7 +293,7 @@ fn restore_files(
     Some(own.id).filter(|_| own.has_copies())
 }
 
-fn restore_refs(refs: &SavedRefs, root: &Path, dry_run: bool) -> Vec<Step> {
+fn restore_refs(refs: &SavedRefs, root: &RealPath, dry_run: bool) -> Vec<Step> {
     let repository = LazyCell::new(|| Location::at(root).ok().flatten().and_then(|location| location.open().ok()));
     let branches = refs.branches.iter().map(|(name, tip)| (Kind::Branch, name, tip));
     let stashes = refs.stashes.iter().rev().map(|stash| (Kind::Stash, &stash.message, &stash.commit));

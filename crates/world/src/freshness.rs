@@ -12,7 +12,9 @@ use crate::Context;
 use crate::disk::{Disk, Stop, names};
 use crate::placed::{Globs, Placed};
 use crate::touches::{Everything, Interest, touches};
-use steering_project::view::{Fingerprint, Status, project_of, relative_to, work_trees};
+use steering_project::Project;
+use steering_project::RealPath;
+use steering_project::view::{Fingerprint, Status, work_trees};
 
 /// The files that a run saw, as a session stores them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,11 +40,10 @@ struct InProject<'a> {
 impl InProject<'_> {
     fn has(&self, path: &str, is_folder: bool) -> bool {
         let path = names::path_of(path);
-        let mut holders =
-            self.trees.values().rev().filter_map(|status| Some((status, relative_to(&status.root, &path)?)));
+        let mut holders = self.trees.values().rev().filter_map(|status| Some((status, status.root.relative(&path)?)));
         holders
             .next()
-            .is_some_and(|(status, relative)| relative.is_empty() || !status.passes_over(relative.as_ref(), is_folder))
+            .is_some_and(|(status, relative)| relative.is_empty() || !status.passes_over(&relative, is_folder))
     }
 
     /// A file of the project whose content `effect` may change.
@@ -87,14 +88,14 @@ pub struct Run {
 
 impl Run {
     pub fn files_now(&self, context: &Context) -> Tested {
-        Fingerprint::take(&context.views, &project_of(&self.cwd), &context.cancel).into()
+        Fingerprint::take(&context.views, &Project::around(&self.cwd).root, &context.cancel).into()
     }
 
     /// The files that it saw, once its call has ended. `at_start` has them as they were before the call.
     pub fn tested(&self, at_start: Option<Tested>, context: &Context) -> Tested {
         let Context { views, cancel, .. } = context;
         let disk = &Disk::new(context);
-        let root = project_of(&self.cwd);
+        let root = Project::around(&self.cwd).root;
         let project = match work_trees(views, &root, cancel) {
             Ok(trees) => InProject { trees, inner: &Everything },
             Err(reason) => return Tested::Unknown(reason),
@@ -145,14 +146,14 @@ impl Inquiry {
         let disk = &Disk::new(context);
         let placed = Placed::new(&self.globs, &self.base, self.home.as_deref(), disk);
         let inner: &dyn Interest = if self.globs.is_empty() { &Everything } else { &placed };
-        let root = project_of(&self.cwd);
+        let root = Project::around(&self.cwd).root;
         let shown = |path: &Path| path.strip_prefix(&root).unwrap_or(path).display().to_string();
         let since = match &self.tested {
             Some(Tested::Files(files)) => files.changed_files(views, cancel),
             Some(Tested::Unknown(reason)) => Err(reason.clone()),
             None => Err("they were not recorded with it".to_owned()),
         };
-        let is_wanted = |path: &&PathBuf| inner.wants(&names::text_of(path.as_os_str()), &|| false);
+        let is_wanted = |path: &&RealPath| inner.wants(&path.text(), &|| false);
         let since = since.map(|paths| paths.iter().filter(is_wanted).map(|path| shown(path)).collect());
         let mut writes = BTreeMap::new();
         if !self.effects.is_empty() {

@@ -205,7 +205,10 @@ impl Attempt<'_> {
 
     fn is_tracked(&self, name: &str) -> bool {
         let path = self.place.path(name).map(PathBuf::from);
-        self.tree.facts().zip(path).is_some_and(|(facts, path)| facts.is_tracked(&path).unwrap_or(true))
+        self.tree
+            .facts()
+            .zip(path)
+            .is_some_and(|(facts, path)| facts.is_tracked(&steering_project::RealPath::of_entry(&path)).unwrap_or(true))
     }
 
     fn obstacle_to(&self, branch: &str, target: &Target) -> Outlook {
@@ -306,7 +309,7 @@ impl Attempt<'_> {
         let repository = &self.tree.repository;
         let (old, checkouts) = (Head::Branch(name.to_owned()), &mut self.state.checkouts);
         for tree in self.tree.facts().map(|facts| facts.work_trees_on(name)).unwrap_or_default() {
-            let tree = TreeId::Found(tree);
+            let tree = TreeId::Found(tree.into());
             if !checkouts.iter().any(|checkout| checkout.tree == tree) {
                 checkouts.push(Checkout { tree, repository: repository.clone(), head: old.clone(), previous: None });
             }

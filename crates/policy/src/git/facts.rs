@@ -96,8 +96,8 @@ impl Repositories {
         });
         let disk = disk.as_ref()?;
         Some(Tree {
-            id: TreeId::Found(disk.location.git_dir.clone()),
-            repository: disk.location.common_dir.clone(),
+            id: TreeId::Found(disk.location.git_dir.to_path_buf()),
+            repository: disk.location.common_dir.to_path_buf(),
             disk: self.is_local.then(|| disk.clone()),
         })
     }

@@ -138,7 +138,8 @@ impl State {
         let wanted = Head::Branch(name.to_owned());
         let Some(facts) = tree.facts() else { return false };
         let has_moved = |id: &TreeId| self.checkouts.iter().any(|checkout| checkout.tree == *id);
-        let on_disk = facts.work_trees_on(name).into_iter().map(TreeId::Found).filter(|id| !has_moved(id));
+        let on_disk =
+            facts.work_trees_on(name).into_iter().map(|tree| TreeId::Found(tree.into())).filter(|id| !has_moved(id));
         let moved = self.checkouts.iter().filter(|other| other.repository == tree.repository && other.head == wanted);
         on_disk.chain(moved.map(|other| other.tree.clone())).any(|id| id != tree.id)
     }

@@ -1,15 +1,18 @@
 //! An open repository: its config, remotes, index and other work trees.
 
+use super::files::metadata_of;
 use super::location::Origin;
-use super::{Error, Location, Result};
-use gix::bstr::{BStr, BString, ByteSlice};
+use super::{Error, Location, RefFormat, Result};
+use crate::path::{RealPath, RepoPath};
+use gix::bstr::ByteSlice;
 use gix::remote::Direction;
 use gix::sec::Trust;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[derive(Clone)]
 pub struct Repository {
     location: Location,
+    ref_format: RefFormat,
     gix: gix::Repository,
 }
 
@@ -24,37 +27,62 @@ pub struct Upstream {
     pub tracking: Option<String>,
 }
 
-impl Repository {
-    pub(super) fn open(location: &Location) -> Result<Self> {
-        let unreadable = |error| Error::unreadable(&location.git_dir, error);
+impl Location {
+    /// Reads the config, which takes some hundred microseconds. Another user's repository opens too: nothing in it is run.
+    pub fn open(&self) -> Result<Repository> {
+        // gix would wait for ever on a FIFO.
+        for path in [self.common_dir.join("config"), self.common_dir.join("packed-refs"), self.git_dir.join("index")] {
+            if metadata_of(&path)?.is_some_and(|metadata| !metadata.is_file()) {
+                return Err(Error::unreadable(path, "it is not a regular file"));
+            }
+        }
+        // Where `HEAD` cannot be read, a missing ref would prove nothing.
+        self.head()?;
+        let unreadable = |error| Error::unreadable(&self.git_dir, error);
         let options = gix::open::Options::default().with(Trust::Full).open_path_as_is(true);
         // git does not verify the index's checksum either.
         let options = options.config_overrides(["index.skipHash=true"]);
-        let mut gix = gix::open_opts(&location.git_dir, options).map_err(unreadable)?;
-        let config = gix.config_snapshot();
-        let is_main = location.git_dir == location.common_dir;
-        let work_tree = if location.origin == Origin::WorkTreeGiven {
-            location.work_tree.clone()
-        } else if is_main && config.boolean("core.bare") == Some(true) {
-            None
-        } else if let Some(configured) = config.string("core.worktree").filter(|_| is_main) {
-            dunce::canonicalize(location.git_dir.join(configured.to_path_lossy())).ok()
-        } else {
-            location.work_tree.clone()
-        };
-        gix.set_workdir(work_tree.clone()).map_err(unreadable)?;
+        let mut gix = gix::open_opts(&*self.git_dir, options).map_err(unreadable)?;
+        let work_tree = self.configured_work_tree(&gix.config_snapshot());
+        gix.set_workdir(work_tree.clone().map(Into::into)).map_err(unreadable)?;
         gix.object_cache_size_if_unset(4 << 20);
-        Ok(Self { location: Location { work_tree, ..location.clone() }, gix })
+        Ok(Repository { location: Self { work_tree, ..self.clone() }, ref_format: self.ref_format()?, gix })
     }
 
-    pub(super) fn is_listed_as_safe(location: &Location) -> bool {
-        let options = gix::open::Options::default().with(Trust::Reduced).bail_if_untrusted(true);
-        location.open().is_ok()
-            && gix::open_opts(location.work_tree.as_ref().unwrap_or(&location.git_dir), options).is_ok()
+    fn configured_work_tree(&self, config: &gix::config::Snapshot) -> Option<RealPath> {
+        let is_linked = self.git_dir != self.common_dir;
+        if is_linked || self.origin == Origin::WorkTreeGiven {
+            return self.work_tree.clone();
+        }
+        if config.boolean("core.bare") == Some(true) {
+            return None;
+        }
+        match config.string("core.worktree") {
+            Some(configured) => RealPath::existing(self.git_dir.join(configured.to_path_lossy())).ok(),
+            None => self.work_tree.clone(),
+        }
     }
 
+    /// Whether git refuses to work here, because another user owns the repository and `safe.directory` does not list it.
+    pub fn is_refused(&self) -> bool {
+        let is_own = |path: &Path| gix::sec::identity::is_path_owned_by_current_user(path).unwrap_or(false);
+        if self.origin != Origin::Searched || (is_own(&self.git_dir) && self.work_tree.as_deref().is_none_or(is_own)) {
+            return false;
+        }
+        let top: &Path = self.work_tree.as_ref().unwrap_or(&self.git_dir);
+        let only_if_safe = gix::open::Options::default().with(Trust::Reduced).bail_if_untrusted(true);
+        self.open().is_err() || gix::open_opts(top, only_if_safe).is_err()
+    }
+}
+
+impl Repository {
+    /// For objects, the index and the config. It finds no ref in a reftable, so refs go through the methods here.
     pub fn gix(&self) -> &gix::Repository {
         &self.gix
+    }
+
+    pub fn ref_format(&self) -> RefFormat {
+        self.ref_format
     }
 
     pub fn location(&self) -> &Location {
@@ -62,8 +90,8 @@ impl Repository {
     }
 
     /// `None` in a bare repository.
-    pub fn work_tree(&self) -> Option<&Path> {
-        self.location.work_tree.as_deref()
+    pub fn work_tree(&self) -> Option<&RealPath> {
+        self.location.work_tree.as_ref()
     }
 
     /// For `map_err`.
@@ -71,14 +99,9 @@ impl Repository {
         Error::unreadable(&self.location.git_dir, cause)
     }
 
-    /// git's name for a path in the work tree. The path must have its links resolved.
-    pub fn relative(&self, path: &Path) -> Option<BString> {
-        let relative = gix::path::into_bstr(path.strip_prefix(self.work_tree()?).ok()?).ok()?;
-        Some(gix::path::to_unix_separators_on_windows(relative).into_owned())
-    }
-
-    pub fn absolute(&self, relative: &BStr) -> Option<PathBuf> {
-        Some(self.work_tree()?.join(gix::path::to_native_path_on_windows(relative).ok()?))
+    /// git's name for a path in the work tree.
+    pub fn relative(&self, path: &RealPath) -> Option<RepoPath> {
+        self.work_tree()?.relative(path)
     }
 
     /// Empty before the first `git add`.
@@ -120,15 +143,14 @@ impl Repository {
         })
     }
 
-    pub fn linked_work_trees(&self) -> Result<Vec<Location>> {
-        Ok(self.location.linked_work_trees())
-    }
-
     /// The submodules that are checked out, without their own submodules.
     pub fn submodules(&self) -> Result<Vec<Location>> {
+        let Some(work_tree) = self.work_tree() else { return Ok(Vec::new()) };
         let index = self.index()?;
-        let links = index.entries().iter().filter(|entry| entry.mode.is_submodule());
-        let folders = links.filter_map(|entry| self.absolute(entry.path(&index)));
-        folders.filter_map(|folder| Location::at(&folder).transpose()).collect()
+        let mut submodules = Vec::new();
+        for entry in index.entries().iter().filter(|entry| entry.mode.is_submodule()) {
+            submodules.extend(Location::at(&work_tree.at(&RepoPath::new(entry.path(&index))))?);
+        }
+        Ok(submodules)
     }
 }

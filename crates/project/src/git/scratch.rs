@@ -1,15 +1,16 @@
 //! A scratch repository for tests, made by real git with a scratch home.
 
-use super::{Location, Overrides, Repository};
+use super::{Location, Overrides, RefFormat, Repository};
+use crate::path::RealPath;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Output};
 
 pub struct Scratch {
     /// Holds the work tree and the home folder.
-    pub base: PathBuf,
+    pub base: RealPath,
     /// The work tree, on `main`.
-    pub root: PathBuf,
+    pub root: RealPath,
     _folder: tempfile::TempDir,
 }
 
@@ -21,12 +22,25 @@ impl Default for Scratch {
 
 impl Scratch {
     pub fn new() -> Self {
+        Self::of_format(RefFormat::Files)
+    }
+
+    pub fn of_format(format: RefFormat) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let base = dunce::canonicalize(folder.path()).unwrap();
-        let scratch = Self { root: base.join("project"), base, _folder: folder };
+        let base = RealPath::of(folder.path());
+        let scratch = Self { root: RealPath::of(base.join("project")), base, _folder: folder };
         fs::create_dir(&scratch.root).unwrap();
-        scratch.git("init -q -b main");
+        scratch.git(match format {
+            RefFormat::Files => "init -q -b main",
+            RefFormat::Reftable => "init -q -b main --ref-format=reftable",
+        });
         scratch
+    }
+
+    /// `None` where git is older than 2.45, and so has no reftable.
+    pub fn reftable() -> Option<Self> {
+        let has_reftable = Self::new().git("rev-parse --show-ref-format") == "files";
+        has_reftable.then(|| Self::of_format(RefFormat::Reftable))
     }
 
     /// With these files committed.
@@ -80,7 +94,7 @@ impl Scratch {
             .current_dir(&self.root)
             .env_clear()
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-            .env("HOME", &self.base)
+            .env("HOME", &*self.base)
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .output()
             .unwrap()

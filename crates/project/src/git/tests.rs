@@ -1,5 +1,6 @@
 use super::scratch::Scratch;
 use super::*;
+use crate::path::RealPath;
 use std::fs;
 
 fn branch(name: &str) -> Result<Head> {
@@ -16,7 +17,7 @@ fn finds_the_repository_that_git_uses() {
         let found = scratch.locate(folder);
         let said =
             |query: &str| scratch.try_git(&format!("-C {folder} rev-parse --path-format=absolute {query}")).stdout;
-        let line = |path: &std::path::Path| format!("{}\n", path.display()).into_bytes();
+        let line = |path: &RealPath| format!("{}\n", path.display()).into_bytes();
         assert_eq!(line(&found.git_dir), said("--git-dir"), "{folder}");
         assert_eq!(line(&found.common_dir), said("--git-common-dir"), "{folder}");
         assert_eq!(
@@ -27,7 +28,7 @@ fn finds_the_repository_that_git_uses() {
         assert!(!found.is_refused());
     }
     assert_eq!(scratch.locate("../linked").head(), branch("side"));
-    assert_eq!(scratch.open().linked_work_trees().unwrap(), [scratch.locate("../linked")]);
+    assert_eq!(scratch.locate("").linked_work_trees(), [scratch.locate("../linked")]);
     assert_eq!(scratch.open().submodules().unwrap(), [scratch.locate("vendor/lib")]);
 }
 
@@ -36,11 +37,14 @@ fn follows_overrides() {
     let scratch = Scratch::with(&[("src/a", "1")]);
     let find = |cwd: &str, overrides| Location::find(&scratch.base.join(cwd), &overrides).unwrap();
     let given = Overrides { git_dir: Some("project/.git".into()), ..Overrides::default() };
-    assert_eq!(find("", given.clone()).unwrap().open().unwrap().work_tree(), Some(scratch.base.as_path()));
+    assert_eq!(find("", given.clone()).unwrap().open().unwrap().work_tree(), Some(&scratch.base));
     let both = Overrides { work_tree: Some("project/src".into()), ..given.clone() };
-    assert_eq!(find("", both).unwrap().open().unwrap().work_tree(), Some(scratch.root.join("src").as_path()));
+    assert_eq!(find("", both).unwrap().open().unwrap().work_tree(), Some(&RealPath::of(scratch.root.join("src"))));
     assert_eq!(find("project", given), None);
-    assert_eq!(find("project/src", Overrides { ceilings: vec![scratch.root.clone()], ..Overrides::default() }), None);
+    assert_eq!(
+        find("project/src", Overrides { ceilings: vec![scratch.root.to_path_buf()], ..Overrides::default() }),
+        None
+    );
     assert_eq!(find("project/missing", Overrides::default()), None);
 }
 
@@ -75,9 +79,9 @@ fn names_what_it_cannot_read() {
     fs::create_dir(scratch.root.join(".git/index")).unwrap();
     assert!(scratch.locate("").open().err().unwrap().to_string().contains("not a regular file"));
     scratch.write(".git/HEAD", "ref: refs/heads/.invalid\n");
-    assert!(matches!(scratch.locate("").open(), Err(Error::Reftable { .. })));
+    assert!(scratch.locate("").head().unwrap_err().to_string().contains("no list of tables"));
     scratch.write("moved/.git", "gitdir: ../gone\r\n");
-    assert!(Location::at(&scratch.root.join("moved")).unwrap_err().to_string().contains("../gone is not a git"));
+    assert!(Location::around(&scratch.root.join("moved")).unwrap_err().to_string().contains("../gone is not a git"));
 }
 
 #[test]
@@ -110,15 +114,18 @@ fn reads_trees_stashes_and_reachability() {
     }
     let repository = scratch.open();
     let [main, feature] = ["main", "feature"].map(|name| repository.commit(name).unwrap());
-    assert_eq!(repository.files_at(main).unwrap().into_keys().collect::<Vec<_>>(), ["a", "deep/b"]);
-    assert_eq!(repository.differences(Some(main), Some(feature)).unwrap().into_keys().collect::<Vec<_>>(), ["deep/b"]);
+    assert_eq!(repository.files_at(main).unwrap().keys().map(|path| path.text()).collect::<Vec<_>>(), ["a", "deep/b"]);
+    assert_eq!(
+        repository.differences(Some(main), Some(feature)).unwrap().keys().map(|path| path.text()).collect::<Vec<_>>(),
+        ["deep/b"]
+    );
     assert_eq!(repository.commits_only_in(&[feature], &[main], 9).unwrap(), [feature]);
     assert!(repository.commits_only_in(&[main], &[feature], 9).unwrap().is_empty());
     let messages: Vec<_> = repository.stashes().unwrap().into_iter().map(|stash| stash.message).collect();
     assert_eq!(messages, ["On feature: second", "On feature: first"]);
     assert!(repository.has_ref("refs/heads/main") && !repository.has_ref("refs/heads/other"));
     assert_eq!(repository.branches().unwrap().len(), 2);
-    let file = scratch.root.join("deep/b");
+    let file = RealPath::of(scratch.root.join("deep/b"));
     assert_eq!(repository.is_tracked(&file), Ok(true));
     assert_eq!(repository.is_committed_unchanged(&file, b"2\r\n"), Ok(true));
     assert_eq!(repository.is_committed_unchanged(&file, b"1\n"), Ok(false));

@@ -1,11 +1,11 @@
 //! What commits and the index hold.
 
 use super::{Repository, Result};
+use crate::path::{RealPath, RepoPath};
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::objs::tree::EntryKind;
 use std::collections::BTreeMap;
-use std::path::Path;
 
 /// A file, a link or a submodule in a commit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,19 +15,11 @@ pub struct TreeFile {
 }
 
 impl Repository {
-    /// The object that a revision such as `main~2` or `stash@{1}` names.
-    pub fn resolve(&self, revision: &str) -> Option<ObjectId> {
-        Some(self.gix().rev_parse_single(revision).ok()?.detach())
-    }
-
-    /// The commit that a revision names, through any tag.
-    pub fn commit(&self, revision: &str) -> Option<ObjectId> {
-        Some(self.gix().find_object(self.resolve(revision)?).ok()?.peel_to_commit().ok()?.id)
-    }
-
     /// The empty tree before the first commit.
     pub fn head_tree(&self) -> Result<ObjectId> {
-        Ok(self.gix().head_tree_id_or_empty().map_err(|error| self.unreadable(error))?.detach())
+        let Some(head) = self.head_commit()? else { return Ok(ObjectId::empty_tree(self.gix().object_hash())) };
+        let commit = self.gix().find_commit(head).map_err(|error| self.unreadable(error))?;
+        Ok(commit.tree_id().map_err(|error| self.unreadable(error))?.detach())
     }
 
     fn tree(&self, commit_or_tree: ObjectId) -> Result<gix::Tree<'_>> {
@@ -41,7 +33,7 @@ impl Repository {
         Ok(entry.map(|entry| TreeFile { id: entry.object_id(), kind: entry.mode().kind() }))
     }
 
-    pub fn files_at(&self, commit_or_tree: ObjectId) -> Result<BTreeMap<BString, TreeFile>> {
+    pub fn files_at(&self, commit_or_tree: ObjectId) -> Result<BTreeMap<RepoPath, TreeFile>> {
         let differences = self.differences(None, Some(commit_or_tree))?;
         Ok(differences.into_iter().filter_map(|(path, [_, file])| Some((path, file?))).collect())
     }
@@ -51,21 +43,12 @@ impl Repository {
         &self,
         old: Option<ObjectId>,
         new: Option<ObjectId>,
-    ) -> Result<BTreeMap<BString, [Option<TreeFile>; 2]>> {
+    ) -> Result<BTreeMap<RepoPath, [Option<TreeFile>; 2]>> {
         let mut found = BTreeMap::new();
-        let mut pending = vec![(BString::default(), [old, new])];
+        let mut pending = vec![(RepoPath::default(), [old, new])];
         while let Some((folder, trees)) = pending.pop() {
-            let mut entries = BTreeMap::<BString, [Option<TreeFile>; 2]>::new();
-            for (side, id) in trees.into_iter().enumerate() {
-                let Some(id) = id else { continue };
-                for entry in self.tree(id)?.iter() {
-                    let entry = entry.map_err(|error| self.unreadable(error))?;
-                    let file = TreeFile { id: entry.object_id(), kind: entry.mode().kind() };
-                    entries.entry(entry.filename().to_owned()).or_default()[side] = Some(file);
-                }
-            }
-            for (name, sides) in entries.into_iter().filter(|(_, [old, new])| old != new) {
-                let path = gix::path::join_bstr_unix_pathsep(folder.as_bstr(), name.as_bstr()).into_owned();
+            for (name, sides) in self.side_by_side(trees)?.into_iter().filter(|(_, [old, new])| old != new) {
+                let path = folder.child(name);
                 let folders = sides.map(|side| side.filter(|it| it.kind == EntryKind::Tree).map(|it| it.id));
                 let files = sides.map(|side| side.filter(|it| it.kind != EntryKind::Tree));
                 if folders != [None, None] {
@@ -79,26 +62,42 @@ impl Repository {
         Ok(found)
     }
 
-    /// What `HEAD` has at this path, which must have its links resolved.
-    pub fn committed_content(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+    /// The entries of two trees, by name.
+    fn side_by_side(&self, trees: [Option<ObjectId>; 2]) -> Result<BTreeMap<BString, [Option<TreeFile>; 2]>> {
+        let mut entries = BTreeMap::<BString, [Option<TreeFile>; 2]>::new();
+        for (side, id) in trees.into_iter().enumerate() {
+            let Some(id) = id else { continue };
+            for entry in self.tree(id)?.iter() {
+                let entry = entry.map_err(|error| self.unreadable(error))?;
+                let file = TreeFile { id: entry.object_id(), kind: entry.mode().kind() };
+                entries.entry(entry.filename().to_owned()).or_default()[side] = Some(file);
+            }
+        }
+        Ok(entries)
+    }
+
+    fn committed(&self, path: &RealPath) -> Result<Option<TreeFile>> {
         let Some(relative) = self.relative(path) else { return Ok(None) };
-        let entry = self.entry_at(self.head_tree()?, relative.as_bstr())?;
-        let Some(file) = entry.filter(|it| matches!(it.kind, EntryKind::Blob | EntryKind::BlobExecutable)) else {
+        self.entry_at(self.head_tree()?, &relative)
+    }
+
+    /// The regular file that `HEAD` has at this path.
+    pub fn committed_content(&self, path: &RealPath) -> Result<Option<Vec<u8>>> {
+        let Some(TreeFile { id, kind: EntryKind::Blob | EntryKind::BlobExecutable }) = self.committed(path)? else {
             return Ok(None);
         };
-        Ok(Some(self.gix().find_blob(file.id).map_err(|error| self.unreadable(error))?.take_data()))
+        Ok(Some(self.gix().find_blob(id).map_err(|error| self.unreadable(error))?.take_data()))
     }
 
-    /// Whether the index has this path, which must have its links resolved.
-    pub fn is_tracked(&self, path: &Path) -> Result<bool> {
+    /// Whether the index has this path.
+    pub fn is_tracked(&self, path: &RealPath) -> Result<bool> {
         let Some(relative) = self.relative(path) else { return Ok(false) };
-        Ok(self.index()?.entry_range(relative.as_bstr()).is_some())
+        Ok(self.index()?.entry_range(&relative).is_some())
     }
 
-    /// Whether `HEAD` has this content at this path, line endings aside. The path must have its links resolved.
-    pub fn is_committed_unchanged(&self, path: &Path, content: &[u8]) -> Result<bool> {
-        let Some(relative) = self.relative(path) else { return Ok(false) };
-        let Some(committed) = self.entry_at(self.head_tree()?, relative.as_bstr())? else { return Ok(false) };
+    /// Whether `HEAD` has this content at this path, line endings aside.
+    pub fn is_committed_unchanged(&self, path: &RealPath, content: &[u8]) -> Result<bool> {
+        let Some(committed) = self.committed(path)? else { return Ok(false) };
         let is_committed = |bytes: &[u8]| {
             gix::objs::compute_hash(committed.id.kind(), gix::objs::Kind::Blob, bytes)
                 .is_ok_and(|id| id == committed.id)

@@ -2,6 +2,7 @@
 
 use crate::glob::Glob;
 use crate::names;
+use crate::path::RealPath;
 use crate::platform::{Platform, join};
 use serde::Deserialize;
 
@@ -11,9 +12,9 @@ use serde::Deserialize;
 pub struct Additions {
     /// The folder that relative globs are against. Without one, they count in every folder.
     root: Option<String>,
-    secret: Vec<String>,
-    data: Vec<String>,
-    output: Vec<String>,
+    pub(super) secret: Vec<String>,
+    pub(super) data: Vec<String>,
+    pub(super) output: Vec<String>,
 }
 
 /// The globs of one kind. Each list is one config's, in which the last glob that covers a path decides.
@@ -34,7 +35,7 @@ impl Anchored {
             None => Glob::anywhere(written)?,
         };
         let base = glob.base_from(root.unwrap_or("/"), home, Platform::HOST);
-        let real = dunce::canonicalize(names::path_of(&base)).map(|real| names::text_of(real.as_os_str()));
+        let real = RealPath::existing(names::path_of(&base)).map(|real| real.text());
         Ok(Self { base: real.unwrap_or(base), glob })
     }
 
@@ -45,16 +46,18 @@ impl Anchored {
 }
 
 impl Added {
-    /// Gives the secret, the data and the output globs.
-    pub fn of(configs: &[Additions], home: Option<&str>) -> Result<[Self; 3], String> {
-        let mut all: [Self; 3] = Default::default();
+    /// `globs_of` picks one kind's list from a config.
+    pub fn of(
+        configs: &[Additions],
+        globs_of: fn(&Additions) -> &[String],
+        home: Option<&str>,
+    ) -> Result<Self, String> {
+        let mut lists = Vec::new();
         for config in configs {
-            for (added, globs) in all.iter_mut().zip([&config.secret, &config.data, &config.output]) {
-                let anchored = globs.iter().map(|glob| Anchored::new(glob, config.root.as_deref(), home));
-                added.0.push(anchored.collect::<Result<_, _>>()?);
-            }
+            let anchored = globs_of(config).iter().map(|glob| Anchored::new(glob, config.root.as_deref(), home));
+            lists.push(anchored.collect::<Result<_, _>>()?);
         }
-        Ok(all)
+        Ok(Self(lists))
     }
 
     pub fn covers(&self, path: &str, is_folder: bool) -> bool {

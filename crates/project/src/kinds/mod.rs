@@ -95,8 +95,11 @@ impl Untracked<'_> {
 
 impl Kinds {
     pub fn new(configs: &[Additions], home: Option<&str>) -> Result<Self, String> {
-        let [secret, data, output] = Added::of(configs, home)?;
-        Ok(Self { secret, data, output })
+        Ok(Self {
+            secret: Added::of(configs, |config| &config.secret, home)?,
+            data: Added::of(configs, |config| &config.data, home)?,
+            output: Added::of(configs, |config| &config.output, home)?,
+        })
     }
 
     /// `file` is absolute. No config can make a secret anything else: an exemption is the way to let one be shown.
@@ -134,7 +137,8 @@ impl Kinds {
 
     /// By its name. A scan also looks for a [marker](is_marker) in it.
     pub fn is_output_folder(&self, folder: Untracked) -> bool {
-        let (output, folded) = (&TABLE.output, folded(folder.relative));
+        let output = &TABLE.output;
+        let folded = folded(folder.relative);
         let may_be_source = folder.ignored == Ignored::No && folded.contains('/');
         folder.is_in_output
             || output.dependencies.has_folder(&folded)

@@ -1,6 +1,6 @@
 use super::*;
 use crate::git::scratch::Scratch;
-use crate::view::{Views, real_path};
+use crate::view::Views;
 use serde_json::json;
 use std::sync::Arc;
 use steering_env::runtime::Cancel;
@@ -16,9 +16,8 @@ fn work_among(scratch: &Scratch, ignored: &str, files: &str, added: serde_json::
     for file in files.split_whitespace() {
         scratch.write(file, if file.ends_with("-elf") { "\x7fELF" } else { "x" });
     }
-    let root = real_path(&scratch.root);
-    let views = Views::scanning().with_kinds(Arc::new(kinds(&names::text_of(root.as_os_str()), added)));
-    let status = views.status(&root, &Cancel::default()).unwrap();
+    let views = Views::scanning().with_kinds(Arc::new(kinds(&scratch.root.text(), added)));
+    let status = views.status(&scratch.root, &Cancel::default()).unwrap();
     let work = status.changes.iter().filter(|(_, change)| change.kind != Kind::Output);
     work.map(|(path, _)| path.to_string()).collect::<Vec<_>>().join(" ")
 }

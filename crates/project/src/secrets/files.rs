@@ -1,57 +1,21 @@
 //! Finds the secret files of a project, and keeps the list fresh for the price of a few `stat`s.
+//!
+//! It goes by names alone, so it needs none of the view's comparing, and finds files in and out of git alike.
 
 use crate::kinds::{Kinds, is_marker};
 use crate::names;
+use crate::stamp::Stamp;
+use crate::walk::{self, Room, Visitor, Walk};
 use rustc_hash::FxHashMap;
-use std::collections::VecDeque;
-use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 const MAX_ENTRIES: usize = 200_000;
 /// This many folders nearest the top are looked at for every result.
 const NEAR_FOLDERS: usize = 64;
 /// The others are looked at this often, at most, so that a burst of calls does not pay for the whole tree each time.
 const SWEEP_PAUSE: Duration = Duration::from_secs(2);
-/// A file system's clock may be this coarse, so a second change within it can leave the stamp as it was.
-const CLOCK_GRAIN: Duration = Duration::from_secs(2);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Stamp {
-    pub size: u64,
-    /// `None` if it is too recent to rely on.
-    modified: Option<SystemTime>,
-}
-
-impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
-        let is_old = |time: &SystemTime| !time.elapsed().is_ok_and(|age| age < CLOCK_GRAIN);
-        Self { size: metadata.len(), modified: metadata.modified().ok().filter(is_old) }
-    }
-
-    /// `None` for all but a regular file: some secret managers put a FIFO in the place of `.env`.
-    pub fn of_file(path: &Path) -> Option<Self> {
-        path.metadata().ok().filter(Metadata::is_file).as_ref().map(Self::of)
-    }
-
-    pub fn is_settled(&self) -> bool {
-        self.modified.is_some()
-    }
-}
-
-struct Listing {
-    stamp: Stamp,
-    folders: Vec<PathBuf>,
-    files: Vec<PathBuf>,
-    entries: usize,
-}
-
-/// A walk through the project, nearest folders first.
-struct Search {
-    queue: VecDeque<PathBuf>,
-    entries: usize,
-}
 
 pub(super) struct SecretFiles {
     project: PathBuf,
@@ -59,33 +23,48 @@ pub(super) struct SecretFiles {
     descends: bool,
     kinds: Arc<Kinds>,
     files_outside: Vec<PathBuf>,
-    folders_outside: Vec<PathBuf>,
-    listings: FxHashMap<PathBuf, Listing>,
+    /// The project, and the folders of secrets outside it.
+    tops: Vec<PathBuf>,
+    /// Each holds for as long as its folder has that stamp.
+    listings: FxHashMap<PathBuf, (Stamp, Listing)>,
     swept: Option<Instant>,
     /// What the last sweep found beyond the near folders.
     far: Vec<PathBuf>,
 }
 
-/// Keys and stores of keys may be binary, and a `.key` may be a presentation.
-pub(super) fn may_be_binary(path: &Path) -> bool {
-    const EXTENSIONS: [&str; 9] = ["key", "p8", "p12", "pfx", "jks", "keystore", "kdbx", "db", "gpg"];
-    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+#[derive(Default)]
+struct Listing {
+    /// Those that may hold secret files.
+    folders: Vec<PathBuf>,
+    secrets: Vec<PathBuf>,
+    entries: usize,
 }
 
-fn text_of(path: &Path) -> String {
-    names::text_of(path.as_os_str())
+struct Search<'a> {
+    known: &'a SecretFiles,
+    room: Room,
+}
+
+#[derive(Default)]
+struct Found {
+    secrets: Vec<PathBuf>,
+    new_listings: Vec<(PathBuf, (Stamp, Listing))>,
 }
 
 impl SecretFiles {
     pub fn new(project: &Path, home: &Path, kinds: Arc<Kinds>) -> Self {
-        let outside = kinds.secrets_outside(&text_of(project), &text_of(home));
-        let (folders, files): (Vec<_>, Vec<_>) = outside.into_iter().partition(|path| path.ends_with('/'));
+        let mut tops = vec![project.to_owned()];
+        let mut files_outside = Vec::new();
+        for path in kinds.secrets_outside(&names::text_of(project), &names::text_of(home)) {
+            let list = if path.ends_with('/') { &mut tops } else { &mut files_outside };
+            list.push(names::path_of(&path).into_owned());
+        }
         Self {
             project: project.to_owned(),
             descends: !home.starts_with(project),
             kinds,
-            files_outside: files.into_iter().map(PathBuf::from).collect(),
-            folders_outside: folders.into_iter().map(PathBuf::from).collect(),
+            files_outside,
+            tops,
             listings: FxHashMap::default(),
             swept: None,
             far: Vec::new(),
@@ -93,58 +72,81 @@ impl SecretFiles {
     }
 
     pub fn list(&mut self, problems: &mut Vec<String>) -> Vec<PathBuf> {
-        let sweeps = self.swept.is_none_or(|time| time.elapsed() > SWEEP_PAUSE);
-        let queue = [&self.project].into_iter().chain(&self.folders_outside).cloned().collect();
-        let mut search = Search { queue, entries: 0 };
-        let mut found = self.files_outside.clone();
-        self.visit(&mut search, NEAR_FOLDERS, &mut found);
-        if sweeps {
-            let mut far = Vec::new();
-            self.visit(&mut search, usize::MAX, &mut far);
-            (self.far, self.swept) = (far, Some(Instant::now()));
-            if search.entries >= MAX_ENTRIES {
+        let search = Search { known: self, room: Room::new(MAX_ENTRIES) };
+        let mut walk = Walk::new(&search, self.tops.clone());
+        let mut near = Found::default();
+        for _ in 0..NEAR_FOLDERS {
+            walk.step(&mut near);
+        }
+        if self.swept.is_none_or(|time| time.elapsed() > SWEEP_PAUSE) {
+            let far = walk.finish();
+            if search.room.left() == 0 {
                 problems
                     .push(format!("Secret files are looked for only among the project's first {MAX_ENTRIES} entries."));
             }
+            self.keep_sweep(far);
         }
-        found.extend(self.far.iter().cloned());
-        found
+        self.listings.extend(near.new_listings);
+        [self.files_outside.as_slice(), &near.secrets, &self.far].concat()
     }
 
-    fn visit(&mut self, search: &mut Search, folders: usize, found: &mut Vec<PathBuf>) {
-        for _ in 0..folders {
-            let Some(folder) = search.queue.pop_front().filter(|_| search.entries < MAX_ENTRIES) else { return };
-            let Ok(stamp) = folder.metadata().as_ref().map(Stamp::of) else { continue };
-            let kept = self.listings.remove(&folder).filter(|listing| stamp.is_settled() && listing.stamp == stamp);
-            let listing = kept.unwrap_or_else(|| self.read_folder(&folder, stamp));
-            search.entries += listing.entries;
-            found.extend(listing.files.iter().cloned());
-            if self.descends || folder != self.project {
-                search.queue.extend(listing.folders.iter().cloned());
-            }
-            self.listings.insert(folder, listing);
+    fn keep_sweep(&mut self, far: Vec<Found>) {
+        self.swept = Some(Instant::now());
+        self.far.clear();
+        for found in far {
+            self.far.extend(found.secrets);
+            self.listings.extend(found.new_listings);
         }
+        // Of two files with one value, the same must always give it its name.
+        self.far.sort();
     }
 
     /// A folder that cannot be listed gives nothing: a search by the agent cannot show what is in it either.
-    fn read_folder(&self, folder: &Path, stamp: Stamp) -> Listing {
-        let mut listing = Listing { stamp, folders: Vec::new(), files: Vec::new(), entries: 0 };
-        let mut is_output = false;
-        for entry in folder.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES) {
-            listing.entries += 1;
-            let (name, path) = (entry.file_name(), entry.path());
-            is_output |= is_marker(name.as_encoded_bytes());
-            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                if self.kinds.is_secret(&text_of(&path)) {
-                    listing.files.push(path);
+    fn read_folder(&self, folder: &Path) -> Listing {
+        let entries = walk::list(folder, MAX_ENTRIES).unwrap_or_default();
+        let is_output = entries.iter().any(|entry| is_marker(entry.name.as_encoded_bytes()));
+        let descends = if folder == self.project { self.descends } else { !is_output };
+        let mut listing = Listing { entries: entries.len(), ..Listing::default() };
+        for entry in entries {
+            let path = folder.join(&entry.name);
+            if !entry.kind.is_dir() {
+                if self.kinds.is_secret(&names::text_of(&path)) {
+                    listing.secrets.push(path);
                 }
-            } else if name != ".git" && !self.kinds.can_pass_over(&text_of(&path)) {
+            } else if descends && entry.name != ".git" && !self.kinds.can_pass_over(&names::text_of(&path)) {
                 listing.folders.push(path);
             }
         }
-        if is_output && folder != self.project {
-            listing.folders.clear();
-        }
         listing
+    }
+}
+
+impl Search<'_> {
+    fn take_in(&self, listing: &Listing, found: &mut Found) -> Vec<PathBuf> {
+        self.room.take(listing.entries);
+        found.secrets.extend_from_slice(&listing.secrets);
+        listing.folders.clone()
+    }
+}
+
+impl Visitor for Search<'_> {
+    type Folder = PathBuf;
+    type Found = Found;
+
+    fn visit(&self, folder: PathBuf, found: &mut Found) -> Vec<PathBuf> {
+        if self.room.left() == 0 {
+            return Vec::new();
+        }
+        let Some(stamp) = Stamp::of_folder(&folder) else { return Vec::new() };
+        if let Some((_, listing)) = self.known.listings.get(&folder).filter(|(known, _)| *known == stamp) {
+            return self.take_in(listing, found);
+        }
+        let is_racy = stamp.is_racy(Stamp::now());
+        let listing = self.known.read_folder(&folder);
+        let inside = self.take_in(&listing, found);
+        if !is_racy {
+            found.new_listings.push((folder, (stamp, listing)));
+        }
+        inside
     }
 }

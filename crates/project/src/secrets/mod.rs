@@ -10,9 +10,11 @@ mod values;
 
 pub use mask::Mask;
 
-use crate::git::{Location, Overrides};
+use crate::git::Location;
 use crate::kinds::Kinds;
-use files::{SecretFiles, Stamp};
+use crate::path::RealPath;
+use crate::stamp::Stamp;
+use files::SecretFiles;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -45,15 +47,17 @@ impl Secrets {
     pub fn refresh(&mut self) -> Vec<String> {
         let mut problems = Vec::new();
         for path in self.files.list(&mut problems) {
-            let Some(stamp) = Stamp::of_file(&path) else { continue };
-            if stamp.is_settled() && self.read.get(&path) == Some(&stamp) {
+            // Some secret managers put a FIFO in the place of `.env`. That has no stamp.
+            let Some(stamp) = Stamp::of_target(&path) else { continue };
+            if self.read.get(&path) == Some(&stamp) {
                 continue;
             }
+            let is_racy = stamp.is_racy(Stamp::now());
             match read_secrets(&path, &stamp) {
                 Ok(secrets) => self.known.extend(secrets),
                 Err(cause) => problems.push(format!("The values in {} are not masked: {cause}.", path.display())),
             }
-            if stamp.is_settled() {
+            if !is_racy {
                 self.read.insert(path, stamp);
             }
         }
@@ -77,9 +81,15 @@ fn secrets_of(path: &Path, text: &str) -> Vec<(String, String)> {
     entries::read(&name, text).iter().flat_map(|(key, value)| secrets_in(key, value)).collect()
 }
 
+/// Keys and stores of keys may be binary, and a `.key` may be a presentation.
+fn may_be_binary(path: &Path) -> bool {
+    const EXTENSIONS: [&str; 9] = ["key", "p8", "p12", "pfx", "jks", "keystore", "kdbx", "db", "gpg"];
+    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
 /// A value that is committed in the same file is no secret.
 fn read_secrets(path: &Path, stamp: &Stamp) -> Result<Vec<(String, String)>, String> {
-    let may_be_binary = files::may_be_binary(path);
+    let may_be_binary = may_be_binary(path);
     if stamp.size > MAX_FILE_BYTES {
         return if may_be_binary { Ok(Vec::new()) } else { Err("it is larger than the limit of 1 MB".to_owned()) };
     }
@@ -100,8 +110,8 @@ fn read_secrets(path: &Path, stamp: &Stamp) -> Result<Vec<(String, String)>, Str
 }
 
 fn committed_text(path: &Path) -> Option<String> {
-    let path = dunce::canonicalize(path).ok()?;
-    let location = Location::find(path.parent()?, &Overrides::default()).ok()??;
+    let path = RealPath::of(path);
+    let location = Location::around(&path.parent()?).ok()??;
     let bytes = location.open().ok()?.committed_content(&path).ok()??;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -10,6 +10,8 @@ use gix::glob::search::pattern::List;
 use gix::ignore::search::{Ignore, pattern_matching_relative_path};
 use steering_env::fs::read_small;
 
+use crate::path::{RealPath, RepoPath};
+
 /// Git's own limit for a file of patterns.
 const MAX_FILE_BYTES: u64 = 100 << 20;
 
@@ -22,11 +24,16 @@ impl Ignores {
         files.iter().fold(Self::default(), |ignores, file| ignores.with(file, b"".as_bstr()))
     }
 
+    /// Adds the patterns of a folder's `.gitignore`.
+    pub fn with_those_in(self, root: &RealPath, folder: &RepoPath) -> Self {
+        self.with(&root.at(folder).join(".gitignore"), folder.prefix().as_bstr())
+    }
+
     /// Adds the patterns of `file`, which are relative to `folder`: empty, or with a final slash.
     pub fn with(mut self, file: &Path, folder: &BStr) -> Self {
         if let Ok(Some(text)) = read_small(file, MAX_FILE_BYTES) {
             let patterns = Ignore::default().bytes_to_patterns(&text, file);
-            let base = (!folder.is_empty()).then(|| folder.to_owned());
+            let base = if folder.is_empty() { None } else { Some(folder.to_owned()) };
             self.0.push(Arc::new(List { patterns, source: None, base }));
         }
         self

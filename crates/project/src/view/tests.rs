@@ -59,7 +59,8 @@ fn scanning_and_watching_agree_with_git_after_random_steps() {
         ["a", "a.b", "a/b", "a/b/c", "a/d", "a0", "e.log", "f/g", "f/h.log", "build/x", "f/i/j", "k l"];
     for seed in 0..6 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let scratch = Scratch::repository(&["a/b", "a.b", "f/g", "f/h.log", "build/x"]);
+        let scratch = if seed == 0 { Scratch::reftable().unwrap_or_default() } else { Scratch::new() };
+        scratch.commit(&["a/b", "a.b", "f/g", "f/h.log", "build/x"].map(|file| (file, file)));
         let (watching, mut steps) = (Views::watching(), Vec::new());
         for _ in 0..60 {
             let (name, other) = (random.choice(PATHS).unwrap(), random.choice(["a", "f", "m", "f/i", "a0"]).unwrap());
@@ -101,8 +102,8 @@ fn scanning_and_watching_agree_with_git_after_random_steps() {
             let (scanned, watched) = (scratch.status(&Views::scanning()), scratch.status(&watching));
             assert_eq!(watched.changes, scanned.changes, "seed {seed}: {steps:?}");
             let (mut of_few, few) = (scanned.changes.clone(), [name, other, "f/g"]);
-            of_few.retain(|path, _| few.iter().any(|one| path == one));
-            let narrowed = Views::scanning().narrowed_to(few.iter().map(|one| scratch.root.join(one))).unwrap();
+            of_few.retain(|path, _| few.iter().any(|one| path.text() == *one));
+            let narrowed = Views::scanning().narrowed_to(|| few.map(|one| scratch.root.join(one)).into());
             assert_eq!(scratch.status(&narrowed).changes, of_few, "seed {seed}: {steps:?}");
             // Git leaves out a folder's files while the index has a file of that name.
             let shadowed = |path: &String| {
@@ -186,9 +187,9 @@ fn a_project_has_its_submodules_nested_repositories_and_linked_work_trees() {
     scratch.git("commit -q -m sub");
     let views = Views::watching();
     let project = || {
-        let statuses = views.project(&scratch.root, &Cancel::default()).unwrap();
+        let statuses = views.project_around(scratch.status(&views), &Cancel::default()).unwrap();
         let named = |status: &Arc<Status>| {
-            format!("{}: {}", relative_to(&scratch.base, &status.root).unwrap(), listed(status).join(","))
+            format!("{}: {}", scratch.base.relative(&status.root).unwrap(), listed(status).join(","))
         };
         BTreeSet::from_iter(statuses.iter().map(named))
     };
@@ -255,7 +256,7 @@ fn a_fingerprint_changes_only_with_content() {
     let fingerprint = Fingerprint::take(&views, &scratch.root, &cancel).unwrap();
     let changed = || {
         let paths = fingerprint.changed_files(&views, &cancel).unwrap();
-        Vec::from_iter(paths.iter().map(|path| relative_to(&scratch.root, path).unwrap().to_string())).join(" ")
+        Vec::from_iter(paths.iter().map(|path| scratch.root.relative(path).unwrap().to_string())).join(" ")
     };
     ["x.log", ".env"].iter().for_each(|file| scratch.write(file, "ignored"));
     for step in ["add -A", "commit -qm one", "checkout -qb side", "reset -q HEAD~", "commit -qam two"] {

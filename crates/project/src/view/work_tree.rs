@@ -2,19 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use gix::bstr::{BString, ByteSlice};
 use steering_env::runtime::Cancel;
 use steering_env::watch::Journal;
 
 use super::baseline::Baseline;
-use super::walk::{Folder, Found, Room, Walk};
-use super::{Change, Error, OnDisk, Stamp, Status, relative_to};
+use super::scan::{Folder, Found, Scan};
+use super::status::{Change, OnDisk, Status};
+use crate::git::Result;
 use crate::kinds::{Kind, Kinds, is_marker};
-use crate::names;
+use crate::path::{RealPath, RepoPath};
+use crate::stamp::Stamp;
+use crate::walk::Room;
 
 /// Files and folders that are not tracked, in a repository and in a project that is none.
 const MAX_UNTRACKED: usize = 100_000;
@@ -24,32 +26,18 @@ const MAX_IGNORED: usize = 10_000;
 /// Past this many changed paths, a scan is quicker.
 const MAX_HEARD: usize = 10_000;
 
+/// After a cancelled scan it lacks files, and must be dropped.
 pub(super) struct WorkTree {
     status: Arc<Status>,
-    /// By path, with the final slash.
-    folders: BTreeMap<BString, Folder>,
-    unreadable: BTreeMap<BString, String>,
+    folders: BTreeMap<RepoPath, Folder>,
+    /// The folders that could not be listed, and why.
+    unreadable: BTreeMap<RepoPath, String>,
     /// The paths that changed since `status` was made. `None` if that is not known.
-    heard: Option<BTreeSet<BString>>,
+    heard: Option<BTreeSet<RepoPath>>,
     /// Tells the root from a new folder of the same name, which no event does if a folder above it was moved.
     born: Option<SystemTime>,
     /// Set if no other files are looked at.
-    only: Option<BTreeSet<BString>>,
-}
-
-pub(super) fn empty_status(root: &Path, kinds: &Arc<Kinds>, baseline: Option<Arc<Baseline>>) -> Status {
-    Status {
-        root: root.to_owned(),
-        is_repository: baseline.is_some(),
-        head: baseline.as_ref().and_then(|baseline| baseline.head),
-        changes: BTreeMap::new(),
-        nested: BTreeSet::new(),
-        unlisted: BTreeSet::new(),
-        gap: None,
-        over_limit: false,
-        kinds: kinds.clone(),
-        baseline,
-    }
+    only: Option<BTreeSet<RepoPath>>,
 }
 
 impl WorkTree {
@@ -59,8 +47,10 @@ impl WorkTree {
 
     pub fn hear(&mut self, paths: &[PathBuf]) {
         let Some(heard) = &mut self.heard else { return };
-        heard.extend(paths.iter().filter_map(|path| relative_to(&self.status.root, path)));
-        self.heard.take_if(|heard| heard.len() > MAX_HEARD);
+        heard.extend(paths.iter().filter_map(|path| self.status.root.relative(path)));
+        if heard.len() > MAX_HEARD {
+            self.lose_track();
+        }
     }
 
     pub fn lose_track(&mut self) {
@@ -69,136 +59,141 @@ impl WorkTree {
 
     pub fn refreshed(
         known: Option<Self>,
-        root: &Path,
+        root: &RealPath,
         kinds: &Arc<Kinds>,
         journal: Option<&Journal>,
         cancel: &Cancel,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let born = fs::metadata(root).and_then(|folder| folder.created()).ok();
         let known = known.filter(|known| known.born == born && known.status.kinds == *kinds);
         let baseline = Baseline::read(root, known.as_ref().and_then(|known| known.status.baseline.as_ref()))?;
-        let tree = match known.and_then(|known| known.updated(&baseline, journal, cancel)) {
-            Some(tree) => tree,
-            None => {
-                let journal = journal.filter(|_| Journal::hears(root));
-                Self { born, ..Self::scanned(empty_status(root, kinds, baseline), None, journal, cancel) }
-            }
-        };
-        if cancel.is_cancelled() { Err(Error::Aborted) } else { Ok(tree) }
+        if let Some(updated) = known.and_then(|known| known.updated(baseline.as_ref(), journal, cancel)) {
+            return Ok(updated);
+        }
+        let journal = journal.filter(|_| Journal::hears(root));
+        Ok(Self { born, ..Self::scanned(Status::empty(root, kinds, baseline), None, journal, cancel) })
     }
 
-    pub fn of_files(root: &Path, kinds: &Arc<Kinds>, files: &[PathBuf], cancel: &Cancel) -> Result<Self, Error> {
-        let only = files.iter().filter_map(|file| relative_to(root, file)).collect();
-        let tree = Self::scanned(empty_status(root, kinds, Baseline::read(root, None)?), Some(only), None, cancel);
-        if cancel.is_cancelled() { Err(Error::Aborted) } else { Ok(tree) }
+    pub fn of_files(root: &RealPath, kinds: &Arc<Kinds>, files: &[PathBuf], cancel: &Cancel) -> Result<Self> {
+        let only = files.iter().filter_map(|file| root.relative(file)).collect();
+        let baseline = Baseline::read(root, None)?;
+        Ok(Self::scanned(Status::empty(root, kinds, baseline), Some(only), None, cancel))
     }
 
-    fn scanned(empty: Status, only: Option<BTreeSet<BString>>, journal: Option<&Journal>, cancel: &Cancel) -> Self {
+    fn scanned(empty: Status, only: Option<BTreeSet<RepoPath>>, journal: Option<&Journal>, cancel: &Cancel) -> Self {
         let ignores = empty.ignores().map(|(ignores, _)| ignores).unwrap_or_default();
+        let is_watched = journal.is_some() && empty.root.is_dir();
         let mut tree = Self {
-            heard: journal.filter(|_| empty.root.is_dir()).map(|_| BTreeSet::new()),
+            heard: is_watched.then(BTreeSet::new),
             status: Arc::new(empty),
             folders: BTreeMap::new(),
             unreadable: BTreeMap::new(),
             born: None,
             only,
         };
-        let top = Folder { path: BString::default(), ignores, is_ignored: false, is_output: false };
-        let found = tree.walk(journal, cancel, tree.limit(), MAX_IGNORED).run(vec![top], &[]);
+        let top = Folder { path: RepoPath::default(), ignores, is_ignored: false, is_output: false };
+        let found = tree.scan(journal, cancel).whole(top);
         tree.add(found);
         tree
     }
 
     /// `None` if it takes a scan.
-    fn updated(mut self, baseline: &Option<Arc<Baseline>>, journal: Option<&Journal>, cancel: &Cancel) -> Option<Self> {
-        let mut paths = self.heard.replace(BTreeSet::new())?;
-        match (&self.status.baseline, baseline) {
-            (None, None) => {}
-            (Some(old), Some(new)) if Arc::ptr_eq(old, new) => {}
-            (Some(old), Some(new)) if Arc::ptr_eq(&old.settings, &new.settings) => {
-                paths.extend(new.paths_changed_since(old));
-                let status = Arc::make_mut(&mut self.status);
-                (status.head, status.baseline) = (new.head, Some(new.clone()));
-            }
-            _ => return None,
-        }
-        // A database that stays open can be written through a memory map, which causes no event.
-        let databases = self.status.changes.iter().filter(|(_, change)| change.kind == Kind::Data);
-        let rewritten =
-            databases.filter(|(path, change)| Stamp::at(&self.status.path_of(path.as_ref())) != change.stamp);
-        paths.extend(rewritten.map(|(path, _)| path.clone()));
+    fn updated(mut self, baseline: Option<&Arc<Baseline>>, journal: Option<&Journal>, cancel: &Cancel) -> Option<Self> {
+        let mut changed = self.heard.replace(BTreeSet::new())?;
+        changed.extend(self.move_to(baseline)?);
+        changed.extend(self.rewritten_databases());
         // A folder may have been unreadable only for want of descriptors.
-        paths.extend(self.unreadable.keys().cloned());
-        if paths.is_empty() {
+        changed.extend(self.unreadable.keys().cloned());
+        if changed.is_empty() {
             return Some(self);
         }
 
-        let paths: BTreeSet<BString> = paths.iter().map(|path| self.reach_of(path)).collect::<Option<_>>()?;
-        paths.iter().for_each(|path| self.forget(path));
-        let count = |disk| self.status.changes.values().filter(|change| change.disk == disk).count();
-        let (untracked, ignored) = (count(OnDisk::Untracked), count(OnDisk::Ignored));
-        if self.status.over_limit && untracked + self.folders.len() < self.limit() / 2 {
+        let stale: BTreeSet<RepoPath> = changed.into_iter().map(|path| self.reach_of(path)).collect::<Option<_>>()?;
+        for path in &stale {
+            self.forget(path);
+        }
+        let may_fit_now = self.count(OnDisk::Untracked) + self.folders.len() < self.limit() / 2;
+        if self.status.over_limit && may_fit_now {
             return None;
         }
-        // A path whose folder has just been forgotten is found by the walk of that folder.
-        let known_folder = |path: BString| Some((self.folders.get(folder_of(&path))?, path));
-        let paths: Vec<_> = paths.into_iter().filter_map(known_folder).collect();
-        // What is new is likely the agent's, so it gets room even after a data set has taken all of a scan's.
-        let ignored_room = (2 * MAX_IGNORED).saturating_sub(ignored).min(MAX_IGNORED);
-        let walk = self.walk(journal, cancel, self.limit().saturating_sub(untracked), ignored_room);
-        let found = walk.run(Vec::new(), &paths);
+        // A path whose folder has just been forgotten is found by the scan of that folder.
+        let with_folder = |path: RepoPath| Some((self.folders.get(&path.parent()?)?, path));
+        let paths: Vec<_> = stale.into_iter().filter_map(with_folder).collect();
+        let found = self.scan(journal, cancel).again(&paths);
         self.add(found);
         Some(self)
     }
 
-    /// The path to look at again when `path` has changed: an entry of a folder that was listed. `None` for the root.
-    fn reach_of(&self, mut path: &[u8]) -> Option<BString> {
-        loop {
-            let folder = folder_of(path);
-            let name = &path[folder.len()..];
-            let rules_its_folder = name == b".gitignore"
-                || name == b".gitattributes"
-                || (!folder.is_empty() && (name == b".git" || is_marker(name)));
-            if !name.is_empty() && !rules_its_folder && self.folders.contains_key(folder) {
-                return Some(path.into());
+    /// Takes a new index and `HEAD`, and gives the paths that this bears on. `None` if it may bear on all.
+    fn move_to(&mut self, baseline: Option<&Arc<Baseline>>) -> Option<Vec<RepoPath>> {
+        match (&self.status.baseline, baseline) {
+            (None, None) => Some(Vec::new()),
+            (Some(old), Some(new)) if Arc::ptr_eq(old, new) => Some(Vec::new()),
+            (Some(old), Some(new)) if Arc::ptr_eq(&old.settings, &new.settings) => {
+                let paths = new.paths_changed_since(old);
+                let status = Arc::make_mut(&mut self.status);
+                status.head = new.head;
+                status.baseline = Some(new.clone());
+                Some(paths)
             }
-            path = folder.strip_suffix(b"/")?;
+            _ => None,
         }
     }
 
-    fn forget(&mut self, path: &BString) {
-        fn remove_tree<T>(map: &mut BTreeMap<BString, T>, path: &BString) {
-            let bound = |last: u8| BString::from([path.as_slice(), &[last]].concat());
-            map.remove(path);
-            map.extract_if(bound(b'/')..bound(b'/' + 1), |_, _| true).for_each(drop);
+    /// A database that stays open can be written through a memory map, which causes no event.
+    fn rewritten_databases(&self) -> Vec<RepoPath> {
+        let mut paths = Vec::new();
+        for (path, change) in &self.status.changes {
+            if change.kind == Kind::Data && Stamp::at(&self.status.root.at(path)) != change.stamp {
+                paths.push(path.clone());
+            }
         }
+        paths
+    }
+
+    /// The path to look at again when `path` has changed: an entry of a folder that was listed. `None` for the root.
+    fn reach_of(&self, mut path: RepoPath) -> Option<RepoPath> {
+        loop {
+            let folder = path.parent()?;
+            let name = path.name();
+            let rules_its_folder = name == ".gitignore"
+                || name == ".gitattributes"
+                || (!folder.is_top() && (name == ".git" || is_marker(name)));
+            if !rules_its_folder && self.folders.contains_key(&folder) {
+                return Some(path);
+            }
+            path = folder;
+        }
+    }
+
+    fn forget(&mut self, path: &RepoPath) {
         let status = Arc::make_mut(&mut self.status);
         remove_tree(&mut status.changes, path);
         remove_tree(&mut self.folders, path);
         remove_tree(&mut self.unreadable, path);
-        let is_elsewhere = |other: &BString| !matches!(other.strip_prefix(path.as_slice()), Some([] | [b'/', ..]));
-        status.nested.retain(is_elsewhere);
-        status.unlisted.retain(is_elsewhere);
+        status.nested.retain(|other| !path.holds(other));
+        status.unlisted.retain(|other| !path.holds(other));
     }
 
-    fn walk<'a>(
-        &'a self,
-        journal: Option<&'a Journal>,
-        cancel: &'a Cancel,
-        untracked: usize,
-        ignored: usize,
-    ) -> Walk<'a> {
-        Walk {
+    /// With the room that the known files leave.
+    fn scan<'a>(&'a self, journal: Option<&'a Journal>, cancel: &'a Cancel) -> Scan<'a> {
+        // What is new is likely the agent's, so it gets room even after a data set has taken all of a scan's.
+        let ignored_room = (2 * MAX_IGNORED).saturating_sub(self.count(OnDisk::Ignored)).min(MAX_IGNORED);
+        Scan {
             root: &self.status.root,
-            root_text: names::text_of(self.status.root.as_os_str()),
+            root_text: self.status.root.text(),
             baseline: self.status.baseline.as_deref(),
             kinds: &self.status.kinds,
             only: self.only.as_ref(),
             journal,
             cancel,
-            untracked_room: Room::new(untracked),
-            ignored_room: Room::new(ignored),
+            untracked_room: Room::new(self.limit().saturating_sub(self.count(OnDisk::Untracked))),
+            ignored_room: Room::new(ignored_room),
         }
+    }
+
+    fn count(&self, disk: OnDisk) -> usize {
+        self.status.changes.values().filter(|change| change.disk == disk).count()
     }
 
     fn limit(&self) -> usize {
@@ -212,9 +207,9 @@ impl WorkTree {
             status.changes.extend(found.changes);
             status.nested.extend(found.nested);
             status.unlisted.extend(found.unlisted);
+            status.over_limit |= found.over_limit;
             self.folders.extend(found.folders.into_iter().map(|folder| (folder.path.clone(), folder)));
             self.unreadable.extend(found.unreadable);
-            status.over_limit |= found.over_limit;
         }
         // A staged removal is in neither the index nor a listing.
         for (path, &staged) in status.baseline.iter().flat_map(|baseline| &baseline.staged) {
@@ -223,19 +218,17 @@ impl WorkTree {
                 status.changes.insert(path.clone(), change);
             }
         }
-        status.gap = match self.unreadable.first_key_value() {
-            _ if status.over_limit => {
-                Some(format!("{} has more than {limit} untracked files and folders", status.root.display()))
-            }
-            Some((path, cause)) => {
-                Some(format!("{} cannot be listed: {cause}", status.path_of(path.as_ref()).display()))
-            }
-            None => None,
+        status.gap = if status.over_limit {
+            Some(format!("{} has more than {limit} untracked files and folders", status.root.display()))
+        } else if let Some((folder, cause)) = self.unreadable.first_key_value() {
+            Some(format!("{} cannot be listed: {cause}", status.root.at(folder).display()))
+        } else {
+            None
         };
     }
 }
 
-/// With its final slash, or empty.
-fn folder_of(path: &[u8]) -> &[u8] {
-    &path[..path.rfind_byte(b'/').map_or(0, |slash| slash + 1)]
+fn remove_tree<T>(map: &mut BTreeMap<RepoPath, T>, path: &RepoPath) {
+    map.remove(path);
+    map.extract_if(path.below(), |_, _| true).for_each(drop);
 }

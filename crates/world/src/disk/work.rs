@@ -6,6 +6,7 @@ use gix::bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::sync::Arc;
+use steering_project::RealPath;
 use steering_project::kinds::Kinds;
 use steering_project::view::{self, OnDisk, Status};
 
@@ -44,9 +45,11 @@ impl Disk {
     /// `root` is the top of a work tree, or a project that is no repository.
     pub(crate) fn status(&self, root: &str) -> Flow<Arc<Status>> {
         let scan = || {
-            self.context.views.status(&names::path_of(root), &self.context.cancel).map_err(|error| match error {
-                view::Error::Aborted => Stop::Aborted,
-                error => Stop::Git(error.to_string()),
+            self.context.views.status(&RealPath::from_resolved_text(root), &self.context.cancel).map_err(|error| {
+                match error {
+                    view::Error::Aborted => Stop::Aborted,
+                    error => Stop::Git(error.to_string()),
+                }
             })
         };
         self.work.statuses.borrow_mut().entry(root.to_owned()).or_insert_with(scan).clone()

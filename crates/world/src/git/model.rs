@@ -99,13 +99,13 @@ pub(crate) struct Model {
 
 impl Model {
     pub fn new(repository: Repository) -> Result<Self> {
-        let branch = repository.gix().head_name().map_err(|error| repository.unreadable(error))?;
+        let branch = repository.head_name()?;
         Ok(Self {
             root: names::text_of(repository.work_tree().unwrap_or(&repository.location().git_dir).as_os_str()),
             status: None,
             base: repository.head_tree()?,
             files: BTreeMap::new(),
-            branch: branch.map_or_else(|| "HEAD".to_owned(), |name| name.as_bstr().to_string()),
+            branch: branch.unwrap_or_else(|| "HEAD".to_owned()),
             tip: repository.commit("HEAD"),
             ahead: 0,
             new_commits: Vec::new(),
@@ -147,7 +147,7 @@ impl Model {
                 OnDisk::Modified | OnDisk::Untracked | OnDisk::Ignored => Some(Content::OnDisk),
             };
             let is_ignored = change.disk == OnDisk::Ignored;
-            self.files.insert(path.clone(), Versions { head, index: indexed, disk, base: head, is_ignored });
+            self.files.insert(path.clone().into(), Versions { head, index: indexed, disk, base: head, is_ignored });
         }
         self.status = Some(status);
         Ok(())
@@ -194,7 +194,7 @@ impl Model {
                 Source::Index => versions.index,
                 Source::Head => versions.head,
                 Source::Commit(_) => {
-                    differences.remove(path).map_or(versions.base, |[_, new]| new.map(Content::Object))
+                    differences.remove(path.as_bstr()).map_or(versions.base, |[_, new]| new.map(Content::Object))
                 }
             };
             found.push((path.clone(), *versions, wanted));
@@ -202,7 +202,7 @@ impl Model {
         // A submodule's files belong to a work tree of its own.
         let is_file = |sides: &[Option<TreeFile>; 2]| sides.iter().flatten().all(|it| it.kind != EntryKind::Commit);
         for (path, [old, new]) in differences.into_iter().filter(|(_, sides)| is_file(sides)) {
-            found.push((path, unchanged(old.map(Content::Object)), new.map(Content::Object)));
+            found.push((path.into(), unchanged(old.map(Content::Object)), new.map(Content::Object)));
         }
         Ok(found)
     }

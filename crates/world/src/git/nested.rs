@@ -9,6 +9,7 @@ use crate::disk::{Flow, names};
 use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use gix::objs::tree::EntryKind;
+use steering_project::RealPath;
 use steering_project::git::{Location, TreeFile};
 use steering_project::view::OnDisk;
 
@@ -18,12 +19,13 @@ impl Run<'_> {
         let mut found = Vec::new();
         let nested = self.model.status.iter().flat_map(|status| &status.nested);
         for path in nested.filter(|path| pathspec.matches_folder(path.as_bstr())) {
-            let tracked = self.model.tracked(|it| it == path)?;
+            let tracked = self.model.tracked(|it| it == path.as_bstr())?;
             if let Some(Content::Object(TreeFile { id, kind: EntryKind::Commit })) =
                 tracked.first().and_then(|(_, it)| it.index)
             {
                 found.extend(
-                    Location::at(&names::path_of(&self.model.path_of(path.as_bstr())))?.map(|location| (location, id)),
+                    Location::at(&RealPath::from_resolved_text(&self.model.path_of(path.as_bstr())))?
+                        .map(|location| (location, id)),
                 );
             }
         }
@@ -66,8 +68,7 @@ impl Run<'_> {
     pub(super) fn remove_linked_work_tree(&mut self) -> Flow {
         let Some(operand) = self.request.operands.first() else { return Ok(()) };
         let given = operand.as_ref().map(|name| name.to_path_lossy().into_owned());
-        let real =
-            given.as_ref().and_then(|path| dunce::canonicalize(names::path_of(&self.target.cwd).join(path)).ok());
+        let real = given.as_ref().and_then(|path| RealPath::existing(names::path_of(&self.target.cwd).join(path)).ok());
         for location in self.model.repository.location().linked_work_trees() {
             let Some(folder) = location.work_tree.clone() else { continue };
             if given.as_ref().is_some_and(|name| !folder.ends_with(name) && real.as_ref() != Some(&folder)) {

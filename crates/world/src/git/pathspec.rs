@@ -5,6 +5,7 @@ use gix::pathspec::{Defaults, MagicSignature, Search};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::Path;
+use steering_project::RealPath;
 use steering_project::git::Repository;
 
 /// `None` is a word that is only decided when the command runs.
@@ -138,7 +139,7 @@ pub(super) fn from_root(operand: &BStr, prefix: &BStr, repository: &Repository) 
     let path = operand.to_path_lossy();
     if path.is_absolute() {
         // The way to the work tree may pass through links, but git follows none inside it.
-        let is_root = |folder: &&Path| dunce::canonicalize(folder).ok().as_deref() == repository.work_tree();
+        let is_root = |folder: &&Path| RealPath::existing(folder).ok().as_ref() == repository.work_tree();
         let inside = path.strip_prefix(path.ancestors().find(is_root)?).ok()?;
         let inside = gix::path::to_unix_separators_on_windows(gix::path::into_bstr(inside).ok()?);
         return from_root(&inside, "".into(), repository);

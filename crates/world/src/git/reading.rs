@@ -22,7 +22,12 @@ impl Run<'_> {
             );
         }
         if revisions.is_empty() {
-            found.extend(self.model.tracked(|path| pathspec.names(path))?.into_iter().map(|(path, _)| path));
+            found.extend(
+                self.model
+                    .tracked(|path| pathspec.names(path))?
+                    .into_iter()
+                    .map(|(path, _)| steering_project::RepoPath::new(path)),
+            );
         }
         if self.has(Mode::OnlyIgnored) {
             self.scan()?;

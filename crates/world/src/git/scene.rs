@@ -69,11 +69,11 @@ impl Disk {
 
     fn model_in(&self, scene: &Scene, location: &Location) -> Flow<Model> {
         let mut opened = self.repositories.opened.borrow_mut();
-        if let Some(model) = scene.get(&location.git_dir).or(opened.get(&location.git_dir)) {
+        if let Some(model) = scene.get(&*location.git_dir).or(opened.get(&*location.git_dir)) {
             return Ok(model.clone());
         }
         let model = Model::new(location.open()?)?;
-        opened.insert(location.git_dir.clone(), model.clone());
+        opened.insert(location.git_dir.to_path_buf(), model.clone());
         Ok(model)
     }
 
@@ -166,7 +166,7 @@ impl Request<'_> {
         outcome.root.get_or_insert_with(|| model.root.clone());
         let mut run = Run { request: *self, model, prefix, scene, outcome };
         play(&mut run)?;
-        run.scene.insert(location.git_dir.clone(), run.model);
+        run.scene.insert(location.git_dir.to_path_buf(), run.model);
         Ok(())
     }
 }

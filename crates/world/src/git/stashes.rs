@@ -74,7 +74,7 @@ impl Run<'_> {
         for (path, [_, new]) in repository.differences(None, parents.get(2).copied())? {
             files.entry(path).or_default().disk = new.map(Content::Object);
         }
-        Ok(files.into_iter().collect())
+        Ok(files.into_iter().map(|(path, versions)| (path.into(), versions)).collect())
     }
 
     fn files_of(&self, entry: &StashEntry) -> Flow<Files> {

@@ -6,6 +6,7 @@ use super::{Mode, Reached, Run, Select};
 use crate::disk::{EntryKind, Flow, join, names};
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::glob::pattern::Case;
+use steering_project::RealPath;
 use steering_project::git::Location;
 use steering_project::view::ignores::Ignores;
 
@@ -160,7 +161,7 @@ impl Run<'_> {
             // `git clean -X` removes all of an ignored folder in which the pathspec could match anything.
             || (is_cleaning && is_untracked && is_ignored && self.has(Mode::OnlyIgnored));
         let here = self.model.path_of(path);
-        if is_untracked && Location::at(&names::path_of(&here)).is_ok_and(|found| found.is_some()) {
+        if is_untracked && Location::at(&RealPath::from_resolved_text(&here)).is_ok_and(|found| found.is_some()) {
             let is_taken = (is_named || search.pathspec.matches_folder(path))
                 && self.has(Mode::Nested)
                 && self.has(Mode::Folders)

@@ -10,6 +10,7 @@ use std::path::Path;
 use std::rc::Rc;
 use steering_effects::git::{Mode, Select};
 use steering_effects::{Effect, EffectKind, Files, Globbing, Paths, Reach, Realm, Target};
+use steering_project::RealPath;
 use steering_project::git::{Location, Overrides, Repository};
 
 /// Read straight from a rule's options.
@@ -89,7 +90,7 @@ impl Conditions {
 
     pub(super) fn lets_stash(&self, effect: &Effect, touch: Touch, disk: &Disk) -> bool {
         matches!(&effect.target, Target::Git(git) if matches!(git.select, Select::Stash | Select::Unstash))
-            && self.stashable.iter().any(|file| disk.real_entry(&names::text_of(file.as_ref())) == touch.real)
+            && self.stashable.iter().any(|file| disk.real_entry(&names::text_of(file)) == touch.real)
     }
 
     pub(super) fn fit(&self, effect: &Effect, disk: &Disk) -> bool {
@@ -136,13 +137,13 @@ impl Protected<'_> {
     }
 
     fn is_tracked(&self, path: &str) -> Flow<bool> {
-        let path = names::path_of(path);
+        let path = RealPath::from_resolved_text(path);
         let Some(repository) = self.repository_around(&path)? else { return Ok(false) };
         Ok(repository.is_tracked(&path)?)
     }
 
     fn is_on_branch(&self, text: &str) -> Flow<bool> {
-        let (path, branches) = (names::path_of(text), &self.conditions.on_branch);
+        let (path, branches) = (RealPath::from_resolved_text(text), &self.conditions.on_branch);
         let Some(repository) = self.repository_around(&path)? else { return Ok(false) };
         let tips: Vec<_> = branches.iter().flat_map(|name| repository.tips_of(name)).collect();
         // A slip in the name, or a clone of one branch, must not turn the rule off. A new file is still no old one.

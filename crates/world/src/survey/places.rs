@@ -3,7 +3,7 @@
 use crate::disk::{Disk, below, join, names};
 use serde::Deserialize;
 use std::sync::Arc;
-use steering_project::git::{Location, Overrides};
+use steering_project::RealPath;
 use steering_project::kinds::Kinds;
 
 const TEMPORARY: &str = "/tmp /var/tmp /dev/shm /private/tmp /private/var/tmp /private/var/folders";
@@ -42,15 +42,10 @@ pub(crate) struct Project {
 }
 
 impl Project {
-    pub fn around(cwd: &str, disk: &Disk) -> Self {
-        let text = |location: &Location| Some(names::text_of(location.work_tree.as_ref()?.as_os_str()));
-        let location = Location::find(&names::path_of(cwd), &Overrides::default()).ok().flatten();
-        let root = location.as_ref().and_then(text).unwrap_or_else(|| disk.real_path(&format!("{cwd}/")));
-        let others = location.iter().flat_map(|own| own.linked_work_trees().into_iter().chain(own.main_work_tree()));
-        Self {
-            other_work_trees: others.filter_map(|other| text(&other)).filter(|other| *other != root).collect(),
-            root,
-        }
+    pub fn around(cwd: &str) -> Self {
+        let project = steering_project::Project::around(names::path_of(cwd));
+        let other_work_trees = project.other_work_trees().iter().map(RealPath::text).collect();
+        Self { root: project.root.text(), other_work_trees }
     }
 
     pub fn roots(&self) -> impl Iterator<Item = &String> {
@@ -69,7 +64,7 @@ impl Places {
     pub fn new(cwd: &str, home: Option<&str>, disk: &Disk) -> Self {
         let real = |folder: &str| disk.real_path(&format!("{folder}/"));
         let temporary = real(&names::text_of(std::env::temp_dir().as_os_str()));
-        Self { project: Project::around(cwd, disk), home: home.map(real), temporary, kinds: disk.kinds().clone() }
+        Self { project: Project::around(cwd), home: home.map(real), temporary, kinds: disk.kinds().clone() }
     }
 
     /// Of two that are the same folder, the later one counts.

@@ -3,7 +3,7 @@
 use super::{Loss, MAX_LOSSES};
 use crate::Session;
 use crate::disk::names;
-use steering_project::view::Stamp;
+use steering_project::Stamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recovery {

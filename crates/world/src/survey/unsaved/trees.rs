@@ -13,6 +13,7 @@ use std::sync::Arc;
 use steering_project::git::Location;
 use steering_project::kinds::Kind;
 use steering_project::view::Status;
+use steering_project::{RealPath, RepoPath};
 
 /// Without one of these, a git directory has no history.
 const HISTORY: [&str; 6] = ["", "HEAD", "objects", "objects/pack", "refs", "refs/heads"];
@@ -86,7 +87,7 @@ impl<'t> Trees<'t> {
     fn scan(&self, root: &str) -> Flow<Tree> {
         self.disk.check_cancel()?;
         let scanned = || {
-            let Some(location) = Location::at(&names::path_of(root))? else {
+            let Some(location) = Location::at(&RealPath::from_resolved_text(root))? else {
                 return Ok((None, self.disk.status(root)?));
             };
             let mut model = self.disk.model(&location)?;
@@ -149,7 +150,7 @@ impl<'t> Trees<'t> {
         let is_unsaved = match (&tree.model, &tree.status) {
             _ if tree.is_output(name.as_bstr()) => false,
             (Some(model), _) if model.knows(name.as_bstr()) => model.is_unsaved(name.as_bstr())?,
-            (None, Some(status)) if status.changes.contains_key(&name) => true,
+            (None, Some(status)) if status.changes.contains_key(name.as_bstr()) => true,
             _ => kind.is_some() && self.may_be_unseen(&tree, relative),
         };
         Ok(Vec::from_iter(is_unsaved.then(|| Loss::of_file(touch.real))))
@@ -193,7 +194,7 @@ impl Interest for Trees<'_> {
         self.around(path).is_some_and(|(tree, relative)| {
             let name = bytes_of(relative);
             tree.model.as_ref().is_some_and(|model| model.knows(name.as_bstr()))
-                || tree.status.as_ref().is_some_and(|status| status.changes.contains_key(&name))
+                || tree.status.as_ref().is_some_and(|status| status.changes.contains_key(name.as_bstr()))
                 || self.may_be_unseen(&tree, relative)
                 || tree.stored_at(path).is_some()
         })
@@ -205,9 +206,7 @@ impl Interest for Trees<'_> {
         }
         self.around(folder).is_some_and(|(tree, relative)| {
             let (name, inside) = (bytes_of(relative), bytes_of(&format!("{relative}/")));
-            let has_change = |status: &Arc<Status>| {
-                status.changes.range(inside.clone()..).next().is_some_and(|(path, _)| path.starts_with(&inside))
-            };
+            let has_change = |status: &Arc<Status>| status.changes_in(&RepoPath::new(&name)).next().is_some();
             relative.is_empty()
                 || tree.model.as_ref().is_some_and(|model| model.changed_inside(name.as_bstr()).next().is_some())
                 || tree.status.as_ref().is_some_and(has_change)

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub enum FileKind {
     File,
     Link,
+    /// Only [`Stamp::of_folder`] gives this.
+    Folder,
 }
 
 /// Times are in nanoseconds since 1970.
@@ -36,6 +38,10 @@ impl Stamp {
             kind if kind.is_symlink() => FileKind::Link,
             _ => return None,
         };
+        Some(Self::new(kind, metadata))
+    }
+
+    fn new(kind: FileKind, metadata: &Metadata) -> Self {
         let modified = metadata.modified().map_or(0, nanoseconds);
         let born = metadata.created().map_or(modified, nanoseconds);
         #[cfg(unix)]
@@ -46,7 +52,7 @@ impl Stamp {
         };
         #[cfg(not(unix))]
         let (inode, changed) = (0, modified);
-        Some(Self { kind, mode: Self::mode_of(metadata), size: metadata.len(), inode, modified, changed, born })
+        Self { kind, mode: Self::mode_of(metadata), size: metadata.len(), inode, modified, changed, born }
     }
 
     pub fn mode_of(metadata: &Metadata) -> u32 {
@@ -58,6 +64,17 @@ impl Stamp {
 
     pub fn at(path: &Path) -> Option<Self> {
         Self::of(&fs::symlink_metadata(path).ok()?)
+    }
+
+    /// Of the regular file that `path` leads to, through any link.
+    pub fn of_target(path: &Path) -> Option<Self> {
+        Self::of(&fs::metadata(path).ok()?)
+    }
+
+    /// It changes when the folder gains or loses an entry.
+    pub fn of_folder(path: &Path) -> Option<Self> {
+        let metadata = fs::metadata(path).ok().filter(Metadata::is_dir)?;
+        Some(Self::new(FileKind::Folder, &metadata))
     }
 
     /// The present, on the scale of a stamp's times.
