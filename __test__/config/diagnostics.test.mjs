@@ -151,7 +151,7 @@ test("a descriptor is held to the schema of the built-in ones, and a note in it 
     ],
     [{ effects: [{ does: "delete", on: "operand" }] }, /wipe\.effects\[0\] .*"operand"/],
     [{ effects: [{ does: "delete", onn: "operands" }] }, /wipe\.effects\[0\] .*`onn`/],
-    [{ effects: [{ on: "operands" }] }, /wipe\.effects\[0\] needs does/],
+    [{ effects: [{ on: "operands" }] }, /wipe\.effects\[0\] is not valid: it needs does/],
     [{ efects: [] }, /wipe\.efects .*did you mean "effects"/],
     [{ like: "rmm" }, /wipe\.like names no built-in program "rmm"/],
     [cyclic, /refer to themselves/],

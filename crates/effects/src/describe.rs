@@ -1,6 +1,6 @@
 //! An effect in a few words, for `explain` and for the examples in programs' specs.
 
-use crate::{Content, Effect, Files, ListSource, Named, Paths, Reach, Resource, Target, UNKNOWN};
+use crate::{Content, Effect, Files, Landing, ListSource, Named, Paths, Reach, Resource, Target, UNKNOWN};
 use std::fmt::{self, Display, Formatter};
 use steering_programs::ListFormat;
 
@@ -32,19 +32,30 @@ impl Effect {
 }
 
 impl Described<'_> {
+    fn shortened<'p>(&self, path: &'p str) -> &'p str {
+        if self.from.is_empty() {
+            return path;
+        }
+        path.strip_prefix(self.from).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
+    }
+
+    fn named(&self, named: &Named) -> String {
+        let cwd = named.cwd.as_deref();
+        if named.is_absolute() || named.text.starts_with(UNKNOWN) || cwd == Some(self.from) {
+            return named.shown();
+        }
+        let folder = self.shortened(cwd.unwrap_or("…")).trim_end_matches('/');
+        if named.text == "." { folder.to_owned() } else { format!("{folder}/{}", named.shown()) }
+    }
+
+    fn sources(&self, copy: &Landing) -> String {
+        let shown = |paths| if copy.tree.is_some() { self.tree(paths) } else { self.paths(paths) };
+        copy.sources.iter().map(|(paths, _)| shown(paths)).collect::<Vec<_>>().join(" ")
+    }
+
     fn paths(&self, paths: &Paths) -> String {
         match paths {
-            Paths::Named(named) if named.is_absolute() || named.text.starts_with(UNKNOWN) => named.shown(),
-            Paths::Named(named) => match named.cwd.as_deref() {
-                Some(cwd) if cwd == self.from => named.shown(),
-                cwd => {
-                    let below = cwd
-                        .and_then(|cwd| cwd.strip_prefix(self.from)?.strip_prefix('/'))
-                        .filter(|_| !self.from.is_empty());
-                    let folder = below.or(cwd).unwrap_or("…").trim_end_matches('/');
-                    if named.text == "." { folder.to_owned() } else { format!("{folder}/{}", named.shown()) }
-                }
-            },
+            Paths::Named(named) => self.named(named),
             Paths::Listed(listed) => {
                 let is_file = listed.listing.matching.is_none()
                     && listed.listing.sources.iter().all(|source| matches!(source, ListSource::Lines(_)));
@@ -66,15 +77,8 @@ impl Described<'_> {
         match reach {
             Reach::Itself => path,
             Reach::Tree(_) => self.tree(paths),
-            Reach::Landing(copy) | Reach::Extraneous(copy) => {
-                let source =
-                    |(source, _): &(Paths, _)| if copy.tree.is_some() { self.tree(source) } else { self.paths(source) };
-                let sources = copy.sources.iter().map(source).collect::<Vec<_>>().join(" ");
-                match reach {
-                    Reach::Landing(_) => format!("{sources} -> {path}"),
-                    _ => format!("what is in {path} and not in {sources}"),
-                }
-            }
+            Reach::Landing(copy) => format!("{} -> {path}", self.sources(copy)),
+            Reach::Extraneous(copy) => format!("what is in {path} and not in {}", self.sources(copy)),
             Reach::Members(members) => {
                 let content = match &members.content {
                     Content::File(file) => self.paths(file),
@@ -95,10 +99,11 @@ impl Display for Described<'_> {
             Target::Git(target) => f.write_str(&target.describe()),
             Target::Resource(Resource { kind, name, within }) => {
                 f.write_str(format!("{kind} {name}").trim_end())?;
-                // A URL or a connection string may hold a password.
-                let within = within.as_deref().filter(|within| !within.contains(['@', '=']));
-                let below = |within: &'_ str| Some(within.strip_prefix(self.from)?.strip_prefix('/')?.to_owned());
-                within.map_or(Ok(()), |within| write!(f, " in {}", below(within).as_deref().unwrap_or(within)))
+                match within {
+                    // A URL or a connection string may hold a password.
+                    Some(within) if !within.contains(['@', '=']) => write!(f, " in {}", self.shortened(within)),
+                    _ => Ok(()),
+                }
             }
         }
     }

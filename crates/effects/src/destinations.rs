@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use std::ops::BitOrAssign;
 use steering_programs::{EffectKind, HOLE, Programs, RelayTarget, Role, Selected};
-use steering_shell::{Arguments, Command, Output, StreamId, Walk, holes_in};
+use steering_shell::{Arg, Arguments, Command, Output, StreamId, Walk, holes_in};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Destination {
@@ -28,7 +28,8 @@ impl Destination {
 
 impl BitOrAssign for Destination {
     fn bitor_assign(&mut self, other: Self) {
-        (self.model, self.network) = (self.model || other.model, self.network || other.network);
+        self.model |= other.model;
+        self.network |= other.network;
     }
 }
 
@@ -51,26 +52,32 @@ impl<'a> Destinations<'a> {
     pub fn new(walk: &Walk<'a>, programs: &Programs) -> Self {
         let mut all =
             Self { outputs: vec![Destination::default(); walk.commands.len()], carried: FxHashMap::default() };
-        for (at, command) in walk.commands.iter().enumerate().rev() {
-            let output = all.end_of_output(walk, at);
-            all.outputs[at] = output;
-            let input = [
-                walk.pipe_before(at).map(Carrier::Pipe),
-                command.input_file().map(|it| Carrier::Input(it.target.text)),
-            ];
-            if input == [None; 2] && !command.is_fed() && command.args.iter().all(|arg| arg.is_known()) {
-                continue;
-            }
-            for (text, to) in relayed(command, programs, output) {
-                let fed = walk.input_texts(command).filter(|_| text == "-" && input[0].is_none());
-                let holes = fed.chain([text]).flat_map(holes_in).map(Carrier::Hole);
-                // Behind a pipe, an unknown argument may have come from it, by way of `xargs` or `read`.
-                for carrier in holes.chain(input.into_iter().flatten()) {
-                    *all.carried.entry(carrier).or_default() |= to;
-                }
-            }
+        for at in (0..walk.commands.len()).rev() {
+            all.outputs[at] = all.end_of_output(walk, at);
+            all.follow_inputs(walk, programs, at);
         }
         all
+    }
+
+    /// Notes where the command at `at` passes on what earlier commands gave it.
+    fn follow_inputs(&mut self, walk: &Walk<'a>, programs: &Programs, at: usize) {
+        let command = &walk.commands[at];
+        let pipe = walk.pipe_before(at).map(Carrier::Pipe);
+        let file = command.input_file().map(|file| Carrier::Input(file.target.text));
+        let is_fed = pipe.is_some() || file.is_some() || command.is_fed();
+        if !is_fed && command.args.iter().all(|arg| arg.is_known()) {
+            return;
+        }
+        for (text, to) in relayed(command, programs, self.outputs[at]) {
+            let mut carriers: Vec<_> = holes_in(text).map(Carrier::Hole).collect();
+            if text == "-" && pipe.is_none() {
+                carriers.extend(walk.input_texts(command).flat_map(holes_in).map(Carrier::Hole));
+            }
+            // Behind a pipe, an unknown argument may have come from it, by way of `xargs` or `read`.
+            for carrier in carriers.into_iter().chain(pipe).chain(file) {
+                *self.carried.entry(carrier).or_default() |= to;
+            }
+        }
     }
 
     fn of(&self, carrier: Carrier<'a>) -> Destination {
@@ -82,7 +89,9 @@ impl<'a> Destinations<'a> {
             return if walk.commands[at].output == Output::Shown { Destination::MODEL } else { Destination::default() };
         };
         let mut end = self.of(Carrier::Pipe(stream));
-        holes_in(text).for_each(|hole| end |= self.of(Carrier::Hole(hole)));
+        for hole in holes_in(text) {
+            end |= self.of(Carrier::Hole(hole));
+        }
         end
     }
 
@@ -103,45 +112,47 @@ impl<'a> Destinations<'a> {
 fn relayed<'a>(command: &Command<'a>, programs: &Programs, output: Destination) -> Vec<(&'a str, Destination)> {
     if command.args.is_empty() {
         // This is `$(< file)`, or else a redirection around other commands.
-        return Vec::from_iter(
-            (command.output == Output::Captured && command.input_file().is_some()).then_some(("-", output)),
-        );
+        let prints_file = command.output == Output::Captured && command.input_file().is_some();
+        return if prints_file { vec![("-", output)] } else { Vec::new() };
     }
     let arguments = Arguments::new(programs.get(command.program), command.arguments()).fed(command.is_fed());
-    let mut texts = Vec::new();
     if arguments.has_role(Role::Inert) {
-        return texts;
+        return Vec::new();
     }
-    let mut pass = |selected: &[Selected], to| {
+    let mut texts = Vec::new();
+    let mut pass_on = |selected: Vec<Selected>, to| {
         for Selected { text, .. } in selected {
-            let own = command.args.iter().map(|arg| arg.text).find(|own| text.contains(HOLE) && own.ends_with(text));
-            let is_input = command.is_fed() && matches!(*text, "-" | "/dev/stdin");
-            texts.extend(if is_input { Some("-") } else { own }.map(|text| (text, to)));
+            if command.is_fed() && matches!(text, "-" | "/dev/stdin") {
+                texts.push(("-", to));
+            } else if text.contains(HOLE)
+                && let Some(arg) = command.args.iter().find(|arg| arg.text.ends_with(text))
+            {
+                texts.push((arg.text, to));
+            }
         }
     };
     for relay in &arguments.program.relays {
         if relay.when.as_ref().is_none_or(|when| when.holds(&arguments)) {
-            pass(
-                &relay.on.select(&arguments),
-                if relay.to == RelayTarget::Output { output } else { Destination::NETWORK },
-            );
+            let to = if relay.to == RelayTarget::Output { output } else { Destination::NETWORK };
+            pass_on(relay.on.select(&arguments), to);
         }
     }
     // A program that prints files prints its input when it is given none, and a `<(…)` like any file.
     for spec in arguments.program.effects.iter().flatten() {
-        let applies = || spec.when.as_ref().is_none_or(|when| when.holds(&arguments)) && !spec.unless.holds(&arguments);
-        if spec.does == Some(EffectKind::Print) && spec.takes_input() && applies() && !spec.quiet.holds(&arguments) {
-            let mut files = spec.on.select(&arguments);
-            files.extend(files.is_empty().then_some(Selected { text: "-", glob: false }));
-            let is_stream =
-                |text: &str| !text.contains(HOLE) || command.args.iter().any(|arg| is_substituted(arg, text));
-            files.retain(|file| is_stream(file.text));
-            pass(&files, output);
+        let prints_operands = spec.kind == EffectKind::Print && spec.takes_input();
+        if !prints_operands || !spec.applies.to(&arguments) || spec.quiet.holds(&arguments) {
+            continue;
         }
+        let mut files = spec.on.selectors.select(&arguments);
+        if files.is_empty() {
+            files.push(Selected { text: "-", glob: false });
+        }
+        files.retain(|file| !file.text.contains(HOLE) || command.args.iter().any(|arg| is_substituted(arg, file.text)));
+        pass_on(files, output);
     }
     texts
 }
 
-fn is_substituted(arg: &steering_shell::Arg, text: &str) -> bool {
+fn is_substituted(arg: &Arg, text: &str) -> bool {
     arg.text == text && arg.word.is_some_and(|word| word.raw.starts_with("<("))
 }

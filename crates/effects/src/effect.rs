@@ -40,13 +40,26 @@ pub struct Effect {
 
 impl Effect {
     pub fn new(kind: EffectKind, target: Target, realm: Realm, command: Option<usize>) -> Self {
-        let (certainty, earlier) = (Certainty::Sure, Earlier::default());
-        Self { kind, target, certainty, realm, command, earlier, if_empty: None, if_missing: None, is_search: false }
+        Self {
+            kind,
+            target,
+            certainty: Certainty::Sure,
+            realm,
+            command,
+            earlier: Earlier::default(),
+            if_empty: None,
+            if_missing: None,
+            is_search: false,
+        }
     }
 
     /// A push or a new branch touches nothing. It is an effect only so that later ones know what it has saved.
     pub fn only_saves(&self) -> bool {
         matches!(&self.target, Target::Git(target) if matches!(target.select, Select::Push | Select::Keep))
+    }
+
+    pub(crate) fn only_possible(self) -> Self {
+        Self { certainty: Certainty::Possible, ..self }
     }
 
     /// What a file tool does to an absolute path.

@@ -1,12 +1,12 @@
 //! What a call's removals would reach if the variables that it never set were empty.
 
 use crate::order::has_succeeded;
-use crate::shell::Reader;
+use crate::reader::Reader;
 use crate::{
-    Effect, EffectKind, Effects, Files, Globbing, ListSource, Listed, Paths, Reach, Realm, Target, resolve_path,
+    Effect, EffectKind, Files, Globbing, ListSource, Listed, Named, Paths, Reach, Realm, Target, resolve_path,
 };
 use std::cell::RefCell;
-use steering_programs::{HOLE, Programs};
+use steering_programs::{HOLE, Programs, Trait};
 use steering_shell::{Command, Walk};
 
 /// Each costs a pass over the walk.
@@ -15,7 +15,9 @@ const MAX_COMMANDS: usize = 64;
 /// Reads one command as if its unchecked variables were empty.
 pub(crate) struct Emptying<'w, 'a> {
     walk: &'w Walk<'a>,
+    programs: &'w Programs,
     command: &'w Command<'a>,
+    /// Those that have been read as empty.
     variables: RefCell<Vec<&'a str>>,
 }
 
@@ -25,7 +27,7 @@ impl Emptying<'_, '_> {
         let Some(name) = self.walk.unchecked_variable(self.command, spelling) else { return false };
         // `mkdir -p "$OUT" &&` fails if it is empty.
         let needs_it = |other: &Command| {
-            matches!(other.program, "mkdir" | "ls" | "stat" | "realpath")
+            self.programs.get(other.program).has(Trait::RefusesEmpty)
                 && other.arguments().iter().any(|arg| !arg.may_vanish && self.walk.holes.show(arg.text) == spelling)
         };
         let mut commands = self.walk.commands.iter().enumerate();
@@ -42,7 +44,8 @@ impl Emptying<'_, '_> {
     /// Where the last `cd` would have led. `cd ""` stays where it is, and succeeds.
     fn directory(&self) -> Option<String> {
         let earlier = self.walk.commands.iter().filter(|other| other.position < self.command.position);
-        let cd = earlier.filter(|other| matches!(other.program, "cd" | "pushd")).max_by_key(|other| other.position)?;
+        let moves = earlier.filter(|other| self.programs.get(other.program).has(Trait::EntersFolder));
+        let cd = moves.max_by_key(|other| other.position)?;
         let mut folder = String::new();
         for (at, piece) in cd.arguments().last()?.text.split(HOLE).enumerate() {
             if at % 2 == 0 {
@@ -53,38 +56,48 @@ impl Emptying<'_, '_> {
         }
         resolve_path(cd.cwd, if folder.is_empty() { "." } else { &folder })
     }
+
+    /// What the command at `at` then removes, each with [`Effect::if_empty`] set.
+    fn removals(&self, at: usize) -> Vec<Effect> {
+        let mut reader = Reader::new(self.walk, self.programs);
+        reader.emptying = Some(self);
+        let mut removals = reader.program_effects(at).list;
+        let directory = if self.command.cwd.is_none() { self.directory() } else { None };
+        let variables: Vec<_> = self.variables.take().iter().map(|name| format!("${name}")).collect();
+        if variables.is_empty() {
+            return Vec::new();
+        }
+        removals.retain(|effect| effect.kind == EffectKind::Delete);
+        for removal in &mut removals {
+            removal.if_empty = Some(variables.join(" and "));
+            let Target::Files(files) = &mut removal.target else { continue };
+            root_of_find(files);
+            if let Paths::Named(named @ Named { cwd: None, .. }) = &mut files.paths {
+                named.cwd.clone_from(&directory);
+            }
+        }
+        removals
+    }
 }
 
-/// The further effects, each with [`Effect::if_empty`] set.
+/// The removals that would then be added to a call's `effects`.
 pub fn removals_if_empty(walk: &Walk, programs: &Programs, effects: &[Effect]) -> Vec<Effect> {
-    let is_open = |effect: &&Effect| {
+    let removes_unknown = |effect: &&Effect| {
         effect.kind == EffectKind::Delete && matches!(&effect.target, Target::Files(files) if !files.paths.is_known())
     };
-    let mut commands: Vec<_> = effects.iter().filter(is_open).filter_map(|effect| effect.command).collect();
+    let mut commands: Vec<_> = effects.iter().filter(removes_unknown).filter_map(|effect| effect.command).collect();
     commands.dedup();
     let mut found = Vec::new();
     for at in commands.into_iter().take(MAX_COMMANDS) {
-        let emptying = Emptying { walk, command: &walk.commands[at], variables: RefCell::default() };
-        let mut own = Effects::default();
-        let reader = Reader::new(walk, programs);
-        Reader { emptying: Some(&emptying), ..reader }.command(at, &mut own);
-        let directory = emptying.command.cwd.is_none().then(|| emptying.directory()).flatten();
-        let variables = emptying.variables.take().iter().map(|name| format!("${name}")).collect::<Vec<_>>();
-        let is_new = |new: &Effect| !effects.iter().any(|old| old.command == new.command && old.target == new.target);
-        for mut effect in
-            own.list.into_iter().filter(|effect| effect.kind == EffectKind::Delete && !variables.is_empty())
-        {
-            let Target::Files(files) = &mut effect.target else { continue };
-            root_of_find(files);
-            let paths = &mut files.paths;
-            if let Paths::Named(named) = paths {
-                named.cwd = named.cwd.take().or(directory.clone());
-            }
+        let emptying = Emptying { walk, programs, command: &walk.commands[at], variables: RefCell::default() };
+        for mut removal in emptying.removals(at) {
+            let Target::Files(Files { paths, .. }) = &removal.target else { continue };
             // On another machine the home folder is not known either.
-            let is_known = paths.is_known() || matches!(paths, Paths::Listed(_)) || effect.realm != Realm::Local;
-            if is_known && is_new(&effect) {
-                whole_folder(&mut effect);
-                found.push(Effect { if_empty: Some(variables.join(" and ")), ..effect });
+            let is_known = paths.is_known() || matches!(paths, Paths::Listed(_)) || removal.realm != Realm::Local;
+            let is_new = !effects.iter().any(|old| old.command == removal.command && old.target == removal.target);
+            if is_known && is_new {
+                whole_folder(&mut removal);
+                found.push(removal);
             }
         }
     }

@@ -3,7 +3,7 @@
 use crate::command::Invocation;
 use crate::{Globbing, Paths, resolve_path};
 use std::path::Path;
-use steering_programs::{EffectSpec, HOLE};
+use steering_programs::{Choice, GitSpec, HOLE};
 pub use steering_programs::{Mode, Select};
 use steering_shell::{Command, Variable};
 
@@ -46,8 +46,8 @@ fn spelled(name: impl std::fmt::Debug) -> String {
 
 impl GitTarget {
     /// `None` if the repository cannot be told.
-    pub(crate) fn new(spec: &EffectSpec, invocation: &Invocation) -> Option<Self> {
-        let (git, arguments) = (spec.git.as_ref()?, invocation.arguments);
+    pub(crate) fn new(git: &GitSpec, on: &Choice, invocation: &Invocation) -> Option<Self> {
+        let arguments = invocation.arguments;
         let around_submodules = invocation.cwd.is_none().then(|| invocation.folder_of_foreach()).flatten();
         let cwd = invocation.cwd.or(around_submodules)?;
         let shell_cwd = invocation.command.and_then(|(_, command)| command.shell_cwd()).or(invocation.cwd);
@@ -57,7 +57,7 @@ impl GitTarget {
             };
             selected.iter().flat_map(paths).collect::<Vec<_>>()
         };
-        let selected = invocation.targets(spec);
+        let selected = on.among(arguments);
         let after_separator = arguments.around_separator().1.map(|after| after.len().min(selected.len()));
         let (operands, paths) = selected.split_at(selected.len() - after_separator.unwrap_or(0));
         // `git log -3`

@@ -1,13 +1,19 @@
 //! The text that a command reads: from a pipe, a heredoc or a file, as earlier commands of the call have left it.
 
 use steering_programs::{HOLE, Programs};
-use steering_shell::{Arg, FileAt, Files, ListSource, Unread, Walk};
+use steering_shell::{Arg, FileAt, Files, ListSource, Listing, Unread, Walk};
 
 pub enum Input {
     /// With holes for the pieces that are not known.
     Text(String),
     Unknown,
     TooLarge,
+}
+
+impl Input {
+    pub(crate) fn into_text(self) -> Option<String> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
 }
 
 /// What one command can read.
@@ -25,9 +31,16 @@ impl Inputs<'_, '_> {
     /// Each text that standard input may be. With nothing to feed it, there is none.
     pub fn standard(&self) -> Vec<Input> {
         let command = &self.walk.commands[self.command];
-        let redirected = command.input_file().filter(|file| file.target.text != "/dev/null");
-        let redirected = redirected.map(|file| self.outer_file(file.target, file.cwd));
-        redirected.into_iter().chain(self.walk.input_texts(command).map(|text| self.piped(text))).flatten().collect()
+        let mut inputs = Vec::new();
+        if let Some(file) = command.input_file()
+            && file.target.text != "/dev/null"
+        {
+            inputs.extend(self.outer_file(file.target, file.cwd));
+        }
+        for text in self.walk.input_texts(command) {
+            inputs.extend(self.piped(text));
+        }
+        inputs
     }
 
     /// A file that the command opens itself.
@@ -49,19 +62,28 @@ impl Inputs<'_, '_> {
         }
     }
 
-    /// `cat file |` leaves a line that stands for the file.
+    /// The text's own lines, and then the files that its other lines stand for.
     fn piped(&self, text: &str) -> Vec<Input> {
-        let file_in = |line| match self.walk.listings.in_line(line)?.listings {
-            [only] => match *self.walk.listings.get(*only) {
-                steering_shell::Listing { source: ListSource::File(path), cwd } => Some((path, cwd)),
-                _ => None,
-            },
-            _ => None,
-        };
-        let files: Vec<_> = text.lines().filter_map(file_in).collect();
-        let own = text.lines().filter(|line| file_in(line).is_none()).collect::<Vec<_>>().join("\n");
-        let own = (files.is_empty() || !own.trim().is_empty()).then(|| text_or_unknown(own));
-        own.into_iter().chain(files.into_iter().flat_map(|(path, cwd)| self.outer_file(path, cwd))).collect()
+        let mut own_lines = Vec::new();
+        let mut inputs = Vec::new();
+        for line in text.lines() {
+            match self.file_behind(line) {
+                Some(texts) => inputs.extend(texts),
+                None => own_lines.push(line),
+            }
+        }
+        let own = own_lines.join("\n");
+        if inputs.is_empty() || !own.trim().is_empty() {
+            inputs.insert(0, text_or_unknown(own));
+        }
+        inputs
+    }
+
+    /// `cat file |` leaves a line that stands for the file.
+    fn file_behind(&self, line: &str) -> Option<Vec<Input>> {
+        let [only] = self.walk.listings.in_line(line)?.listings else { return None };
+        let Listing { source: ListSource::File(path), cwd } = *self.walk.listings.get(*only) else { return None };
+        Some(self.outer_file(path, cwd))
     }
 }
 

@@ -1,7 +1,7 @@
 //! A call to what it would do. No I/O.
 //!
 //! An [`Effect`]'s target is symbolic: a path or a glob as it was written, or what a command such as `find` lists. The
-//! `workspace` crate turns it into the files that are really there.
+//! `world` crate turns it into the files that are really there.
 
 mod command;
 mod describe;
@@ -16,8 +16,8 @@ mod order;
 mod patch;
 mod paths;
 mod piped;
+mod reader;
 mod resources;
-mod shell;
 
 pub use destinations::{Destination, Destinations};
 pub use effect::{
@@ -30,6 +30,6 @@ pub use matching::Matching;
 pub use order::{Earlier, Step};
 pub use patch::patched_files;
 pub use paths::{Globbing, Listed, Named, Paths, UNKNOWN};
-pub use shell::{effects_of, effects_with_files};
+pub use reader::{effects_of, effects_with_files};
 pub use steering_programs::{EffectKind, ListFormat, Realm, Searched, Wildcards, find};
 pub use steering_shell::{PathStyle, resolve_path};

@@ -2,13 +2,13 @@
 
 use crate::command::Invocation;
 use crate::git::GitTarget;
-use crate::shell::Reader;
+use crate::reader::Reader;
 use crate::{Filter, Globbing, Listed, Matching, Named, Paths};
 use std::sync::Arc;
 use steering_programs::find::{Action, EntryKind, Selection, split_roots};
-use steering_programs::{EffectSpec, ListFormat};
+use steering_programs::{Choice, ListForm, ListSpec, PathSpec, Selectors};
 use steering_shell::syntax::PRINTED_NUL;
-use steering_shell::{Arg, Arguments, ListSource as Written, ListingId};
+use steering_shell::{Arg, Arguments, ListSource as WalkedSource, ListingId};
 
 /// A list that has been through more commands than this is unknown.
 const MAX_DEPTH: usize = 16;
@@ -72,14 +72,21 @@ impl Listing {
         Self { sources, matching: None, is_known, origin }
     }
 
-    fn unknown(origin: String) -> Self {
+    /// The file whose lines it is, with none left out.
+    pub(crate) fn whole_file(&self) -> Option<&Paths> {
+        match &self.sources[..] {
+            [ListSource::Lines(file)] if self.matching.is_none() => Some(file),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn unknown(origin: String) -> Self {
         Self { is_known: false, ..Self::new(Vec::new(), origin) }
     }
 
     /// Each line as a path from `cwd`.
     pub(crate) fn into_paths(self, cwd: Option<&str>) -> Paths {
-        let (before, after, cwd) = (String::new(), String::new(), cwd.map(str::to_owned));
-        Paths::Listed(Listed { before, listing: Arc::new(self), after, globbing: Globbing::None, cwd })
+        Paths::Listed(Listed::whole(Arc::new(self), cwd))
     }
 }
 
@@ -94,12 +101,12 @@ impl<'a> Reader<'_, 'a> {
         self.depth.set(self.depth.get() + 1);
         let steering_shell::Listing { source, cwd } = *self.walk.listings.get(id);
         let listing = Arc::new(match source {
-            Written::File(file) => {
+            WalkedSource::File(file) => {
                 let files = self.paths(file.text, Globbing::of_shell(file.glob), cwd);
                 Listing::new(files.into_iter().map(ListSource::Lines).collect(), self.show(file.text))
             }
-            Written::Find { args, action } => self.found(args, action, cwd),
-            Written::Program { program, args, input } => self.printed(program, args, input, cwd),
+            WalkedSource::Find { args, action } => self.found(args, action, cwd),
+            WalkedSource::Program { program, args, input } => self.printed(program, args, input, cwd),
         });
         self.depth.set(self.depth.get() - 1);
         self.listings.borrow_mut().insert(id, listing.clone());
@@ -107,14 +114,18 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn command_line(&self, program: &str, args: &[Arg]) -> String {
-        args.iter().fold(program.to_owned(), |line, arg| line + " " + &self.walk.holes.show(arg.text))
+        let mut line = program.to_owned();
+        for arg in args {
+            line.push(' ');
+            line.push_str(&self.walk.holes.show(arg.text));
+        }
+        line
     }
 
     pub(crate) fn found(&self, args: &'a [Arg<'a>], action: Action, cwd: Option<&str>) -> Listing {
-        let here = [Arg::new(".")];
-        let vanishes =
-            |root: &Arg| root.may_vanish && self.emptying.is_some_and(|it| it.empties(&self.show(root.text)));
-        let written = Some(split_roots(args).0).filter(|roots| !roots.iter().all(vanishes)).unwrap_or(&here);
+        let (given, _) = split_roots(args);
+        let vanishes = |root: &Arg| root.may_vanish && self.takes_for_empty(&self.show(root.text));
+        let written = if given.iter().all(vanishes) { &[Arg::new(".")] } else { given };
         let roots = written.iter().flat_map(|root| self.paths(root.text, Globbing::of_shell(root.glob), cwd));
         let source = ListSource::Find { roots: roots.collect(), selection: Selection::new(args, action) };
         let listing = Listing::new(vec![source], self.command_line("find", args));
@@ -132,7 +143,7 @@ impl<'a> Reader<'_, 'a> {
         let arguments = Arguments::new(self.programs.get(program), args).fed(input.is_some());
         let invocation = Invocation { reader: self, arguments: &arguments, cwd, command: None };
         let origin = self.command_line(program, args);
-        let specs = arguments.program.lists.iter().filter(|spec| invocation.applies(spec));
+        let specs = arguments.program.lists.iter().filter(|spec| spec.applies.to(&arguments));
         let mut listings: Vec<_> = specs.map(|spec| invocation.listing(spec, input, &origin)).collect();
         match listings.len() {
             0 => Listing::unknown(origin),
@@ -143,43 +154,55 @@ impl<'a> Reader<'_, 'a> {
 }
 
 impl Invocation<'_, '_> {
-    fn listing(&self, spec: &EffectSpec, input: Option<&str>, origin: &str) -> Listing {
-        let sources = match &spec.git {
-            Some(_) => GitTarget::new(spec, self).map(|target| vec![ListSource::Git(target)]),
-            None => Some(self.list_sources(spec, input)),
+    fn listing(&self, spec: &ListSpec, input: Option<&str>, origin: &str) -> Listing {
+        let sources = match &spec.form {
+            ListForm::Git(git) => match GitTarget::new(git, &spec.on, self) {
+                Some(target) => vec![ListSource::Git(target)],
+                None => return Listing::unknown(origin.to_owned()),
+            },
+            ListForm::Lines(path) => self.list_sources(&spec.on, path, input, ListSource::Lines),
+            ListForm::Entries { path, names, recursive, filter, kinds } => {
+                self.list_sources(&spec.on, path, input, |root| {
+                    if self.holds(names) {
+                        ListSource::Names { root, filter: self.filter(filter) }
+                    } else if self.holds(recursive) {
+                        ListSource::Tree { root, filter: self.filter(filter), kinds: self.kinds(kinds) }
+                    } else {
+                        ListSource::Paths(root)
+                    }
+                })
+            }
         };
-        let Some(sources) = sources else { return Listing::unknown(origin.to_owned()) };
         let matching = spec.matching.as_ref().and_then(|matching| Matching::new(matching, self));
         Listing { matching, ..Listing::new(sources, origin.to_owned()) }
     }
 
-    fn list_sources(&self, spec: &EffectSpec, input: Option<&str>) -> Vec<ListSource> {
+    /// `source_at` says what is listed for one path. The argument `-` passes on the lines of `input`.
+    fn list_sources(
+        &self,
+        on: &Choice,
+        path: &PathSpec,
+        input: Option<&str>,
+        source_at: impl Fn(Paths) -> ListSource,
+    ) -> Vec<ListSource> {
         let mut sources = Vec::new();
-        for selected in self.targets(spec) {
-            if selected.text == "-" {
-                let unknown = || vec![ListSource::Paths(Paths::Named(Named::unknown()))];
-                sources.extend(input.map_or_else(unknown, |input| self.reader.lines(input, self.cwd)));
-                continue;
+        for selected in on.among(self.arguments) {
+            match (selected.text, input) {
+                ("-", Some(input)) => sources.extend(self.reader.lines(input, self.cwd)),
+                ("-", None) => sources.push(ListSource::Paths(Paths::Named(Named::unknown()))),
+                _ => sources.extend(self.paths(path, selected, self.cwd).into_iter().map(&source_at)),
             }
-            sources.extend(self.paths(spec, selected, self.cwd).into_iter().map(|root| match spec.listed {
-                Some(ListFormat::Lines) => ListSource::Lines(root),
-                _ if self.holds(&spec.names) => ListSource::Names { root, filter: self.filter(spec) },
-                _ if self.holds(&spec.recursive) => {
-                    ListSource::Tree { root, filter: self.filter(spec), kinds: self.kinds(spec) }
-                }
-                _ => ListSource::Paths(root),
-            }));
         }
         sources
     }
 
-    fn kinds(&self, spec: &EffectSpec) -> Vec<EntryKind> {
+    fn kinds(&self, letters: &Selectors) -> Vec<EntryKind> {
         let kind = |name: &str| match name {
             "f" | "file" | "x" | "executable" => Some(EntryKind::File),
             "d" | "dir" | "directory" => Some(EntryKind::Directory),
             "l" | "symlink" => Some(EntryKind::Link),
             _ => None,
         };
-        self.select(&spec.kinds).iter().filter_map(|selected| kind(selected.text)).collect()
+        self.select(letters).iter().filter_map(|selected| kind(selected.text)).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::command::Invocation;
 use regex::bytes::Regex;
-use steering_programs::{Dialect, HOLE, MatchSpec, Searched, Wildcards};
+use steering_programs::{Dialect, HOLE, MatchSpec, Searched, Selected, Wildcards};
 
 #[derive(Debug)]
 pub struct Matching {
@@ -25,21 +25,10 @@ impl Matching {
         if patterns.is_empty() || is_unknown || invocation.holds(&spec.undecided) {
             return None;
         }
-        let ignores_case = invocation.holds(&spec.ignores_case);
         let pattern = if invocation.holds(&spec.glob) {
             Pattern::Glob(Wildcards::new(&patterns[0].text.to_lowercase())?)
         } else {
-            let dialect = if invocation.holds(&spec.basic) { Dialect::Basic } else { Dialect::Extended };
-            let is_fixed = invocation.holds(&spec.fixed);
-            let translate = |text: &str| if is_fixed { Some(regex::escape(text)) } else { dialect.translate(text) };
-            let lines = patterns.iter().flat_map(|pattern| pattern.text.split('\n'));
-            let any = lines.map(translate).collect::<Option<Vec<_>>>()?.join("|");
-            let (start, end) = match (invocation.holds(&spec.whole_line), invocation.holds(&spec.whole_word)) {
-                (true, _) => ("^", "$"),
-                (_, true) => (r"(?:^|\W)", r"(?:\W|$)"),
-                _ => ("", ""),
-            };
-            Pattern::Regex(Dialect::compile(&format!("(?m){start}(?:{any}){end}"), ignores_case)?)
+            Pattern::Regex(regex_for(&patterns, spec, invocation)?)
         };
         Some(Self { searched: spec.searched, pattern, inverted: invocation.holds(&spec.inverted) })
     }
@@ -51,4 +40,23 @@ impl Matching {
         };
         matches != self.inverted
     }
+}
+
+/// One regular expression for all the patterns. Each line of a pattern is a pattern of its own.
+fn regex_for(patterns: &[Selected], spec: &MatchSpec, invocation: &Invocation) -> Option<Regex> {
+    let dialect = if invocation.holds(&spec.basic) { Dialect::Basic } else { Dialect::Extended };
+    let is_fixed = invocation.holds(&spec.fixed);
+    let mut alternatives = Vec::new();
+    for line in patterns.iter().flat_map(|pattern| pattern.text.split('\n')) {
+        alternatives.push(if is_fixed { regex::escape(line) } else { dialect.translate(line)? });
+    }
+    let any = alternatives.join("|");
+    let source = if invocation.holds(&spec.whole_line) {
+        format!("(?m)^(?:{any})$")
+    } else if invocation.holds(&spec.whole_word) {
+        format!(r"(?m)(?:^|\W)(?:{any})(?:\W|$)")
+    } else {
+        format!("(?m)(?:{any})")
+    };
+    Dialect::compile(&source, invocation.holds(&spec.ignores_case))
 }

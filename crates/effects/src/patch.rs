@@ -2,7 +2,8 @@
 
 /// Each name as the patch gives it, before any leading folder is dropped.
 pub fn patched_files(patch: &str) -> Vec<String> {
-    let (mut names, mut lines) = (Vec::new(), patch.lines().peekable());
+    let mut names = Vec::new();
+    let mut lines = patch.lines().peekable();
     while let Some(line) = lines.next() {
         // A removed line that starts with `-- ` looks like half of a header, so both halves must be there.
         let header = [("--- ", "+++ "), ("*** ", "--- ")].into_iter().find_map(|(old, new)| {
@@ -14,8 +15,10 @@ pub fn patched_files(patch: &str) -> Vec<String> {
             names.extend(header.map(|name| unquoted(name.split('\t').next().unwrap_or(name).trim_end())));
         } else if let Some(pair) = line.strip_prefix("diff --git ") {
             // A rename, a change of mode and a binary patch have no other header.
-            let split = [" b/", " \"b/", " "].into_iter().find_map(|start| pair.find(start));
-            names.extend(split.into_iter().flat_map(|at| [&pair[..at], &pair[at + 1..]]).map(unquoted));
+            if let Some(at) = [" b/", " \"b/", " "].into_iter().find_map(|start| pair.find(start)) {
+                names.push(unquoted(&pair[..at]));
+                names.push(unquoted(&pair[at + 1..]));
+            }
         }
     }
     names.retain(|name| name != "/dev/null" && !name.ends_with(" ****") && !name.ends_with(" ----"));

@@ -22,6 +22,12 @@ pub enum Globbing {
     Program,
 }
 
+impl Globbing {
+    pub(crate) fn of_shell(is_glob: bool) -> Self {
+        if is_glob { Self::Shell } else { Self::None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Named {
     /// With [`UNKNOWN`] for each piece that is not known.
@@ -58,6 +64,17 @@ pub struct Listed {
 }
 
 impl Listed {
+    /// Each line as it is.
+    pub(crate) fn whole(listing: Arc<Listing>, cwd: Option<&str>) -> Self {
+        Self {
+            before: String::new(),
+            listing,
+            after: String::new(),
+            globbing: Globbing::None,
+            cwd: cwd.map(str::to_owned),
+        }
+    }
+
     /// Within a call, equal listings are one object.
     fn key(&self) -> (&str, *const Listing, &str, Globbing, Option<&str>) {
         (&self.before, Arc::as_ptr(&self.listing), &self.after, self.globbing, self.cwd.as_deref())

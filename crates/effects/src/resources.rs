@@ -1,9 +1,9 @@
 //! Effects on what is no file: a database, a volume, a cloud resource.
 
 use crate::command::Invocation;
-use crate::shell::Reader;
+use crate::reader::Reader;
 use crate::{Effect, EffectKind, Files, Input, Inputs, Paths, Resource, Target, UNKNOWN, resolve_path};
-use steering_programs::{EffectSpec, HOLE, InputLanguage, InputSpec, Role, Selectors};
+use steering_programs::{Choice, HOLE, InputLanguage, InputSpec, Role, Selectors};
 use steering_scripts::resources::{Dialect, Language, Loss, losses};
 use steering_shell::{Arguments, Variable};
 
@@ -44,18 +44,25 @@ pub(crate) fn destroyed_disk(effect: &Effect) -> Option<Effect> {
         return None;
     }
     let path = resolve_path(named.cwd.as_deref(), &named.text)?;
+    if !is_disk(path.strip_prefix("/dev/")?) {
+        return None;
+    }
     let disk = Resource { kind: "disk".to_owned(), name: named.shown(), within: None };
-    is_disk(path.strip_prefix("/dev/")?)
-        .then(|| Effect::new(EffectKind::Destroy, Target::Resource(disk), effect.realm, effect.command))
+    Some(Effect::new(EffectKind::Destroy, Target::Resource(disk), effect.realm, effect.command))
 }
 
 impl Invocation<'_, '_> {
-    pub(crate) fn resource(&self, spec: &EffectSpec, kind: &str) -> Resource {
-        let names: Vec<_> = self.targets(spec).iter().map(|name| self.reader.show(name.text)).collect();
-        let holder =
-            self.holder(&spec.within).or_else(|| spec.within.has_variable().then(|| self.loaded_environment())?);
-        let within = holder.map(|holder| self.reader.show(&holder));
-        Resource { kind: kind.to_owned(), name: names.join(" "), within }
+    pub(crate) fn resource(&self, kind: &str, names: &Choice, within: &Selectors) -> Resource {
+        let names: Vec<_> = names.among(self.arguments).iter().map(|name| self.reader.show(name.text)).collect();
+        let mut holder = self.holder(within);
+        if holder.is_none() && within.has_variable() {
+            holder = self.loaded_environment();
+        }
+        Resource {
+            kind: kind.to_owned(),
+            name: names.join(" "),
+            within: holder.map(|holder| self.reader.show(&holder)),
+        }
     }
 
     /// The database or environment that the command works in.
@@ -85,36 +92,50 @@ impl Invocation<'_, '_> {
 
     /// What the statements that a client is given would destroy.
     pub(crate) fn destroyed_by_input(&self, input: &InputSpec) -> Vec<Resource> {
-        let Some((command, _)) = self.command.filter(|_| !self.holds(&input.unless)) else { return Vec::new() };
+        let Some((command, _)) = self.command else { return Vec::new() };
+        if self.holds(&input.unless) {
+            return Vec::new();
+        }
         let Reader { walk, programs, files, .. } = *self.reader;
-        let (inputs, language) = (Inputs { walk, programs, files, command }, language(input.language));
+        let inputs = Inputs { walk, programs, files, command };
+        let language = language(input.language);
+        let mut include = |path: &str| inputs.file(path).into_iter().find_map(Input::into_text);
+        let mut lost = Vec::new();
+        for (path, script) in self.scripts(input, inputs) {
+            match script {
+                Input::Text(text) => lost.extend(losses(language, &text, &mut include)),
+                Input::TooLarge => lost.push(Loss::past_limit(language)),
+                Input::Unknown => lost.extend(Loss::of_unknown(language, &self.reader.show(&path))),
+            }
+        }
+        let connected = self.holder(&input.within);
+        let resource = |loss: Loss| {
+            let database = loss.database.as_ref().or(connected.as_ref());
+            let within = database.map(|database| self.shown_database(database, input));
+            Resource { kind: loss.resource.to_owned(), name: loss.name, within }
+        };
+        lost.into_iter().map(resource).collect()
+    }
+
+    /// Each text that a client runs, after the path of its file. That is empty for the others.
+    fn scripts(&self, input: &InputSpec, inputs: Inputs) -> Vec<(String, Input)> {
         let given: Vec<_> = self.select(&input.text).iter().map(|text| text.text).collect();
-        let mut scripts = vec![("", Input::Text(given.join("\n;\n")))];
+        let mut scripts = vec![(String::new(), Input::Text(given.join("\n;\n")))];
         for file in self.select(&input.file).into_iter().filter(|file| file.text != "-") {
-            scripts.extend(inputs.file(file.text).into_iter().map(|script| (file.text, script)));
+            scripts.extend(inputs.file(file.text).into_iter().map(|script| (file.text.to_owned(), script)));
         }
         if self.holds(&input.stdin) {
-            scripts.extend(inputs.standard().into_iter().map(|script| ("", script)));
+            scripts.extend(inputs.standard().into_iter().map(|script| (String::new(), script)));
         }
-        let mut include = |path: &str| {
-            inputs.file(path).into_iter().find_map(|text| if let Input::Text(text) = text { Some(text) } else { None })
-        };
-        let found = scripts.into_iter().flat_map(|(path, script)| match script {
-            Input::Text(text) => losses(language, &text, &mut include),
-            Input::TooLarge => vec![Loss::past_limit(language)],
-            Input::Unknown => Vec::from_iter(Loss::of_unknown(language, &self.reader.show(path))),
-        });
-        let shown = |holder: String| {
-            let is_path = input.within_file && holder != ":memory:" && !holder.starts_with(HOLE);
-            let path = is_path.then(|| resolve_path(self.cwd, holder.strip_prefix("file:").unwrap_or(&holder)));
-            self.reader.show(&path.flatten().unwrap_or(holder))
-        };
-        let connected = self.holder(&input.within);
-        let resource = |loss: Loss| Resource {
-            kind: loss.resource.to_owned(),
-            name: loss.name,
-            within: loss.database.or_else(|| connected.clone()).map(shown),
-        };
-        found.map(resource).collect()
+        scripts
+    }
+
+    /// A database that is a file is given by its absolute path.
+    fn shown_database(&self, database: &str, input: &InputSpec) -> String {
+        let is_path = input.within_file && database != ":memory:" && !database.starts_with(HOLE);
+        if is_path && let Some(path) = resolve_path(self.cwd, database.strip_prefix("file:").unwrap_or(database)) {
+            return self.reader.show(&path);
+        }
+        self.reader.show(database)
     }
 }

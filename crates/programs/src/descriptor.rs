@@ -1,7 +1,7 @@
 //! The schema of a program's spec, which the data files and plugins' `cliDescriptors` share.
 
 use crate::options::OptionList;
-use crate::{Condition, EffectSpec, InputSpec, LeaveOut, Relay, Role, ScriptSpec, Trait, Words};
+use crate::{Condition, EffectSpec, InputSpec, LeaveOut, ListSpec, Relay, Role, ScriptSpec, Trait, Words};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -30,7 +30,7 @@ pub struct Descriptor {
     pub(crate) scripts: Option<Vec<ScriptSpec>>,
     pub(crate) effects: Option<Vec<EffectSpec>>,
     pub(crate) incomplete: Option<Condition>,
-    pub(crate) lists: Option<Vec<EffectSpec>>,
+    pub(crate) lists: Option<Vec<ListSpec>>,
     pub(crate) relays: Option<Vec<Relay>>,
     pub(crate) input: Option<InputSpec>,
     pub(crate) operands: Option<OperandUse>,

@@ -28,7 +28,10 @@ pub use arguments::Arguments;
 pub use catalog::{Programs, built_in_descriptors, canonical_name};
 pub use condition::Condition;
 pub use descriptor::{Descriptor, Launch, Realm, Runs};
-pub use effect::{EffectKind, EffectSpec, ListFormat, MatchSpec, Searched};
+pub use effect::{
+    Applies, Choice, CopySpec, EffectKind, EffectSpec, FilesSpec, FilterSpec, ListForm, ListFormat, ListSpec,
+    MatchSpec, PathSpec, ReachSpec, Searched, TargetSpec,
+};
 pub use git::{GitSpec, Mode, Select};
 pub use named_conditions::expand_conditions;
 pub use options::Role;

@@ -4,8 +4,8 @@ use crate::catalog::built_in;
 use crate::descriptor::{FirstOperand, OperandUse};
 use crate::options::{OptionSpec, Options};
 use crate::{
-    Condition, Descriptor, EffectKind, EffectSpec, InputSpec, Launch, LeaveOut, Relay, Role, Runs, ScriptSpec,
-    Selectors, Trait,
+    Condition, Descriptor, EffectKind, EffectSpec, InputSpec, Launch, LeaveOut, ListSpec, Relay, Role, Runs,
+    ScriptSpec, Trait,
 };
 use rustc_hash::FxHashMap;
 
@@ -27,7 +27,7 @@ pub struct Program {
     /// When it does more than `effects` says.
     pub incomplete: Condition,
     /// The paths that it prints.
-    pub lists: Vec<EffectSpec>,
+    pub lists: Vec<ListSpec>,
     pub relays: Vec<Relay>,
     pub input: Option<InputSpec>,
     traits: Vec<Trait>,
@@ -176,8 +176,8 @@ impl Program {
             OperandUse::Write => EffectKind::Edit,
         };
         let effects = self.effects.get_or_insert_default();
-        effects.retain(|effect| !effect.on.has_operands());
-        effects.push(EffectSpec { does: Some(does), on: Selectors::operands(), ..EffectSpec::default() });
+        effects.retain(|effect| !effect.on.selectors.has_operands());
+        effects.push(EffectSpec::on_operands(does));
         // The shorthand says nothing of what else the program does.
         self.incomplete = Condition::ALWAYS;
     }
@@ -199,23 +199,26 @@ impl Program {
     }
 
     fn abilities(&self) -> Abilities {
-        let kinds = || self.effects.iter().flatten().filter_map(|effect| effect.does);
-        let own = Abilities {
+        let effects = self.effects.as_deref().unwrap_or_default();
+        // `find -delete` and a client's statements are effects that no entry lists.
+        let has_unlisted_effects = self.runs.kind == Runs::Find || self.input.is_some();
+        let mut can = Abilities {
             run: self.runs.kind != Runs::Nothing,
             run_script: !self.scripts.is_empty(),
-            touch: kinds().next().is_some() || self.runs.kind == Runs::Find || self.input.is_some(),
-            write: kinds().any(|kind| !kind.reads()) || self.runs.kind == Runs::Find || self.input.is_some(),
+            touch: has_unlisted_effects || !effects.is_empty(),
+            write: has_unlisted_effects || effects.iter().any(|effect| !effect.kind.reads()),
             list: !self.lists.is_empty(),
-            take_list: self.input.is_some() || self.effects.iter().flatten().any(|effect| effect.listed.is_some()),
+            take_list: self.input.is_some() || effects.iter().any(EffectSpec::takes_list),
         };
-        self.subcommands.iter().fold(own, |all, (_, Self { can, .. })| Abilities {
-            run: all.run || can.run,
-            run_script: all.run_script || can.run_script,
-            touch: all.touch || can.touch,
-            write: all.write || can.write,
-            list: all.list || can.list,
-            take_list: all.take_list || can.take_list,
-        })
+        for (_, subcommand) in &self.subcommands {
+            can.run |= subcommand.can.run;
+            can.run_script |= subcommand.can.run_script;
+            can.touch |= subcommand.can.touch;
+            can.write |= subcommand.can.write;
+            can.list |= subcommand.can.list;
+            can.take_list |= subcommand.can.take_list;
+        }
+        can
     }
 }
 

@@ -112,6 +112,10 @@ fn a_malformed_spec_names_its_fault() {
         (json!({ "options": "x" }), "is not spellings"),
         (json!({ "effects": [{ "does": "read", "on": "operand" }] }), "is no selector"),
         (json!({ "effects": [{ "does": "read", "when": "force" }] }), "is no condition"),
+        (json!({ "effects": [{ "on": "operands" }] }), "needs does"),
+        (json!({ "effects": [{ "does": "overwrite", "from": "-i", "listed": "tar" }] }), "only one of"),
+        (json!({ "effects": [{ "does": "destroy", "resource": "table", "from": "-i" }] }), "only one of"),
+        (json!({ "lists": [{ "listed": "zip" }] }), "can only be"),
     ] {
         let error = serde_json::from_value::<Descriptor>(spec).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");

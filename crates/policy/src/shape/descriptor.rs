@@ -76,8 +76,7 @@ fn check_field(key: &str, place: Place) -> Vec<Fault> {
     let fault = |field, text| Fault { field, text, severity: Severity::Unusable };
     let value = place.value.to_json().unwrap_or_default();
     let item_fault = |(index, item): (usize, &Value)| {
-        let does_nothing = key == "effects" && item["does"].is_null();
-        let text = error(&json!([item])).or(does_nothing.then(|| "needs does".to_owned()))?;
+        let text = error(&json!([item]))?;
         Some(fault(format!("{}[{index}]", place.field), text))
     };
     let text = match &value {

@@ -33,7 +33,7 @@ pub fn split_exec<'s, 'a, A: Argument<'a>>(args: &'s [A]) -> (&'s [A], &'s [A]) 
 }
 
 /// A word of the expression that acts, and what belongs to it.
-pub struct Step<'s, A> {
+pub struct Primary<'s, A> {
     pub word: &'s str,
     pub action: Action,
     /// The command of an `-exec`.
@@ -41,7 +41,7 @@ pub struct Step<'s, A> {
 }
 
 /// The actions that hand paths on, in order.
-pub fn actions<'a, A: Argument<'a>>(args: &'a [A]) -> impl Iterator<Item = Step<'a, A>> {
+pub fn actions<'a, A: Argument<'a>>(args: &'a [A]) -> impl Iterator<Item = Primary<'a, A>> {
     let mut rest = args;
     std::iter::from_fn(move || {
         loop {
@@ -62,7 +62,7 @@ pub fn actions<'a, A: Argument<'a>>(args: &'a [A]) -> impl Iterator<Item = Step<
                 }
                 _ => continue,
             };
-            return Some(Step { word, action, command });
+            return Some(Primary { word, action, command });
         }
     })
 }

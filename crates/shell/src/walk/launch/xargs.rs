@@ -167,7 +167,7 @@ impl<'a> Walker<'a, '_> {
         let (args, cwd) = (running.args, reading.state.cwd());
         let listing = |action| Listing { source: ListSource::Find { args, action }, cwd };
         let (mut commands, mut prints, mut roots) = (Vec::new(), false, unfiltered_roots(args));
-        for find::Step { word, action, command } in find::actions(args) {
+        for find::Primary { word, action, command } in find::actions(args) {
             prints |= action == Action::Print;
             if !matches!(action, Action::Exec(_)) {
                 continue;

@@ -11,7 +11,7 @@ use crate::walk::words::holes::{ANYTHING, known};
 use crate::walk::{Arg, Command, Redirection, Step, StepId, Walk, Walker};
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
-use steering_programs::{Arguments, EffectKind, Programs, Realm, Role};
+use steering_programs::{Arguments, EffectKind, Programs, ReachSpec, Realm, Role, Trait};
 
 /// The most texts that one file is taken to have.
 const MAX_VERSIONS: usize = 8;
@@ -147,33 +147,31 @@ impl<'a> Search<'_, 'a> {
     fn written_by_program(&self, at: usize, path: &str, copies: usize) -> Option<Write> {
         let command = &self.commands[at];
         let arguments = Arguments::new(self.programs.get(command.program), command.arguments());
+        if arguments.has_role(Role::Inert) {
+            return None;
+        }
         let is_path = |text: &str| file_key(command.cwd, text) == path;
-        let fed = || {
-            let passes_on = matches!(command.program, "tee" | "sponge" | "file:write" | "file:append");
-            self.input(command).filter(|_| passes_on).unwrap_or_default()
-        };
-        let specs = arguments.program.effects.iter().flatten().filter(|_| !arguments.has_role(Role::Inert));
-        let applying = specs.filter(|spec| {
-            spec.when.as_ref().is_none_or(|when| when.holds(&arguments)) && !spec.unless.holds(&arguments)
-        });
-        applying.into_iter().find_map(|spec| {
-            let (targets, sources) = (
-                spec.on.select(&arguments),
-                spec.from.as_ref().map(|from| from.select(&arguments)).unwrap_or_default(),
-            );
+        let content = || self.input(command).filter(|_| arguments.program.has(Trait::SavesInput)).unwrap_or_default();
+        for spec in arguments.program.effects.iter().flatten().filter(|spec| spec.applies.to(&arguments)) {
+            let targets = spec.on.selectors.select(&arguments);
+            let sources = match spec.files().map(|files| &files.reach) {
+                Some(ReachSpec::Copy(copy)) => copy.from.select(&arguments),
+                _ => Vec::new(),
+            };
             let is_target = targets.iter().any(|target| is_path(target.text));
             let lands = |source: &str| {
                 is_target || targets.iter().any(|target| is_path(&format!("{}/{}", target.text, base_name(source))))
             };
-            match (spec.does?, sources.iter().find(|source| lands(source.text))) {
-                (EffectKind::Overwrite, Some(source)) => Some(Write::Replace(self.copy(at, source.text, copies))),
-                (EffectKind::Overwrite, None) if is_target => Some(Write::Replace(Self::text(fed()))),
-                (EffectKind::Append, _) if is_target => Some(Write::Append(fed())),
+            return Some(match (spec.kind, sources.iter().find(|source| lands(source.text))) {
+                (EffectKind::Overwrite, Some(source)) => Write::Replace(self.copy(at, source.text, copies)),
+                (EffectKind::Overwrite, None) if is_target => Write::Replace(Self::text(content())),
+                (EffectKind::Append, _) if is_target => Write::Append(content()),
                 // What an edit changes is not known, but the file is no longer the committed one.
-                (EffectKind::Edit, _) if is_target => Some(Write::Append(String::new())),
-                _ => None,
-            }
-        })
+                (EffectKind::Edit, _) if is_target => Write::Append(String::new()),
+                _ => continue,
+            });
+        }
+        None
     }
 
     /// Whether every path to `now` runs the command, taking it that its redirection does not fail.
