@@ -56,9 +56,11 @@ fn read_assignments(text: &str, entries: &mut Vec<Entry>) {
         let Some((key, value)) = split_assignment(line) else { continue };
         let value = value.trim_start_matches([' ', '\t']);
         let readings = readings(value.trim_end(), &text[offset - value.len()..]);
-        // Of two entries with one value, the later gives its name.
-        entries.extend(shell_assignments(line));
-        entries.extend(readings.into_iter().map(|reading| (key.to_owned(), reading)));
+        let whole = Vec::from_iter(readings.into_iter().map(|reading| (key.to_owned(), reading)));
+        let parts = shell_assignments(line);
+        // Of two entries with one value, the later gives its name: `KEY` in `A=1 KEY=…;`, and `DB` in `DB=…;Password=…`.
+        let has_settings = value.split(' ').next().is_some_and(|word| word.contains('='));
+        entries.extend(if has_settings { [parts, whole] } else { [whole, parts] }.concat());
     }
 }
 

@@ -162,8 +162,14 @@ fn whatever_surrounds_an_entry_its_value_is_masked() {
 
 #[test]
 fn every_assignment_of_a_shell_line_is_read() {
-    for line in ["export A=1 KEY=%", "KEY=%;", "A='x y'; export KEY=\"%\"; B=2", "A=1 KEY=% ./run", "A=1 && KEY=%&& b"]
-    {
+    for line in [
+        "export A=1 KEY=%",
+        "export A=1 KEY=%;",
+        "KEY=%;",
+        "A='x y'; export KEY=\"%\"; B=2",
+        "A=1 KEY=% ./run",
+        "A=1 && KEY=%&& b",
+    ] {
         let mask = mask_of(".envrc", &line.replace('%', VALUE));
         assert_eq!(mask.apply(&format!("<{VALUE}>")).as_deref(), Some("<[secret:KEY]>"), "{line}");
     }
