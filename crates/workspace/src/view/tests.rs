@@ -34,13 +34,19 @@ impl Scratch {
         views.status(&self.root, &Cancel::default()).unwrap()
     }
 
-    /// Each path with the letters of `git status --short`.
+    /// Each path with the letters of `git status --short`, and `!` for ignored work.
     #[cfg(unix)]
     fn letters_of_git(&self) -> BTreeMap<String, String> {
         let mut letters = BTreeMap::<String, String>::new();
         for line in self.git("--no-optional-locks status --porcelain -z -uall --no-renames").split_terminator('\0') {
             let known = letters.entry(line[3..].to_owned()).or_default();
             *known = if known.is_empty() { line[..2].replace('T', "M").replace(" A", " M") } else { "D?".to_owned() };
+        }
+        let is_output = |path: &str| path.ends_with(".log") || path.starts_with("build/");
+        for path in self.git("ls-files -z -o -i --exclude-standard").split_terminator('\0').filter(|it| !is_output(it))
+        {
+            let pair = if letters.contains_key(path) { "D!" } else { " !" };
+            letters.insert(path.to_owned(), pair.to_owned());
         }
         letters
     }
@@ -129,8 +135,12 @@ fn scanning_and_watching_agree_with_git_after_random_steps() {
             let shadowed = |path: &String| {
                 expected.iter().any(|(file, is)| is.ends_with('D') && path.starts_with(&format!("{file}/")))
             };
+            // Whether an ignored link is output depends on the pattern that picks it.
+            let is_ignored_link = |path: &String| {
+                expected.get(path).is_some_and(|is| is.ends_with('!')) && scratch.root.join(path).is_symlink()
+            };
             let unshadowed = |mut all: BTreeMap<String, String>| {
-                all.retain(|path, _| !shadowed(path));
+                all.retain(|path, _| !shadowed(path) && !is_ignored_link(path));
                 all
             };
             assert_eq!(unshadowed(letters(&scanned)), unshadowed(expected.clone()), "seed {seed}: {steps:?}");
