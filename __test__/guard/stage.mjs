@@ -36,7 +36,7 @@ function moveInto(home) {
 
 /**
  * A scene has files, each as `{ path: content }`: `home`, and in the project `committed`, `modified` and `untracked`.
- * Its `config` is the text of `.pi/steering.ts`. `judge` gives `{ verdict, findings }`, and runs nothing.
+ * Its `config` is the text of `.pi/steering.ts`, or null for none. `judge` gives `{ verdict, findings }`, and runs nothing.
  */
 export async function stage(t, { home: inHome, committed, modified, untracked, config = ALL_PACKS } = {}) {
   const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "staged-")));
@@ -45,7 +45,7 @@ export async function stage(t, { home: inHome, committed, modified, untracked, c
   const cwd = join(home, "projects/app");
   moveInto(home);
   write(home, { ...HOME, ...inHome });
-  write(cwd, { ...COMMITTED, ...committed, ".pi/steering.ts": config });
+  write(cwd, { ...COMMITTED, ...committed, ...(config && { ".pi/steering.ts": config }) });
   const commit = "git -c user.name=dev -c user.email=dev@example.com commit -qm start";
   execFileSync("sh", ["-c", `git init -q -b main && git add -Af && ${commit}`], { cwd });
   write(cwd, { ...UNTRACKED, ...modified, ...untracked });

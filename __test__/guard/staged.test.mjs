@@ -21,10 +21,14 @@ async function outcomeOf(staging, command) {
 
 for (const file of readdirSync(folder)) {
   test(`the cases in ${file}`, async (t) => {
-    const lines = readFileSync(new URL(file, folder), "utf8").trim().split("\n");
+    const lines = readFileSync(new URL(file, folder), "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line))
+      .flatMap(({ commands, ...line }) => commands?.map((command) => ({ ...line, command })) ?? line);
     const scenes = new Map();
     const wrong = [];
-    for (const { kind: _, command, expect, ...scene } of lines.map((line) => JSON.parse(line))) {
+    for (const { kind: _, command, expect, ...scene } of lines) {
       const key = JSON.stringify(scene);
       if (!scenes.has(key)) scenes.set(key, stage(t, scene));
       const { got, why } = await outcomeOf(scenes.get(key), command);
