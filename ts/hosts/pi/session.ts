@@ -105,7 +105,9 @@ export class GuardedSession {
   async afterCall(event: ToolResultEvent, ctx: Context): Promise<ToolResultEventResult | undefined> {
     const options = { ...this.#callOptions(), signal: ctx.signal };
     const losses = await this.guard.end(event.toolCallId, [event], ctx, options);
-    for (const notice of losses) notify(ctx, notice, "warning");
+    // pi's terminal shows the end of a command's result, where the model reads the notice too.
+    const isInView = ctx.mode === "tui" && event.toolName === "bash" && event.parentToolCallId === undefined;
+    if (!isInView) for (const notice of losses) notify(ctx, notice, "warning");
     await this.guard.observe(event, ctx, options);
     const { unfinished } = this.#parts;
     unfinished.delete(event.toolCallId);
@@ -113,10 +115,11 @@ export class GuardedSession {
       this.#warnings.passOn(event.toolCallId, event.parentToolCallId, losses);
       return undefined;
     }
-    const warnings = [...this.#warnings.take(event.toolCallId), ...losses];
+    const warnings = this.#warnings.take(event.toolCallId);
     const { content, details, structuredContent } = event;
     const masked = await this.guard.maskResult({ content, details, structuredContent }, ctx);
     if (masked && masked.content !== content) warnings.push(MASK_NOTE);
+    warnings.push(...losses);
     if (warnings.length === 0) return masked;
     const note = { type: "text", text: `\n\n${warnings.join("\n\n")}` } as const;
     // pi drops the structured content of a result whose content changes, unless it is handed back.
