@@ -189,9 +189,11 @@ export class AgentSession {
   #refusal(reason: string, passId: string | undefined): Reply {
     const offer = passId && offerOf(passId);
     const notes = offer ? [...this.#notices, offer] : this.#notices;
+    // What follows a reason's first sentence is advice for the model.
+    const [headline = ""] = reason.split(/\n|(?<=\.) (?=[A-Z])/, 1);
     return {
       deny: joined([reason, ...notes]),
-      toUser: joined(offer ? [reason.split("\n")[0] ?? "", ...notes] : notes),
+      toUser: joined(offer ? [headline, ...notes] : notes),
     };
   }
 
