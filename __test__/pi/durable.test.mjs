@@ -260,3 +260,27 @@ test("results are masked unless the secrets pack is off", async (t) => {
     assert.match((await root.prompt("cat .env"))[0].text, /API_KEY=q7Zk/);
   });
 });
+
+test("with no options every pack is on, and a config that the user has refused is not run", async (t) => {
+  const workspace = workspaceFor(t, {
+    ".env": "A=1\n",
+    "notes/a.md": "",
+    ".pi/steering.ts": configOf(banning("alpha")),
+  });
+  const calls = ["rm -rf notes", "cat .env", "npm publish", "git alpha"];
+  const stops = ["keep-unsaved-work", "no-secret-file-exposure", "no-package-publish"];
+  const expectOf = (options, expected) =>
+    withHarness(workspace, createSteeringExtension(options), async (root) => {
+      assert.deepEqual(await root.outcomes(...calls), expected);
+    });
+  await expectOf({}, [...stops, "no-alpha"]);
+
+  const asked = [];
+  t.mock.method(console, "warn", () => {});
+  const refusal = { version: 1, projects: { [workspace.project]: false } };
+  workspace.write({ "../.pi/agent/steering-trust.json": JSON.stringify(refusal) });
+  await expectOf({ ask: ({ stakes }) => asked.push(stakes) && "refuse" }, [...stops, "ran"]);
+  assert.match(asked[0], /^This destroys work.*\nThis would be lost: notes\/a\.md\.\nUndo can/);
+
+  await expectOf({ protectWork: false }, ["ran", ...stops.slice(1), "ran"]);
+});
