@@ -70,7 +70,7 @@ const more = MORE_PATTERNS.map((pattern, at) => ({
 /** Each has our config, and the patterns that the plain guard gets beside the defaults. */
 const SET_UPS = {
   "everything on": [{ rules, packs: "all" }, []],
-  "pi with no config": [{ rules, packs: ["work"] }, []],
+  "the work pack and self-protection": [{ rules, packs: ["work"] }, []],
   "the 4 defaults and self-protection": [{ rules }, []],
   "the 4 defaults": [{}, []],
   "the 4 defaults and 100 patterns": [{ rules: more }, MORE_PATTERNS],
