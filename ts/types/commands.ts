@@ -33,6 +33,8 @@ export interface ArgumentTests extends ArgumentLeaves {
   wrapper?: Names;
   /** An operand, made an absolute path from the command's directory. Globs and links stay as they are. */
   path?: Patterns;
+  /** The same for an option's value: `{ "-f": /^\/srv\/prod\// }`. */
+  optionPath?: Readonly<Record<`-${string}`, Patterns>>;
   /** It runs with `&` and its output goes to a file, so the call can end before it does. */
   background?: boolean;
   /** The call has the tool's own `timeout`. */

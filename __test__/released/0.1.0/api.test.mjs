@@ -281,13 +281,25 @@ test("a command form matches the words that it did, whatever a later release kno
     [{ program: "git", subcommand: "revert" }, "git revert a", "git cherry-pick a"],
     [{ program: "gh", subcommand: "pr create" }, "gh pr create", "gh issue comment 1"],
     [{ program: "docker", except: [{ subcommand: "ps" }] }, "docker logs web", "docker ps"],
-    [{ program: "php", flag: "--force" }, "php artisan migrate --force", "php artisan migrate"],
-    [{ program: "python", flag: "--noinput" }, "python manage.py flush --noinput", "python a.py -- --noinput"],
-    [{ program: "kubectl", operand: /prod/ }, "kubectl apply -f prod.yaml", "kubectl -n prod apply -f a.yaml"],
-    [{ program: "find", operand: /secret/ }, "find . -name secret", "find . -name a"],
-    [{ program: "psql", operand: /DROP/ }, "psql -c 'DROP TABLE a'", "psql -c 'SELECT 1'"],
   ]) {
     const harness = kit.loadHarness({ config: { rules: [banning(form.program, { command: form })] } });
+    await kit.expectBlocks(harness, { command: blocked });
+    await kit.expectAllows(harness, { command: allowed });
+  }
+});
+
+test("a form that saw an option's value as an operand, or a script's flag as its interpreter's, can be rewritten", async () => {
+  for (const [form, blocked, allowed] of [
+    [{ program: "artisan", flag: "--force" }, "php artisan migrate --force", "php artisan migrate"],
+    [{ program: "manage.py", flag: "--noinput" }, "python manage.py flush --noinput", "python manage.py flush"],
+    [{ program: "python", operand: /^--noinput$/ }, "python a.py --noinput", "python a.py"],
+    [{ program: "kubectl", option: { "-f": /prod/ } }, "kubectl apply -f prod.yaml", "kubectl -n prod apply -f a.yaml"],
+    [{ program: "kubectl", optionPath: { "-f": "^/prod/" } }, "cd /prod && kubectl apply -f a", "kubectl apply -f /a"],
+    [{ program: "find", option: { "-name": /secret/ } }, "find . -name secret", "find . -name a"],
+    [{ program: "psql", option: { "-c": /DROP/ } }, "psql -c 'DROP TABLE a'", "psql -c 'SELECT 1'"],
+    [{ program: "heroku", subcommand: "run" }, "heroku run ls", "heroku logs"],
+  ]) {
+    const harness = kit.loadHarness({ config: { rules: [banning("it", { command: form })] } });
     await kit.expectBlocks(harness, { command: blocked });
     await kit.expectAllows(harness, { command: allowed });
   }

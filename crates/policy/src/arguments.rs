@@ -2,7 +2,6 @@
 
 use crate::call::ShellCall;
 use crate::pattern::{Host, Pattern};
-use crate::released::{had_flag, had_operand};
 use crate::texts::{Outcome, Texts, all_of};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Error};
@@ -11,18 +10,17 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use steering_effects::{Destination, Destinations};
 use steering_programs::{Programs, canonical_name};
-use steering_shell::{Arg, Arguments, resolve_path};
+use steering_shell::{Arguments, resolve_path};
 
 pub(crate) struct OneOrMany<T>(pub Vec<T>);
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for OneOrMany<T> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Value::deserialize(deserializer)? {
+        let items = match Value::deserialize(deserializer)? {
             many @ Value::Array(_) => Vec::deserialize(many),
             one => T::deserialize(one).map(|one| vec![one]),
-        }
-        .map(Self)
-        .map_err(D::Error::custom)
+        };
+        items.map(Self).map_err(D::Error::custom)
     }
 }
 
@@ -48,6 +46,8 @@ pub(crate) struct Tests {
     timeout: Option<bool>,
     #[serde(default)]
     option: NamedPatterns,
+    #[serde(default, rename = "optionPath")]
+    option_path: NamedPatterns,
     #[serde(default)]
     env: NamedPatterns,
     #[serde(default, rename = "ownEnv")]
@@ -99,8 +99,6 @@ pub(crate) struct Subject<'s, 'a> {
     pub host: &'s dyn Host,
     /// Where each command's output ends up, once a test has asked.
     pub outputs: &'s OnceCell<Vec<Destination>>,
-    /// The rule may have been written for an earlier release.
-    pub is_users_rule: bool,
 }
 
 impl Subject<'_, '_> {
@@ -129,6 +127,7 @@ pub(crate) struct Reading<'r, 'p, 'a> {
     pub matched: usize,
 }
 
+/// A test that is not given passes.
 fn any<T>(values: &Option<OneOrMany<T>>, passes: impl FnMut(&T) -> bool) -> bool {
     values.as_ref().is_none_or(|values| values.0.iter().any(passes))
 }
@@ -147,19 +146,19 @@ impl Tests {
     pub fn pass(&self, subject: Subject, outer: &Reading) -> Outcome {
         let Some(Reading { arguments, matched }) = self.reading(outer.arguments) else { return Some(false) };
         let Subject { shell, host, .. } = subject;
-        let (command, matched) = (&shell.walk.commands[subject.command], matched.max(outer.matched));
-        let any_operand = |passes: &dyn Fn(&Arg) -> bool| {
-            arguments.operands(matched).iter().any(passes)
-                || (subject.is_users_rule && had_operand(command.program, arguments, matched, passes))
+        let command = &shell.walk.commands[subject.command];
+        let operands = arguments.operands(matched.max(outer.matched));
+        let has_operand = |pattern: &Pattern| operands.iter().any(|arg| pattern.is_match(&arg.masked(), host));
+        let has_path = |pattern: &Pattern| {
+            let known = operands.iter().filter(|arg| arg.is_known() && !arg.text.is_empty());
+            known.filter_map(|arg| resolve_path(command.cwd, arg.text)).any(|path| pattern.is_match(&path, host))
         };
-        let has_flag = |flag: &String| arguments.has_flag(flag) || (subject.is_users_rule && had_flag(arguments, flag));
-        let path = |arg: &Arg| resolve_path(command.cwd, arg.text).filter(|_| arg.is_known() && !arg.text.is_empty());
-        let passes = any(&self.flag, has_flag)
+        let passes = any(&self.flag, |flag| arguments.has_flag(flag))
             && self.timeout.is_none_or(|wanted| shell.has_timeout == wanted)
             && self.background.is_none_or(|wanted| shell.walk.is_left_running(command) == wanted)
             && any(&self.wrapper, |wanted| command.wrappers().any(|wrapper| wrapper == wanted))
-            && any(&self.operand, |pattern| any_operand(&|arg| pattern.is_match(&arg.masked(), host)))
-            && any(&self.path, |pattern| any_operand(&|arg| path(arg).is_some_and(|it| pattern.is_match(&it, host))))
+            && any(&self.operand, has_operand)
+            && any(&self.path, has_path)
             && any(&self.reaches, |audience| subject.reaches(*audience))
             && any(&self.from, |form| subject.is_fed_by(form));
         if passes { self.pass_on_texts(subject, arguments) } else { Some(false) }
@@ -169,10 +168,11 @@ impl Tests {
         let Subject { shell, programs, command, host, .. } = subject;
         let texts = |patterns: &'s OneOrMany<Pattern>| Texts { shell, programs, command, host, patterns: &patterns.0 };
         let options = self.option.iter().map(|(name, patterns)| texts(patterns).option(arguments, name));
+        let paths = self.option_path.iter().map(|(name, patterns)| texts(patterns).option_path(arguments, name));
         let variables = self.env.iter().map(|(name, patterns)| texts(patterns).variable(name, || host.variable(name)));
         let own_variables = self.own_env.iter().map(|(name, patterns)| texts(patterns).variable(name, || None));
         let input = self.stdin.iter().map(|patterns| texts(patterns).input());
-        all_of(options.chain(variables).chain(own_variables).chain(input))
+        all_of(options.chain(paths).chain(variables).chain(own_variables).chain(input))
     }
 }
 
@@ -192,10 +192,10 @@ impl Form {
 
     pub fn fits(&self, subject: Subject, arguments: &Arguments) -> bool {
         let Self::Tested { tests, and, except, .. } = self.parsed() else { return true };
-        tests.reading(arguments).is_some_and(|reading| {
-            // What is unknown never lets a command through.
-            let may_pass = |tests: &Tests| tests.pass(subject, &reading) != Some(false);
-            may_pass(tests) && may_pass(and) && !except.iter().any(|tests| tests.pass(subject, &reading) == Some(true))
-        })
+        let Some(reading) = tests.reading(arguments) else { return false };
+        // What is unknown never lets a command through.
+        let may_pass = |tests: &Tests| tests.pass(subject, &reading) != Some(false);
+        let surely_passes = |tests: &Tests| tests.pass(subject, &reading) == Some(true);
+        may_pass(tests) && may_pass(and) && !except.iter().any(surely_passes)
     }
 }

@@ -35,11 +35,12 @@ impl TryFrom<Map<String, Value>> for Clause {
     type Error = String;
 
     fn try_from(map: Map<String, Value>) -> Result<Self, String> {
-        let leaves = map.iter().filter(|(key, _)| *key != "onUnknown").map(|(key, value)| {
+        let mut leaves = Vec::new();
+        for (key, value) in map.iter().filter(|(key, _)| *key != "onUnknown") {
             let test = Test::read(key, value).map_err(|error| format!("when.{key}: {error}"))?;
-            Ok(Leaf { test, allows_unknown: value["onUnknown"] == "allow" })
-        });
-        Ok(Self { leaves: leaves.collect::<Result<_, String>>()? })
+            leaves.push(Leaf { test, allows_unknown: value["onUnknown"] == "allow" });
+        }
+        Ok(Self { leaves })
     }
 }
 
@@ -69,10 +70,14 @@ impl Test {
 impl Clause {
     /// Those under `not` included.
     fn all_tests(&self) -> Vec<&Test> {
-        self.leaves
-            .iter()
-            .flat_map(|leaf| if let Test::Not(inner) = &leaf.test { inner.all_tests() } else { vec![&leaf.test] })
-            .collect()
+        let mut tests = Vec::new();
+        for leaf in &self.leaves {
+            match &leaf.test {
+                Test::Not(inner) => tests.extend(inner.all_tests()),
+                test => tests.push(test),
+            }
+        }
+        tests
     }
 
     pub fn has_function(&self) -> bool {

@@ -395,7 +395,7 @@ impl<'r> Run<'r, '_> {
         let message = message(self.rule, &body, leader);
         let mut notes = candidate.notes.clone();
         if self.rule.is_on_files() && notes.is_empty() && candidate.trouble.is_none() {
-            notes.extend(how_reached(candidate, self.call));
+            notes.extend(how_reached(self.policy, candidate, self.call));
         }
         notes.splice(..0, trail(candidate, self.call));
         Ok(Finding {

@@ -59,12 +59,12 @@ pub(crate) struct Missing {
     #[serde(rename = "in")]
     pub scope: Scope,
     pub not_in: Option<Scope>,
-    pub since_change: Option<Files>,
+    pub since_change: Option<ChangedFiles>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
 #[serde(untagged)]
-pub(crate) enum Files {
+pub(crate) enum ChangedFiles {
     All(bool),
     Globs(Vec<String>),
 }
@@ -73,9 +73,9 @@ impl Missing {
     /// The files whose change makes the event stale, if there are any. An empty list stands for all.
     pub fn changed_globs(&self) -> Option<&[String]> {
         match self.since_change.as_ref()? {
-            Files::All(false) => None,
-            Files::All(true) => Some(&[]),
-            Files::Globs(globs) => Some(globs),
+            ChangedFiles::All(false) => None,
+            ChangedFiles::All(true) => Some(&[]),
+            ChangedFiles::Globs(globs) => Some(globs),
         }
     }
 }

@@ -24,7 +24,6 @@ mod policy;
 mod possible;
 mod proof;
 mod question;
-mod released;
 mod report;
 mod rule;
 mod screen;

@@ -27,17 +27,34 @@ pub fn engine_message(cause: &str) -> String {
 
 /// The reason that the first well-formed override of `rule` in `text` gives.
 pub(crate) fn override_reason<'t>(text: &'t str, rule: &str) -> Option<&'t str> {
-    let without_leader =
-        |text: &'t str| LEADERS.iter().find_map(|leader| text.trim_end_matches([' ', '\t']).strip_suffix(leader));
     let pieces: Vec<_> = text.split(MARKER).collect();
-    pieces.windows(2).enumerate().find_map(|(at, pair)| {
-        without_leader(pair[0])?;
-        let own = if at + 2 < pieces.len() { without_leader(pair[1]).unwrap_or(pair[1]) } else { pair[1] };
-        let line = ["\n", "\r", "*/", "-->"].iter().fold(own, |line, end| line.split(end).next().unwrap_or(line));
-        let after_name = line.trim_start().strip_prefix(rule)?;
-        let name_goes_on =
-            matches!(after_name.as_bytes(), [b'-', next, ..] if next.is_ascii_alphanumeric() || b"-_".contains(next));
-        let reason = after_name.trim_start().strip_prefix(['-', '–', '—'])?.trim();
-        (!name_goes_on && !reason.is_empty()).then_some(reason)
-    })
+    for at in 1..pieces.len() {
+        if without_leader(pieces[at - 1]).is_none() {
+            continue;
+        }
+        // A piece before another marker ends with that marker's leader.
+        let is_last = at + 1 == pieces.len();
+        let own = if is_last { pieces[at] } else { without_leader(pieces[at]).unwrap_or(pieces[at]) };
+        if let Some(reason) = reason_in(own, rule) {
+            return Some(reason);
+        }
+    }
+    None
+}
+
+/// `None` unless the text ends with the start of a comment.
+fn without_leader(text: &str) -> Option<&str> {
+    LEADERS.iter().find_map(|leader| text.trim_end_matches([' ', '\t']).strip_suffix(leader))
+}
+
+/// Reads `<rule> — <reason>`, up to the end of the line or the comment.
+fn reason_in<'t>(mut text: &'t str, rule: &str) -> Option<&'t str> {
+    for end in ["\n", "\r", "*/", "-->"] {
+        text = text.split(end).next()?;
+    }
+    let after_name = text.trim_start().strip_prefix(rule)?;
+    let name_goes_on =
+        matches!(after_name.as_bytes(), [b'-', next, ..] if next.is_ascii_alphanumeric() || b"-_".contains(next));
+    let reason = after_name.trim_start().strip_prefix(['-', '–', '—'])?.trim();
+    if name_goes_on || reason.is_empty() { None } else { Some(reason) }
 }

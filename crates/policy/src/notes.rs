@@ -22,7 +22,9 @@ pub(crate) fn one_line(text: &str, limit: usize) -> String {
         let is_hidden = matches!(char, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}');
         if char.is_control() || is_hidden { line.extend(char.escape_default()) } else { line.push(char) }
     }
-    line.extend(cut.map(|_| '…'));
+    if cut.is_some() {
+        line.push('…');
+    }
     line
 }
 

@@ -41,7 +41,9 @@ impl ExitCode {
     fn accepts(self, code: Option<i64>) -> bool {
         match self {
             Self::Exactly(wanted) => code == Some(wanted),
-            _ => self == Self::Any || code.is_some_and(|code| self.accepts_outcome(code == 0, None)),
+            Self::Any => true,
+            Self::Success => code == Some(0),
+            Self::Failure => code.is_some_and(|code| code != 0),
         }
     }
 
@@ -56,6 +58,9 @@ impl ExitCode {
     }
 }
 
+/// The position of what happened at no one command, or may still be happening.
+const AT_THE_END: i64 = i64::MAX;
+
 /// How a call's input fits a watch.
 enum Fit {
     None,
@@ -67,23 +72,28 @@ enum Fit {
 impl Watch {
     /// `from` is the standing of the command that asks. One inside a script knows what the script did before it.
     fn fit(&self, call: &ToolCall, from: Standing, host: &dyn Host) -> Fit {
-        let by_command = call.walk().zip(self.input_matches.get("command"));
-        let fits = |(name, pattern): (&String, &Pattern)| {
-            (by_command.is_some() && name == "command")
-                || call.field(name).is_some_and(|text| pattern.is_match(text, host))
-        };
-        if self.tool_name.as_ref().is_some_and(|name| name != call.tool) || !self.input_matches.iter().all(fits) {
+        if self.tool_name.as_ref().is_some_and(|name| name != call.tool) {
             return Fit::None;
         }
-        let sees =
-            |command: &Command| self.in_scripts || from != Standing::Call || command.standing() == Standing::Call;
-        by_command.map_or(Fit::Whole, |(walk, pattern)| fit_commands(walk, pattern, sees, host))
+        let mut by_command = None;
+        for (name, pattern) in &self.input_matches {
+            if name == "command"
+                && let Some(walk) = call.walk()
+            {
+                by_command = Some((walk, pattern));
+            } else if !call.field(name).is_some_and(|text| pattern.is_match(text, host)) {
+                return Fit::None;
+            }
+        }
+        let Some((walk, pattern)) = by_command else { return Fit::Whole };
+        let sees_scripts = self.in_scripts || from != Standing::Call;
+        fit_commands(walk, pattern, sees_scripts, host)
     }
 
     /// Where in the call the watched thing happened, or `None` if it is not shown to have. With `in_doubt`, it is
     /// enough that it may have. A negative code is a call that was cut off.
     fn position(&self, call: &ToolCall, code: Option<i64>, in_doubt: bool, host: &dyn Host) -> Option<i64> {
-        let whole = self.exit_code.accepts(code).then_some(i64::MAX);
+        let whole = self.exit_code.accepts(code).then_some(AT_THE_END);
         let (walk, watched) = match (self.fit(call, Standing::Call, host), call.walk()) {
             (Fit::None, _) => return None,
             (Fit::Commands(watched), Some(walk)) => (walk, watched),
@@ -99,46 +109,53 @@ impl Watch {
             walk.failure.filter(|_| code.is_none_or(|code| code > 0)),
         ];
         match ends.into_iter().flatten().map(|end| marks[end as usize]).reduce(Mark::join) {
-            Some(Mark { detached: true, .. }) => Some(i64::MAX),
+            Some(Mark { detached: true, .. }) => Some(AT_THE_END),
             Some(mark) => mark.proof.or(mark.spoiler.map(i64::from)),
             // The call ended in a way that the script does not explain, so only a lone command is sure to be the cause.
-            None if in_doubt => Some(i64::MAX),
-            None => whole.filter(|_| {
-                watched[0] && walk.commands.iter().filter(|command| command.standing() == Standing::Call).count() == 1
-            }),
+            None if in_doubt => Some(AT_THE_END),
+            None => {
+                let own_commands = walk.commands.iter().filter(|command| command.standing() == Standing::Call);
+                if watched[0] && own_commands.count() == 1 { whole } else { None }
+            }
         }
     }
 }
 
-fn fit_commands(walk: &Walk, pattern: &Pattern, sees: impl Fn(&Command) -> bool, host: &dyn Host) -> Fit {
+fn fit_commands(walk: &Walk, pattern: &Pattern, sees_scripts: bool, host: &dyn Host) -> Fit {
     let is_match = |text: &str| !text.is_empty() && pattern.is_match(text, host);
-    let mut watched: Vec<_> = (walk.commands.iter())
-        .map(|command| {
-            sees(command)
-                && (is_match(&command.text(&walk.holes))
-                    || command.written_text(&walk.holes).is_some_and(|text| is_match(&text)))
-        })
-        .collect();
-    // The text of `sh -c 'a; b'` holds that of `a`, but its status is not a's. Nor does `true || a` say anything of `a`.
-    let names_unreached = walk.unreached().iter().any(|text| is_match(text));
-    // Nor is that of `echo "$(a)"`, which comes after its substitution but starts before it.
+    let matches = |command: &Command| {
+        is_match(&command.text(&walk.holes)) || command.written_text(&walk.holes).is_some_and(|text| is_match(&text))
+    };
+    let mut watched = vec![false; walk.commands.len()];
+    // `echo "$(a)"` holds the text of `a`, but not its status. It comes after its substitution and starts before it.
     let mut latest_start = 0;
-    for (command, watched) in walk.commands.iter().zip(&mut watched).filter(|(_, watched)| **watched) {
-        *watched = command.position >= latest_start;
-        latest_start = latest_start.max(command.position);
+    for (at, command) in walk.commands.iter().enumerate() {
+        let is_seen = sees_scripts || command.standing() == Standing::Call;
+        if is_seen && command.position >= latest_start && matches(command) {
+            watched[at] = true;
+            latest_start = command.position;
+        }
     }
-    let mut next_watched = None;
-    for (at, command) in walk.commands.iter().enumerate().rev().filter(|(at, _)| watched[*at]).collect::<Vec<_>>() {
+    let names_unreached = walk.unreached().iter().any(|text| is_match(text));
+    if !watched.contains(&true) {
+        return if !names_unreached && pattern.is_match(walk.source, host) { Fit::Whole } else { Fit::None };
+    }
+    unwatch_wrappers(walk, names_unreached, &mut watched);
+    Fit::Commands(watched)
+}
+
+/// `sh -c 'a; b'` holds the text of `a`, but not its status. Nor does `sh -c 'true || a'`, where `a` is not reached.
+fn unwatch_wrappers(walk: &Walk, names_unreached: bool, watched: &mut [bool]) {
+    let mut next_match = None;
+    for (at, command) in walk.commands.iter().enumerate().rev() {
+        if !watched[at] {
+            continue;
+        }
         let inner = at + 1..command.inner_end as usize;
-        let runs_own_text =
-            walk.commands.get(at + 1).is_some_and(|first| !inner.is_empty() && first.standing() == command.standing());
-        watched[at] = !(next_watched.is_some_and(|next| inner.contains(&next)) || (names_unreached && runs_own_text));
-        next_watched = Some(at);
-    }
-    match next_watched {
-        None if !names_unreached && pattern.is_match(walk.source, host) => Fit::Whole,
-        None => Fit::None,
-        Some(_) => Fit::Commands(watched),
+        let runs_match = next_match.is_some_and(|next| inner.contains(&next));
+        let runs_own_text = !inner.is_empty() && walk.commands[at + 1].standing() == command.standing();
+        watched[at] = !(runs_match || (names_unreached && runs_own_text));
+        next_match = Some(at);
     }
 }
 
@@ -153,23 +170,18 @@ pub struct Observers {
 
 impl Observers {
     pub(crate) fn new(all: Vec<Observer>, tests: &[&Missing]) -> Self {
-        let satisfying_events = tests.iter().map(|test| test.event.clone()).collect();
+        let tied_to_files = tests.iter().filter(|test| test.changed_globs().is_some());
         Self {
             all,
-            satisfying_events,
-            events_tied_to_files: tests
-                .iter()
-                .filter_map(|test| test.changed_globs().map(|_| test.event.clone()))
-                .collect(),
+            satisfying_events: tests.iter().map(|test| test.event.clone()).collect(),
             invalidating_events: tests.iter().filter_map(|test| test.since.clone()).collect(),
+            events_tied_to_files: tied_to_files.map(|test| test.event.clone()).collect(),
         }
     }
 
     fn writers<'p>(&'p self, event: &'p str) -> impl Iterator<Item = &'p Watch> {
-        self.all
-            .iter()
-            .filter(move |observer| observer.writes.iter().any(|own| own == event))
-            .map(|observer| &observer.watch)
+        let writers = self.all.iter().filter(move |observer| observer.writes.iter().any(|own| own == event));
+        writers.map(|observer| &observer.watch)
     }
 
     /// For each command, whether it leads to `event`. With `on_success`, only if it does so by succeeding.
@@ -184,7 +196,9 @@ impl Observers {
         let mut producers = vec![false; call.walk().map_or(0, |walk| walk.commands.len())];
         for watch in self.writers(event).filter(|watch| !on_success || watch.exit_code.accepts(Some(0))) {
             if let Fit::Commands(watched) = watch.fit(call, from, host) {
-                producers.iter_mut().zip(watched).for_each(|(produces, watched)| *produces |= watched);
+                for (produces, is_watched) in producers.iter_mut().zip(watched) {
+                    *produces |= is_watched;
+                }
             }
         }
         producers
@@ -204,7 +218,9 @@ impl Observers {
             let writes_any = |events: &[String]| observer.writes.iter().any(|event| events.contains(event));
             // Doubt resolves towards blocking: an event that only invalidates needs no proof.
             let in_doubt = writes_any(&self.invalidating_events) && !writes_any(&self.satisfying_events);
-            due.extend(observer.watch.position(call, code, in_doubt, host).map(|position| (position, index)));
+            if let Some(position) = observer.watch.position(call, code, in_doubt, host) {
+                due.push((position, index));
+            }
         }
         due.sort_unstable();
         due.into_iter().map(|(_, index)| index).collect()
@@ -212,17 +228,23 @@ impl Observers {
 
     /// The events that rules wait for, whose commands a finished call ran without showing that they succeeded.
     pub fn unproved(&self, call: &ToolCall, code: Option<i64>, host: &dyn Host) -> Vec<(String, Unproved)> {
-        let unproved = |event: &&str| {
-            let last =
-                self.producers(event, true, Standing::Call, call, host).iter().rposition(|produces| *produces)?;
-            if self.writers(event).any(|watch| watch.position(call, code, false, host).is_some()) {
-                return None;
+        let mut unproved = Vec::new();
+        for event in self.written_events() {
+            if self.satisfying_events.iter().any(|awaited| awaited == event)
+                && let Some(cause) = self.why_unproved(event, call, code, host)
+            {
+                unproved.push((event.to_owned(), cause));
             }
-            let cause = if code? == 0 { Unproved::hidden_in(&call.walk()?.commands[last]) } else { Unproved::Failed };
-            Some(((*event).to_owned(), cause))
-        };
-        let is_awaited = |event: &&&str| self.satisfying_events.iter().any(|own| own == **event);
-        self.written_events().iter().filter(is_awaited).filter_map(unproved).collect()
+        }
+        unproved
+    }
+
+    fn why_unproved(&self, event: &str, call: &ToolCall, code: Option<i64>, host: &dyn Host) -> Option<Unproved> {
+        let last = self.producers(event, true, Standing::Call, call, host).iter().rposition(|produces| *produces)?;
+        if self.writers(event).any(|watch| watch.position(call, code, false, host).is_some()) {
+            return None;
+        }
+        Some(if code? == 0 { Unproved::hidden_in(&call.walk()?.commands[last]) } else { Unproved::Failed })
     }
 
     /// Without such an observer, no script need be read when a call has ended.

@@ -52,8 +52,9 @@ impl Policy {
         let watches = Watches { all, home };
         let mut on_resources = Vec::new();
         let mut programs = Programs::new(&cli_descriptors);
-        let (mut by_program, mut patterned, mut unconditional) =
-            (FxHashMap::<_, Vec<_>>::default(), Vec::new(), Vec::new());
+        let mut by_program = FxHashMap::<_, Vec<_>>::default();
+        let mut patterned = Vec::new();
+        let mut unconditional = Vec::new();
         for (index, rule) in rules.iter().enumerate() {
             let Some(commands) = rule.on_commands() else { continue };
             if commands.destroys.is_some() {

@@ -215,6 +215,10 @@ impl Rule {
             && !pattern_of(&self.unless).is_some_and(|pattern| pattern.is_match(text, host))
     }
 
+    pub(crate) fn matches_text(&self, text: &str, host: &dyn Host) -> bool {
+        self.pattern().is_none_or(|pattern| pattern.is_match(text, host)) && self.admits(text, host)
+    }
+
     pub(crate) fn matches_path(&self, path: &ToolPath, cwd: &str, host: &dyn Host) -> bool {
         let spellings = path.spellings(self.root.as_deref().unwrap_or(cwd), cwd);
         self.pattern().is_none_or(|pattern| spellings.fire(pattern, host))

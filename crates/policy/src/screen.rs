@@ -6,6 +6,7 @@ use crate::destroys::describe;
 use crate::notes::{Note, quoted};
 use crate::pattern::Host;
 use crate::policy::{FormId, Policy};
+use crate::rule::Rule;
 use crate::tool_path::ToolPath;
 use std::cell::OnceCell;
 use steering_effects::{Effect, Target, removals_if_empty};
@@ -50,25 +51,26 @@ pub(crate) struct Screening {
 impl Policy {
     pub(crate) fn screen(&self, call: &ToolCall, host: &dyn Host) -> Screening {
         let mut candidates = Vec::new();
-        match call.shell() {
-            Some(shell) => {
-                let (programs, outputs) = (&self.programs, &OnceCell::new());
-                for command in 0..shell.walk.commands.len() {
-                    let subject = Subject { shell, programs, command, host, outputs, is_users_rule: false };
-                    self.screen_command(subject, &mut candidates);
-                }
-                // Another shell's tool may have rules under its own name as well.
-                if call.tool != "bash" {
-                    self.screen_tool(call, host, &mut candidates);
-                }
+        let outputs = &OnceCell::new();
+        let subject = call.shell().map(|shell| Subject { shell, programs: &self.programs, command: 0, host, outputs });
+        if let Some(subject) = subject {
+            for command in 0..subject.shell.walk.commands.len() {
+                self.screen_command(Subject { command, ..subject }, &mut candidates);
             }
-            None => self.screen_tool(call, host, &mut candidates),
+        }
+        // Another shell's tool may have rules under its own name as well.
+        if call.tool != "bash" {
+            self.screen_tool(call, host, &mut candidates);
         }
         if self.watches.all.is_empty() && self.on_resources.is_empty() {
             return Screening { candidates, survey: None };
         }
         let effects = &self.effects(call).list;
-        self.screen_resources(call, effects, host, &mut candidates);
+        if let Some(subject) = subject
+            && effects.iter().any(|effect| matches!(effect.target, Target::Resource(_)))
+        {
+            self.screen_resources(subject, effects, call.cwd, &mut candidates);
+        }
         Screening { candidates, survey: self.survey(call, effects) }
     }
 
@@ -103,11 +105,9 @@ impl Policy {
 
     fn screen_command(&self, subject: Subject, found: &mut Vec<Candidate>) {
         let Subject { shell, command: at, host, .. } = subject;
-        let (walk, command) = (shell.walk, &shell.walk.commands[at]);
-        let mut named = self
-            .by_program
-            .get(&*canonical_name(command.program))
-            .map_or_else(Vec::new, |forms| self.fitting(forms, subject));
+        let walk = shell.walk;
+        let command = &walk.commands[at];
+        let mut named = self.rules_by_form(subject);
         named.extend(&self.unconditional);
         let opaque_rule = self.opaque_rule.filter(|_| command.opaque);
         if named.is_empty() && self.patterns.is_empty() && opaque_rule.is_none() {
@@ -116,60 +116,70 @@ impl Policy {
         let resolved = command.text(&walk.holes);
         let written = command.written_text(&walk.holes).filter(|written| *written != resolved);
         let first = found.len();
-        for text in [Some(&resolved), written.as_ref()].into_iter().flatten().filter(|text| !text.is_empty()) {
-            let own_pattern_matches =
-                |rule: &usize| self.rules[*rule].pattern().is_none_or(|pattern| pattern.is_match(text, host));
-            let by_pattern = self.patterns.matches(text, |rule| own_pattern_matches(&rule));
-            for rule in named.iter().copied().filter(own_pattern_matches).chain(by_pattern).chain(opaque_rule) {
-                if !found[first..].iter().any(|earlier| earlier.rule == rule) && self.rules[rule].admits(text, host) {
+        for text in [Some(resolved), written].into_iter().flatten().filter(|text| !text.is_empty()) {
+            let matches = |rule: usize| self.rules[rule].pattern().is_none_or(|pattern| pattern.is_match(&text, host));
+            let by_name = named.iter().copied().filter(|rule| matches(*rule));
+            let by_pattern = self.patterns.matches(&text, matches);
+            for rule in by_name.chain(by_pattern).chain(opaque_rule) {
+                let is_new = found[first..].iter().all(|earlier| earlier.rule != rule);
+                if is_new && self.rules[rule].admits(&text, host) {
                     found.push(Candidate::new(rule, Some(at), text.clone()));
                 }
             }
         }
     }
 
+    /// The rules with a form that the command fits.
+    fn rules_by_form(&self, subject: Subject) -> Vec<usize> {
+        let command = &subject.shell.walk.commands[subject.command];
+        let Some(forms) = self.by_program.get(&*canonical_name(command.program)) else { return Vec::new() };
+        let arguments = self.arguments_of(command);
+        let fits = |id: &&FormId| {
+            let rule = &self.rules[id.rule];
+            // Looking at `when.subcommand` here spares most commands an evaluation.
+            rule.forms()[id.form].fits(subject, &arguments)
+                && rule.when.argument_tests().all(|tests| tests.reading(&arguments).is_some())
+        };
+        forms.iter().filter(fits).map(|id| id.rule).collect()
+    }
+
     /// A rule with `destroys` fires on each command that destroys such a resource, and fits the rest of the rule.
-    fn screen_resources(&self, call: &ToolCall, effects: &[Effect], host: &dyn Host, found: &mut Vec<Candidate>) {
-        let has_resource = |effect: &Effect| matches!(effect.target, Target::Resource(_));
-        let Some(shell) = call.shell().filter(|_| effects.iter().any(has_resource)) else { return };
-        let (programs, outputs) = (&self.programs, &OnceCell::new());
+    fn screen_resources(&self, subject: Subject, effects: &[Effect], cwd: &str, found: &mut Vec<Candidate>) {
+        let Subject { shell, host, .. } = subject;
         for &index in &self.on_resources {
             let rule = &self.rules[index];
-            let kept =
-                [call.cwd, rule.root.as_deref().unwrap_or(call.cwd), self.watches.home.as_deref().unwrap_or(call.cwd)];
-            for effects in effects.chunk_by(|a, b| a.command == b.command) {
-                let covered = effects.iter().filter_map(|effect| match &effect.target {
-                    Target::Resource(resource)
-                        if rule.on_commands()?.destroys.as_ref()?.covers(resource, &kept, host) =>
-                    {
-                        Some(describe(resource))
-                    }
-                    _ => None,
-                });
-                let lost: Vec<_> = covered.collect();
-                let Some(at) = effects[0].command.filter(|_| !lost.is_empty()) else { continue };
-                let subject = Subject { shell, programs, command: at, host, outputs, is_users_rule: !rule.built_in };
-                let text = shell.walk.commands[at].text(&shell.walk.holes);
-                if (rule.forms().is_empty() || rule.forms().iter().any(|form| subject.fits(form)))
-                    && rule.pattern().is_none_or(|pattern| pattern.is_match(&text, host))
-                    && rule.admits(&text, host)
-                {
+            for own_effects in effects.chunk_by(|a, b| a.command == b.command) {
+                let Some(command) = own_effects[0].command else { continue };
+                let lost = self.lost_resources(rule, own_effects, cwd, host);
+                if lost.is_empty() {
+                    continue;
+                }
+                let subject = Subject { command, ..subject };
+                let fits = rule.forms().is_empty() || rule.forms().iter().any(|form| subject.fits(form));
+                let text = shell.walk.commands[command].text(&shell.walk.holes);
+                if fits && rule.matches_text(&text, host) {
                     let notes = vec![Note::listing("This would be lost", &lost, lost.len())];
-                    found.push(Candidate { notes, ..Candidate::new(index, Some(at), text) });
+                    found.push(Candidate { notes, ..Candidate::new(index, Some(command), text) });
                 }
             }
         }
     }
 
-    fn fitting(&self, forms: &[FormId], subject: Subject) -> Vec<usize> {
-        let arguments = self.arguments_of(&subject.shell.walk.commands[subject.command]);
-        let fits = |FormId { rule, form }: &&FormId| {
-            let rule = &self.rules[*rule];
-            // Looking at `when.subcommand` here spares most commands an evaluation.
-            rule.forms()[*form].fits(Subject { is_users_rule: !rule.built_in, ..subject }, &arguments)
-                && rule.when.argument_tests().all(|tests| tests.reading(&arguments).is_some())
+    /// The resources that `effects` destroy and the rule covers, in words.
+    fn lost_resources(&self, rule: &Rule, effects: &[Effect], cwd: &str, host: &dyn Host) -> Vec<String> {
+        let Some(destroys) = rule.on_commands().and_then(|commands| commands.destroys.as_ref()) else {
+            return Vec::new();
         };
-        forms.iter().filter(fits).map(|id| id.rule).collect()
+        let kept = [cwd, rule.root.as_deref().unwrap_or(cwd), self.watches.home.as_deref().unwrap_or(cwd)];
+        let mut lost = Vec::new();
+        for effect in effects {
+            if let Target::Resource(resource) = &effect.target
+                && destroys.covers(resource, &kept, host)
+            {
+                lost.push(describe(resource));
+            }
+        }
+        lost
     }
 
     fn screen_tool(&self, call: &ToolCall, host: &dyn Host, found: &mut Vec<Candidate>) {
@@ -184,9 +194,11 @@ impl Policy {
             let matched = if field == "path" && !call.files().is_empty() {
                 call.files().iter().any(|file| rule.matches_path(&ToolPath::new(text, file, call.cwd), call.cwd, host))
             } else {
-                rule.pattern().is_none_or(|pattern| pattern.is_match(text, host)) && rule.admits(text, host)
+                rule.matches_text(text, host)
             };
-            found.extend(matched.then(|| Candidate::new(index, None, text.to_owned())));
+            if matched {
+                found.push(Candidate::new(index, None, text.to_owned()));
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::proof::{BEFORE, marks};
 use crate::why_missing::ONE_AFTER_THE_OTHER;
 use steering_effects::Effects;
 use steering_project::glob::Glob;
-use steering_shell::Standing;
+use steering_shell::{Standing, Walk};
 use steering_world::freshness::{Changes, Inquiry, Run};
 
 /// The commands that are part of a run that leads to `event`: its own, those that start it and those that it starts.
@@ -17,8 +17,9 @@ use steering_world::freshness::{Changes, Inquiry, Run};
 fn parts_of_runs(policy: &Policy, event: &str, from: Standing, call: &ToolCall, host: &dyn Host) -> Vec<bool> {
     let runs = policy.observers.producers(event, false, from, call, host);
     let mut parts = runs.clone();
+    let Some(walk) = call.walk() else { return parts };
     let mut next_run = None;
-    for (at, command) in call.walk().iter().flat_map(|walk| walk.commands.iter().enumerate().rev()) {
+    for (at, command) in walk.commands.iter().enumerate().rev() {
         let inner = at + 1..(command.inner_end as usize).max(at + 1);
         if runs[at] {
             parts[inner].fill(true);
@@ -48,10 +49,10 @@ impl Policy {
             return Run { cwd: call.cwd.into(), unknown_earlier: true, ..Run::default() };
         };
         let parts = parts_of_runs(self, event, Standing::Call, call, host);
-        let Effects { list, unknown, .. } = self.effects(call).clone();
-        let others = list.into_iter().filter(|effect| effect.command.is_some_and(|at| !parts[at]));
+        let Effects { list, unknown, .. } = self.effects(call);
+        let others = list.iter().filter(|effect| effect.command.is_some_and(|at| !parts[at])).cloned();
         let (earlier, later) = others.partition(|effect| effect.command < Some(last));
-        let mut unknown = unknown.into_iter().filter(|&at| !parts[at]);
+        let mut unknown = unknown.iter().copied().filter(|&at| !parts[at]);
         Run {
             cwd: walk.commands[last].cwd.unwrap_or(call.cwd).into(),
             earlier,
@@ -90,43 +91,57 @@ impl Freshness<'_, '_> {
 
     /// Why the event is stale, if it is. `is_recorded` says that an earlier call has led to it.
     pub fn why_stale(&self, changes: &Changes, is_recorded: bool) -> Option<Note> {
-        let event = quoted(&self.missing.event);
-        let changed = match &changes.since {
-            Ok(files) if files.is_empty() => None,
-            Ok(files) => Some(Note::listing(&format!("These files have changed since {event}"), files, files.len())),
-            Err(reason) => Some(Note::new(format!("Which files the last {event} saw is not known: {reason}."))),
-        };
+        let changed = self.note_on_changed_files(changes);
         let beside = changes.writes.get(&None).map(|file| {
             Note::new(format!("A call that runs beside this one changes {file}.")).advising(ONE_AFTER_THE_OTHER)
         });
         let (Some(walk), Some(command)) = (self.call.walk(), self.command) else { return changed.or(beside) };
 
-        let (policy, missing, from) = (self.policy, self.missing, walk.commands[command].standing());
-        let producers = |event, on_success| policy.observers.producers(event, on_success, from, self.call, self.host);
-        let proving = missing.not_in.is_none().then(|| producers(&missing.event, true));
-        let spoiling = missing.since.as_ref().map(|since| producers(since, false));
-        let has = |commands: &Option<Vec<bool>>, at: usize| commands.as_ref().is_some_and(|commands| commands[at]);
-        let parts = parts_of_runs(policy, &missing.event, from, self.call, self.host);
-        let unknown = &policy.effects(self.call).unknown;
-        let may_write =
-            |at: usize| !parts[at] && (changes.writes.contains_key(&Some(at)) || unknown.binary_search(&at).is_ok());
-        let start = (is_recorded && changed.is_none()).then_some(BEFORE);
-        let marks = marks(walk, start, |at, ok| ok && has(&proving, at), |at, _| has(&spoiling, at) || may_write(at));
+        let Self { policy, missing, call, host, .. } = *self;
+        let from = walk.commands[command].standing();
+        let producers = |event, on_success| policy.observers.producers(event, on_success, from, call, host);
+        let none = || vec![false; walk.commands.len()];
+        let proving = if missing.not_in.is_none() { producers(&missing.event, true) } else { none() };
+        let spoiling = missing.since.as_ref().map_or_else(none, |since| producers(since, false));
+        let writing = self.writers(changes, from);
+        let start = if is_recorded && changed.is_none() { Some(BEFORE) } else { None };
+        let marks = marks(walk, start, |at, ok| ok && proving[at], |at, _| spoiling[at] || writing[at]);
         let mark = marks[walk.commands[command].after as usize];
         if mark.proof.is_some() {
             return beside;
         }
-        let writer = mark.spoiler.map(|at| at as usize).filter(|&at| may_write(at));
-        let by_writer = writer.map(|at| {
-            let text = quoted(&walk.commands[at].text(&walk.holes));
-            match changes.writes.get(&Some(at)) {
-                Some(file) => Note::new(format!("{text} changes {file} first, and {event} has to come after that.")),
-                None => Note::new(format!("{text} runs first and may change files."))
-                    .advising(format!("Run it in a call of its own, or before {event}.")),
-            }
-        });
-        let is_in_call = proving.is_some_and(|proving| proving[..command].contains(&true));
+
+        let writer = mark.spoiler.map(|at| at as usize).filter(|&at| writing[at]);
+        let by_writer = writer.map(|at| self.note_on_writer(walk, at, changes));
+        let is_in_call = proving[..command].contains(&true);
         let why = if is_in_call { by_writer.or(changed) } else { changed.or(by_writer) };
-        Some(why.unwrap_or_else(|| Note::new(format!("Files may change after {event}."))))
+        Some(why.unwrap_or_else(|| Note::new(format!("Files may change after {}.", quoted(&missing.event)))))
+    }
+
+    /// For each command, whether it may change the files without being part of the event's own run.
+    fn writers(&self, changes: &Changes, from: Standing) -> Vec<bool> {
+        let parts = parts_of_runs(self.policy, &self.missing.event, from, self.call, self.host);
+        let unknown = &self.policy.effects(self.call).unknown;
+        let may_write = |at: usize| changes.writes.contains_key(&Some(at)) || unknown.binary_search(&at).is_ok();
+        (0..parts.len()).map(|at| !parts[at] && may_write(at)).collect()
+    }
+
+    fn note_on_changed_files(&self, changes: &Changes) -> Option<Note> {
+        let event = quoted(&self.missing.event);
+        match &changes.since {
+            Ok(files) if files.is_empty() => None,
+            Ok(files) => Some(Note::listing(&format!("These files have changed since {event}"), files, files.len())),
+            Err(reason) => Some(Note::new(format!("Which files the last {event} saw is not known: {reason}."))),
+        }
+    }
+
+    fn note_on_writer(&self, walk: &Walk, at: usize, changes: &Changes) -> Note {
+        let event = quoted(&self.missing.event);
+        let text = quoted(&walk.commands[at].text(&walk.holes));
+        match changes.writes.get(&Some(at)) {
+            Some(file) => Note::new(format!("{text} changes {file} first, and {event} has to come after that.")),
+            None => Note::new(format!("{text} runs first and may change files."))
+                .advising(format!("Run it in a call of its own, or before {event}.")),
+        }
     }
 }

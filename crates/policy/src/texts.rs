@@ -4,7 +4,7 @@ use crate::call::ShellCall;
 use crate::pattern::{Host, Pattern};
 use steering_effects::{Input, Inputs};
 use steering_programs::{HOLE, Programs, Realm};
-use steering_shell::{Arg, Arguments, Variable};
+use steering_shell::{Arg, Arguments, Variable, resolve_path};
 
 /// `None` is unknown.
 pub(crate) type Outcome = Option<bool>;
@@ -27,6 +27,13 @@ pub(crate) fn all_of(outcomes: impl Iterator<Item = Outcome>) -> Outcome {
     any_of(outcomes.map(|outcome| outcome.map(|holds| !holds))).map(|fails| !fails)
 }
 
+/// An option that no spec lists has its value in one of the other readings.
+fn values_of<'a>(arguments: &Arguments<'_, 'a>, name: &str) -> impl Iterator<Item = Arg<'a>> {
+    let readings = [arguments].into_iter().chain(arguments.other_readings());
+    let given = readings.flat_map(|reading| &reading.flags).filter(move |flag| flag.sets(name) == Some(true));
+    given.filter_map(|flag| flag.value)
+}
+
 /// One command's texts, and the patterns of which any may match.
 pub(crate) struct Texts<'t, 'a> {
     pub shell: ShellCall<'t, 'a>,
@@ -44,42 +51,51 @@ impl Texts<'_, '_> {
 
     /// `dev-$name` cannot match `/^prod/`, but `$name` may.
     fn value(&self, text: &str) -> Outcome {
-        let is_anchored = || self.patterns.iter().all(|pattern| pattern.source.starts_with('^'));
-        let is_settled = !text.contains(HOLE) || (!text.starts_with(HOLE) && is_anchored());
-        Some(self.matches(text)).filter(|matches| *matches || is_settled)
+        if self.matches(text) {
+            return Some(true);
+        }
+        let is_anchored = self.patterns.iter().all(|pattern| pattern.source.starts_with('^'));
+        let is_settled = !text.contains(HOLE) || (!text.starts_with(HOLE) && is_anchored);
+        if is_settled { Some(false) } else { None }
     }
 
     pub fn option(&self, arguments: &Arguments, name: &str) -> Outcome {
-        // An option that no spec lists has its value in one of the other readings.
-        let readings = [arguments].into_iter().chain(arguments.other_readings());
-        let given = readings.flat_map(|reading| &reading.flags).filter(|flag| flag.sets(name) == Some(true));
-        any_of(given.filter_map(|flag| flag.value).map(|value| self.value(value.text)))
+        any_of(values_of(arguments, name).map(|value| self.value(value.text)))
+    }
+
+    /// The same, for the value as an absolute path.
+    pub fn option_path(&self, arguments: &Arguments, name: &str) -> Outcome {
+        let cwd = self.shell.walk.commands[self.command].cwd;
+        let outcome = |value: Arg| {
+            let path = resolve_path(cwd, value.text).filter(|_| value.is_known())?;
+            Some(self.matches(&path))
+        };
+        any_of(values_of(arguments, name).map(outcome))
     }
 
     /// `inherited` is asked for a variable that the call leaves as it found it.
     pub fn variable(&self, name: &str, inherited: impl Fn() -> Option<String>) -> Outcome {
-        let (walk, command) = (self.shell.walk, &self.shell.walk.commands[self.command]);
-        let outcomes: Vec<_> = (walk.environment(command, name).into_iter())
-            .map(|variable| match variable {
-                Variable::Text(text) => Some(self.matches(text)),
-                Variable::Unknown => None,
-                Variable::Inherited if command.realm == Realm::Local => {
-                    Some(inherited().is_some_and(|text| self.matches(&text)))
-                }
-                Variable::Inherited | Variable::Unset => Some(false),
-            })
-            .collect();
+        let walk = self.shell.walk;
+        let command = &walk.commands[self.command];
+        let mut outcomes = walk.environment(command, name).into_iter().map(|variable| match variable {
+            Variable::Text(text) => Some(self.matches(text)),
+            Variable::Unknown => None,
+            Variable::Inherited if command.realm == Realm::Local => {
+                Some(inherited().is_some_and(|text| self.matches(&text)))
+            }
+            Variable::Inherited | Variable::Unset => Some(false),
+        });
+        let first = outcomes.next()?;
         // Where paths through the script disagree, it is not known which is taken.
-        outcomes.first().copied().filter(|first| outcomes.iter().all(|other| other == first)).flatten()
+        if outcomes.all(|other| other == first) { first } else { None }
     }
 
     pub fn input(&self) -> Outcome {
         let ShellCall { walk, files, .. } = self.shell;
-        any_of(Inputs { walk, files, programs: self.programs, command: self.command }.standard().iter().map(|input| {
-            match input {
-                Input::Text(text) => Some(self.matches(text)),
-                Input::Unknown | Input::TooLarge => None,
-            }
+        let inputs = Inputs { walk, files, programs: self.programs, command: self.command };
+        any_of(inputs.standard().iter().map(|input| match input {
+            Input::Text(text) => Some(self.matches(text)),
+            Input::Unknown | Input::TooLarge => None,
         }))
     }
 }

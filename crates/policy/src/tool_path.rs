@@ -30,10 +30,24 @@ pub(crate) struct Spellings<'p> {
     relative: [Option<&'p str>; 2],
 }
 
+/// Which spellings are tried beside the written one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Forms {
+    Absolute,
+    Relative,
+    Both,
+}
+
 impl Spellings<'_> {
-    fn texts(&self, absolute: bool, relative: bool) -> impl Iterator<Item = &str> {
-        let relative = self.relative.into_iter().flatten().filter(move |_| relative);
-        [self.path.written].into_iter().chain(absolute.then_some(&*self.path.absolute)).chain(relative)
+    fn texts(&self, forms: Forms) -> Vec<&str> {
+        let mut texts = vec![self.path.written];
+        if forms != Forms::Relative {
+            texts.push(&self.path.absolute);
+        }
+        if forms != Forms::Absolute {
+            texts.extend(self.relative.into_iter().flatten());
+        }
+        texts
     }
 
     /// As `/test/` does in `~/test-app`, where it would match the absolute spelling of every file.
@@ -43,18 +57,19 @@ impl Spellings<'_> {
     }
 
     pub fn fire(&self, pattern: &Pattern, host: &dyn Host) -> bool {
-        let (absolute, relative) = if pattern.source.starts_with("^(?!") {
+        let forms = if pattern.source.starts_with("^(?!") {
             // "Anything but src/" would match the other kind of spelling of every path.
-            let is_absolute = PathStyle::HOST.is_absolute(self.path.cleaned);
-            (is_absolute, !is_absolute)
+            if PathStyle::HOST.is_absolute(self.path.cleaned) { Forms::Absolute } else { Forms::Relative }
+        } else if !pattern.source.contains('/') && self.finds_the_root(pattern, host) {
+            Forms::Relative
         } else {
-            (pattern.source.contains('/') || !self.finds_the_root(pattern, host), true)
+            Forms::Both
         };
-        self.texts(absolute, relative).any(|text| pattern.is_match(text, host))
+        self.texts(forms).iter().any(|text| pattern.is_match(text, host))
     }
 
     pub fn excuse(&self, pattern: &Pattern, host: &dyn Host) -> bool {
-        let mut texts = self.texts(!self.finds_the_root(pattern, host), true);
-        texts.any(|text| !text.contains("../") && pattern.is_match(text, host))
+        let forms = if self.finds_the_root(pattern, host) { Forms::Relative } else { Forms::Both };
+        self.texts(forms).iter().any(|text| !text.contains("../") && pattern.is_match(text, host))
     }
 }

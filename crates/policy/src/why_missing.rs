@@ -33,7 +33,10 @@ pub(crate) fn in_call(
     // The last command that leads to the event, of those that may have run by now.
     let latest = |event: &str, on_success| {
         let producers = observers.producers(event, on_success, walk.commands[command].standing(), call, host);
-        let marks = producers.contains(&true).then(|| marks(walk, None, |_, _| false, |at, _| producers[at]))?;
+        if !producers.contains(&true) {
+            return None;
+        }
+        let marks = marks(walk, None, |_, _| false, |at, _| producers[at]);
         marks[walk.commands[command].after as usize].spoiler.map(|at| at as usize)
     };
     let shown = |at: usize| quoted(&walk.commands[at].text(&walk.holes));

@@ -81,10 +81,7 @@ impl<'r> Run<'r, '_> {
                 let longest = neighbours.filter_map(|tests| tests.reading(&arguments)).max_by_key(|own| own.matched);
                 let reading = longest.unwrap_or(Reading { arguments: &arguments, matched: 0 });
                 let (programs, host, outputs) = (&self.policy.programs, self.host, &self.evaluation.outputs);
-                tests.pass(
-                    Subject { shell, programs, command, host, outputs, is_users_rule: !self.rule.built_in },
-                    &reading,
-                )
+                tests.pass(Subject { shell, programs, command, host, outputs }, &reading)
             }
             Test::Not(inner) => {
                 let verdicts = inner

@@ -63,8 +63,9 @@ impl Class {
     }
 
     pub fn dot(dot_all: bool) -> Self {
-        if dot_all { Self::default() } else { Self { kinds: 1 << (LINE_BREAK - SPACE), ..Self::ranges(b"\n\n\r\r") } }
-            .negated()
+        let line_breaks = Self { kinds: 1 << (LINE_BREAK - SPACE), ..Self::ranges(b"\n\n\r\r") };
+        let excluded = if dot_all { Self::default() } else { line_breaks };
+        excluded.negated()
     }
 
     pub fn with(self, other: Self) -> Self {
@@ -80,7 +81,8 @@ impl Class {
     }
 
     pub fn case_folded(self) -> Self {
-        let (upper, lower) = (self.ascii & Self::ranges(b"AZ").ascii, self.ascii & Self::ranges(b"az").ascii);
+        let upper = self.ascii & Self::ranges(b"AZ").ascii;
+        let lower = self.ascii & Self::ranges(b"az").ascii;
         Self { ascii: self.ascii | upper << 32 | lower >> 32, ..self }
     }
 
@@ -99,9 +101,11 @@ impl Class {
         {
             return out.push(char::from(letter));
         }
-        // 0xff is no letter, so an empty class stays valid and matches nothing.
         out.push_str(if pairs { "(?:\\x84\\x85|[" } else { "[" });
-        out.push_str(if letters.is_empty() { "\\xff" } else { "" });
+        if letters.is_empty() {
+            // 0xff is no letter, so an empty class stays valid and matches nothing.
+            out.push_str("\\xff");
+        }
         for run in letters.chunk_by(|a, b| a + 1 == *b) {
             _ = write!(out, "\\x{:02x}-\\x{:02x}", run[0], run[run.len() - 1]);
         }

@@ -85,13 +85,15 @@ pub(crate) struct PatternSet {
 
 impl PatternSet {
     pub fn new(patterns: Vec<(usize, &Pattern)>) -> Self {
-        let translations: Vec<_> =
-            patterns.iter().map(|(_, pattern)| translate(&pattern.source, &pattern.flags)).collect();
-        let members =
-            patterns.iter().zip(&translations).map(|((key, _), translation)| (*key, translation.exactness)).collect();
-        let set = (!patterns.is_empty())
-            .then(|| pool::set(translations.into_iter().map(|translation| translation.regex).collect()));
-        Self { members, set: set.unwrap_or_default() }
+        let mut members = Vec::new();
+        let mut regexes = Vec::new();
+        for (key, pattern) in patterns {
+            let Translation { regex, exactness } = translate(&pattern.source, &pattern.flags);
+            members.push((key, exactness));
+            regexes.push(regex);
+        }
+        let set = if regexes.is_empty() { Arc::default() } else { pool::set(regexes) };
+        Self { members, set }
     }
 
     pub fn is_empty(&self) -> bool {

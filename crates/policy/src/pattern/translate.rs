@@ -30,11 +30,11 @@ pub(super) fn translate(source: &str, flags: &str) -> Translation {
         if unicode { source.chars().map(u32::from).collect() } else { source.encode_utf16().map(u32::from).collect() };
     let mut translator = Translator { rest: &units, flags, unicode, out: String::new(), exactness: Exactness::Always };
     let understood = !flags.contains('v') && translator.alternatives(0).is_some() && translator.rest.is_empty();
-    let anchor = if flags.contains('y') { "^" } else { "" };
-    match understood {
-        true => Translation { regex: format!("(?-u){anchor}(?:{})", translator.out), exactness: translator.exactness },
-        false => Translation { regex: String::new(), exactness: Exactness::Never },
+    if !understood {
+        return Translation { regex: String::new(), exactness: Exactness::Never };
     }
+    let anchor = if flags.contains('y') { "^" } else { "" };
+    Translation { regex: format!("(?-u){anchor}(?:{})", translator.out), exactness: translator.exactness }
 }
 
 struct Translator<'t> {
@@ -75,7 +75,9 @@ impl Translator<'_> {
 
     fn eat(&mut self, token: &str) -> bool {
         let found = self.rest.iter().copied().take(token.len()).eq(token.bytes().map(u32::from));
-        self.rest = &self.rest[if found { token.len() } else { 0 }..];
+        if found {
+            self.rest = &self.rest[token.len()..];
+        }
         found
     }
 
@@ -138,7 +140,10 @@ impl Translator<'_> {
         if class.partial {
             self.exactness = self.exactness.min(Exactness::OnAscii);
         }
-        if negated { class.negated() } else { class }.write(self.unicode, &mut self.out);
+        if negated {
+            class = class.negated();
+        }
+        class.write(self.unicode, &mut self.out);
         Some(())
     }
 
@@ -185,24 +190,35 @@ impl Translator<'_> {
     }
 
     fn class(&mut self) -> Option<(Class, bool)> {
-        let (negated, mut class) = (self.eat("^"), Class::default());
+        let negated = self.eat("^");
+        let mut class = Class::default();
         while !self.eat("]") {
-            let low = self.member()?;
-            let is_range = self.rest.get(1) != Some(&u32::from(']')) && self.eat("-");
-            class = class.with(match (&low, if is_range { Some(self.member()?) } else { None }) {
-                (_, None) => low.class(),
-                (Member::Unit(low), Some(Member::Unit(high))) => (*low <= high).then(|| Class::range(*low, high))?,
-                (_, Some(high)) => low.class().with(high.class()).with(Member::Unit('-'.into()).class()),
-            });
+            class = class.with(self.member_or_range()?);
         }
         Some((class, negated))
     }
 
+    fn member_or_range(&mut self) -> Option<Class> {
+        let low = self.member()?;
+        let is_range = self.rest.get(1) != Some(&u32::from(']')) && self.eat("-");
+        if !is_range {
+            return Some(low.class());
+        }
+        match (low, self.member()?) {
+            (Member::Unit(low), Member::Unit(high)) if low > high => None,
+            (Member::Unit(low), Member::Unit(high)) => Some(Class::range(low, high)),
+            // Beside a class such as `\w`, the dash is only a dash.
+            (low, high) => Some(low.class().with(high.class()).with(Member::Unit('-'.into()).class())),
+        }
+    }
+
     fn member(&mut self) -> Option<Member> {
-        match () {
-            () if self.eat("\\b") => Some(Member::Unit(8)),
-            () if self.eat("\\") => self.escape(),
-            () => self.take().map(Member::Unit),
+        if self.eat("\\b") {
+            Some(Member::Unit(8))
+        } else if self.eat("\\") {
+            self.escape()
+        } else {
+            self.take().map(Member::Unit)
         }
     }
 

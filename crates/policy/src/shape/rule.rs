@@ -3,7 +3,8 @@
 use super::check::{Field, Place, Shape, optional};
 use super::given::quoted;
 use super::table::{CALL, FORMS, KINDS, NAMED_PATTERNS, OTHER_TOOL, RULE, STANDALONE_RULE};
-use super::{Fault, Judged, Part, Severity, nearest};
+use super::{Fault, Given, Judged, Kind, Part, Severity, nearest};
+use steering_programs::Programs;
 
 fn fields_for(tool: &str) -> Option<&'static [Field]> {
     KINDS.iter().find(|(name, _)| *name == tool).map(|(_, fields)| *fields)
@@ -42,6 +43,7 @@ pub(super) fn check(rule: Place) -> Vec<Fault> {
     // A `RuleSet` is told the names of its caller's tools, which may well be `Bash`.
     let mut faults = if is_standalone { Vec::new() } else { mistyped_tool(rule, &tool, &matchers) };
     faults.extend(rule.fields(&fields));
+    faults.extend(rule.at("command", flags_of_scripts));
     for name in misplaced {
         let text = format!("does not go with tool {}", rule.value.member("tool").kind().describe());
         faults.extend(rule.at(name, |place| place.fault(Severity::Unusable, text)));
@@ -61,6 +63,36 @@ fn mistyped_tool(rule: Place, tool: &str, matchers: &[&str]) -> Vec<Fault> {
         return Vec::new();
     }
     rule.at("tool", |place| place.fault(Severity::Suspect, format!("is {} (did you mean \"{near}\"?)", quoted(tool))))
+}
+
+/// The texts of a field that holds one or a list.
+fn texts(value: &dyn Given) -> Vec<String> {
+    let text = |kind| if let Kind::Text(text) = kind { Some(text) } else { None };
+    match value.kind() {
+        Kind::List(length) => (0..length).filter_map(|index| text(value.item(index).kind())).collect(),
+        one => Vec::from_iter(text(one)),
+    }
+}
+
+/// In `php artisan migrate --force`, the flag is artisan's. A form that looks for it in php's would never match.
+fn flags_of_scripts(forms: Place) -> Vec<Fault> {
+    let check = |form: Place| {
+        if !form.value.is_object() || !form.value.has("flag") {
+            return Vec::new();
+        }
+        let programs = Programs::default();
+        let subcommands = texts(&*form.value.member("subcommand"));
+        let mut first_words = subcommands.iter().filter_map(|path| path.split(' ').next());
+        let Some(script) = first_words.find(|word| programs.get(word).is_entry_script) else { return Vec::new() };
+        if !texts(&*form.value.member("program")).iter().all(|name| programs.get(name).has_options_first()) {
+            return Vec::new();
+        }
+        let text = format!("does not see the flags after {script}: use the program {}", quoted(script));
+        form.at("flag", |flag| flag.fault(Severity::Suspect, text))
+    };
+    let Kind::List(length) = forms.value.kind() else { return check(forms) };
+    let item = |index| check(Place { value: &*forms.value.item(index), field: &format!("command[{index}]"), ..forms });
+    (0..length).flat_map(item).collect()
 }
 
 /// A form's `from`. The source of a source is a source too, so nothing is gained by nesting it.

@@ -40,6 +40,7 @@ pub(super) const ARGUMENT_KEYS: &[Field] =
 const FORM_TESTS: &[Field] = &[
     optional("wrapper", NAMES),
     optional("path", PATTERNS),
+    optional("optionPath", Custom(rule::options)),
     optional("background", Boolean),
     optional("timeout", Boolean),
     optional("ownEnv", NAMED_PATTERNS),

@@ -26,6 +26,10 @@ fn a_slip_is_found_in_a_config_and_in_a_rule_set_alike() {
         ),
         (json!({ "command": { "flag": "-f" } }), "Unusable command.program is missing"),
         (json!({ "command": { "program": "git", "flag": "force" } }), "Unusable command.flag must be an option"),
+        (
+            json!({ "command": ["a", { "program": "php", "subcommand": "artisan migrate", "flag": "--force" }] }),
+            "Suspect command[1].flag does not see the flags after artisan",
+        ),
         (json!({ "command": [] }), "Unusable command must not be empty"),
         (json!({ "when": { "cwd": 5 } }), "Suspect when.cwd must be a string or a RegExp, not 5"),
         (
