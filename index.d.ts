@@ -455,6 +455,9 @@ export interface PlacedCall {
   trackers?: TrackerCalls
 }
 
+/** Internal: the enclosing work tree, or else the folder itself, with links resolved. */
+export declare function projectRoot(folder: string): string
+
 export interface Redirect {
   /** Such as `>`, `2>>` or `<<`. */
   op: string

@@ -88,7 +88,7 @@ test("a rebase is on its own branch, and a detached head on none", async (t) => 
   }
 });
 
-test("git is asked where the files cannot be read", async (t) => {
+test("the branch is known in a reftable repository", async (t) => {
   const { run, assertRows } = await repository(t, PLUGIN);
   try {
     run("git init -q --ref-format=reftable -b topic a; git init -q --ref-format=reftable -b main b");

@@ -33,16 +33,6 @@ pub fn git_heads_after(args: Vec<Option<String>>, cwd: Option<String>) -> Vec<Gi
     git::heads_after(&args, cwd.as_deref(), &Programs::default()).into_iter().map(GitHead::from).collect()
 }
 
-/// Internal: the same folder in its repository's main work tree, if it lies in a linked one.
-#[napi(catch_unwind)]
-pub fn in_main_work_tree(folder: String) -> Option<String> {
-    Some(
-        steering_project::git::in_main_work_tree(&steering_project::RealPath::of(folder))?
-            .to_string_lossy()
-            .into_owned(),
-    )
-}
-
 /// Internal: one of the plugin's `when` keys, with its value.
 #[napi]
 pub struct GitKey(Key);

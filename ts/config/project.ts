@@ -2,9 +2,14 @@
 
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { ancestorsOf } from "./places.js";
+import { ancestorsOf, canonical } from "./places.js";
+import { addonIfLoadable } from "./shape.js";
 
-/** The enclosing git work tree, or else the directory itself. */
+/** The enclosing git work tree, or else the directory itself. A link that `cwd` reaches it through is kept. */
 export function projectOf(cwd: string): string {
-  return ancestorsOf(resolve(cwd)).find((folder) => existsSync(join(folder, ".git"))) ?? resolve(cwd);
+  const folder = resolve(cwd);
+  const root = addonIfLoadable()?.projectRoot(folder);
+  if (root === undefined) return ancestorsOf(folder).find((above) => existsSync(join(above, ".git"))) ?? folder;
+  if (root === folder) return root;
+  return ancestorsOf(folder).find((above) => canonical(above) === root) ?? root;
 }

@@ -14,9 +14,12 @@ pub struct Project {
 impl Project {
     /// A repository that cannot be read counts as none. Whoever opens it reports why.
     pub fn around(folder: impl AsRef<Path>) -> Self {
-        let location = Location::around(folder.as_ref()).ok().flatten();
+        let folder = RealPath::of(folder);
+        // A session goes on after its own folder has been removed.
+        let existing = folder.upwards().find(|above| above.is_dir());
+        let location = existing.and_then(|existing| Location::around(&existing).ok().flatten());
         let work_tree = location.as_ref().and_then(|location| location.work_tree.clone());
-        Self { root: work_tree.unwrap_or_else(|| RealPath::of(folder)), location }
+        Self { root: work_tree.unwrap_or(folder), location }
     }
 
     pub fn is_work_tree(&self) -> bool {

@@ -169,7 +169,13 @@ fn work_that_lives_on_brings_no_notice() {
 
 #[test]
 fn stashes_branches_and_staged_versions_are_kept() {
-    let scene = Scene::new(Scratch::repository(&["a"]));
+    for scratch in Scratch::of_each_format() {
+        drop_and_bring_back_refs(&Scene::new(scratch));
+    }
+}
+
+fn drop_and_bring_back_refs(scene: &Scene) {
+    scene.commit(&[("a", "a")]);
     scene.git("checkout -qb side");
     scene.commit(&[("b", "b")]);
     scene.git("checkout -q main");

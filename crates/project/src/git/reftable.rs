@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use gix::ObjectId;
+use steering_env::fs::read_small;
 use steering_env::runtime::lock;
 
-use super::files::line_of;
 use super::refs::{LogEntry, StoredRef};
 use super::{Error, Location, Result};
 use crate::path::RealPath;
 
 const MAX_KEPT: usize = 256;
+const MAX_LIST_BYTES: u64 = 16 << 20;
 
 /// By the git directory and the arguments.
 static KEPT: Mutex<BTreeMap<(RealPath, String), Kept>> = Mutex::new(BTreeMap::new());
@@ -22,7 +23,7 @@ struct Kept {
 }
 
 /// The names of the shared tables, and of the work tree's own. Every change to a ref makes a table with a new name.
-type Tables = [Option<String>; 2];
+type Tables = [Option<Vec<u8>>; 2];
 
 /// What git prints, or `None` if it says that there is no such thing.
 fn ask(location: &Location, arguments: &[&str]) -> Result<Option<Arc<str>>> {
@@ -42,9 +43,9 @@ fn ask(location: &Location, arguments: &[&str]) -> Result<Option<Arc<str>>> {
 
 /// The same, for a question whose answer depends on the refs alone.
 fn ask_once(location: &Location, arguments: &[&str]) -> Result<Option<Arc<str>>> {
-    let tables_in = |folder: &RealPath| line_of(&folder.join("reftable/tables.list"));
-    let tables = [tables_in(&location.common_dir)?, tables_in(&location.git_dir)?];
-    // Git takes a damaged list for an empty one.
+    let tables_in = |folder: &RealPath| read_small(&folder.join("reftable/tables.list"), MAX_LIST_BYTES).ok().flatten();
+    let tables = [tables_in(&location.common_dir), tables_in(&location.git_dir)];
+    // Git would say that there are no refs.
     if tables[0].is_none() {
         return Err(Error::unreadable(&location.common_dir, "its reftable has no list of tables"));
     }

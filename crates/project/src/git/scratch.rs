@@ -25,7 +25,7 @@ impl Scratch {
         Self::of_format(RefFormat::Files)
     }
 
-    pub fn of_format(format: RefFormat) -> Self {
+    fn of_format(format: RefFormat) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let base = RealPath::of(folder.path());
         let scratch = Self { root: RealPath::of(base.join("project")), base, _folder: folder };
@@ -37,10 +37,13 @@ impl Scratch {
         scratch
     }
 
-    /// `None` where git is older than 2.45, and so has no reftable.
-    pub fn reftable() -> Option<Self> {
-        let has_reftable = Self::new().git("rev-parse --show-ref-format") == "files";
-        has_reftable.then(|| Self::of_format(RefFormat::Reftable))
+    /// One with its refs in files, and one with a reftable unless git is older than 2.45.
+    pub fn of_each_format() -> Vec<Self> {
+        let mut all = vec![Self::new()];
+        if all[0].git("rev-parse --show-ref-format") == "files" {
+            all.push(Self::of_format(RefFormat::Reftable));
+        }
+        all
     }
 
     /// With these files committed.

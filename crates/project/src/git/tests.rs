@@ -1,6 +1,7 @@
 use super::scratch::Scratch;
 use super::*;
 use crate::path::RealPath;
+use crate::project::Project;
 use std::fs;
 
 fn branch(name: &str) -> Result<Head> {
@@ -9,7 +10,11 @@ fn branch(name: &str) -> Result<Head> {
 
 #[test]
 fn finds_the_repository_that_git_uses() {
-    let scratch = Scratch::with(&[("src/a", "1")]);
+    Scratch::of_each_format().iter().for_each(compare_locations);
+}
+
+fn compare_locations(scratch: &Scratch) {
+    scratch.commit(&[("src/a", "1")]);
     scratch.git("worktree add -q -b side ../linked");
     scratch.git("clone -q --bare . ../bare.git");
     scratch.git("submodule add -q ../bare.git vendor/lib");
@@ -50,7 +55,10 @@ fn follows_overrides() {
 
 #[test]
 fn knows_the_branch_through_a_rebase_and_a_bisect() {
-    let scratch = Scratch::new();
+    Scratch::of_each_format().iter().for_each(follow_head);
+}
+
+fn follow_head(scratch: &Scratch) {
     let head = || scratch.locate("").head();
     assert_eq!(head(), branch("main"));
     scratch.commit(&[("a", "1")]);
@@ -105,7 +113,11 @@ fn reads_config_with_includes() {
 
 #[test]
 fn reads_trees_stashes_and_reachability() {
-    let scratch = Scratch::with(&[("a", "1\n"), ("deep/b", "1\n")]);
+    Scratch::of_each_format().iter().for_each(read_history);
+}
+
+fn read_history(scratch: &Scratch) {
+    scratch.commit(&[("a", "1\n"), ("deep/b", "1\n")]);
     scratch.git("checkout -q -b feature");
     scratch.commit(&[("deep/b", "2\n")]);
     for name in ["first", "second"] {
@@ -129,4 +141,111 @@ fn reads_trees_stashes_and_reachability() {
     assert_eq!(repository.is_tracked(&file), Ok(true));
     assert_eq!(repository.is_committed_unchanged(&file, b"2\r\n"), Ok(true));
     assert_eq!(repository.is_committed_unchanged(&file, b"1\n"), Ok(false));
+}
+
+#[test]
+fn both_ref_formats_answer_as_git_does_after_each_step() {
+    const STEPS: [&str; 16] = [
+        "commit -q --allow-empty -m one",
+        "tag -a -m note v1",
+        "switch -q -c topic",
+        "commit -q --allow-empty -m two",
+        "remote add origin ../origin",
+        "update-ref refs/remotes/origin/main main",
+        "symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/main",
+        "branch -q -u origin/main",
+        "stash -q -u -m kept",
+        "worktree add -q ../linked main",
+        "-C ../linked switch -q -c side",
+        "-C ../linked commit -q --allow-empty -m three",
+        "branch -m topic renamed",
+        "pack-refs --all",
+        "switch -q --detach",
+        "stash drop -q",
+    ];
+    for scratch in Scratch::of_each_format() {
+        scratch.write("untracked", "x");
+        compare_refs(&scratch, ".");
+        for step in STEPS {
+            scratch.git(step);
+            compare_refs(&scratch, ".");
+        }
+        compare_refs(&scratch, "../linked");
+        let repository = scratch.open();
+        assert_eq!(repository.previous_checkout().as_deref(), Some("renamed"));
+        assert_eq!(repository.work_trees_on("side"), [scratch.locate("../linked").git_dir]);
+        assert_eq!(repository.upstream("renamed").unwrap().tracking.as_deref(), Some("refs/remotes/origin/main"));
+    }
+}
+
+fn compare_refs(scratch: &Scratch, folder: &str) {
+    let repository = scratch.locate(folder).open().unwrap();
+    let said = |arguments: &str| {
+        let output = scratch.try_git(&format!("-C {folder} {arguments}"));
+        output.status.success().then(|| String::from_utf8(output.stdout).unwrap().trim_end().to_owned())
+    };
+    let text = |id: Option<ObjectId>| id.map(|id| id.to_string());
+    assert_eq!(repository.head_name().unwrap(), said("symbolic-ref -q HEAD"));
+    assert_eq!(text(repository.head_commit().unwrap()), said("rev-parse -q --verify HEAD"));
+    for revision in ["HEAD~", "main", "v1", "v1^{tree}", "origin", "@{u}", "stash@{0}", "missing", "--all"] {
+        let expected = said(&format!("rev-parse -q --verify --end-of-options {revision}"));
+        assert_eq!(text(repository.resolve(revision)), expected, "{revision}");
+    }
+    let branches = repository.branches().unwrap().into_iter().map(|it| format!("{}{}", it.name, it.commit));
+    let expected = said("for-each-ref --format=%(refname)%(objectname) refs/heads/").unwrap();
+    assert_eq!(branches.collect::<Vec<_>>().join("\n"), expected);
+    let stashes = repository.stashes().unwrap().into_iter().map(|it| format!("{}{}", it.commit, it.message));
+    assert_eq!(stashes.collect::<Vec<_>>().join("\n"), said("stash list --format=%H%gs").unwrap());
+    let tag = repository.refs("refs/tags/").unwrap().pop().map(|tag| tag.commit);
+    assert_eq!(text(tag), said("rev-parse -q --verify v1^{commit}"));
+    assert!(!repository.names_under("refs/remotes/").contains(&"origin/HEAD".to_owned()));
+}
+
+#[test]
+#[cfg(unix)]
+fn git_is_run_without_the_programs_that_a_repository_names() {
+    use std::os::unix::fs::PermissionsExt;
+    for scratch in Scratch::of_each_format() {
+        scratch.commit(&[("a", "1")]);
+        scratch.write("a", "2");
+        scratch.git("stash -q");
+        let spy = scratch.root.join(".git/hooks/reference-transaction");
+        scratch.write(".git/hooks/reference-transaction", "#!/bin/sh\ntouch \"$0.ran\"\n");
+        fs::set_permissions(&spy, fs::Permissions::from_mode(0o755)).unwrap();
+        for key in ["core.fsmonitor", "core.pager", "gpg.program"] {
+            scratch.git(&format!("config {key} {}", spy.display()));
+        }
+        scratch.git("config log.showSignature true");
+        let repository = scratch.open();
+        assert_eq!(repository.stashes().unwrap().len(), 1);
+        assert!(repository.resolve(":a").is_some());
+        assert!(repository.location().run_git(&["update-ref", "refs/heads/new", "HEAD"]).unwrap().status.success());
+        assert!(repository.has_ref("refs/heads/new"));
+        assert_eq!(scratch.read(".git/hooks/reference-transaction.ran"), None);
+    }
+}
+
+#[test]
+fn a_damaged_reftable_is_an_error_and_not_an_empty_repository() {
+    for scratch in Scratch::of_each_format().iter().skip(1) {
+        scratch.commit(&[("a", "1")]);
+        for table in scratch.read(".git/reftable/tables.list").unwrap().lines() {
+            scratch.write(&format!(".git/reftable/{table}"), "damaged");
+        }
+        assert!(scratch.locate("").open().err().unwrap().to_string().contains("reftable"));
+    }
+}
+
+#[test]
+fn the_project_is_the_work_tree_or_else_the_folder() {
+    let scratch = Scratch::with(&[("src/a", "1")]);
+    scratch.git("worktree add -q ../linked");
+    // Git does not take an empty `.git` for a repository.
+    fs::create_dir(scratch.root.join("src/.git")).unwrap();
+    let project = Project::around(scratch.root.join("src"));
+    assert_eq!(project.root, scratch.root);
+    assert_eq!(project.other_work_trees(), [RealPath::of(scratch.base.join("linked"))]);
+    assert_eq!(Project::around(scratch.root.join("removed/folder")).root, scratch.root);
+    let plain = Project::around(&scratch.base);
+    assert!(plain.root == scratch.base && !plain.is_work_tree());
 }

@@ -1,9 +1,6 @@
 //! The built-in table, read on first use. A scan asks it about every untracked file, so its patterns are indexed.
 
-use gix::bstr::ByteSlice;
-use gix::glob::Pattern;
-use gix::glob::pattern::{Case, Mode};
-use gix::glob::wildmatch;
+use crate::glob::Line;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -54,10 +51,10 @@ pub(super) struct Data {
 #[serde(from = "String")]
 pub(super) struct Patterns {
     /// By the last name, where that has no wildcard.
-    by_name: FxHashMap<String, Vec<Pattern>>,
+    by_name: FxHashMap<String, Vec<Line>>,
     /// By what follows the last dot, where that has none.
-    by_extension: FxHashMap<String, Vec<Pattern>>,
-    others: Vec<Pattern>,
+    by_extension: FxHashMap<String, Vec<Line>>,
+    others: Vec<Line>,
 }
 
 impl From<String> for Patterns {
@@ -81,7 +78,7 @@ fn extension(name: &str) -> Option<&str> {
 impl Patterns {
     fn add(&mut self, line: &str) {
         let line = line.to_ascii_lowercase();
-        let Some(pattern) = Pattern::from_bytes(line.as_bytes()) else { return };
+        let Some(pattern) = Line::new(&line) else { return };
         let is_literal = |text: &str| !text.contains(['*', '?', '[', ']', '\\']);
         let name = last_name(line.trim_end_matches('/'));
         if is_literal(name) {
@@ -95,20 +92,10 @@ impl Patterns {
 
     fn matches(&self, path: &str, is_folder: bool) -> bool {
         let name = last_name(path);
-        let name_at = Some(path.len() - name.len()).filter(|at| *at > 0);
         let by_name = self.by_name.get(name);
         let by_extension = extension(name).and_then(|extension| self.by_extension.get(extension));
         let mut candidates = by_name.into_iter().chain(by_extension).flatten().chain(&self.others);
-        candidates.any(|pattern| {
-            pattern.mode.contains(Mode::MUST_BE_DIR) == is_folder
-                && pattern.matches_repo_relative_path(
-                    path.as_bytes().as_bstr(),
-                    name_at,
-                    Some(is_folder),
-                    Case::Sensitive,
-                    wildmatch::Mode::NO_MATCH_SLASH_LITERAL,
-                )
-        })
+        candidates.any(|line| line.is_for_folders() == is_folder && line.matches(path, is_folder))
     }
 
     /// Here and below, `path` is in lower case, and has no slash at either end.

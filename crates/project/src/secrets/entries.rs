@@ -34,8 +34,16 @@ fn is_one_value(file_name: &str) -> bool {
 fn read_json(key: &str, value: &Value, entries: &mut Vec<Entry>) {
     match value {
         Value::String(text) => entries.push((key.to_owned(), text.clone())),
-        Value::Array(items) => items.iter().for_each(|item| read_json(key, item, entries)),
-        Value::Object(members) => members.iter().for_each(|(key, member)| read_json(key, member, entries)),
+        Value::Array(items) => {
+            for item in items {
+                read_json(key, item, entries);
+            }
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                read_json(key, member, entries);
+            }
+        }
         _ => {}
     }
 }
@@ -43,7 +51,7 @@ fn read_json(key: &str, value: &Value, entries: &mut Vec<Entry>) {
 fn private_keys(text: &str) -> impl Iterator<Item = &str> {
     text.split("-----BEGIN ").skip(1).filter_map(|block| {
         let (label, rest) = block.split_once("-----")?;
-        label.contains("PRIVATE KEY").then(|| rest.split("-----END").next()).flatten()
+        if label.contains("PRIVATE KEY") { rest.split("-----END").next() } else { None }
     })
 }
 
@@ -84,7 +92,8 @@ fn shell_assignments(line: &str) -> Vec<Entry> {
 fn split_assignment(line: &str) -> Option<(&str, &str)> {
     let at = [line.find('='), line.find(": "), line.find(":\t")].into_iter().flatten().min()?;
     // What leads up to the key is `export`, a comment's mark, or the registry in an `.npmrc`.
-    let key = line[..at].trim().trim_matches(['"', '\'']).rsplit([' ', '\t', '#', ';', ':', '/', '"']).next()?;
+    let before = line[..at].trim().trim_matches(['"', '\'']);
+    let key = before.rsplit([' ', '\t', '#', ';', ':', '/', '"']).next()?;
     Some((key, &line[at + 1..]))
 }
 

@@ -39,21 +39,26 @@ pub(super) fn private_keys(text: &str) -> Vec<Found<'static>> {
         }
         let limit = text.floor_char_boundary(start + MAX_KEY_BYTES);
         searched = text[start..limit].find("-----END").map_or(limit, |end| start + end);
-        let mut follows_line = false;
-        for line in runs(text, start..searched, |byte| byte != b'\n' && byte != b'\\') {
-            let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
-            let end = line.start + text[line.clone()].trim_end_matches(['\r', '"', '\'', ' ', ',', '+']).len();
-            let Some(last) = runs(text, line.start..line.end, is_base64).into_iter().rfind(|run| run.start < end)
-            else {
-                continue;
-            };
-            let is_line = last.len() >= MIN_KEY_LINE && text[last.clone()].contains(|char: char| char.is_uppercase());
-            // The last line of a key is as short as it happens to be.
-            if is_line || (follows_line && last.end >= end && last.len() > 1) {
-                found.push(Found { range: last, name: PRIVATE_KEY });
-            }
-            follows_line = is_line;
+        found.extend(key_lines(text, start..searched).into_iter().map(|range| Found { range, name: PRIVATE_KEY }));
+    }
+    found
+}
+
+/// The base64 at the end of each line of a key's body. In a string, `\n` ends a line too.
+fn key_lines(text: &str, body: Range<usize>) -> Vec<Range<usize>> {
+    let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
+    let mut found = Vec::new();
+    let mut follows_full_line = false;
+    for line in runs(text, body, |byte| byte != b'\n' && byte != b'\\') {
+        let end = line.start + text[line.clone()].trim_end_matches(['\r', '"', '\'', ' ', ',', '+']).len();
+        let Some(last) = runs(text, line, is_base64).into_iter().rfind(|run| run.start < end) else { continue };
+        let is_full_line = last.len() >= MIN_KEY_LINE && text[last.clone()].contains(char::is_uppercase);
+        // The last line of a key is as short as it happens to be.
+        let is_last_line = follows_full_line && last.end >= end && last.len() > 1;
+        if is_full_line || is_last_line {
+            found.push(last);
         }
+        follows_full_line = is_full_line;
     }
     found
 }
@@ -89,10 +94,11 @@ pub(super) fn typed_secrets(text: &str) -> Vec<Found<'static>> {
 
 /// The value in `DB_PASSWORD=…`, `--token …`, `X-Api-Key: …` or `Bearer …`.
 fn value_after(text: &str, word: Range<usize>) -> Option<Range<usize>> {
-    let (name, rest) = (&text[word.clone()], &text[word.end..]);
+    let name = &text[word.clone()];
+    let after_name = &text[word.end..];
     let takes_next_word = name.starts_with("--") || name == "Bearer" || name == "Basic";
     let separator = if takes_next_word { ["=", " "] } else { ["=", ": "] };
-    let rest = separator.iter().find_map(|separator| rest.strip_prefix(separator))?;
+    let rest = separator.iter().find_map(|separator| after_name.strip_prefix(separator))?;
     if name != "Basic" && !looks_secret(name) {
         return None;
     }
@@ -102,7 +108,7 @@ fn value_after(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     };
     let start = text.len() - rest.len();
     let value = text[start..text.floor_char_boundary(start + MAX_KEY_BYTES / 8)].split(ends).next()?;
-    let is_wordlike = !value.contains(|char: char| char.is_ascii_digit()) && text[word.end..].starts_with([':', ' ']);
+    let is_wordlike = !value.contains(|char: char| char.is_ascii_digit()) && after_name.starts_with([':', ' ']);
     let is_secret = value.len() >= 6 && !value.starts_with(['$', '-', '[']) && !is_wordlike && !is_common(value);
     is_secret.then_some(start..start + value.len())
 }

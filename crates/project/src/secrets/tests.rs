@@ -109,6 +109,33 @@ fn files_are_followed_as_they_come_change_and_go() {
 }
 
 #[test]
+fn a_listing_that_was_kept_hides_no_new_file_and_no_edit() {
+    let scratch = Scratch::with(&[(".gitignore", "private/\n"), ("tracked.env", "A_KEY=first-value-1")]);
+    scratch.write("private/.env", "B_KEY=other-value-2");
+    scratch.write("../.ssh/config", "");
+    for number in 0..200 {
+        scratch.write(&format!("wide/{number}/deep/.env"), &format!("KEY_{number}=far-value-{number:03}"));
+    }
+    // Nothing is kept of a file that has only just changed.
+    std::thread::sleep(std::time::Duration::from_nanos(2 * Stamp::TICK as u64));
+    let mut secrets = secrets_at(&scratch.root, &scratch.base, []);
+    let far: Vec<_> = (0..200).map(|number| format!("far-value-{number:03}")).collect();
+    assert!(!masked(&mut secrets, &far.join(" ")).contains("far-value"));
+
+    let edited = scratch.root.join("private/.env");
+    let time = fs::metadata(&edited).unwrap().modified().unwrap();
+    scratch.write("private/.env", "B_KEY=other-value-3");
+    fs::File::options().write(true).open(edited).unwrap().set_modified(time).unwrap();
+    scratch.write("tracked.env", "A_KEY=first-value-4");
+    scratch.write("private/new.env", "C_KEY=third-value-5");
+    scratch.write("../.ssh/deploy.key", VALUE);
+    assert_eq!(
+        masked(&mut secrets, &format!("other-value-3 first-value-4 third-value-5 {VALUE}")),
+        "[secret:B_KEY] [secret:A_KEY] [secret:C_KEY] [secret:deploy.key-secret]"
+    );
+}
+
+#[test]
 fn a_home_folder_is_not_searched() {
     let home = tempfile::tempdir().unwrap();
     write(home.path(), ".env", "A_KEY=first-value-1");

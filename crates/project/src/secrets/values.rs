@@ -56,18 +56,29 @@ pub(super) fn looks_secret(key: &str) -> bool {
 
 pub(super) fn is_common(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
-    // Base64 can start with a slash too, but has capitals and no dot.
-    let is_path = value.starts_with("./")
-        || value.starts_with("~/")
-        || (value.starts_with('/') && (lower == value || value.contains('.')));
-    let name = value.strip_prefix('$').or(Some(value).filter(|value| value.contains('_')));
-    let is_reference = name.is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'))
-        || (["${", "$(", "<"].iter().any(|start| value.starts_with(start)) && value.ends_with(['}', ')', '>']));
-    is_path
-        || is_reference
+    let is_one_letter_repeated = value.chars().all(|char| value.starts_with(char));
+    is_path(value)
+        || is_reference(value)
         || is_listed(COMMON_VALUES, &lower)
         || PLACEHOLDER_PARTS.split_whitespace().any(|part| lower.contains(part))
-        || value.chars().all(|char| value.starts_with(char))
+        || is_one_letter_repeated
+}
+
+fn is_path(value: &str) -> bool {
+    // Base64 can start with a slash too, but has capitals and no dot.
+    let may_be_base64 = value.contains(|char: char| char.is_ascii_uppercase()) && !value.contains('.');
+    value.starts_with("./") || value.starts_with("~/") || (value.starts_with('/') && !may_be_base64)
+}
+
+/// It says where the value is: `$NAME`, `OTHER_NAME`, `${name}`, `$(command)` or `<name>`.
+fn is_reference(value: &str) -> bool {
+    let is_variable = |name: &str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    let is_bracketed =
+        ["${", "$(", "<"].iter().any(|start| value.starts_with(start)) && value.ends_with(['}', ')', '>']);
+    match value.strip_prefix('$') {
+        Some(name) => is_bracketed || is_variable(name),
+        None => is_bracketed || (value.contains('_') && is_variable(value)),
+    }
 }
 
 pub(super) fn is_token(value: &str) -> bool {
@@ -97,6 +108,15 @@ fn secrets_in_url<'v>(rest: &'v str, is_secret: bool) -> Vec<&'v str> {
     found
 }
 
+/// As in `Server=db;Password=…`.
+fn secrets_in_connection_string(value: &str) -> Vec<&str> {
+    if !value.contains(';') {
+        return Vec::new();
+    }
+    let settings = value.split(';').filter_map(|setting| setting.split_once('='));
+    settings.filter(|(name, _)| looks_secret(name)).map(|(_, value)| value).collect()
+}
+
 /// The texts to mask for one entry, each with the name to show in its place.
 pub(super) fn secrets_in(key: &str, value: &str) -> Vec<(String, String)> {
     let is_secret = is_token(value) || looks_secret(key);
@@ -105,11 +125,7 @@ pub(super) fn secrets_in(key: &str, value: &str) -> Vec<(String, String)> {
         Some((_, rest)) => secrets_in_url(rest, is_secret),
         // The frame of a PEM block is the same in every key.
         None if is_secret => value.lines().map(str::trim).filter(|line| !line.starts_with("-----")).collect(),
-        // A connection string: `Server=db;Password=…`.
-        None => {
-            let settings = value.split(';').filter_map(|setting| setting.split_once('='));
-            settings.filter(|(name, _)| value.contains(';') && looks_secret(name)).map(|(_, value)| value).collect()
-        }
+        None => secrets_in_connection_string(value),
     };
     let name: String =
         key.chars().filter(|char| char.is_ascii_alphanumeric() || "_-.".contains(*char)).take(64).collect();
@@ -120,15 +136,16 @@ pub(super) fn secrets_in(key: &str, value: &str) -> Vec<(String, String)> {
 /// The value, and what it becomes inside JSON, inside a URL and on a line that is cut.
 fn spellings(value: &str) -> Vec<String> {
     let json = serde_json::Value::from(value).to_string();
-    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    let mut all = vec![value.to_owned(), json[1..json.len() - 1].to_owned(), value.bytes().map(escape).collect()];
+    let in_json = json[1..json.len() - 1].to_owned();
+    let mut all = vec![value.to_owned(), in_json, value.bytes().map(url_encoded).collect()];
     if value.len() > 2 * PIECE {
-        all.extend(
-            value.as_bytes().chunks_exact(PIECE).filter_map(|piece| str::from_utf8(piece).ok()).map(str::to_owned),
-        );
+        let pieces = value.as_bytes().chunks_exact(PIECE).filter_map(|piece| str::from_utf8(piece).ok());
+        all.extend(pieces.map(str::to_owned));
     }
     all
+}
+
+fn url_encoded(byte: u8) -> String {
+    let is_plain = byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte);
+    if is_plain { char::from(byte).to_string() } else { format!("%{byte:02X}") }
 }

@@ -65,7 +65,7 @@ fn scanning_and_watching_agree_with_git_after_random_steps() {
         ["a", "a.b", "a/b", "a/b/c", "a/d", "a0", "e.log", "f/g", "f/h.log", "build/x", "f/i/j", "k l"];
     for seed in 0..6 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let scratch = if seed == 0 { Scratch::reftable().unwrap_or_default() } else { Scratch::new() };
+        let scratch = if seed % 3 == 0 { Scratch::of_each_format().pop().unwrap() } else { Scratch::new() };
         scratch.commit(&["a/b", "a.b", "f/g", "f/h.log", "build/x"].map(|file| (file, file)));
         let (watching, mut steps) = (Views::watching(), Vec::new());
         for _ in 0..60 {

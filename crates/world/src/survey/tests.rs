@@ -225,7 +225,7 @@ fn without_a_readable_repository_every_file_is_work() {
     let scratch = Scratch::with(&[("src/a", "a")]);
     scratch.write("dist/b", "b");
     scratch.write(".git/HEAD", "ref: refs/heads/.invalid\n");
-    let reftable = ".git keeps its refs in the reftable format, which the guard cannot read";
+    let reftable = ".git could not be read: its reftable has no list of tables";
     let cases = [("rm -rf src", "src/a"), ("rm -rf dist", "")];
     check(&scratch, &unsaved(), &cases);
     check(&scratch, &unsaved(), &[("git checkout .", reftable)]);

@@ -1,7 +1,12 @@
 //! The globs that users write, as in a file rule's `paths`.
 
+mod braces;
+mod line;
+#[cfg(test)]
+mod tests;
+
 use crate::platform::Platform;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+pub(crate) use line::Line;
 use serde::Deserialize;
 use std::sync::OnceLock;
 
@@ -17,29 +22,55 @@ pub struct Glob {
     line: String,
     /// Text that every match holds, whatever links lead to `base`. Most paths are turned down by it alone.
     hint: String,
-    /// Built at first use, since most calls come nowhere near `base`.
-    matcher: OnceLock<Gitignore>,
+    /// `line`, with its braces expanded.
+    alternatives: Vec<String>,
+    /// Built at first use, which says whether letter case counts.
+    matchers: OnceLock<Vec<Line>>,
 }
 
 impl TryFrom<String> for Glob {
     type Error = String;
 
     fn try_from(written: String) -> Result<Self, String> {
-        let (negated, glob) = written.strip_prefix('!').map_or((false, &written[..]), |glob| (true, glob));
-        let glob = if glob.trim_end_matches('/') == "~" { "~/**" } else { glob };
-        let literal = &glob[..glob.find(SPECIAL).unwrap_or(glob.trim_end_matches('/').len())];
-        let (base, line) = match literal.rfind('/') {
-            Some(slash) => (&glob[..=slash], &glob[slash..]),
-            None if glob == "/" => (glob, "**"),
-            None => ("", glob),
-        };
-        let plain = line.split(['[', '{', '\\']).next().unwrap_or_default();
-        let hint = plain.split(['*', '?', '/']).map(str::trim).max_by_key(|piece| piece.len());
-        let hint = hint.unwrap_or_default().to_owned();
-        let line = if line.starts_with(['#', '!']) { format!("\\{line}") } else { line.to_owned() };
-        GitignoreBuilder::new("").add_line(None, &line).map_err(|error| format!("paths: {error}"))?;
-        Ok(Self { negated, base: base.to_owned(), line, hint, matcher: OnceLock::new() })
+        let negated = written.starts_with('!');
+        let (base, line) = split_base(&written[usize::from(negated)..]);
+        let alternatives = alternatives_of(line).map_err(|cause| format!("paths: {written}: {cause}"))?;
+        Ok(Self {
+            negated,
+            base: base.to_owned(),
+            line: line.to_owned(),
+            hint: hint_of(line).to_owned(),
+            alternatives,
+            matchers: OnceLock::new(),
+        })
     }
+}
+
+/// Cuts at the last slash before any wildcard. Both parts keep that slash.
+fn split_base(glob: &str) -> (&str, &str) {
+    let without_last_slash = glob.trim_end_matches('/');
+    if without_last_slash == "~" {
+        return ("~/", "/**");
+    }
+    let literal = &glob[..glob.find(SPECIAL).unwrap_or(without_last_slash.len())];
+    match literal.rfind('/') {
+        Some(slash) => (&glob[..=slash], &glob[slash..]),
+        None if glob == "/" => (glob, "**"),
+        None => ("", glob),
+    }
+}
+
+fn hint_of(line: &str) -> &str {
+    let plain = line.split(['[', '{', '\\']).next().unwrap_or_default();
+    plain.split(['*', '?', '/']).map(str::trim).max_by_key(|piece| piece.len()).unwrap_or_default()
+}
+
+fn alternatives_of(line: &str) -> Result<Vec<String>, String> {
+    // As in a gitignore file, spaces at the end count only after a backslash.
+    let line = if line.ends_with("\\ ") { line } else { line.trim_end_matches(' ') };
+    // A slash in one alternative fixes them all to the base.
+    let needs_anchor = line.trim_end_matches('/').contains('/') && !line.starts_with('/');
+    braces::expand(&if needs_anchor { format!("/{line}") } else { line.to_owned() })
 }
 
 impl PartialEq for Glob {
@@ -90,10 +121,11 @@ impl Glob {
             return false;
         }
         let path = &*platform.folded(path);
-        let build = || GitignoreBuilder::new("").add_line(None, &platform.folded(&self.line))?.build();
-        let matcher = self.matcher.get_or_init(|| build().unwrap_or_else(|_| Gitignore::empty()));
-        path.match_indices('/').any(|(slash, _)| matcher.matched(&path[..slash], true).is_ignore())
-            || matcher.matched(path, self.line.ends_with('/') && is_directory()).is_ignore()
+        let build = || self.alternatives.iter().filter_map(|line| Line::new(&platform.folded(line))).collect();
+        self.matchers.get_or_init(build).iter().any(|line| {
+            path.match_indices('/').any(|(slash, _)| line.matches(&path[..slash], true))
+                || line.matches(path, line.is_for_folders() && is_directory())
+        })
     }
 
     /// Whether a match can start below `folder`, which is relative to the base.
