@@ -200,6 +200,12 @@ export declare class Writes {
   abort(): void
 }
 
+/** Internal: every pack, and every built-in rule, as JSON. */
+export declare function builtInCatalog(): string
+
+/** Internal: a built-in rule as a user would write it, as JSON. */
+export declare function builtInRule(name: string, paths: object): string
+
 /** Internal: what is wrong with one part of a config. Throws what a getter or a proxy in it throws. */
 export declare function checkShape(part: 'config' | 'plugin' | 'observer' | 'exemption' | 'rule', value: unknown, surroundings: object): Array<Fault>
 
@@ -350,6 +356,9 @@ export interface Finding {
   span?: Span
 }
 
+/** Internal: the config that `init` writes. */
+export declare function firstConfig(): string
+
 /** Internal: a program that a tracker has modifiers for. It is empty for a bare assignment. */
 export interface FollowedProgram {
   program: string
@@ -384,8 +393,8 @@ export interface InScript {
 /** Internal: whether the engine decides this `when` key itself, even if a plugin registers one of that name. */
 export declare function isBuiltInKey(key: string, judged: 'command' | 'pattern' | 'other'): boolean
 
-/** Internal: whether a built-in spec describes this program. */
-export declare function isBuiltInProgram(name: string): boolean
+/** Internal: whether the name can stand in the tag that the agent reads. */
+export declare function isSafeName(name: string): boolean
 
 /** Internal. */
 export interface JsTerms {
@@ -393,6 +402,12 @@ export interface JsTerms {
   only?: string
   passed?: Array<string>
 }
+
+/** Internal: the fields by which a rule says what it matches. */
+export declare function matcherFields(): Array<string>
+
+/** Internal: the known name that `name` is probably a slip for. */
+export declare function nearestName(name: string, known: readonly string[]): string | null
 
 /** Internal: a call in terms that are the same for every host. */
 export interface NeutralCall {
@@ -416,37 +431,6 @@ export interface Observed {
   unproved: Array<UnprovedEvent>
 }
 
-/** Internal: the little that loading a config needs. */
-export declare function packCatalog(): Array<PackEntry>
-
-/** Internal. */
-export interface PackEntry {
-  name: string
-  summary: string
-  isBasic: boolean
-  rules: Array<PackRuleEntry>
-}
-
-/** Internal. */
-export declare function packRuleDetails(name: string): PackRuleDetails
-
-/** Internal. */
-export interface PackRuleDetails {
-  reason: string
-  programs: Array<string>
-  /** JSON. */
-  examples: string
-}
-
-/** Internal. */
-export interface PackRuleEntry {
-  name: string
-  tool: string
-  access?: string
-  does?: Array<string>
-  action: 'block' | 'ask' | 'warn'
-}
-
 /** Internal: a call, and where it runs. */
 export interface PlacedCall {
   call: NeutralCall
@@ -464,6 +448,9 @@ export interface Redirect {
   /** Empty for a heredoc or a here-string. */
   target: string
 }
+
+/** Internal: what the locks refuse, and which built-in rules are in force, as JSON. */
+export declare function settleLayers(outlines: object[], host: object): string
 
 export interface ShellSyntaxError {
   message: string

@@ -1,4 +1,4 @@
-// Writes the packs' reference page and the types of their names, from the addon as it was last built.
+// Writes the packs' reference page, the types of the built-in rules' names and `DEFAULT_RULES`. Build first.
 
 import { writeFileSync } from "node:fs";
 import { generatedFiles } from "./lib/pack-reference.mjs";

@@ -2,13 +2,13 @@
 
 import type { Plugin } from "./types/index.js";
 
-export { DEFAULT_RULES } from "./config/default-patterns.js";
 export { defineConfig, definePredicate } from "./config/define.js";
 export { FromJSONError, fromJSON } from "./config/json.js";
 export { buildConfig, loadConfigs, loadSteeringConfig } from "./config/load.js";
 export { walkerUnknownCwdReason } from "./config/reasons.js";
 export { default } from "./hosts/pi/index.js";
 export * from "./hosts/testing/index.js";
+export { DEFAULT_RULES } from "./rules/default-patterns.js";
 export { AGENT_LOOP_INDEX_KEY } from "./runtime/entries.js";
 export { isStaticallyResolvable, resolveWord } from "./runtime/words.js";
 export type * from "./types/index.js";

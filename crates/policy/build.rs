@@ -1,4 +1,4 @@
-//! Turns `packs/` and `built-in/` into static data, so that starting the guard reads no TOML and parses no command form.
+//! Turns `packs/` and `built-in/` into static data, so that starting the guard reads no TOML or command form.
 
 use serde_json::{Map, Value};
 use std::fs;
@@ -21,7 +21,7 @@ fn write(name: &str, items: &str) {
 }
 
 fn read(file: &Path) -> Value {
-    const KEYS: [&str; 4] = ["summary", "basic", "patterns", "rules"];
+    const KEYS: [&str; 5] = ["summary", "basic", "masks", "patterns", "rules"];
     let text = fs::read_to_string(file).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
     let table: Map<_, _> = toml::from_str(&text).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
     for key in table.keys() {
@@ -45,8 +45,9 @@ fn packs() -> String {
 fn pack(name: &str, table: &Value) -> String {
     let summary = table["summary"].as_str().unwrap_or_else(|| panic!("{name} has no summary"));
     let is_basic = table["basic"] == true;
+    let masks = table["masks"] == true;
     let rules = rules(table, name);
-    format!("Pack {{ name: {name:?}, summary: {summary:?}, is_basic: {is_basic}, rules: &[{rules}] }},")
+    format!("Pack {{ name: {name:?}, summary: {summary:?}, is_basic: {is_basic}, masks: {masks}, rules: &[{rules}] }},")
 }
 
 fn rules(table: &Value, source: &str) -> String {
@@ -82,6 +83,7 @@ fn rule(mut rule: Value, source: &str) -> String {
     let reason = text("reason");
     let access = rule["access"].as_str().map(str::to_owned);
     let does: Vec<String> = serde_json::from_value(rule["does"].clone()).unwrap_or_default();
+    let unsaved = rule["unsaved"] == true;
     let no_override = rule["noOverride"].as_bool();
     let action = match rule["action"].as_str() {
         Some("block") => "Block",
@@ -95,7 +97,7 @@ fn rule(mut rule: Value, source: &str) -> String {
     let fields = rule.to_string();
     format!(
         "BuiltInRule {{ name: {name:?}, source: {source:?}, tool: {tool:?}, access: {access:?}, does: &{does:?}, \
-         action: Action::{action}, no_override: {no_override:?}, reason: {reason:?}, \
+         action: Action::{action}, no_override: {no_override:?}, unsaved: {unsaved}, reason: {reason:?}, \
          fields: {fields:?}, forms: &[{forms}], examples: {examples:?} }},\n"
     )
 }

@@ -1,8 +1,10 @@
-// The files that are generated from the packs' data.
+// The files that are generated from the built-in rules' data.
 
-import { addon } from "../../dist/addon.js";
+import { builtInCatalog, builtInRule } from "../../dist/config/built-in.js";
+import { defaultRulesModule } from "./default-rules.mjs";
 
-const NOTICE = "Generated from crates/policy/packs. After a build, run `node scripts/document-packs.mjs`.";
+const REMEDY = "After a build, run `node scripts/document-packs.mjs`.";
+const NOTICE = `Generated from crates/policy/packs. ${REMEDY}`;
 const EXAMPLES_SHOWN = 4;
 const MAX_EXAMPLE_LENGTH = 70;
 
@@ -26,8 +28,9 @@ function shown(examples = []) {
 }
 
 function ruleSection({ name }) {
-  const { reason, programs, examples } = addon().packRuleDetails(name);
-  const { block, allow } = JSON.parse(examples) ?? {};
+  const { reason, command = [], examples } = builtInRule(name);
+  const programs = [...new Set(command.flatMap((form) => form.program ?? form))].sort();
+  const { block, allow } = examples;
   const [stopped, allowed] = [shown(block), shown(allow)];
   const rows = Array.from(
     { length: Math.max(stopped.length, allowed.length) },
@@ -59,14 +62,18 @@ function union(name, items) {
 }
 
 export function generatedFiles() {
-  const packs = addon().packCatalog();
+  const { packs, rules } = builtInCatalog();
+  const inPacks = packs.flatMap((pack) => pack.rules);
+  const others = rules.filter(({ source }) => source === "user");
   const types = [
     `/** ${NOTICE} */\n`,
     union("PackName", packs),
-    union(
-      "PackRuleName",
-      packs.flatMap(({ rules }) => rules),
-    ),
+    union("PackRuleName", inPacks),
+    union("BuiltInRuleName", others),
   ];
-  return { "docs/packs.md": page(packs), "ts/types/pack-names.ts": types.join("\n") };
+  return {
+    "docs/packs.md": page(packs),
+    "ts/types/pack-names.ts": types.join("\n"),
+    "ts/rules/defaults.ts": defaultRulesModule(`Generated from crates/policy/built-in. ${REMEDY}`),
+  };
 }

@@ -1,63 +1,36 @@
-//! What the config loader and the listings are told about the built-in packs.
+//! What the config loader and the listings are told about the built-in rules. ts/config/built-in.ts types the JSON.
 
+use super::json::{self, invalid};
+use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use steering_policy::packs::{BuiltInRule, PACKS, Pack, Protected};
+use serde_json::json;
+use steering_policy::layers;
+use steering_policy::packs::{BuiltInRule, FIRST_CONFIG, PACKS};
 
-/// Internal.
-#[napi(object, object_from_js = false)]
-pub struct PackEntry {
-    pub name: &'static str,
-    pub summary: &'static str,
-    pub is_basic: bool,
-    pub rules: Vec<PackRuleEntry>,
+/// Internal: every pack, and every built-in rule, as JSON.
+#[napi(catch_unwind)]
+pub fn built_in_catalog() -> String {
+    json!({ "packs": PACKS, "rules": BuiltInRule::all().collect::<Vec<_>>() }).to_string()
 }
 
-/// Internal.
-#[napi(object, object_from_js = false)]
-pub struct PackRuleEntry {
-    pub name: &'static str,
-    pub tool: &'static str,
-    pub access: Option<&'static str>,
-    pub does: Option<Vec<&'static str>>,
-    #[napi(ts_type = "'block' | 'ask' | 'warn'")]
-    pub action: String,
+/// Internal: a built-in rule as a user would write it, as JSON.
+#[napi(catch_unwind)]
+pub fn built_in_rule(name: String, #[napi(ts_arg_type = "object")] paths: Unknown) -> Result<String> {
+    let rule = BuiltInRule::named(&name).map_err(invalid)?;
+    Ok(rule.as_written(&json::read(paths)?).map_err(invalid)?.to_string())
 }
 
-/// Internal.
-#[napi(object, object_from_js = false)]
-pub struct PackRuleDetails {
-    pub reason: &'static str,
-    pub programs: Vec<&'static str>,
-    /// JSON.
-    pub examples: String,
+/// Internal: what the locks refuse, and which built-in rules are in force, as JSON.
+#[napi(catch_unwind)]
+pub fn settle_layers(
+    #[napi(ts_arg_type = "object[]")] outlines: Unknown,
+    #[napi(ts_arg_type = "object")] host: Unknown,
+) -> Result<String> {
+    serde_json::to_string(&layers::settle(json::read(outlines)?, json::read(host)?)).map_err(invalid)
 }
 
-/// Internal: the little that loading a config needs.
+/// Internal: the config that `init` writes.
 #[napi]
-pub fn pack_catalog() -> Vec<PackEntry> {
-    let rule = |&BuiltInRule { name, tool, access, does, action, .. }| PackRuleEntry {
-        name,
-        tool,
-        access,
-        does: (!does.is_empty()).then(|| does.to_vec()),
-        action: serde_json::json!(action).as_str().unwrap_or_default().to_owned(),
-    };
-    let pack = |&Pack { name, summary, is_basic, rules }| PackEntry {
-        name,
-        summary,
-        is_basic,
-        rules: rules.iter().map(rule).collect(),
-    };
-    PACKS.iter().map(pack).collect()
-}
-
-/// Internal.
-#[napi]
-pub fn pack_rule_details(name: String) -> napi::Result<PackRuleDetails> {
-    let rule = BuiltInRule::named(&name).map_err(super::json::invalid)?;
-    let examples = rule.examples(&Protected::default()).map_err(super::json::invalid)?.to_string();
-    let mut programs: Vec<_> = rule.programs().collect();
-    programs.sort_unstable();
-    programs.dedup();
-    Ok(PackRuleDetails { reason: rule.reason, programs, examples })
+pub fn first_config() -> &'static str {
+    FIRST_CONFIG
 }

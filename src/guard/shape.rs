@@ -53,11 +53,22 @@ pub fn is_built_in_key(
     Ok(shape::is_built_in_key(&key, json::read(judged)?))
 }
 
-/// Internal: whether a built-in spec describes this program.
+/// Internal: the fields by which a rule says what it matches.
 #[napi(catch_unwind)]
-pub fn is_built_in_program(name: String) -> bool {
-    let fits = |own: &str| own == name || own.strip_suffix('*').is_some_and(|family| name.starts_with(family));
-    steering_programs::built_in_descriptors().any(|(names, _)| names.split('|').any(fits))
+pub fn matcher_fields() -> Vec<&'static str> {
+    shape::matcher_fields()
+}
+
+/// Internal: the known name that `name` is probably a slip for.
+#[napi(catch_unwind)]
+pub fn nearest_name(name: String, #[napi(ts_arg_type = "readonly string[]")] known: Vec<String>) -> Option<String> {
+    shape::nearest(&name, known.iter().map(String::as_str)).map(str::to_owned)
+}
+
+/// Internal: whether the name can stand in the tag that the agent reads.
+#[napi(catch_unwind)]
+pub fn is_safe_name(name: String) -> bool {
+    shape::is_safe_name(&name)
 }
 
 pub(super) fn syntax_error(env: &Env, pattern: &Pattern) -> Option<String> {

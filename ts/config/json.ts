@@ -2,7 +2,8 @@
 
 import type { Rule, SteeringConfig } from "../types/index.js";
 import * as is from "./json-checks.js";
-import { isRecord, suggestion } from "./values.js";
+import { suggestion } from "./shape.js";
+import { isRecord } from "./values.js";
 
 export class FromJSONError extends Error {
   /** Where the fault is, such as `<root>.rules[1].pattern`. */

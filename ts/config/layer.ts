@@ -32,5 +32,8 @@ export const SETTINGS = [
 /** The fields to which every layer adds. */
 export const LISTS = ["rules", "observers", "plugins", "exemptions", "disabledRules", "disabledPlugins"] as const;
 
-/** Where `defineConfig` keeps the fields that it does not know, so that loading can point out a slip. */
+/**
+ * Where `defineConfig` keeps the fields that it does not know, so that loading can point out a slip. It is a shared
+ * symbol because a config may call another copy of this package than the one that loads it.
+ */
 export const UNKNOWN_FIELDS = Symbol.for("pi-steering.unknownFields");

@@ -62,7 +62,7 @@ function reportSharedTrackers(merged: Merged, diagnostics: SteeringDiagnostic[])
   }
 }
 
-export function settingsOf(layers: readonly Layer[]): Merged["settings"] {
+function settingsOf(layers: readonly Layer[]): Merged["settings"] {
   const given = SETTINGS.map((key) => [key, layers.find(({ config }) => config[key] !== undefined)?.config[key]]);
   return Object.fromEntries(given.filter(([, value]) => value !== undefined));
 }

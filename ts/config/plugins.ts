@@ -14,7 +14,8 @@ import type {
 import { diagnostic } from "./diagnostics.js";
 import type { Placed } from "./layer.js";
 import { enabledPlugins, type Merged } from "./merge.js";
-import { listOf, suggestion } from "./values.js";
+import { suggestion } from "./shape.js";
+import { listOf } from "./values.js";
 
 /** With `plugin` for what a plugin ships, and without it for what a config holds itself. */
 export interface Owned<Item> extends Placed<Item> {

@@ -1,6 +1,5 @@
 /** The flattened, validated form of a config, which is all that the runtime is given. */
 
-import type { PackRuleEntry } from "../../index.js";
 import type {
   AnyPredicateHandler,
   CliDescriptor,
@@ -12,13 +11,14 @@ import type {
   SteeringConfig,
   Tracker,
 } from "../types/index.js";
+import type { BuiltInRule, Protected } from "./built-in.js";
 
 export interface ActiveRule {
   rule: Rule;
   /** `user`, or the name of the plugin that ships the rule. */
   source: string;
   overridable: boolean;
-  /** It is one of ours, and not a copy that a config has changed. */
+  /** The addon holds it, and `rule` has only the fields of a `BuiltInRule`. */
   builtIn?: boolean;
   /** It looks into committed scripts too. */
   inScripts?: boolean;
@@ -30,14 +30,8 @@ export interface ActiveRule {
   path?: string;
 }
 
-/** The addon holds the rest of a pack's rule. */
-export interface PackRule extends PackRuleEntry {
-  pack: string;
-  locked: boolean;
-}
-
 export interface ActivePackRule extends Omit<ActiveRule, "rule"> {
-  rule: PackRule;
+  rule: BuiltInRule & { locked: boolean };
 }
 
 export interface PackStatus {
@@ -65,8 +59,7 @@ export interface Policy {
   cliDescriptors: Record<string, CliDescriptor>;
   onOpaque: "allow" | "ask" | "block";
   checkpoints?: SteeringConfig["checkpoints"];
-  /** What self-protection guards. */
-  protected?: { configFolders: string[]; answerFiles: string[] };
+  protected?: Protected;
   /** Each layer's, with the folder that its globs are against. */
   files: (FileKinds & { root: string | undefined })[];
 }

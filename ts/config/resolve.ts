@@ -1,21 +1,16 @@
 /** The one path from layers to a policy, which pi, the CLI and the testing kit all take. */
 
-import { DEFAULT_RULES } from "../rules/defaults.js";
-import { COMMAND_PROTECTION_RULE } from "../rules/self-protection.js";
 import type { Exemption, Rule, SteeringConfig, SteeringDiagnostic } from "../types/index.js";
-import { diagnostic, problemOf } from "./diagnostics.js";
-import { reportFaults } from "./faults.js";
+import { problemOf } from "./diagnostics.js";
 import type { Layer } from "./layer.js";
-import { enforceLocks, isOverridable } from "./locks.js";
-import { type Merged, merge, settingsOf } from "./merge.js";
+import { type Merged, merge } from "./merge.js";
 import { usedObservers, validObservers } from "./observers.js";
-import { choosePacks, type DefaultPacks, packCatalog } from "./packs.js";
 import { type Contributions, contributionsOf, type Owned } from "./plugins.js";
-import type { ActivePackRule, ActiveRule, PackRule, Policy } from "./policy.js";
+import type { ActivePackRule, ActiveRule, Policy } from "./policy.js";
+import { RuleChecker } from "./rule-checker.js";
 import { sanitize } from "./sanitize.js";
-import { checkShape, judgedBy, judgedByPack, type KnownKeys } from "./shape.js";
+import { type DefaultPacks, type HostDefaults, type InForce, settle } from "./settle.js";
 import { reportSlips } from "./slips.js";
-import { suggestion } from "./values.js";
 
 export interface Resolution {
   policy: Policy;
@@ -28,130 +23,83 @@ export interface Resolution {
   dropped: SteeringDiagnostic[];
 }
 
-/** An exemption may name these even where they are not loaded, since a config can be shared between set-ups. */
-const BUILT_IN_RULES = [
-  ...DEFAULT_RULES.map(({ name }) => name),
-  "protect-steering-config",
-  "protect-steering-commands",
-];
-
-function knownKeys(merged: Merged, { predicates }: Contributions): KnownKeys {
-  const dormant = merged.plugins
-    .filter(({ item }) => merged.disabledPlugins.has(item.name))
-    .flatMap(({ item }) => Object.keys(item.predicates ?? {}).map((key) => [key, item.name] as const));
-  return { predicates: Object.keys(predicates), dormant: Object.fromEntries(dormant) };
-}
-
-/** Disabled ones too. */
-function declaredRules({ rules, plugins }: Merged): Rule[] {
-  return [...rules.map(({ item }) => item), ...plugins.flatMap(({ item }) => item.rules ?? [])];
-}
-
-const everyPackRule = () => packCatalog().flatMap(({ rules }) => rules);
-
-function ruleNames(merged: Merged): string[] {
-  return [...[...declaredRules(merged), ...everyPackRule()].map(({ name }) => name), ...BUILT_IN_RULES];
-}
-
-function validExemptions(
-  all: readonly Owned<Exemption>[],
-  merged: Merged,
-  keys: KnownKeys,
-  diagnostics: SteeringDiagnostic[],
-): Exemption[] {
-  const declared = declaredRules(merged);
-  const names = ruleNames(merged);
-  const isValid = ({ item, layer, plugin }: Owned<Exemption>): boolean => {
-    const owner = `exemption for rule "${item.rule}" (${plugin === undefined ? "config" : `plugin "${plugin}"`})`;
-    if (!names.includes(item.rule)) {
-      const message = `${owner} names a rule that does not exist${suggestion(item.rule, names)}`;
-      diagnostics.push(diagnostic(plugin === undefined ? "warning" : "error", "exemption-orphan", message, layer.path));
-    }
-    const target = declared.find(({ name }) => name === item.rule);
-    const packed = everyPackRule().find(({ name }) => name === item.rule);
-    const judged = target ? judgedBy(target) : packed ? judgedByPack(packed) : "pattern";
-    return reportFaults(checkShape("exemption", item, { ...keys, judged }), owner, layer.path, diagnostics);
-  };
-  return all.filter(isValid).map(({ item }) => item);
-}
-
 /** What a host adds to the configs. */
-export interface HostDefaults {
-  /** Adds a last layer, once it is known whether the default rules are wanted. */
-  builtIn?: ((defaults: readonly Rule[]) => Layer) | undefined;
-  defaultPacks?: DefaultPacks | undefined;
-  /** The folder that the packs' relative paths are against. */
+interface HostOptions {
+  defaults?: HostDefaults;
+  /** The folder that the relative paths of the default rules and self-protection are against. */
+  root?: string;
+  /** The same, for the packs. */
   project?: string;
 }
 
+function clausesFor(name: string, exemptions: readonly Exemption[]): ActiveRule["exemptions"] {
+  return exemptions.filter(({ rule }) => rule === name).map(({ when }) => when);
+}
+
+function activeRule(owned: Owned<Rule>, layers: readonly Layer[], exemptions: readonly Exemption[]): ActiveRule {
+  const { item: rule, layer, plugin } = owned;
+  // Whether a locked rule can be overridden is for the global layer alone to say.
+  const deciding = rule.locked && layer.global ? [layer] : layers;
+  const nearest = deciding.find(({ config }) => config.defaultNoOverride !== undefined);
+  return {
+    rule,
+    source: plugin ?? "user",
+    // Any layer's word is enough, so that a project cannot narrow the sight of a global rule.
+    inScripts: rule.inScripts ?? layers.some(({ config }) => config.inScripts === true),
+    overridable: (rule.noOverride ?? nearest?.config.defaultNoOverride) === false,
+    exemptions: clausesFor(rule.name, exemptions),
+    root: layer.root,
+    path: layer.path,
+  };
+}
+
+function activeBuiltIn(inForce: InForce, root: string | undefined, exemptions: readonly Exemption[]): ActivePackRule {
+  const { rule, action, locked, overridable } = inForce;
+  return {
+    rule: { ...rule, action, locked },
+    source: rule.source,
+    builtIn: true,
+    overridable,
+    exemptions: clausesFor(rule.name, exemptions),
+    root,
+  };
+}
+
 /** `given` is nearest first. */
-export function resolveLayers(
-  given: readonly Layer[],
-  { builtIn, defaultPacks = "none", project }: HostDefaults = {},
-): Resolution {
+export function resolveLayers(given: readonly Layer[], host: HostOptions = {}): Resolution {
   const diagnostics: SteeringDiagnostic[] = [];
   const clean = given.map((layer) => sanitize(layer, diagnostics));
-  const { layers, overridable, packRules: locked } = enforceLocks(clean, diagnostics);
-  const last = builtIn?.(settingsOf(layers).disableDefaults ? [] : DEFAULT_RULES);
-  const merged = merge(last ? [...layers, last] : layers, diagnostics);
+  const { layers, choice } = settle(clean, host.defaults ?? {}, diagnostics);
+  const merged = merge(layers, diagnostics);
   const contributions = contributionsOf(merged);
   diagnostics.push(...contributions.diagnostics);
 
-  reportSlips(layers, merged, ruleNames(merged), diagnostics);
-
-  const keys = knownKeys(merged, contributions);
-  const exemptions = validExemptions([...merged.exemptions, ...contributions.exemptions], merged, keys, diagnostics);
-  const isValid = ({ item, layer, plugin }: Owned<Rule>): boolean => {
-    const owner = `rule "${item.name}"${plugin === undefined ? "" : ` (plugin "${plugin}")`}`;
-    return reportFaults(checkShape("rule", item, { ...keys, judged: judgedBy(item) }), owner, layer.path, diagnostics);
-  };
-  const exemptionsOf = (name: string) => exemptions.filter(({ rule }) => rule === name).map(({ when }) => when);
-  // Any layer's word is enough, so that a project cannot narrow the sight of a global rule.
-  const inScripts = layers.some(({ config }) => config.inScripts === true);
-  const builtInRules = new Set<unknown>([...DEFAULT_RULES, ...(last?.config.rules ?? [])]);
-  const activate = ({ item: rule, layer: { root, path }, plugin }: Owned<Rule>): ActiveRule => ({
-    rule,
-    source: plugin ?? "user",
-    builtIn: builtInRules.has(rule),
-    inScripts: rule.inScripts ?? inScripts,
-    overridable: overridable.get(rule) ?? isOverridable(rule, merged.settings),
-    exemptions: exemptionsOf(rule.name),
-    ...(root === undefined ? {} : { root }),
-    ...(path === undefined ? {} : { path }),
-  });
-  // Self-protection is turned off as a whole by the name of its first rule.
-  const switchesOf = (rule: Rule) =>
-    rule === COMMAND_PROTECTION_RULE ? [rule.name, "protect-steering-config"] : [rule.name];
-  const enabled = merged.rules.filter(({ item }) => !switchesOf(item).some((name) => merged.disabledRules.has(name)));
-  const rules = [...enabled, ...contributions.rules].filter(isValid).map(activate);
-  const activatePacked = (rule: PackRule): ActivePackRule => ({
-    rule,
-    source: rule.pack,
-    overridable: overridable.get(rule.name) ?? isOverridable({}, merged.settings),
-    exemptions: exemptionsOf(rule.name),
-    ...(project === undefined ? {} : { root: project }),
-  });
-  const chosen = choosePacks({ layers, merged, locked, defaultPacks }, diagnostics);
-  const packs = {
-    packRules: chosen.rules.map(activatePacked),
-    packs: chosen.statuses,
-    masksSecrets: chosen.masksSecrets,
-  };
+  const checker = new RuleChecker(merged, contributions, diagnostics);
+  reportSlips(layers, merged, checker.ruleNames, diagnostics);
+  const exemptions = checker.validExemptions([...merged.exemptions, ...contributions.exemptions]);
+  const active = (rules: readonly Owned<Rule>[]) =>
+    checker.validRules(rules).map((rule) => activeRule(rule, layers, exemptions));
+  const rules = [
+    ...active(merged.rules.filter(({ item }) => !merged.disabledRules.has(item.name))),
+    ...choice.rules.map((rule) => activeBuiltIn(rule, host.root, exemptions) as ActiveRule),
+    ...active(contributions.rules),
+  ];
+  const packRules = choice.packRules.map((rule) => activeBuiltIn(rule, host.project, exemptions));
 
   const candidates = validObservers([...merged.observers, ...contributions.observers], diagnostics);
-  const { observers, dropped } = usedObservers(candidates, { rules, ...packs });
-  const { predicates, trackers, trackerExtensions, cliDescriptors } = contributions;
-  const { onOpaque = "allow", checkpoints } = merged.settings;
-  const policy = {
+  const { observers, dropped } = usedObservers(candidates, { rules, packRules });
+  const policy: Policy = {
     rules,
-    ...packs,
+    packRules,
+    packs: choice.packs,
+    masksSecrets: choice.masksSecrets,
     observers,
-    predicates,
-    trackers,
-    trackerExtensions,
-    cliDescriptors,
-    onOpaque,
-    checkpoints,
+    predicates: contributions.predicates,
+    trackers: contributions.trackers,
+    trackerExtensions: contributions.trackerExtensions,
+    cliDescriptors: contributions.cliDescriptors,
+    onOpaque: merged.settings.onOpaque ?? "allow",
+    checkpoints: merged.settings.checkpoints,
     files: layers.flatMap(({ config, root }) => (config.files ? { ...config.files, root } : [])),
   };
   const problem = problemOf(diagnostics, merged.settings.failOnWarnings);
@@ -163,6 +111,5 @@ export function policyOf(
   config: SteeringConfig,
   { includeDefaults, defaultPacks }: { includeDefaults: boolean; defaultPacks?: DefaultPacks },
 ): Resolution {
-  const builtIn = includeDefaults ? (rules: readonly Rule[]): Layer => ({ config: { rules } }) : undefined;
-  return resolveLayers([{ config }], { builtIn, defaultPacks });
+  return resolveLayers([{ config }], { defaults: { defaultRules: includeDefaults, packs: defaultPacks } });
 }

@@ -4,12 +4,9 @@ import type { AnyObserver, Exemption, Plugin, Rule, SteeringConfig, SteeringDiag
 import { diagnostic } from "./diagnostics.js";
 import { reportFaults } from "./faults.js";
 import { type Layer, UNKNOWN_FIELDS } from "./layer.js";
-import { checkShape, type Fault } from "./shape.js";
+import { checkShape, type Fault, isSafeName } from "./shape.js";
 import { describe, isRecord } from "./values.js";
 import { tooOldFor } from "./version.js";
-
-/** Names go into the tag that the agent reads, where a `]` or a newline could forge another message. */
-const SAFE_NAME = /^[A-Za-z0-9][A-Za-z0-9_-]*$/;
 
 const NAME_FIELD = { rule: "name", observer: "name", plugin: "name", "exemption target": "rule" } as const;
 
@@ -63,7 +60,7 @@ class Sanitizer {
         return this.#report([{ field: "", text, severity: "unusable" }], `${what} ${index + 1}${owner}`);
       }
       const name: unknown = Reflect.get(item, NAME_FIELD[what]);
-      if (typeof name === "string" && SAFE_NAME.test(name)) return true;
+      if (isSafeName(name)) return true;
       const message =
         `${what} name ${describe(name)}${owner} is disallowed: ` +
         'a name is made of letters, digits, "_" and "-", and starts with a letter or a digit';

@@ -1,16 +1,13 @@
-/** The policy for a directory: its configs, the default rules and the rule that protects the configs. */
+/** The policy for a directory: its configs and the built-in rules. */
 
 import { resolve } from "node:path";
-import { COMMAND_PROTECTION_RULE, selfProtectionRule } from "../rules/self-protection.js";
-import type { Rule } from "../types/index.js";
 import { type AgentName, guardedAgentFiles } from "./agents.js";
 import { diagnostic, problemOf } from "./diagnostics.js";
-import type { Layer } from "./layer.js";
-import type { DefaultPacks } from "./packs.js";
 import { approvalsFile, checkpointsDir, piSettingsFiles, sessionsDir, trustFiles } from "./places.js";
 import { projectOf } from "./project.js";
 import { readLayers, type Trust } from "./read-layers.js";
 import { type Resolution, resolveLayers } from "./resolve.js";
+import type { DefaultPacks } from "./settle.js";
 import { listOf, messageOf } from "./values.js";
 
 interface LoadOptions {
@@ -23,28 +20,27 @@ interface LoadOptions {
   agent?: AgentName;
 }
 
+/** The files that hold the user's answers, or that load the guard. */
+function answerFiles(cwd: string, { agent, sessionFile }: LoadOptions): string[] {
+  return [
+    ...trustFiles(),
+    approvalsFile(),
+    checkpointsDir(),
+    sessionsDir(),
+    ...piSettingsFiles(cwd),
+    ...guardedAgentFiles([projectOf(cwd), resolve(cwd)], agent),
+    ...listOf(sessionFile),
+  ];
+}
+
 /**
  * A bad config never makes this throw. `trust` is asked about each project config before that is run, and `files`
  * are those that loaded, nearest first.
  */
 export async function loadPolicy(cwd: string, options: LoadOptions = {}): Promise<Resolution & { files: string[] }> {
   const { layers, root, places, diagnostics } = await readLayers(cwd, options.trust);
-  const settings = [...piSettingsFiles(cwd), ...guardedAgentFiles([projectOf(cwd), resolve(cwd)], options.agent)];
-  const answerFiles = [
-    ...trustFiles(),
-    approvalsFile(),
-    checkpointsDir(),
-    sessionsDir(),
-    ...settings,
-    ...listOf(options.sessionFile),
-  ];
-  const builtIn = (defaults: readonly Rule[]): Layer => ({
-    config: {
-      rules: [...defaults, selfProtectionRule(places, answerFiles), COMMAND_PROTECTION_RULE],
-    },
-    root,
-  });
-  const host = { builtIn, defaultPacks: options.defaultPacks ?? "all", project: projectOf(cwd) };
+  const defaults = { defaultRules: true, selfProtection: true, packs: options.defaultPacks ?? "all" };
+  const host = { defaults, root, project: projectOf(cwd) };
   let resolution: Resolution;
   try {
     resolution = resolveLayers(layers, host);
@@ -58,7 +54,7 @@ export async function loadPolicy(cwd: string, options: LoadOptions = {}): Promis
   diagnostics.push(...resolution.diagnostics, ...resolution.dropped);
   return {
     ...resolution,
-    policy: { ...resolution.policy, protected: { configFolders: places, answerFiles } },
+    policy: { ...resolution.policy, protected: { configFolders: places, answerFiles: answerFiles(cwd, options) } },
     diagnostics,
     problem: problemOf(diagnostics, resolution.merged.settings.failOnWarnings),
     files,

@@ -1,9 +1,9 @@
 /** Has the addon check each part of a config, since configs are run without being type-checked. */
 
-import type { Fault, PackRuleEntry } from "../../index.js";
+import type { Fault } from "../../index.js";
 import { addon } from "../addon.js";
 import type { Rule } from "../types/index.js";
-import { matchersOf } from "./default-patterns.js";
+import { matchersOf } from "./matchers.js";
 
 export type { Fault };
 
@@ -41,6 +41,22 @@ export function judgedBy(rule: Rule): Judged {
   return matchersOf(rule).command === undefined && rule.destroys === undefined ? "pattern" : "command";
 }
 
-export function judgedByPack({ tool }: PackRuleEntry): Judged {
+export function judgedByBuiltIn({ tool }: { tool: string }): Judged {
   return tool === "bash" ? "command" : "other";
+}
+
+/** With no addon no rule runs, so no name reaches the agent. */
+export function isSafeName(name: unknown): boolean {
+  return typeof name === "string" && (addonIfLoadable()?.isSafeName(name) ?? true);
+}
+
+/** The known name that `name` is probably a slip for. */
+export function nearest(name: string, known: readonly string[]): string | undefined {
+  return addonIfLoadable()?.nearestName(name, known) ?? undefined;
+}
+
+/** The end of a message that names the near name, or nothing. */
+export function suggestion(name: string, known: readonly string[]): string {
+  const near = nearest(name, known);
+  return near === undefined ? "" : ` (did you mean "${near}"?)`;
 }

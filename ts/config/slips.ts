@@ -5,8 +5,8 @@ import { eventsReadBy } from "./clauses.js";
 import { reportFaults } from "./faults.js";
 import type { Layer } from "./layer.js";
 import type { Merged } from "./merge.js";
-import type { Fault } from "./shape.js";
-import { listOf, nearest } from "./values.js";
+import { type Fault, nearest } from "./shape.js";
+import { listOf } from "./values.js";
 
 /** Only information, since the name may belong to another project's config, or to another extension's entries. */
 function slips(field: string, used: Iterable<string>, what: string, known: readonly string[]): Fault[] {

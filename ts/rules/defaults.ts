@@ -1,118 +1,70 @@
-/** The rules that apply unless a config turns them off. Their logic is in `command`, so an added `when` narrows it. */
+/** Generated from crates/policy/built-in. After a build, run `node scripts/document-packs.mjs`. */
 
-import type { ArgumentTests, CommandForm, Rule } from "../types/index.js";
+import type { CommandForm, Rule } from "../types/index.js";
 
-const HELP: ArgumentTests = { flag: ["-h", "--help"] };
+const cannotHang = [{ flag: ["-h", "--help"] }, { flag: ["-v", "--version", "--watch=false", "--watchAll=false"] }, { wrapper: ["timeout", "gtimeout"] }, { timeout: true }, { background: true }] as const;
 
-const push: CommandForm = { program: "git", subcommand: "push", except: [HELP, { flag: "--dry-run" }] };
-const forcedPush: readonly CommandForm[] = [
-  { ...push, flag: ["--force", "--mirror"] },
-  { ...push, operand: /^\+./ },
-];
+const harmlessPush = [{ flag: ["-h", "--help"] }, { flag: "--dry-run" }] as const;
 
-const hardReset: CommandForm = { program: "git", subcommand: "reset", flag: "--hard", except: [HELP] };
-
-const removal: CommandForm = { program: "rm", flag: "--recursive", except: [{ flag: "--help" }] };
-const rootRemoval: readonly CommandForm[] = [
-  { ...removal, path: /^\/$/, and: { flag: ["--force", "--no-preserve-root"] } },
-  { ...removal, path: /^\/\.?\*+$/ },
-];
-
-const CANNOT_HANG: readonly ArgumentTests[] = [
-  HELP,
-  { flag: ["-v", "--version", "--watch=false", "--watchAll=false"] },
-  { wrapper: ["timeout", "gtimeout"] },
-  { timeout: true },
-  { background: true },
-];
-const SCRIPTS = ["dev", "start", "watch", "serve"];
-/** These run a package's own programs without being told `exec`. */
-const RUNNERS = ["pnpm", "yarn", "bun"];
-const SERVERS: Record<string, string[]> = {
-  astro: ["dev", "preview"],
-  next: ["dev", "start"],
-  nuxt: ["dev"],
-  ng: ["serve"],
-  tsx: ["watch"],
-  vitest: ["watch", "dev"],
-  webpack: ["serve", "watch"],
-};
-const endless: CommandForm[] = [
-  { program: "npm", subcommand: ["start", ...SCRIPTS.map((script) => `run ${script}`)] },
-  { program: RUNNERS, subcommand: SCRIPTS.flatMap((script) => [script, `run ${script}`]) },
-  { program: ["npm", ...RUNNERS], operand: /^--watch(All)?$/ },
-  { program: "yarn", subcommand: SCRIPTS.flatMap((script) => [`workspace * ${script}`, `workspace * run ${script}`]) },
-  { program: "deno", subcommand: SCRIPTS.map((script) => `task ${script}`) },
-  { program: ["nodemon", "webpack-dev-server"] },
-  { program: "vite", except: [{ subcommand: ["build", "optimize"] }] },
-  { program: ["tsc", "vite", "webpack", "rollup"], flag: ["--watch", "-w"] },
-  {
-    program: ["jest", "vitest", "mocha", "esbuild", "node", "tsx", "npx", ...RUNNERS],
-    flag: ["--watch", "--watchAll"],
-  },
-  { program: RUNNERS, subcommand: ["vite", "nodemon"], except: [{ subcommand: ["vite build", "vite optimize"] }] },
-  ...Object.entries(SERVERS).flatMap(([program, subcommands]) => [
-    { program, subcommand: subcommands },
-    { program: RUNNERS, subcommand: subcommands.map((subcommand) => `${program} ${subcommand}`) },
-  ]),
-];
-const longRunning: readonly CommandForm[] = endless.map((form) => ({
-  ...form,
-  except: [...CANNOT_HANG, ...(form.except ?? [])],
-}));
+const runners = ["pnpm", "yarn", "bun"] as const;
 
 export const DEFAULT_RULES = [
   {
     name: "no-force-push",
     tool: "bash",
     field: "command",
-    command: forcedPush,
-    reason:
-      "A force push can discard commits on the remote. Push a new commit instead, or use --force-with-lease if the history has to be rewritten.",
-    examples: {
-      block: ["git push --force", "git push -uf origin topic", "git push origin +main", "git push --mirror backup"],
-      allow: ["git push --force-with-lease", "git push -o perf", "git push --force --dry-run", "echo git push -f"],
-    },
+    examples: { allow: ["git push --force-with-lease", "git push -o perf", "git push --force --dry-run", "echo git push -f"], block: ["git push --force", "git push -uf origin topic", "git push origin +main", "git push --mirror backup"] },
+    reason: "A force push can discard commits on the remote. Push a new commit instead, or use --force-with-lease if the history has to be rewritten.",
+    command: [
+      { except: harmlessPush, flag: ["--force", "--mirror"], program: "git", subcommand: "push" },
+      { except: harmlessPush, operand: /^\+./, program: "git", subcommand: "push" },
+    ] as readonly CommandForm[],
   },
   {
     name: "no-hard-reset",
     tool: "bash",
     field: "command",
-    command: hardReset,
+    examples: { allow: ["git reset --soft HEAD~1", "git reset -- --hard"], block: ["git reset --hard", "git -C web reset HEAD~1 --hard"] },
     reason: "A hard reset discards uncommitted work for good. Use git stash, git reset --keep or git revert.",
-    examples: {
-      block: ["git reset --hard", "git -C web reset HEAD~1 --hard"],
-      allow: ["git reset --soft HEAD~1", "git reset -- --hard"],
-    },
+    command: { except: [{ flag: ["-h", "--help"] }], flag: "--hard", program: "git", subcommand: "reset" } as CommandForm,
   },
   {
     name: "no-rm-rf-slash",
     tool: "bash",
     field: "command",
-    command: rootRemoval,
-    reason: "This would delete the whole file system. Name the folder to remove, and check for an empty variable.",
+    examples: { allow: ["rm -rf /tmp/build", "rm -rf node_modules"], block: ["rm -rf /", "rm -rf /*", "dir=; rm -rf \"$dir/\"", "cd / && rm -rf *"] },
     noOverride: true,
-    examples: {
-      block: ["rm -rf /", "rm -rf /*", 'dir=; rm -rf "$dir/"', "cd / && rm -rf *"],
-      allow: ["rm -rf /tmp/build", "rm -rf node_modules"],
-    },
+    reason: "This would delete the whole file system. Name the folder to remove, and check for an empty variable.",
+    command: [
+      { and: { flag: ["--force", "--no-preserve-root"] }, except: [{ flag: "--help" }], flag: "--recursive", path: /^\/$/, program: "rm" },
+      { except: [{ flag: "--help" }], flag: "--recursive", path: /^\/\.?\*+$/, program: "rm" },
+    ] as readonly CommandForm[],
   },
   {
     name: "no-long-running-commands",
     tool: "bash",
     field: "command",
-    command: longRunning,
-    reason:
-      "A dev server or watcher never exits, so this call would hang. Run it under `timeout`, or ask the user to start it in another terminal.",
-    examples: {
-      block: ["npm run dev", "npx vite", "tsc -p . --watch", "pnpm next dev", "npm run dev &"],
-      allow: [
-        "npm run dev-setup",
-        "vite build",
-        "timeout 20 npm run dev",
-        "npm install -D nodemon",
-        "npm run dev > dev.log 2>&1 &",
-      ],
-    },
+    examples: { allow: ["npm run dev-setup", "vite build", "timeout 20 npm run dev", "npm install -D nodemon", "npm run dev > dev.log 2>&1 &"], block: ["npm run dev", "npx vite", "tsc -p . --watch", "pnpm next dev", "npm run dev &"] },
+    reason: "A dev server or watcher never exits, so this call would hang. Run it under `timeout`, or ask the user to start it in another terminal.",
+    command: [
+      { except: cannotHang, program: "npm", subcommand: ["start", "run dev", "run start", "run watch", "run serve"] },
+      { except: cannotHang, program: runners, subcommand: ["dev", "run dev", "start", "run start", "watch", "run watch", "serve", "run serve"] },
+      { except: cannotHang, operand: /^--watch(All)?$/, program: ["npm", ...runners] },
+      { except: cannotHang, program: "yarn", subcommand: ["workspace * dev", "workspace * run dev", "workspace * start", "workspace * run start", "workspace * watch", "workspace * run watch", "workspace * serve", "workspace * run serve"] },
+      { except: cannotHang, program: "deno", subcommand: ["task dev", "task start", "task watch", "task serve"] },
+      { except: cannotHang, program: ["nodemon", "webpack-dev-server"] },
+      { except: [...cannotHang, { subcommand: ["build", "optimize"] }], program: "vite" },
+      { except: cannotHang, flag: ["--watch", "-w"], program: ["tsc", "vite", "webpack", "rollup"] },
+      { except: cannotHang, flag: ["--watch", "--watchAll"], program: ["jest", "vitest", "mocha", "esbuild", "node", "tsx", "npx", ...runners] },
+      { except: [...cannotHang, { subcommand: ["vite build", "vite optimize"] }], program: runners, subcommand: ["vite", "nodemon"] },
+      { except: cannotHang, program: runners, subcommand: ["astro dev", "astro preview", "next dev", "next start", "nuxt dev", "ng serve", "tsx watch", "vitest watch", "vitest dev", "webpack serve", "webpack watch"] },
+      { except: cannotHang, program: "astro", subcommand: ["dev", "preview"] },
+      { except: cannotHang, program: "next", subcommand: ["dev", "start"] },
+      { except: cannotHang, program: "nuxt", subcommand: ["dev"] },
+      { except: cannotHang, program: "ng", subcommand: ["serve"] },
+      { except: cannotHang, program: "tsx", subcommand: ["watch"] },
+      { except: cannotHang, program: "vitest", subcommand: ["watch", "dev"] },
+      { except: cannotHang, program: "webpack", subcommand: ["serve", "watch"] },
+    ] as readonly CommandForm[],
   },
 ] as const satisfies readonly Rule[];

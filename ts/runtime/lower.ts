@@ -1,9 +1,9 @@
 /** Turns a policy into data for the addon, and a table of the user's functions that it calls by number. */
 
 import { addon } from "../addon.js";
-import { matchersOf } from "../config/default-patterns.js";
+import { matchersOf } from "../config/matchers.js";
 import type { ActivePackRule, ActiveRule, Policy } from "../config/policy.js";
-import { type Judged, judgedBy, judgedByPack } from "../config/shape.js";
+import { type Judged, judgedBy, judgedByBuiltIn } from "../config/shape.js";
 import { describe } from "../config/values.js";
 import type { PredicateContext } from "../types/index.js";
 import { gitLeaf, withCommitParsed } from "./git.js";
@@ -17,22 +17,8 @@ export interface Callback {
   run(context: PredicateContext): Promise<boolean | string | undefined>;
 }
 
-type UserFunction = (context: PredicateContext) => unknown;
+/** Makes the engine's answer from what a user's function returned. */
 type Read = (result: unknown) => boolean | string | undefined;
-
-const FILE_CONDITIONS = [
-  "does",
-  "sweeping",
-  "places",
-  "existing",
-  "tracked",
-  "searches",
-  "onBranch",
-  "secret",
-  "unsaved",
-  "ifEmpty",
-];
-const DATA_FIELDS = ["name", "field", "pattern", "action", "destroys", "access", "paths", ...FILE_CONDITIONS];
 
 const threeValued: Read = (result) => {
   if (typeof result === "boolean") return result;
@@ -45,69 +31,100 @@ const text: Read = (result) => {
   throw new TypeError(`it returned ${describe(result)}, where a string is expected`);
 };
 
+/** Lowers the parts of one rule that may hold functions. */
+class Lowering {
+  readonly #owner: Callback["owner"];
+  readonly #judged: Judged;
+  readonly #policy: Policy;
+  readonly #callbacks: Callback[];
+
+  constructor(owner: Callback["owner"], judged: Judged, policy: Policy, callbacks: Callback[]) {
+    this.#owner = owner;
+    this.#judged = judged;
+    this.#policy = policy;
+    this.#callbacks = callbacks;
+  }
+
+  /** What the configs have settled for the rule, be it a user's or built in. */
+  settled(): object {
+    const { root, overridable, exemptions } = this.#owner;
+    return { root, noOverride: !overridable, exemptions: exemptions.map((when) => this.clause("exemption", when)) };
+  }
+
+  /** A function becomes its number, and anything else stays as it is. */
+  value(field: string, value: unknown, read: Read): unknown {
+    if (typeof value !== "function") return value;
+    return this.#call(field, (context) => value.call(this.#owner.rule, context), read);
+  }
+
+  clause(field: string, when: object): object {
+    const leaves = Object.entries(when).filter(([, value]) => value !== undefined);
+    return Object.fromEntries(leaves.map(([key, value]) => [key, this.#leaf(`${field}.${key}`, key, value)]));
+  }
+
+  #leaf(field: string, key: string, value: unknown): unknown {
+    if (key === "not") return this.clause(field, value as object);
+    if (key === "condition") return this.value(field, value, Boolean);
+    const { predicates } = this.#policy;
+    const handler = Object.hasOwn(predicates, key) ? predicates[key] : undefined;
+    if (!handler || addon().isBuiltInKey(key, this.#judged)) return value;
+    const test =
+      gitLeaf(handler, value, this.#policy) ?? this.#call(field, (context) => handler(value, context), threeValued);
+    return { ...test, onUnknown: Object(value).onUnknown === "allow" ? "allow" : "block" };
+  }
+
+  #call(field: string, call: (context: PredicateContext) => unknown, read: Read): object {
+    this.#callbacks.push({ owner: this.#owner, field, run: async (context) => read(await call(context)) });
+    return { $call: this.#callbacks.length - 1 };
+  }
+}
+
 export function lower(
   policy: Policy,
   env: Record<string, string>,
   nameOf: ToolNamer,
 ): { config: object; callbacks: Callback[] } {
   const callbacks: Callback[] = [];
-  const lowering = (owner: Callback["owner"], judged: Judged) => {
+  // Any other field is the author's own note, which need not be plain data.
+  const dataFields = ["name", "action", ...addon().matcherFields()];
+
+  function builtInRule(owner: Callback["owner"]): object {
+    const lowering = new Lowering(owner, judgedByBuiltIn(owner.rule), policy, callbacks);
+    return { builtIn: owner.rule.name, action: owner.rule.action, ...lowering.settled() };
+  }
+
+  function usersRule(owner: ActiveRule): object {
     const { rule } = owner;
-    const refer = (field: string, value: unknown, read: Read): unknown => {
-      if (typeof value !== "function") return value;
-      const run = async (context: PredicateContext): ReturnType<Callback["run"]> =>
-        read(await (value as UserFunction).call(rule, context));
-      return { $call: callbacks.push({ owner, field, run }) - 1 };
-    };
-    const leaf = (at: string, key: string, value: unknown): unknown => {
-      if (key === "not") return clause(at, value as object);
-      if (key === "condition") return refer(at, value, Boolean);
-      const isPlugins = Object.hasOwn(policy.predicates, key) && !addon().isBuiltInKey(key, judged);
-      const handler = isPlugins ? policy.predicates[key] : undefined;
-      if (!handler) return value;
-      const call =
-        gitLeaf(handler, value, policy) ??
-        (refer(at, (context: PredicateContext) => handler(value, context), threeValued) as object);
-      return {
-        ...call,
-        onUnknown: (value as { onUnknown?: unknown } | null)?.onUnknown === "allow" ? "allow" : "block",
-      };
-    };
-    const clause = (at: string, when: object): object => {
-      const leaves = Object.entries(when).filter(([, value]) => value !== undefined);
-      return Object.fromEntries(leaves.map(([key, value]) => [key, leaf(`${at}.${key}`, key, value)]));
-    };
-    const exemptions = owner.exemptions.map((when) => clause("exemption", when));
-    return { refer, clause, settled: { root: owner.root, noOverride: !owner.overridable, exemptions } };
-  };
-  const packRules = policy.packRules.map((owner) => {
-    const { name, action } = owner.rule;
-    return { builtIn: name, action, ...lowering(owner, judgedByPack(owner.rule)).settled };
-  });
-  const rules = policy.rules.map((owner) => {
-    const { rule } = owner;
-    const { refer, clause, settled } = lowering(owner, judgedBy(rule));
-    if (owner.builtIn) return { builtIn: rule.name, ...settled };
+    const lowering = new Lowering(owner, judgedBy(rule), policy, callbacks);
     return {
-      ...Object.fromEntries(DATA_FIELDS.map((key) => [key, Reflect.get(rule, key)])),
+      ...Object.fromEntries(dataFields.map((key) => [key, Reflect.get(rule, key)])),
       ...(rule.tool === "bash" && { ...withCommitParsed(matchersOf(rule)), field: "command" }),
       tool: nameOf(rule.tool),
       source: owner.source,
       inScripts: owner.inScripts,
-      ...settled,
-      requires: refer("requires", rule.requires, Boolean),
-      unless: refer("unless", rule.unless, Boolean),
-      when: clause("when", rule.when ?? {}),
-      onFire: refer("onFire", rule.onFire, () => undefined),
-      reason: refer("reason", rule.reason, text),
+      ...lowering.settled(),
+      requires: lowering.value("requires", rule.requires, Boolean),
+      unless: lowering.value("unless", rule.unless, Boolean),
+      when: lowering.clause("when", rule.when ?? {}),
+      onFire: lowering.value("onFire", rule.onFire, () => undefined),
+      reason: lowering.value("reason", rule.reason, text),
     };
-  });
-  const observers = policy.observers.map(({ watch, writes }) => ({
-    watch: { ...watch, toolName: watch?.toolName && nameOf(watch.toolName) },
-    writes,
-  }));
-  const onOpaque = policy.onOpaque === "allow" ? undefined : policy.onOpaque;
-  const { cliDescriptors, files } = policy;
-  const config = { observers, onOpaque, env, cliDescriptors, files, protected: policy.protected };
-  return { config: { ...config, rules: [...rules, ...packRules] }, callbacks };
+  }
+
+  const config = {
+    rules: [
+      ...policy.rules.map((owner) => (owner.builtIn ? builtInRule(owner) : usersRule(owner))),
+      ...policy.packRules.map(builtInRule),
+    ],
+    observers: policy.observers.map(({ watch, writes }) => ({
+      watch: { ...watch, toolName: watch?.toolName && nameOf(watch.toolName) },
+      writes,
+    })),
+    onOpaque: policy.onOpaque === "allow" ? undefined : policy.onOpaque,
+    cliDescriptors: policy.cliDescriptors,
+    files: policy.files,
+    protected: policy.protected,
+    env,
+  };
+  return { config, callbacks };
 }

@@ -2,16 +2,8 @@
 
 import type { Exemption, Plugin, SteeringConfig } from "./config.js";
 import type { AnyObserver } from "./observers.js";
-import type { PackRuleName } from "./pack-names.js";
+import type { BuiltInRuleName, PackRuleName } from "./pack-names.js";
 import type { Rule } from "./rules.js";
-
-type BuiltInRuleName =
-  | "no-force-push"
-  | "no-hard-reset"
-  | "no-rm-rf-slash"
-  | "no-long-running-commands"
-  | "protect-steering-config"
-  | "protect-steering-commands";
 
 /** The items of the list that each owner keeps under `Key`. An owner that may lack the list contributes nothing. */
 type ItemsAt<Owner, Key extends string> = Owner extends { readonly [_ in Key]: readonly unknown[] }

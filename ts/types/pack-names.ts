@@ -41,3 +41,11 @@ export type PackRuleName =
   | "no-broad-kill"
   | "no-shutdown"
   | "no-crontab-loss";
+
+export type BuiltInRuleName =
+  | "no-force-push"
+  | "no-hard-reset"
+  | "no-rm-rf-slash"
+  | "no-long-running-commands"
+  | "protect-steering-config"
+  | "protect-steering-commands";

@@ -1,6 +1,7 @@
 //! A config as data, and the one step from its rules' options to rules.
 
 use crate::clause::Clause;
+use crate::layers::{DefaultPacks, HostDefaults, settle};
 use crate::observers::Observer;
 use crate::packs::{BuiltInRule, Protected};
 use crate::rule::{Action, Rule};
@@ -43,7 +44,10 @@ struct Reference {
 impl Config {
     /// What a user with no config gets in the project at `root`: the default rules, self-protection and every pack.
     pub fn built_in(root: &str, protected: Protected, env: BTreeMap<String, String>) -> Self {
-        let rules = BuiltInRule::all().map(|rule| json!({ "builtIn": rule.name, "root": root })).collect();
+        let everything = HostDefaults { default_rules: true, self_protection: true, packs: DefaultPacks::All };
+        let choice = settle(Vec::new(), everything).choice;
+        let in_force = choice.rules.iter().chain(&choice.pack_rules);
+        let rules = in_force.map(|one| json!({ "builtIn": one.rule.name, "root": root })).collect();
         Self { rules, protected, env, ..Self::default() }
     }
 

@@ -15,6 +15,7 @@ mod function;
 pub mod git;
 mod history;
 mod kube;
+pub mod layers;
 mod message;
 mod notes;
 mod observers;

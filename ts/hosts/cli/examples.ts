@@ -1,6 +1,7 @@
 /** Judges the examples that one rule carries. */
 
 import { resolve } from "node:path";
+import { builtInRule } from "../../config/built-in.js";
 import type { ActiveRule, Policy } from "../../config/policy.js";
 import { messageOf } from "../../config/values.js";
 import type { Decision, Host } from "../../runtime/api.js";
@@ -65,7 +66,8 @@ async function judgeInScene(example: Spelled, alone: Policy, report: Report): Pr
 }
 
 export async function tryExamples(policy: Policy, active: ActiveRule): Promise<Outcome[]> {
-  const { rule, root = "." } = active;
+  const { root = "." } = active;
+  const rule = active.builtIn ? builtInRule(active.rule.name, policy.protected) : active.rule;
   const errors: string[] = [];
   const report: Report = (problem) => errors.push(problem);
   const alone: Policy = { ...policy, rules: [{ ...active, exemptions: [] }], packRules: [], onOpaque: "allow" };

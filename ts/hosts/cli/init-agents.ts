@@ -2,7 +2,8 @@
 
 import { createInterface } from "node:readline/promises";
 import { AGENT_NAMES, AGENTS, type AgentName, hasOurHook, isAgentName } from "../../config/agents.js";
-import { messageOf, suggestion } from "../../config/values.js";
+import { suggestion } from "../../config/shape.js";
+import { messageOf } from "../../config/values.js";
 import { printableLines } from "../../terminal/text.js";
 import { commandForUser } from "../agents/our-command.js";
 import { agentsFound, install, type Request } from "../agents/setup/install.js";

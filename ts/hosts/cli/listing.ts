@@ -67,8 +67,7 @@ export function listingOf(merged: Merged, projectLayerTrusted: boolean): Listing
       rules: rules.map(ruleRow),
       observers: observers.map(observerRow),
     })),
-    // The built-in rules are the ones that come from no file.
-    userRules: merged.rules.filter(({ layer }) => layer.path !== undefined).map(({ item }) => ruleRow(item)),
+    userRules: merged.rules.map(({ item }) => ruleRow(item)),
     userObservers: merged.observers.map(({ item }) => observerRow(item)),
     exemptions: [
       ...plugins.flatMap(({ name, exemptions = [] }) => exemptions.map((one) => exemptionRow(one, name))),

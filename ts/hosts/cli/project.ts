@@ -5,7 +5,7 @@ import { resolve } from "node:path";
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import type { Policy } from "../../config/policy.js";
 import { loadPolicy } from "../../config/session-policy.js";
-import { suggestion } from "../../config/values.js";
+import { suggestion } from "../../config/shape.js";
 import { printableLines } from "../../terminal/text.js";
 import type { SteeringDiagnostic } from "../../types/index.js";
 import { isTrustedOutsidePi } from "../shared/trust-store.js";

@@ -1,8 +1,8 @@
 /** What `pi-steering init` and `/steering init` do: write a first config, and trust it. */
 
 import { join, resolve } from "node:path";
+import { addon } from "../../addon.js";
 import { writeFileSafely } from "../../config/files.js";
-import { FIRST_CONFIG } from "../../config/first-config.js";
 import { canonical, entryFiles, placesFor } from "../../config/places.js";
 import { projectOf } from "../../config/project.js";
 import { messageOf } from "../../config/values.js";
@@ -33,7 +33,7 @@ export function initConfig({ file, exists, isGlobal }: ConfigTarget): string {
   const shown = printable(file);
   if (exists) return `There is a config already:\n  ${shown}`;
   try {
-    writeFileSafely(file, FIRST_CONFIG, { exclusive: true });
+    writeFileSafely(file, addon().firstConfig(), { exclusive: true });
   } catch (error) {
     throw new Error(`Cannot write ${file}: ${messageOf(error)}`);
   }

@@ -1,7 +1,6 @@
 /** The built-in packs and their state in one policy: first as data, which is the JSON output, and from that as text. */
 
-import { addon } from "../../addon.js";
-import { packCatalog } from "../../config/packs.js";
+import { builtInCatalog } from "../../config/built-in.js";
 import type { PackStatus, Policy } from "../../config/policy.js";
 import type { Action } from "../../runtime/api.js";
 import { wrap } from "../../terminal/columns.js";
@@ -17,12 +16,11 @@ interface PackRow extends PackStatus {
 const STATES = { on: "on", off: "off", replaced: "replaced by a plugin of that name" };
 
 export function packListing({ packs, packRules }: Policy): PackRow[] {
-  return packCatalog().map(({ name, summary, rules }) => ({
+  return builtInCatalog().packs.map(({ name, summary, rules }) => ({
     name,
     state: packs.find((pack) => pack.name === name)?.state ?? "off",
     summary,
-    rules: rules.map(({ name, action }) => {
-      const { reason } = addon().packRuleDetails(name);
+    rules: rules.map(({ name, action, reason }) => {
       const active = packRules.find(({ rule }) => rule.name === name)?.rule;
       return {
         name,

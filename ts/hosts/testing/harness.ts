@@ -5,6 +5,7 @@ import { configOf } from "../../config/merge.js";
 import { runnable } from "../../config/observers.js";
 import { type Contributions, contributionsOf, joinModifiers } from "../../config/plugins.js";
 import { policyOf } from "../../config/resolve.js";
+import { DEFAULT_RULES } from "../../rules/defaults.js";
 import type { Action, Decision, Host, Runtime, Session } from "../../runtime/api.js";
 import { createRuntime } from "../../runtime/runtime.js";
 import type {
@@ -114,6 +115,10 @@ export function loadHarness({ config, includeDefaults = false, host = STOCK_HOST
   const hasError = diagnostics.some(({ type }) => type === "error");
   const runtime = hasError ? NO_RULES : createRuntime(policy, host);
   const rules = merged.rules.filter(({ item }) => !merged.disabledRules.has(item.name));
+  for (const item of DEFAULT_RULES) {
+    const isInForce = policy.rules.some(({ rule, builtIn }) => builtIn && rule.name === item.name);
+    if (isInForce) rules.push({ item, layer: { config } });
+  }
   return {
     evaluate: (event, ctx, loop) => runtime.judge(event, ctx, { loop })?.then(blockOf) ?? ALLOWED,
     judge: async (event, ctx, loop) => {

@@ -9,31 +9,47 @@ pub use protected::{FIRST_CONFIG, Protected};
 
 use crate::arguments::{Form, PackedForm};
 use crate::rule::{Action, Matcher, Rule};
+use serde::Serialize;
 use serde_json::Value;
 use std::cell::OnceCell;
 
+#[derive(Serialize)]
 pub struct Pack {
     pub name: &'static str,
     pub summary: &'static str,
     /// A list of packs leaves it on without naming it.
+    #[serde(skip)]
     pub is_basic: bool,
+    /// While it is on, secret values are masked in tools' results.
+    #[serde(skip)]
+    pub masks: bool,
     pub rules: &'static [BuiltInRule],
 }
 
+/// What can be known of a rule without parsing it. It serializes as the part that listings show.
+#[derive(Serialize)]
 pub struct BuiltInRule {
     pub name: &'static str,
     /// Its pack, or `user` for one that has none.
     pub source: &'static str,
     pub tool: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub access: Option<&'static str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub does: &'static [&'static str],
     pub action: Action,
-    pub no_override: Option<bool>,
     pub reason: &'static str,
+    #[serde(skip)]
+    pub(crate) no_override: Option<bool>,
+    #[serde(skip)]
+    pub(crate) unsaved: bool,
     /// JSON, without `command` and `examples`.
+    #[serde(skip)]
     fields: &'static str,
+    #[serde(skip)]
     forms: &'static [PackedForm],
     /// JSON.
+    #[serde(skip)]
     examples: &'static str,
 }
 
@@ -55,10 +71,17 @@ impl BuiltInRule {
         self.forms.iter().flat_map(|form| form.programs).copied()
     }
 
-    pub fn examples(&self, protected: &Protected) -> serde_json::Result<Value> {
-        let mut examples = serde_json::from_str(self.examples)?;
-        protected.fill_in(&mut examples);
-        Ok(examples)
+    /// The whole rule, as a user would write it.
+    pub fn as_written(&self, protected: &Protected) -> serde_json::Result<Value> {
+        let mut rule: Value = serde_json::from_str(self.fields)?;
+        rule["action"] = serde_json::to_value(self.action)?;
+        rule["examples"] = serde_json::from_str(self.examples)?;
+        if !self.forms.is_empty() {
+            let forms = self.forms.iter().map(|form| serde_json::from_str::<Value>(form.json));
+            rule["command"] = forms.collect::<Result<_, _>>()?;
+        }
+        protected.fill_in(&mut rule);
+        Ok(rule)
     }
 
     /// The rule as it is shipped.

@@ -10,7 +10,7 @@ use std::path::Path;
 pub const FIRST_CONFIG: &str = include_str!("../../built-in/first-config.txt");
 
 #[derive(Clone, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct Protected {
     /// Each may hold a `steering.ts` or a `steering/`. The nearest is first.
     pub config_folders: Vec<String>,

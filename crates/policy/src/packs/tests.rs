@@ -138,15 +138,10 @@ fn no_two_rules_have_one_name() {
 fn every_rule_has_the_shape_of_a_user_s() {
     let mut faults = Vec::new();
     for rule in BuiltInRule::all() {
-        let mut whole: Value = serde_json::from_str(rule.fields).unwrap();
-        protected(".pi").fill_in(&mut whole);
-        // The one field that users do not get.
-        whole.as_object_mut().unwrap().remove("stashable");
+        let mut whole = rule.as_written(&protected(".pi")).unwrap();
         assert!(whole["risk"].is_string(), "{} has no risk to tell the user", rule.name);
-        if !rule.forms.is_empty() {
-            whole["command"] =
-                rule.forms.iter().map(|form| serde_json::from_str::<Value>(form.json).unwrap()).collect();
-        }
+        // Users' rules have no `stashable`, and their examples set a scene by other fields.
+        whole.as_object_mut().unwrap().retain(|key, _| key != "stashable" && key != "examples");
         let syntax =
             |pattern: &Pattern| (!pattern.is_exact()).then(|| "it is malformed, or needs JavaScript".to_owned());
         let found = shape::check(Part::StandaloneRule, &&whole, &Surroundings::default(), &syntax);
@@ -161,7 +156,7 @@ fn every_rule_holds_to_its_examples() {
     let mut scenes = BTreeMap::new();
     let mut wrong = Vec::new();
     for rule in BuiltInRule::all() {
-        let examples = rule.examples(&protected(".pi")).unwrap();
+        let examples = &rule.as_written(&protected(".pi")).unwrap()["examples"];
         for (list, wanted) in [("block", true), ("allow", false)] {
             let written = examples[list].as_array().map_or(&[][..], Vec::as_slice);
             wrong.extend(written.is_empty().then(|| format!("{} has no examples.{list}", rule.name)));

@@ -14,6 +14,7 @@ mod tests;
 pub use clause::{Judged, is_built_in_key};
 pub(crate) use descriptor::without_notes;
 pub use given::{Given, Kind};
+pub use rule::matcher_fields;
 
 use crate::pattern::Pattern;
 use check::Place;

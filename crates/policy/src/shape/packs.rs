@@ -50,12 +50,16 @@ fn options(key: &str, place: Place) -> Vec<Fault> {
     const LOCKED: Shape =
         Shape::Either(|kind| matches!(kind, Kind::List(_)), &Shape::List(&Shape::Text), &Shape::Boolean);
     let mut fields = vec![optional("action", ACTION), optional("locked", LOCKED)];
-    fields.extend(matches!(key, "secrets" | "all").then_some(optional("mask", Shape::Boolean)));
+    let packs: Vec<_> = PACKS.iter().filter(|pack| key == "all" || pack.name == key).collect();
+    if packs.iter().any(|pack| pack.masks) {
+        fields.push(optional("mask", Shape::Boolean));
+    }
     let mut faults = place.fields(&fields);
     // An ignored option could be a lock that the user relies on.
-    faults.iter_mut().for_each(|fault| fault.severity = Severity::Unusable);
-    let packs = PACKS.iter().filter(|pack| key == "all" || pack.name == key);
-    let rules: Vec<_> = packs.flat_map(|pack| pack.rules).map(|rule| rule.name).collect();
+    for fault in &mut faults {
+        fault.severity = Severity::Unusable;
+    }
+    let rules: Vec<_> = packs.iter().flat_map(|pack| pack.rules).map(|rule| rule.name).collect();
     place.at("locked", |locked| {
         let Kind::List(length) = locked.value.kind() else { return };
         for index in 0..length {

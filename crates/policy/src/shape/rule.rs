@@ -10,6 +10,14 @@ fn fields_for(tool: &str) -> Option<&'static [Field]> {
     KINDS.iter().find(|(name, _)| *name == tool).map(|(_, fields)| *fields)
 }
 
+/// The fields by which a rule of any tool says what it matches. They are plain data.
+pub fn matcher_fields() -> Vec<&'static str> {
+    let mut names: Vec<_> = KINDS.iter().flat_map(|(_, fields)| *fields).map(|field| field.name).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
 pub(super) fn check(rule: Place) -> Vec<Fault> {
     if !rule.value.is_object() {
         return rule.check(&Shape::Object);
@@ -23,10 +31,8 @@ pub(super) fn check(rule: Place) -> Vec<Fault> {
     let rule = Place { judged, ..rule };
     let is_standalone = rule.part == Part::StandaloneRule;
     let own = fields_for(&tool).unwrap_or(OTHER_TOOL);
-    let mut matchers: Vec<_> = KINDS.iter().flat_map(|(_, fields)| *fields).map(|field| field.name).collect();
+    let mut matchers = matcher_fields();
     matchers.retain(|name| rule.value.has(name));
-    matchers.sort_unstable();
-    matchers.dedup();
 
     let misplaced = matchers.iter().filter(|name| own.iter().all(|field| field.name != **name));
     let is_required = |field: &Field| match field.name {

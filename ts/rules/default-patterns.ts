@@ -1,7 +1,7 @@
 /** The default rules as configs import them. Those written for `@cad0p/pi-steering` read a `pattern`, or swap it. */
 
-import { DEFAULT_RULES as ENFORCED } from "../rules/defaults.js";
-import type { BashRule } from "../types/index.js";
+import { SHIPPED_COMMAND } from "../config/matchers.js";
+import { DEFAULT_RULES as ENFORCED } from "./defaults.js";
 
 type DefaultRule = (typeof ENFORCED)[number];
 
@@ -27,9 +27,6 @@ const PATTERNS: Record<DefaultRule["name"], string> = {
   "no-long-running-commands": `^(?:${ENDLESS.join("|")})${END}`,
 };
 
-/** Holds the `command` that a rule was shipped with. A spread copies it, and every copy of this package knows it. */
-const SHIPPED_COMMAND = Symbol.for("pi-steering.shippedCommand");
-
 type WithPattern<Rules> = { readonly [Index in keyof Rules]: Rules[Index] & { readonly pattern: string } };
 
 function withPattern(rule: DefaultRule): DefaultRule {
@@ -38,11 +35,3 @@ function withPattern(rule: DefaultRule): DefaultRule {
 }
 
 export const DEFAULT_RULES = ENFORCED.map(withPattern) as readonly DefaultRule[] as WithPattern<typeof ENFORCED>;
-
-/** What a bash rule matches by. A `pattern` given to a spread default rule takes the place of the shipped `command`. */
-export function matchersOf(rule: BashRule): Pick<BashRule, "command" | "pattern"> {
-  const { command, pattern } = rule;
-  if (command !== Reflect.get(rule, SHIPPED_COMMAND)) return { command, pattern };
-  const isGiven = pattern !== undefined && Object.getOwnPropertyDescriptor(rule, "pattern")?.enumerable !== false;
-  return isGiven ? { command: undefined, pattern } : { command, pattern: undefined };
-}
