@@ -48,18 +48,18 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         4 => {
             let runner = [&TASK, &COMPOSER, &DENO, &MISE, &POE, &PDM, &PIPENV, &TASK][usize::from(reader / 32)];
             tasks::plan(
-                &tasks::Request { runner, directory, file: None, names: &["a", "b", "a=b"], arguments: operands },
+                &tasks::TaskCommand { runner, directory, file: None, names: &["a", "b", "a=b"], arguments: operands },
                 world,
             )
         }
-        5 => make::plan(&make::Request { directory, operands, ..Default::default() }, world),
-        6 => just::plan(&just::Request { directory, operands, ..Default::default() }, world),
+        5 => make::plan(&make::MakeCommand { directory, operands, ..Default::default() }, world),
+        6 => just::plan(&just::JustCommand { directory, operands, ..Default::default() }, world),
         _ => {
             let selection = packages::Selection { all: true, filters: &["a...", "!b"], root: true };
             packages::run_all(directory, &[&file.text], world);
             packages::concurrently(directory, &[&file.text], world);
             packages::run(
-                &packages::Request { directory, names: &["a"], arguments: &[], selection, skips_hooks: false },
+                &packages::PackageCommand { directory, names: &["a"], arguments: &[], selection, skips_hooks: false },
                 world,
             )
         }

@@ -155,11 +155,17 @@ impl<'a> Invocation<'_, 'a> {
                 effects.list.push(effect(self.kind(spec), Target::Resource(resource), self.realm()));
             }
             TargetSpec::Files(files) => {
-                for selected in spec.on.among(self.arguments) {
+                let chosen = spec.on.among(self.arguments);
+                // Finding where output ends up is costly, and a filter behind a pipe names no file.
+                if chosen.is_empty() {
+                    return;
+                }
+                let kind = self.kind(spec);
+                for selected in chosen {
                     let realm = self.realm_of(files, selected.text);
                     for reached in self.files(files, selected) {
                         let is_extraneous = matches!(reached.reach, Reach::Extraneous(_));
-                        let kind = if is_extraneous { EffectKind::Delete } else { self.kind(spec) };
+                        let kind = if is_extraneous { EffectKind::Delete } else { kind };
                         effects.list.push(effect(kind, Target::Files(reached), realm));
                     }
                 }

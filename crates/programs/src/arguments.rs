@@ -40,11 +40,17 @@ impl<'p, 'a, A: Argument<'a>> Arguments<'p, 'a, A> {
     /// `takes_value` is asked about each unlisted option, by its place among them.
     fn read(root: &'p Program, all: &'a [A], takes_value: impl Fn(u32) -> bool) -> Self {
         let mut scanner = Scanner::new(root, all);
-        let (mut flags, mut subcommands, mut words) = (Vec::new(), Vec::new(), Vec::with_capacity(all.len().min(16)));
-        let (mut doubts, mut sure_words, mut separator) = (0, 0, None);
+        let mut flags = Vec::new();
+        let mut subcommands = Vec::new();
+        let mut words = Vec::with_capacity(all.len().min(16));
+        let mut doubts = 0;
+        let mut sure_words = 0;
+        let mut separator = None;
         loop {
             let token = scanner.next();
-            separator = separator.or(scanner.has_separator.then_some(words.len()));
+            if scanner.has_separator && separator.is_none() {
+                separator = Some(words.len());
+            }
             match token {
                 Some(Token::Flag(mut flag)) => {
                     if flag.may_take_next && takes_value(doubts) {
@@ -63,10 +69,9 @@ impl<'p, 'a, A: Argument<'a>> Arguments<'p, 'a, A> {
             }
             sure_words += usize::from(doubts == 0);
         }
-        let (program, other_readings) = (scanner.program, OnceCell::new());
         Self {
             root,
-            program,
+            program: scanner.program,
             all,
             flags,
             subcommands,
@@ -75,7 +80,7 @@ impl<'p, 'a, A: Argument<'a>> Arguments<'p, 'a, A> {
             is_fed: false,
             doubts,
             sure_words,
-            other_readings,
+            other_readings: OnceCell::new(),
         }
     }
 

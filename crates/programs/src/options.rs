@@ -122,8 +122,10 @@ impl Options {
     pub fn imply(&mut self, spelling: &str, implied: &[String]) {
         let spellings = |name: &String| self.get(name).map_or(vec![name.clone()], |option| option.names.clone());
         let implied = implied.iter().flat_map(spellings).collect();
-        if self.get(spelling).is_none() {
-            OptionSpec::parse(spelling).into_iter().for_each(|option| self.add(option));
+        if self.get(spelling).is_none()
+            && let Ok(option) = OptionSpec::parse(spelling)
+        {
+            self.add(option);
         }
         let (dashes, name) = split_dashes(spelling);
         if let Some(&at) = self.by_dashes[dashes - 1].get(name) {

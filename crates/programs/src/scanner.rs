@@ -215,7 +215,9 @@ impl<'p, 'a, A: Argument<'a>> Scanner<'p, 'a, A> {
         if !self.has_operand
             && let Some((names, program)) = self.program.subcommand(arg.text())
         {
-            (self.parent, self.program, self.depth) = (self.program, program, self.depth + 1);
+            self.parent = self.program;
+            self.program = program;
+            self.depth += 1;
             return Token::Subcommand(names);
         }
         self.has_operand = true;
@@ -232,10 +234,15 @@ impl<'p, 'a, A: Argument<'a>> Iterator for Scanner<'p, 'a, A> {
             if let Some(bundle) = self.bundle {
                 return Some(Token::Flag(self.letter(bundle)));
             }
-            let (arg, grammar) = (self.take_value()?, self.program.grammar);
-            let (text, is_first) = (arg.text(), self.at == 1);
+            let arg = self.take_value()?;
+            let text = arg.text();
+            let grammar = self.program.grammar;
+            let is_first = self.at == 1;
             match text.as_bytes() {
-                b"--" if !self.options_ended => (self.options_ended, self.has_separator) = (true, true),
+                b"--" if !self.options_ended => {
+                    self.options_ended = true;
+                    self.has_separator = true;
+                }
                 [b'-', b'-', ..] if !self.options_ended => return Some(Token::Flag(self.long(arg, 2))),
                 [b'-', _, ..] if !self.options_ended && grammar.single_dash => {
                     return Some(Token::Flag(self.long(arg, 1)));

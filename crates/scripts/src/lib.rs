@@ -15,4 +15,4 @@ mod stack;
 pub mod tasks;
 pub mod windows;
 
-pub use plan::{Action, File, FileId, Invocation, Location, Operation, Path, Plan, Step, Surroundings, UNKNOWN};
+pub use plan::{Action, File, FileId, Invocation, Location, Operation, Path, Plan, PlanStep, Surroundings, UNKNOWN};

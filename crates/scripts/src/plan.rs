@@ -87,7 +87,7 @@ pub enum Action {
 }
 
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct PlanStep {
     pub action: Action,
     /// `None` if the command line itself spells it.
     pub at: Option<Location>,
@@ -105,7 +105,7 @@ pub struct Step {
     pub is_required: bool,
 }
 
-impl Step {
+impl PlanStep {
     pub fn new(action: Action, at: Option<Location>, directory: &str) -> Self {
         let directory = directory.to_owned();
         Self {
@@ -124,13 +124,13 @@ impl Step {
 /// What a script may do, in order. It may do more: a reader passes over what it cannot work out.
 #[derive(Debug, Default)]
 pub struct Plan {
-    pub steps: Vec<Step>,
+    pub steps: Vec<PlanStep>,
     /// Reading stopped early, at a limit or at a syntax error.
     pub is_cut_short: bool,
 }
 
 impl Plan {
-    pub(crate) fn push(&mut self, mut step: Step) {
+    pub(crate) fn push(&mut self, mut step: PlanStep) {
         match &mut step.action {
             Action::Shell(text) => mend(text),
             Action::Script { command, text, arguments } => {

@@ -3,7 +3,7 @@
 use super::Just;
 use super::tokens::{Token, Tokens};
 use crate::paths::{file_name, parent, resolve};
-use crate::plan::{Action, Step, UNKNOWN, is_known, quoted};
+use crate::plan::{Action, PlanStep, UNKNOWN, is_known, quoted};
 
 /// Takes the next token if it is `word`.
 fn eat(tokens: &mut &[Token], word: &str) -> bool {
@@ -95,8 +95,8 @@ impl Just<'_> {
     }
 
     fn output_of(&mut self, text: &str) -> String {
-        let step = Step::new(Action::Shell(text.to_owned()), self.at, &self.justfile.folder);
-        self.plan.push(Step { is_shown: false, ..step });
+        let step = PlanStep::new(Action::Shell(text.to_owned()), self.at, &self.justfile.folder);
+        self.plan.push(PlanStep { is_shown: false, ..step });
         UNKNOWN.to_owned()
     }
 

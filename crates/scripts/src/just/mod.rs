@@ -5,7 +5,7 @@ mod read;
 mod tokens;
 
 use crate::paths::{ancestors, resolve};
-use crate::plan::{Action, File, Location, Plan, Step, Surroundings, split_words};
+use crate::plan::{Action, File, Location, Plan, PlanStep, Surroundings, split_words};
 use read::{Justfile, Recipe, split_value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokens::Token;
@@ -19,7 +19,7 @@ const MAX_WORK: usize = 4 << 20;
 const WORK_PER_UNIT: usize = 32;
 
 #[derive(Clone, Default)]
-pub struct Request<'r> {
+pub struct JustCommand<'r> {
     pub directory: &'r str,
     /// With none, it is looked for from the directory upwards.
     pub justfile: Option<File>,
@@ -30,7 +30,7 @@ pub struct Request<'r> {
 
 struct Just<'j> {
     surroundings: &'j mut dyn Surroundings,
-    request: &'j Request<'j>,
+    request: &'j JustCommand<'j>,
     justfile: &'j Justfile,
     values: FxHashMap<String, String>,
     /// Those of the recipe at hand.
@@ -43,7 +43,7 @@ struct Just<'j> {
 }
 
 /// `None` if there is no justfile.
-pub fn plan(request: &Request, surroundings: &mut dyn Surroundings) -> Option<Plan> {
+pub fn plan(request: &JustCommand, surroundings: &mut dyn Surroundings) -> Option<Plan> {
     let overrides = request.operands.iter().map_while(|operand| operand.split_once('='));
     let values: Vec<_> = overrides.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
     let mut operands = request.operands[values.len()..].to_vec();
@@ -152,7 +152,7 @@ impl<'j> Just<'j> {
     }
 
     /// What the steps of a recipe have in common.
-    fn template(&mut self, recipe: &Recipe) -> Step {
+    fn template(&mut self, recipe: &Recipe) -> PlanStep {
         let justfile = self.justfile;
         let first_text = |tokens: &[Token]| tokens.iter().find_map(Token::text).map(str::to_owned);
         let folder =
@@ -170,10 +170,10 @@ impl<'j> Just<'j> {
             let value = self.variable(name);
             self.spend(value.len() * (1 + recipe.body.len())).then(|| (name.clone(), value))
         });
-        Step {
+        PlanStep {
             variables: variables.collect(),
             is_required: true,
-            ..Step::new(Action::Run(Vec::new()), None, &directory)
+            ..PlanStep::new(Action::Run(Vec::new()), None, &directory)
         }
     }
 
@@ -211,7 +211,7 @@ impl<'j> Just<'j> {
                 let name = (!arguments.is_empty()).then(|| "just".to_owned());
                 let words =
                     shell.iter().cloned().chain([command.to_owned()]).chain(name).chain(arguments.iter().cloned());
-                self.plan.push(Step {
+                self.plan.push(PlanStep {
                     action: Action::Run(words.collect()),
                     at: start,
                     is_required,
@@ -222,7 +222,7 @@ impl<'j> Just<'j> {
         }
         if let Some(command) = interpreter {
             let action = Action::Script { command, text, arguments: arguments.to_vec() };
-            self.plan.push(Step { action, at: start, ..template });
+            self.plan.push(PlanStep { action, at: start, ..template });
         }
     }
 }

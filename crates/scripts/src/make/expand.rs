@@ -1,7 +1,7 @@
 //! `$(…)`: variables, substitution references, and the way into functions.
 
 use super::{Make, Origin, Variable, find_outside, stem};
-use crate::plan::{Action, Step, UNKNOWN, is_known};
+use crate::plan::{Action, PlanStep, UNKNOWN, is_known};
 
 impl Make<'_> {
     pub(super) fn variable(&mut self, name: &str) -> Option<Variable> {
@@ -107,7 +107,7 @@ impl Make<'_> {
         }
         let action = Action::Shell(text);
         if !self.plan.steps.iter().rev().take(64).any(|step| step.action == action) {
-            self.plan.push(Step { is_shown: false, ..Step::new(action, self.at, self.request.directory) });
+            self.plan.push(PlanStep { is_shown: false, ..PlanStep::new(action, self.at, self.request.directory) });
         }
         UNKNOWN.to_owned()
     }

@@ -3,7 +3,7 @@
 use super::read::{Assignment, split_modifiers};
 use super::{Line, Make, Origin, stem};
 use crate::paths::{file_name, parent, resolve};
-use crate::plan::{Action, Step, is_known, split_words};
+use crate::plan::{Action, PlanStep, is_known, split_words};
 use std::rc::Rc;
 
 /// All that the rules say about one target.
@@ -103,7 +103,7 @@ impl Make<'_> {
         let variables = self.environment();
         // Before the lines, which may use up the work that is left.
         let shell = split_words(&self.decide("$(SHELL) $(.SHELLFLAGS)"));
-        let mut steps: Vec<Step> = Vec::new();
+        let mut steps: Vec<PlanStep> = Vec::new();
         'lines: for line in recipe {
             self.at = Some(line.at);
             let expanded = self.command(&line.text);
@@ -115,15 +115,15 @@ impl Make<'_> {
                     continue;
                 }
                 match steps.last_mut() {
-                    Some(Step { action: Action::Shell(script), is_required, .. }) if is_one_shell => {
+                    Some(PlanStep { action: Action::Shell(script), is_required, .. }) if is_one_shell => {
                         script.extend(["\n", text]);
                         *is_required &= !line.is_doubtful;
                     }
                     _ if !self.spend(variables.iter().map(|(_, text)| text.len() + 32).sum()) => break 'lines,
-                    _ => steps.push(Step {
+                    _ => steps.push(PlanStep {
                         variables: variables.clone(),
                         is_required: is_sure && !line.is_doubtful && !marks.contains('-'),
-                        ..Step::new(Action::Shell(text.to_owned()), Some(line.at), self.request.directory)
+                        ..PlanStep::new(Action::Shell(text.to_owned()), Some(line.at), self.request.directory)
                     }),
                 }
             }

@@ -21,7 +21,7 @@ const MAX_WORK: usize = 32 << 20;
 const WORK_PER_UNIT: usize = 128;
 
 #[derive(Default)]
-pub struct Request<'r> {
+pub struct MakeCommand<'r> {
     pub directory: &'r str,
     /// With none, the usual names are tried.
     pub makefiles: Vec<File>,
@@ -66,7 +66,7 @@ struct Rule {
 
 struct Make<'m> {
     surroundings: &'m mut dyn Surroundings,
-    request: &'m Request<'m>,
+    request: &'m MakeCommand<'m>,
     variables: FxHashMap<String, Variable>,
     /// The variables of `foreach` and `call`, and those of the targets being made. The last one wins.
     locals: Vec<(String, Variable)>,
@@ -89,7 +89,7 @@ struct Make<'m> {
 }
 
 /// `None` if there is no makefile.
-pub fn plan(request: &Request, surroundings: &mut dyn Surroundings) -> Option<Plan> {
+pub fn plan(request: &MakeCommand, surroundings: &mut dyn Surroundings) -> Option<Plan> {
     let mut files = request.makefiles.clone();
     if files.is_empty() {
         let usual = ["GNUmakefile", "Makefile", "makefile"];

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 pub(super) struct Assignment<'t> {
     pub name: &'t str,
+    /// What stands before the `=`, such as `+` or `:`.
     operator: &'t str,
     value: &'t str,
 }
@@ -19,11 +20,21 @@ impl<'t> Assignment<'t> {
         let name = line[..first].trim_end_matches(['+', '?', '!']);
         Some(Self { name: name.trim(), operator: &line[name.len()..equals], value })
     }
+
+    /// `head` is what follows `define`: a name, and perhaps an operator.
+    fn of_definition(head: &'t str, value: &'t str) -> Self {
+        match Self::parse(head) {
+            Some(parsed) => Self { value, ..parsed },
+            None => Self { name: head, operator: "", value },
+        }
+    }
 }
 
 /// One `ifeq … endif`. `None` is a condition that could not be decided, and then every branch is read.
 struct Conditional {
+    /// For the branch at hand.
     holds: Option<bool>,
+    /// Whether a branch before it was taken.
     earlier_held: Option<bool>,
 }
 
@@ -72,7 +83,9 @@ impl Make<'_> {
             if let Some(recipe) = raw.strip_prefix(prefix.unwrap_or('\t')).filter(|_| !open.is_empty()) {
                 let line = Line { text: recipe.replace("\\\n\t", "\\\n").into(), at, is_doubtful };
                 if !is_skipped && self.spend(open.len() * 16) {
-                    self.rules[open.clone()].iter_mut().for_each(|rule| rule.recipe.push(line.clone()));
+                    for rule in &mut self.rules[open.clone()] {
+                        rule.recipe.push(line.clone());
+                    }
                 }
                 continue;
             }
@@ -81,37 +94,46 @@ impl Make<'_> {
                 continue;
             }
             let (modifiers, statement) = split_modifiers(&line);
-            let origin = if modifiers.contains("override") { Origin::Override } else { Origin::File };
-            let body = (first_word(statement).0 == "define").then(|| definition_body(&mut lines));
+            let is_definition = first_word(statement).0 == "define";
+            let body = if is_definition { Some(definition_body(&mut lines)) } else { None };
             if is_skipped {
                 continue;
             }
-            let start = self.rules.len();
-            open = start..start;
             let assignment = match &body {
-                Some(value) => {
-                    let head = first_word(statement).1;
-                    let bare = Assignment { name: head, operator: "", value };
-                    Some(Assignment::parse(head).map_or(bare, |head| Assignment { value, ..head }))
-                }
+                Some(value) => Some(Assignment::of_definition(first_word(statement).1, value)),
                 None => Assignment::parse(statement),
             };
-            match (assignment, first_word(statement)) {
-                (Some(assignment), _) => {
-                    self.assign(&assignment, origin);
-                    self.exported.extend(modifiers.contains("export").then(|| assignment.name.to_owned()));
-                }
-                (None, ("export", "")) => self.exports_all = true,
-                (None, _) if modifiers.contains("export") => {
-                    let names = self.decide(statement);
-                    self.exported.extend(names.split_whitespace().map(str::to_owned));
-                }
-                (None, ("include" | "-include" | "sinclude", names)) => self.include(names),
-                (None, ("undefine", name)) => _ = self.variables.remove(name),
-                (None, ("unexport" | "vpath", _)) => {}
-                (None, _) => open = self.rule(statement, Line { text: raw.into(), at, is_doubtful }),
+            open = 0..0;
+            if let Some(assignment) = assignment {
+                self.assign_with(modifiers, &assignment);
+            } else if !self.directive(modifiers, statement) {
+                open = self.rule(statement, Line { text: raw.into(), at, is_doubtful });
             }
         }
+    }
+
+    fn assign_with(&mut self, modifiers: &str, assignment: &Assignment) {
+        let origin = if modifiers.contains("override") { Origin::Override } else { Origin::File };
+        self.assign(assignment, origin);
+        if modifiers.contains("export") {
+            self.exported.push(assignment.name.to_owned());
+        }
+    }
+
+    /// Takes the statement if it is a directive such as `include`.
+    fn directive(&mut self, modifiers: &str, statement: &str) -> bool {
+        match first_word(statement) {
+            ("export", "") => self.exports_all = true,
+            _ if modifiers.contains("export") => {
+                let names = self.decide(statement);
+                self.exported.extend(names.split_whitespace().map(str::to_owned));
+            }
+            ("include" | "-include" | "sinclude", names) => self.include(names),
+            ("undefine", name) => _ = self.variables.remove(name),
+            ("unexport" | "vpath", _) => {}
+            _ => return false,
+        }
+        true
     }
 
     /// Takes the line if it is part of a conditional.
@@ -168,13 +190,14 @@ impl Make<'_> {
     fn include(&mut self, names: &str) {
         // `include` expands patterns by itself, where `$(wildcard …)` would give something unknown.
         let names = self.decide(&names.replace("$(wildcard ", "$(strip "));
-        for path in
-            names.split_whitespace().filter(|name| is_known(name)).map(|name| resolve(self.request.directory, name))
-        {
+        for written in names.split_whitespace().filter(|name| is_known(name)) {
+            let path = resolve(self.request.directory, written);
             let (folder, pattern) = (parent(&path), file_name(&path));
             let names = if pattern.contains('*') { self.surroundings.list(&folder) } else { vec![pattern.to_owned()] };
             for name in names.iter().filter(|name| fits(pattern, name)) {
-                if let Some(file) = self.spend(256).then(|| self.surroundings.read(&resolve(&folder, name))).flatten() {
+                if self.spend(256)
+                    && let Some(file) = self.surroundings.read(&resolve(&folder, name))
+                {
                     self.deeper(|make| make.read_file(&file));
                 }
             }
@@ -216,8 +239,10 @@ impl Make<'_> {
                 expanded.split_once(':').map_or((String::new(), ""), |(targets, rest)| (targets.to_owned(), rest))
             }
         };
-        let (is_double_colon, rest) = (rest.starts_with(':'), rest.trim_start_matches(':'));
+        let is_double_colon = rest.starts_with(':');
+        let rest = rest.trim_start_matches(':');
         let (head, recipe) = rest.split_at(find_outside(rest, b";").unwrap_or(rest.len()));
+        // `target: NAME = value` sets a variable for that target, and makes no rule.
         if Assignment::parse(head).is_some() {
             for target in targets.split_whitespace() {
                 if self.spend(rest.len()) {
@@ -227,6 +252,7 @@ impl Make<'_> {
             return 0..0;
         }
         let head = self.decide(head);
+        // A static pattern rule is `targets: pattern: prerequisites`.
         let (pattern, prerequisites) = head.split_once(':').unwrap_or(("", &head));
         let recipe: Vec<_> = recipe.get(1..).map(|text| Line { text: text.into(), ..line }).into_iter().collect();
         let words = prerequisites.split_whitespace().filter(|word| *word != "|");

@@ -3,7 +3,7 @@
 mod workspaces;
 
 use crate::paths::{ancestors, fits, fits_parts, resolve};
-use crate::plan::{Action, File, Location, Plan, Step, Surroundings, quoted, split_words};
+use crate::plan::{Action, File, Location, Plan, PlanStep, Surroundings, quoted, split_words};
 use serde_json::Value;
 
 /// Parsing this much of a manifest counts as one of the walker's steps.
@@ -20,7 +20,7 @@ pub struct Selection<'s> {
     pub root: bool,
 }
 
-pub struct Request<'r> {
+pub struct PackageCommand<'r> {
     pub directory: &'r str,
     /// Each runs with its `pre` and `post` scripts, unless `skips_hooks`.
     pub names: &'r [&'r str],
@@ -60,7 +60,7 @@ impl Package {
         Location { file: self.file.id, offset }
     }
 
-    fn step(&self, name: &str, arguments: &[&str]) -> Option<Step> {
+    fn step(&self, name: &str, arguments: &[&str]) -> Option<PlanStep> {
         let script = self.manifest["scripts"][name].as_str()?;
         let text = arguments.iter().fold(script.to_owned(), |text, argument| text + " " + &quoted(argument));
         let mut variables = vec![("npm_lifecycle_event".to_owned(), name.to_owned())];
@@ -69,17 +69,17 @@ impl Package {
         for (field, value) in config.map(|(key, value)| (format!("config_{key}"), value)).chain(fields) {
             variables.extend(value.as_str().map(|value| (format!("npm_package_{field}"), value.to_owned())));
         }
-        Some(Step { variables, ..Step::new(Action::Shell(text), Some(self.locate(name)), &self.folder) })
+        Some(PlanStep { variables, ..PlanStep::new(Action::Shell(text), Some(self.locate(name)), &self.folder) })
     }
 
     /// A script between its `pre` and `post` scripts.
-    fn steps(&self, name: &str, arguments: &[&str]) -> impl Iterator<Item = Step> {
+    fn steps(&self, name: &str, arguments: &[&str]) -> impl Iterator<Item = PlanStep> {
         let hook = |prefix| self.step(&format!("{prefix}{name}"), &[]);
         [hook("pre"), self.step(name, arguments), hook("post")].into_iter().flatten()
     }
 }
 
-fn selected(request: &Request, surroundings: &mut dyn Surroundings) -> Vec<Package> {
+fn selected(request: &PackageCommand, surroundings: &mut dyn Surroundings) -> Vec<Package> {
     match request.selection {
         Selection { all: false, filters: [], root: false } => {
             Package::nearest(request.directory, surroundings).into_iter().collect()
@@ -89,13 +89,13 @@ fn selected(request: &Request, surroundings: &mut dyn Surroundings) -> Vec<Packa
 }
 
 /// What `npm run` and its kin do. `None` if no package has such a script.
-pub fn run(request: &Request, surroundings: &mut dyn Surroundings) -> Option<Plan> {
+pub fn run(request: &PackageCommand, surroundings: &mut dyn Surroundings) -> Option<Plan> {
     let mut packages = selected(request, surroundings);
     packages.retain(|package| package.script_names().any(|name| request.names.contains(&name)));
     (!packages.is_empty()).then(|| plan_of(&packages, request))
 }
 
-fn plan_of(packages: &[Package], request: &Request) -> Plan {
+fn plan_of(packages: &[Package], request: &PackageCommand) -> Plan {
     let mut plan = Plan::default();
     for (package, name) in packages.iter().flat_map(|package| request.names.iter().map(move |name| (package, name))) {
         let steps: Vec<_> = match request.skips_hooks {
@@ -103,7 +103,7 @@ fn plan_of(packages: &[Package], request: &Request) -> Plan {
             false => package.steps(name, request.arguments).collect(),
         };
         // Among several packages the order is not ours to know, and a failure need not stop the rest.
-        steps.into_iter().for_each(|step| plan.push(Step { is_required: packages.len() == 1, ..step }));
+        steps.into_iter().for_each(|step| plan.push(PlanStep { is_required: packages.len() == 1, ..step }));
     }
     plan
 }
@@ -117,7 +117,7 @@ pub fn run_all(directory: &str, tasks: &[&str], surroundings: &mut dyn Surroundi
         let Some((pattern, arguments)) = words.split_first() else { continue };
         let arguments: Vec<_> = arguments.iter().map(String::as_str).filter(|word| *word != "--").collect();
         for name in package.script_names().filter(|name| fits_parts(pattern, name, ':')) {
-            package.steps(name, &arguments).for_each(|step| plan.push(Step { is_required: true, ..step }));
+            package.steps(name, &arguments).for_each(|step| plan.push(PlanStep { is_required: true, ..step }));
         }
     }
     plan
@@ -128,7 +128,7 @@ pub fn concurrently(directory: &str, commands: &[&str], surroundings: &mut dyn S
     let mut plan = Plan::default();
     for command in commands {
         let short = command.split_once(':').filter(|(manager, _)| ["npm", "pnpm", "yarn", "bun"].contains(manager));
-        let mut push = |text| plan.push(Step::new(Action::Shell(text), None, directory));
+        let mut push = |text| plan.push(PlanStep::new(Action::Shell(text), None, directory));
         let Some((manager, task)) = short else {
             push((*command).to_owned());
             continue;

@@ -4,7 +4,7 @@ use super::runners::{Passed, Text};
 use super::templates::Templates;
 use super::{DIRECTORY_KEYS, Site, Tasks, spelled};
 use crate::paths::resolve;
-use crate::plan::{Action, Location, Step, UNKNOWN, quoted, split_words};
+use crate::plan::{Action, Location, PlanStep, UNKNOWN, quoted, split_words};
 use serde_json::Value;
 
 /// A command that is spread over lines, without their comments.
@@ -57,7 +57,7 @@ impl Tasks<'_> {
         // An escape can keep the text from being found, and then the trail points at the top of the file.
         let offset = written.trim().split(['\n', '"', '\\']).next().and_then(|start| sheet.file.text.find(start));
         let at = Location { file: sheet.file.id, offset: offset.unwrap_or(0) };
-        let step = Step { variables, ..Step::new(action, Some(at), &self.directory(site)) };
+        let step = PlanStep { variables, ..PlanStep::new(action, Some(at), &self.directory(site)) };
         self.plan.push(step);
     }
 

@@ -9,7 +9,7 @@ mod templates;
 pub use sheets::are_same;
 
 use crate::paths::{ancestors, fits, resolve};
-use crate::plan::{Action, File, Plan, Step, Surroundings, quoted};
+use crate::plan::{Action, File, Plan, PlanStep, Surroundings, quoted};
 use runners::{Passed, Runner, Text};
 use rustc_hash::FxHashSet;
 use serde_json::Value;
@@ -27,7 +27,7 @@ const WORK_PER_UNIT: usize = 64;
 /// Of looking at one part of a task.
 const NODE_WORK: usize = 32;
 
-pub struct Request<'r> {
+pub struct TaskCommand<'r> {
     pub runner: &'r Runner,
     pub directory: &'r str,
     /// With none, the runner's usual files are read.
@@ -39,7 +39,7 @@ pub struct Request<'r> {
 }
 
 struct Tasks<'t> {
-    request: &'t Request<'t>,
+    request: &'t TaskCommand<'t>,
     runner: &'t Runner,
     surroundings: &'t mut dyn Surroundings,
     sheets: &'t Sheets,
@@ -67,7 +67,7 @@ struct Site<'s, 't> {
 }
 
 /// `None` if there is no such task.
-pub fn plan(request: &Request, surroundings: &mut dyn Surroundings) -> Option<Plan> {
+pub fn plan(request: &TaskCommand, surroundings: &mut dyn Surroundings) -> Option<Plan> {
     let sheets = &Sheets::read(request, surroundings);
     let given = request.names.iter().filter_map(|word| word.split_once('='));
     let given = &Value::Object(given.map(|(name, text)| (name.to_owned(), text.into())).collect());
@@ -154,7 +154,11 @@ impl<'t> Tasks<'t> {
             for folder in self.runner.folders.iter().map(|folder| resolve(root, &format!("{folder}/{inner}"))) {
                 let is_it = |file: &String| file.split('.').next() == Some(name) && !file.ends_with(".md");
                 if let Some(file) = self.surroundings.list(&folder).into_iter().find(is_it) {
-                    self.plan.push(Step::new(Action::Shell(quoted(&resolve(&folder, &file)) + arguments), None, root));
+                    self.plan.push(PlanStep::new(
+                        Action::Shell(quoted(&resolve(&folder, &file)) + arguments),
+                        None,
+                        root,
+                    ));
                     return true;
                 }
             }

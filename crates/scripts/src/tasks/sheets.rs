@@ -1,7 +1,7 @@
 //! The files that hold a runner's tasks: those in the directory and above it, and those that they include.
 
 use super::runners::Runner;
-use super::{DIRECTORY_KEYS, Request, below, document, items};
+use super::{DIRECTORY_KEYS, TaskCommand, below, document, items};
 use crate::paths::{ancestors, parent, resolve};
 use crate::plan::{File, Surroundings};
 use serde_json::{Map, Value};
@@ -45,7 +45,7 @@ pub fn are_same(runner: &Runner, path: &str, now: &str, before: &str) -> bool {
 }
 
 impl Sheets {
-    pub fn read(request: &Request, surroundings: &mut dyn Surroundings) -> Self {
+    pub fn read(request: &TaskCommand, surroundings: &mut dyn Surroundings) -> Self {
         let (runner, mut sheets) = (request.runner, Self::default());
         let mut add = |file, folder, surroundings: &mut dyn Surroundings| {
             sheets.add(runner, file, folder, String::new(), sheets.all.len(), surroundings)

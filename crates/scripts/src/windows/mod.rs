@@ -8,7 +8,7 @@ pub mod powershell;
 mod powershell_words;
 
 use crate::paths::resolve;
-use crate::plan::{Action, File, Invocation, Location, Operation, Path, Plan, Step, Surroundings, UNKNOWN};
+use crate::plan::{Action, File, Invocation, Location, Operation, Path, Plan, PlanStep, Surroundings, UNKNOWN};
 use rustc_hash::FxHashMap;
 
 /// A longer value is unknown.
@@ -81,7 +81,7 @@ impl<'s> Session<'s> {
 
     fn touch(&mut self, operation: Operation, paths: &[&str]) {
         let path = |text: &&str| Path { text: text.replace('\\', "/"), is_glob: text.contains(['*', '?']) };
-        self.plan.push(Step::new(
+        self.plan.push(PlanStep::new(
             Action::File(operation, paths.iter().map(path).collect()),
             Some(self.at),
             &self.directory,
@@ -97,6 +97,6 @@ impl<'s> Session<'s> {
         }
         self.expanded += self.environment.iter().map(|(_, value)| value.len()).sum::<usize>();
         let variables = if self.expanded <= MAX_EXPANSION { self.environment.clone() } else { Vec::new() };
-        self.plan.push(Step { variables, ..Step::new(Action::Run(words), Some(self.at), &self.directory) });
+        self.plan.push(PlanStep { variables, ..PlanStep::new(Action::Run(words), Some(self.at), &self.directory) });
     }
 }

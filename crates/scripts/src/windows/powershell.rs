@@ -24,11 +24,13 @@ const SWITCHES: [&str; 14] = [
     "nonewline",
 ];
 /// Between the items of a list, in a value.
-const NEXT: char = '\u{1}';
+const ITEM_SEPARATOR: &str = "\u{1}";
 
 pub fn plan(file: &File, invocation: Invocation, surroundings: &mut dyn Surroundings) -> Plan {
     let mut session = Session::new(file, invocation, surroundings);
-    session.variables.extend(file.path.as_deref().map(|path| ("psscriptroot".to_owned(), parent(path))));
+    if let Some(path) = &file.path {
+        session.variables.insert("psscriptroot".to_owned(), parent(path));
+    }
     let mut shell = Shell { session, length: file.text.len(), depth: 0 };
     shell.run_text(&file.text);
     shell.session.finish()
@@ -47,6 +49,43 @@ struct Word {
     is_bare: bool,
 }
 
+/// The statement that is being read.
+#[derive(Default)]
+struct Statement {
+    /// Of the pipeline's current command.
+    words: Vec<Word>,
+    /// The value of the command before it.
+    input: Option<String>,
+    /// The variable that the last word was, which an `=` or an `in` would assign.
+    last_variable: Option<String>,
+    assigned: Option<String>,
+    /// A comma has been read, so the next word is another item of the last.
+    is_in_list: bool,
+}
+
+impl Statement {
+    fn push(&mut self, text: String, is_bare: bool) {
+        match self.words.last_mut() {
+            Some(last) if self.is_in_list => {
+                last.text.push_str(ITEM_SEPARATOR);
+                last.text.push_str(&text);
+                self.is_in_list = false;
+            }
+            _ => self.words.push(Word { text, is_bare }),
+        }
+    }
+
+    fn start_assignment(&mut self) {
+        self.assigned = self.last_variable.take();
+        self.words.clear();
+    }
+
+    /// Whether the word is the `in` of `foreach ($item in …)`.
+    fn is_loop_keyword(&self, pieces: &[Piece]) -> bool {
+        self.last_variable.is_some() && self.words.len() == 1 && matches!(pieces, [Piece::Text(text)] if text == "in")
+    }
+}
+
 /// A cmdlet's arguments. Names are in lower case.
 #[derive(Default)]
 struct Parameters<'w> {
@@ -56,27 +95,30 @@ struct Parameters<'w> {
 
 impl<'w> Parameters<'w> {
     fn parse(words: &'w [Word]) -> Self {
-        let (mut parsed, mut words) = (Self::default(), words.iter());
+        let mut parsed = Self::default();
+        let mut words = words.iter();
         while let Some(word) = words.next() {
             let Some(name) = word.text.strip_prefix('-').filter(|name| word.is_bare && !name.is_empty()) else {
                 parsed.positional.push(&word.text);
                 continue;
             };
             let (name, attached) = name.split_once(':').map_or((name, None), |(name, value)| (name, Some(value)));
-            match (name.to_ascii_lowercase(), attached) {
-                // On Linux and macOS `rm` is the program.
-                (name, None) if name == "rf" || name == "fr" => parsed.named.push(("recurse".to_owned(), "true")),
-                (name, None) if SWITCHES.iter().any(|switch| switch.starts_with(&name)) => {
-                    parsed.named.push((name, "true"))
-                }
-                (name, value) => parsed
-                    .named
-                    .push((name, value.or_else(|| words.next().map(|word| &*word.text)).unwrap_or_default())),
+            let mut name = name.to_ascii_lowercase();
+            // On Linux and macOS `rm` is the program.
+            if attached.is_none() && matches!(&*name, "rf" | "fr") {
+                name = "recurse".to_owned();
             }
+            let value = match attached {
+                Some(value) => value,
+                None if SWITCHES.iter().any(|switch| switch.starts_with(&name)) => "true",
+                None => words.next().map_or("", |word| &word.text),
+            };
+            parsed.named.push((name, value));
         }
         parsed
     }
 
+    /// A parameter may be given by a prefix of its name.
     fn get(&self, name: &str) -> Option<&'w str> {
         self.named.iter().find(|(own, value)| name.starts_with(own) && *value != "false").map(|(_, value)| *value)
     }
@@ -89,7 +131,8 @@ impl<'w> Parameters<'w> {
 impl Shell<'_> {
     fn run_text(&mut self, text: &str) -> String {
         self.session.expanded += text.len();
-        let (mut tokens, mut value) = (Tokens { rest: text }, String::new());
+        let mut tokens = Tokens { rest: text };
+        let mut value = String::new();
         while !tokens.rest.is_empty() && self.session.expanded <= super::MAX_EXPANSION {
             value = self.statements(&mut tokens);
         }
@@ -99,76 +142,71 @@ impl Shell<'_> {
     /// Up to a closing bracket. Gives the value of the last one.
     fn statements(&mut self, tokens: &mut Tokens) -> String {
         if self.depth >= MAX_DEPTH {
-            (self.session.plan.is_cut_short, tokens.rest) = (true, "");
+            self.session.plan.is_cut_short = true;
+            tokens.rest = "";
             return UNKNOWN.to_owned();
         }
         self.depth += 1;
-        let (mut words, mut input, mut value) = (Vec::<Word>::new(), None::<String>, String::new());
-        let (mut assigned, mut variable, mut joins) = (None, None, false);
+        let mut statement = Statement::default();
+        let mut value = String::new();
         loop {
-            if words.is_empty() {
+            if statement.words.is_empty() {
                 self.session.at.offset = self.length.saturating_sub(tokens.rest.trim_start().len());
             }
             let token = tokens.next();
-            let word = match token {
-                // A loop's variable stands for all of its items.
-                Some(Token::Word { pieces, .. })
-                    if variable.is_some() && words.len() == 1 && pieces == [Piece::Text("in".to_owned())] =>
-                {
-                    (assigned, words) = (variable.take(), Vec::new());
-                    continue;
-                }
-                Some(Token::Word { pieces, is_quoted }) => {
-                    variable = if let [Piece::Variable(name)] = &pieces[..] { Some(name.clone()) } else { None };
-                    Word {
-                        is_bare: !is_quoted && matches!(pieces.first(), Some(Piece::Text(_))),
-                        text: self.expand(&pieces),
-                    }
-                }
-                Some(Token::Mark('(')) => Word { text: self.statements(tokens), is_bare: false },
-                Some(Token::Mark('{')) => {
-                    self.session.variables.insert("_".to_owned(), input.clone().unwrap_or(UNKNOWN.to_owned()));
-                    self.statements(tokens);
-                    Word { text: UNKNOWN.to_owned(), is_bare: false }
-                }
-                Some(Token::Mark(',')) => {
-                    joins = true;
-                    continue;
-                }
-                Some(Token::Mark('=')) if variable.is_some() => {
-                    (assigned, words) = (variable.take(), Vec::new());
-                    continue;
-                }
-                Some(Token::Mark(mark @ ('&' | '='))) => Word { text: mark.to_string(), is_bare: true },
-                Some(Token::Mark(mark @ ('>' | 'a'))) => {
-                    if let Some(Token::Word { pieces, .. }) = tokens.next() {
-                        let path = self.expand(&pieces);
-                        self.touch_each(if mark == '>' { Operation::Write } else { Operation::Append }, &path);
-                    }
-                    continue;
-                }
-                Some(Token::Mark('|')) => {
-                    input = Some(self.command(&std::mem::take(&mut words), input.as_deref()));
-                    continue;
-                }
-                _ => {
-                    if !words.is_empty() {
-                        value = self.command(&std::mem::take(&mut words), input.take().as_deref());
-                    }
-                    assigned.take().into_iter().for_each(|name: String| self.assign(name, &value));
-                    if token == Some(Token::Mark(';')) {
-                        continue;
-                    }
-                    break;
-                }
-            };
-            match words.last_mut().filter(|_| std::mem::take(&mut joins)) {
-                Some(last) => last.text = std::mem::take(&mut last.text) + NEXT.encode_utf8(&mut [0; 4]) + &word.text,
-                None => words.push(word),
+            if token.as_ref().is_some_and(|token| self.take(token, tokens, &mut statement)) {
+                continue;
+            }
+            if !statement.words.is_empty() {
+                value = self.command(&std::mem::take(&mut statement.words), statement.input.take().as_deref());
+            }
+            if let Some(name) = statement.assigned.take() {
+                self.assign(name, &value);
+            }
+            if token != Some(Token::Mark(';')) {
+                break;
             }
         }
         self.depth -= 1;
         value
+    }
+
+    /// Adds a token to the statement, unless it is one that ends it.
+    fn take(&mut self, token: &Token, tokens: &mut Tokens, statement: &mut Statement) -> bool {
+        match token {
+            // A loop's variable stands for all of its items.
+            Token::Word { pieces, .. } if statement.is_loop_keyword(pieces) => statement.start_assignment(),
+            Token::Word { pieces, is_quoted } => {
+                statement.last_variable =
+                    if let [Piece::Variable(name)] = &pieces[..] { Some(name.clone()) } else { None };
+                let is_bare = !is_quoted && matches!(pieces.first(), Some(Piece::Text(_)));
+                statement.push(self.expand(pieces), is_bare);
+            }
+            Token::Mark('(') => statement.push(self.statements(tokens), false),
+            Token::Mark('{') => {
+                self.session.variables.insert("_".to_owned(), statement.input.clone().unwrap_or(UNKNOWN.to_owned()));
+                self.statements(tokens);
+                statement.push(UNKNOWN.to_owned(), false);
+            }
+            Token::Mark(',') => statement.is_in_list = true,
+            Token::Mark('=') if statement.last_variable.is_some() => statement.start_assignment(),
+            Token::Mark(mark @ ('&' | '=')) => statement.push(mark.to_string(), true),
+            Token::Mark('>') => self.redirect(Operation::Write, tokens),
+            // This mark stands for `>>`.
+            Token::Mark('a') => self.redirect(Operation::Append, tokens),
+            Token::Mark('|') => {
+                statement.input = Some(self.command(&std::mem::take(&mut statement.words), statement.input.as_deref()));
+            }
+            Token::Mark(_) => return false,
+        }
+        true
+    }
+
+    fn redirect(&mut self, operation: Operation, tokens: &mut Tokens) {
+        if let Some(Token::Word { pieces, .. }) = tokens.next() {
+            let path = self.expand(&pieces);
+            self.touch_each(operation, &path);
+        }
     }
 
     fn assign(&mut self, name: String, value: &str) {
@@ -206,7 +244,7 @@ impl Shell<'_> {
     }
 
     fn touch_each(&mut self, operation: Operation, paths: &str) {
-        for path in paths.split(NEXT).filter(|path| !path.is_empty()) {
+        for path in paths.split(ITEM_SEPARATOR).filter(|path| !path.is_empty()) {
             let path = self.with_home(path);
             self.session.touch(operation, &[&path]);
         }
@@ -225,7 +263,8 @@ impl Shell<'_> {
             }
             _ => return UNKNOWN.to_owned(),
         };
-        let (name, given) = (first.text.to_ascii_lowercase(), Parameters::parse(rest));
+        let name = first.text.to_ascii_lowercase();
+        let given = Parameters::parse(rest);
         let path = given.path().or(input).unwrap_or_default();
         let second = |name| given.get(name).or(given.positional.last().copied()).unwrap_or(UNKNOWN);
         match &*name {
@@ -234,7 +273,9 @@ impl Shell<'_> {
                 let operation = if given.get("recurse").is_some() { Operation::RemoveTree } else { Operation::Remove };
                 let targets = if is_filtered(&given) { listing(path, &given) } else { path.to_owned() };
                 self.touch_each(operation, &targets);
-                given.positional.iter().skip(1).for_each(|path| self.touch_each(operation, path));
+                for path in given.positional.iter().skip(1) {
+                    self.touch_each(operation, path);
+                }
             }
             "get-childitem" | "gci" | "ls" | "dir" => return self.session.expansion(Some(listing(path, &given))),
             "get-item" | "gi" | "resolve-path" | "convert-path" => return path.to_owned(),
@@ -248,8 +289,8 @@ impl Shell<'_> {
             }
             "move-item" | "mi" | "mv" | "move" | "copy-item" | "cpi" | "cp" | "copy" => {
                 let [from, to] = [path, second("destination")].map(|path| self.with_home(path));
-                self.session
-                    .touch(if name.starts_with('m') { Operation::Move } else { Operation::Copy }, &[&from, &to]);
+                let operation = if name.starts_with('m') { Operation::Move } else { Operation::Copy };
+                self.session.touch(operation, &[&from, &to]);
             }
             "set-location" | "cd" | "sl" | "chdir" | "push-location" | "pushd" => {
                 let path = self.with_home(path);
@@ -258,7 +299,7 @@ impl Shell<'_> {
             "pop-location" | "popd" => self.session.change_directory(UNKNOWN),
             "get-process" | "gps" if given.get("id").is_none() => return given.get("name").unwrap_or(path).to_owned(),
             "stop-process" | "spps" if given.get("id").is_none() => {
-                for name in given.get("name").unwrap_or(path).split(NEXT).filter(|name| !name.is_empty()) {
+                for name in given.get("name").unwrap_or(path).split(ITEM_SEPARATOR).filter(|name| !name.is_empty()) {
                     self.session.start(["taskkill", "/IM", name].map(str::to_owned).into());
                 }
             }
@@ -266,21 +307,23 @@ impl Shell<'_> {
             "start-process" | "saps" | "start" => {
                 let program = given.get("filepath").unwrap_or(path);
                 let list = given.get("argumentlist").or(given.get("args")).or(given.positional.get(1).copied());
-                self.session.start(
-                    [vec![program.to_owned()], split_words(&list.unwrap_or_default().replace(NEXT, " "))].concat(),
-                );
+                let mut words = split_words(&list.unwrap_or_default().replace(ITEM_SEPARATOR, " "));
+                words.insert(0, program.to_owned());
+                self.session.start(words);
             }
             "[system.io.directory]::delete" | "[io.directory]::delete" => {
-                self.touch_each(Operation::RemoveTree, path.split(NEXT).next().unwrap_or_default());
+                self.touch_each(Operation::RemoveTree, path.split(ITEM_SEPARATOR).next().unwrap_or_default());
             }
             "[system.io.file]::delete" | "[io.file]::delete" => self.touch_each(Operation::Remove, path),
+            // Keywords, filters, and removals with `-WhatIf`.
             "if" | "elseif" | "else" | "foreach" | "for" | "while" | "do" | "switch" | "try" | "function" | "param"
             | "exit" | "throw" | "echo" | "%" | "?" | "where" | "select" | "rm" | "del" | "erase" | "rd" | "rmdir"
             | "ri" => {}
-            _ if name.starts_with(['[', '-', '!'])
-                || first.text.starts_with(char::is_uppercase) && name.contains('-') => {}
+            // Expressions, and the cmdlets that are not listed here.
+            _ if name.starts_with(['[', '-', '!']) => {}
+            _ if first.text.starts_with(char::is_uppercase) && name.contains('-') => {}
             _ => {
-                let words = [first].into_iter().chain(rest).flat_map(|word| word.text.split(NEXT));
+                let words = [first].into_iter().chain(rest).flat_map(|word| word.text.split(ITEM_SEPARATOR));
                 let words = words.filter(|word| *word != "--%").map(|word| self.with_home(word)).collect();
                 self.session.start(words);
             }
@@ -301,13 +344,16 @@ fn listing(path: &str, given: &Parameters) -> String {
         _ => (if path.is_empty() { "." } else { path }, "*"),
     };
     let patterns = named("filter").or(named("include")).unwrap_or(own);
-    if named("exclude").is_some() || path.contains(NEXT) || folder.len() * patterns.len() > super::MAX_EXPANSION {
+    if named("exclude").is_some()
+        || path.contains(ITEM_SEPARATOR)
+        || folder.len() * patterns.len() > super::MAX_EXPANSION
+    {
         return UNKNOWN.to_owned();
     }
     let below = if given.get("recurse").is_some() && patterns != "*" { "**/" } else { "" };
     patterns
-        .split(NEXT)
+        .split(ITEM_SEPARATOR)
         .map(|pattern| format!("{folder}/{below}{pattern}"))
         .collect::<Vec<_>>()
-        .join(NEXT.encode_utf8(&mut [0; 4]))
+        .join(ITEM_SEPARATOR)
 }

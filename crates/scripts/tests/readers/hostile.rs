@@ -81,8 +81,10 @@ fn makefiles_that_never_end_are_cut_short() {
     let deep = format!("V0 = {}{}", "$(".repeat(50_000), ")".repeat(50_000));
     for text in ["V0 = $(V0)", "include Makefile", "V0 = $(eval $(call V0))", &doubling, &deep] {
         let text = format!("{text}\nall: ; $(V0)\n");
-        let plan =
-            make::plan(&make::Request { directory: "/app", ..Default::default() }, &mut Listed(&[("Makefile", &text)]));
+        let plan = make::plan(
+            &make::MakeCommand { directory: "/app", ..Default::default() },
+            &mut Listed(&[("Makefile", &text)]),
+        );
         assert!(plan.unwrap().is_cut_short);
     }
 }
@@ -90,8 +92,10 @@ fn makefiles_that_never_end_are_cut_short() {
 #[test]
 fn justfiles_that_never_end_are_cut_short() {
     for text in [format!("a := {}", "(".repeat(50_000)), "a x='y': (a (x + x)) (a (x + 'z'))\n".to_owned()] {
-        let plan =
-            just::plan(&just::Request { directory: "/app", ..Default::default() }, &mut Listed(&[("justfile", &text)]));
+        let plan = just::plan(
+            &just::JustCommand { directory: "/app", ..Default::default() },
+            &mut Listed(&[("justfile", &text)]),
+        );
         assert!(plan.unwrap().is_cut_short);
     }
 }

@@ -7,7 +7,7 @@ mod runners;
 mod tasks;
 mod windows;
 
-use steering_scripts::{Action, File, FileId, Plan, Step, Surroundings};
+use steering_scripts::{Action, File, FileId, Plan, PlanStep, Surroundings};
 
 /// Files by their paths below `/app`.
 struct Listed<'l>(&'l [(&'l str, &'l str)]);
@@ -44,7 +44,7 @@ fn script(text: &str) -> File {
     File { id: FileId(0), path: Some("/app/tools/main".into()), text: text.into() }
 }
 
-fn describe(step: &Step) -> String {
+fn describe(step: &PlanStep) -> String {
     let action = match &step.action {
         Action::Shell(text) => format!("sh: {text}"),
         Action::Script { command, text, .. } => format!("{}: {}", command.join(" "), text.trim().replace('\n', "; ")),

@@ -38,8 +38,12 @@ a.c: ; regenerate
 
 fn make_plan(makefile: &str, line: &str) -> Plan {
     let operands: Vec<_> = line.split_whitespace().filter(|word| *word != "-n").collect();
-    let request =
-        make::Request { directory: "/app", operands: &operands, is_dry_run: line.contains("-n"), ..Default::default() };
+    let request = make::MakeCommand {
+        directory: "/app",
+        operands: &operands,
+        is_dry_run: line.contains("-n"),
+        ..Default::default()
+    };
     make::plan(&request, &mut Listed(&[("Makefile", makefile), ("common.mk", "TF = terraform"), ("a.c", "")]))
         .expect("a makefile")
 }
@@ -120,7 +124,7 @@ fn just_recipes() {
                 ("infra/mod.just", "down:\n\tdestroy\n"),
             ];
             just::plan(
-                &just::Request { directory: "/app", operands: &operands, ..Default::default() },
+                &just::JustCommand { directory: "/app", operands: &operands, ..Default::default() },
                 &mut Listed(&files),
             )
             .expect("a justfile")
@@ -157,7 +161,7 @@ fn package_scripts() {
         |line| {
             let words: Vec<_> = line.split_whitespace().collect();
             let selection = Selection { filters: &words[1..], ..Selection::default() };
-            let request = packages::Request {
+            let request = packages::PackageCommand {
                 directory: "/app",
                 names: &words[..1],
                 arguments: &["x y"],

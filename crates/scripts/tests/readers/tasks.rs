@@ -1,12 +1,12 @@
 use super::{Listed, check};
 use steering_scripts::tasks::runners::{self, Runner};
-use steering_scripts::tasks::{self, Request};
+use steering_scripts::tasks::{self, TaskCommand};
 use steering_scripts::{Action, Plan, UNKNOWN};
 
 fn plan(runner: &Runner, files: &[(&str, &str)], line: &str) -> Plan {
     let words: Vec<_> = line.split(' ').collect();
     let (names, arguments) = words.split_at(1 + words.iter().filter(|word| word.contains('=')).count());
-    let request = Request { runner, directory: "/app/src", file: None, names, arguments };
+    let request = TaskCommand { runner, directory: "/app/src", file: None, names, arguments };
     tasks::plan(&request, &mut Listed(files)).unwrap_or_default()
 }
 

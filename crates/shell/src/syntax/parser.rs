@@ -9,6 +9,7 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 
 const MAX_ERRORS: usize = 20;
+const LONGEST_KEYWORD: usize = "function".len();
 
 pub(super) struct Parser<'a, 'b> {
     pub arena: &'a Bump,
@@ -17,6 +18,7 @@ pub(super) struct Parser<'a, 'b> {
     pub at: usize,
     pub heredocs: Vec<PendingHeredoc<'a>>,
     pub in_substitution: bool,
+    /// Syntax has been seen that dash reads differently.
     pub bash_only: bool,
     /// For each `$?`, and each bare `exit` or `return`, how many simple commands had ended before it.
     status_reads: Vec<usize>,
@@ -88,7 +90,9 @@ impl<'a> Parser<'a, '_> {
 
     pub fn eat(&mut self, token: &str) -> bool {
         let found = starts_with(self.rest(), token);
-        self.at += if found { token.len() } else { 0 };
+        if found {
+            self.at += token.len();
+        }
         found
     }
 
@@ -99,9 +103,9 @@ impl<'a> Parser<'a, '_> {
     /// The next token, if it is short enough to be a reserved word.
     pub fn keyword(&self) -> &'a [u8] {
         let rest = self.rest();
-        match rest.iter().take(9).position(|byte| is_delimiter(*byte)) {
+        match rest.iter().take(LONGEST_KEYWORD + 1).position(|byte| is_delimiter(*byte)) {
             Some(length) => &rest[..length],
-            None if rest.len() < 9 => rest,
+            None if rest.len() <= LONGEST_KEYWORD => rest,
             None => &[],
         }
     }
@@ -140,6 +144,7 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
+    /// Reads one level down. Past the limit on nesting it gives `refused`.
     pub fn nested<T>(&mut self, refused: T, read: impl FnOnce(&mut Self) -> T) -> T {
         if !self.budget.descend() {
             self.at = self.text.len();
@@ -152,11 +157,15 @@ impl<'a> Parser<'a, '_> {
 
     /// Reads other text with this parser. Bash reads such text only when it runs, so its errors are not the script's.
     pub fn within<T>(&mut self, text: &'a str, read: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = (self.text, self.at, std::mem::take(&mut self.heredocs), self.errors.len());
-        (self.text, self.at) = (text, 0);
+        let outer_text = std::mem::replace(&mut self.text, text);
+        let outer_at = std::mem::take(&mut self.at);
+        let outer_heredocs = std::mem::take(&mut self.heredocs);
+        let error_count = self.errors.len();
         let result = read(self);
-        (self.text, self.at, self.heredocs) = (outer.0, outer.1, outer.2);
-        self.errors.truncate(outer.3);
+        self.text = outer_text;
+        self.at = outer_at;
+        self.heredocs = outer_heredocs;
+        self.errors.truncate(error_count);
         result
     }
 
@@ -221,7 +230,8 @@ impl<'a> Parser<'a, '_> {
             if self.at_list_end() {
                 return Node::Sequence(items.into_bump_slice());
             }
-            let (status_reads, simples) = (self.status_reads.len(), self.simples.len());
+            let earlier_reads = self.status_reads.len();
+            let earlier_commands = self.simples.len();
             let mut item = self.and_or();
             match (self.peek(), self.peek_at(1)) {
                 (None, _) if items.is_empty() => return item,
@@ -234,7 +244,9 @@ impl<'a> Parser<'a, '_> {
                 _ if self.at_list_end() => {}
                 _ => self.error("the end of the command"),
             }
-            if self.status_reads.get(status_reads) == Some(&simples) && !items.is_empty() {
+            // It reads `$?` before any command of its own has ended, so that is the status of the item before it.
+            let reads_status = self.status_reads.get(earlier_reads) == Some(&earlier_commands);
+            if reads_status && !items.is_empty() {
                 item = Node::ReadsStatus(self.arena.alloc(item));
             }
             items.push(item);
@@ -261,7 +273,9 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn pipeline(&mut self) -> Node<'a> {
-        let (mut negated, mut timed, start) = (false, false, self.at);
+        let start = self.at;
+        let mut negated = false;
+        let mut timed = false;
         while matches!(self.peek(), Some(b'!' | b't')) {
             if self.eat_keyword("!") {
                 negated = !negated;
@@ -277,6 +291,7 @@ impl<'a> Parser<'a, '_> {
             }
             self.skip_blanks();
         }
+        // `!` and `time` may stand with no command.
         let bare = self.at > start && (self.at_list_end() || self.peek() == Some(b'\n'));
         let mut node = if bare { Node::EMPTY } else { self.piped_commands() };
         if timed {
@@ -287,8 +302,13 @@ impl<'a> Parser<'a, '_> {
 
     /// With other options than `-p`, the author means the `time` program, which is what `sh` runs.
     fn at_time_keyword(&self) -> bool {
-        self.keyword() == b"time"
-            && !matches!(self.rest()[4..].trim_ascii_start(), [b'-', option, ..] if !matches!(option, b'p' | b'-'))
+        if self.keyword() != b"time" {
+            return false;
+        }
+        match self.rest()["time".len()..].trim_ascii_start() {
+            [b'-', option, ..] => matches!(option, b'p' | b'-'),
+            _ => true,
+        }
     }
 
     fn piped_commands(&mut self) -> Node<'a> {

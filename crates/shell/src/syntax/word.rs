@@ -29,15 +29,18 @@ impl Context {
     }
 }
 
+// The classes of bytes at which plain text may end, one bit each.
 const DELIMITS: u8 = 1;
 const QUOTES: u8 = 2;
 const EXPANDS: u8 = 4;
 const CLOSES: u8 = 8;
 
+/// Each byte's classes.
 const CLASSES: [u8; 256] = {
     let members: [(&[u8], u8); 4] =
         [(b" \t\n;&|()<>", DELIMITS), (b"'\"\\$`", QUOTES), (b"*?[{~", EXPANDS), (b"}/:;", CLOSES)];
-    let (mut classes, mut row) = ([0; 256], 0);
+    let mut classes = [0; 256];
+    let mut row = 0;
     while row < members.len() {
         let mut at = 0;
         while at < members[row].0.len() {
@@ -49,6 +52,7 @@ const CLASSES: [u8; 256] = {
     classes
 };
 
+/// How many bytes come before the first that is in one of the classes `stop`.
 fn run_length(bytes: &[u8], stop: u8) -> usize {
     bytes.iter().position(|byte| CLASSES[usize::from(*byte)] & stop != 0).unwrap_or(bytes.len())
 }
@@ -63,7 +67,8 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn word(&mut self) -> Word<'a> {
         self.spend(1);
-        let (start, rest) = (self.at, self.rest());
+        let start = self.at;
+        let rest = self.rest();
         let length = run_length(rest, DELIMITS | QUOTES | EXPANDS);
         if matches!(rest.get(length), None | Some(b' ' | b'\n' | b';' | b'|' | b'&' | b')' | b'\t')) {
             self.at += length;
@@ -75,6 +80,7 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn parts(&mut self, context: Context) -> &'a [Part<'a>] {
         let mut parts = ArenaVec::new_in(self.arena);
+        // Of an extended glob such as `@(a|b)`, or of a regular expression.
         let mut open_groups = 0;
         loop {
             let start = self.at;
@@ -231,12 +237,13 @@ impl<'a> Parser<'a, '_> {
     /// The commands after a two-byte opener such as `$(`.
     fn substitution(&mut self, closer: &'static str) -> &'a Node<'a> {
         self.at += 2;
-        let outer = (std::mem::take(&mut self.heredocs), std::mem::replace(&mut self.in_substitution, true));
+        let outer_heredocs = std::mem::take(&mut self.heredocs);
+        let was_in_substitution = std::mem::replace(&mut self.in_substitution, true);
         let body = self.nested(Node::EMPTY, Self::list);
         self.expect(closer);
-        let unread = std::mem::replace(&mut self.heredocs, outer.0);
+        let unread = std::mem::replace(&mut self.heredocs, outer_heredocs);
         self.heredocs.extend(unread);
-        self.in_substitution = outer.1;
+        self.in_substitution = was_in_substitution;
         self.arena.alloc(body)
     }
 
@@ -264,7 +271,10 @@ impl<'a> Parser<'a, '_> {
 
     /// Consumes `[…]` at the cursor.
     pub(super) fn subscript(&mut self) -> Option<&'a [Part<'a>]> {
-        let end = (self.peek() == Some(b'[')).then(|| self.closing(self.at, b'[', b']'))??;
+        if self.peek() != Some(b'[') {
+            return None;
+        }
+        let end = self.closing(self.at, b'[', b']')?;
         let expression = &self.text[self.at + 1..end];
         self.at = end + 1;
         Some(self.inner_arithmetic(expression))
@@ -272,12 +282,16 @@ impl<'a> Parser<'a, '_> {
 
     /// Consumes `((…))` at the cursor. As in bash, it is two subshells unless the closing pair stands together.
     pub(super) fn arithmetic_text(&mut self) -> Option<&'a str> {
-        let end = self.rest().starts_with(b"((").then(|| self.closing(self.at + 1, b'(', b')'))??;
+        if !self.rest().starts_with(b"((") {
+            return None;
+        }
+        let end = self.closing(self.at + 1, b'(', b')')?;
+        if self.text.as_bytes().get(end + 1) != Some(&b')') {
+            return None;
+        }
         let expression = &self.text[self.at + 2..end];
-        (self.text.as_bytes().get(end + 1) == Some(&b')')).then(|| {
-            self.at = end + 2;
-            expression
-        })
+        self.at = end + 2;
+        Some(expression)
     }
 
     /// Where the bracket at `from` closes, going by brackets and quotes alone.
@@ -286,7 +300,9 @@ impl<'a> Parser<'a, '_> {
             return None;
         }
         let bytes = self.text.as_bytes();
-        let (mut depth, mut at, mut quote) = (0, from, None);
+        let mut at = from;
+        let mut depth = 0;
+        let mut quote = None;
         while let Some(&byte) = bytes.get(at) {
             match (quote, byte) {
                 (Some(b'"') | None, b'\\') => at += 1,

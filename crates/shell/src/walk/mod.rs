@@ -70,8 +70,8 @@ pub(crate) struct Walker<'a, 'h> {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Place<'a> {
     via: Option<&'a Via<'a>>,
-    /// The way into the script at hand.
-    door: Option<&'a scripts::Door<'a>>,
+    /// What runs the script at hand.
+    script_call: Option<&'a scripts::ScriptCall<'a>>,
     /// `None` is a terminal, a file or nothing.
     stdin: Option<Values<'a>>,
     /// The redirection that makes a file standard input.

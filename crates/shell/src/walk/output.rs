@@ -1,7 +1,7 @@
 //! What a walk finds.
 
 use super::launch::listings::Listings;
-use super::scripts::{Door, Standing, Unread};
+use super::scripts::{ScriptCall, Standing, Unread};
 use super::spans::Source;
 use super::state::value::Values;
 use super::state::{Names, State};
@@ -150,7 +150,7 @@ pub struct Command<'a> {
     pub(crate) own: State<'a>,
     pub(crate) input: Input<'a>,
     pub(crate) output_file: Option<&'a Redirection<'a>>,
-    pub(crate) door: Option<&'a Door<'a>>,
+    pub(crate) script_call: Option<&'a ScriptCall<'a>>,
 }
 
 impl<'a> Command<'a> {

@@ -3,7 +3,7 @@
 use crate::code::value::{ANY_NAME, Value, combinations, output_mark};
 use crate::code::{Machine, Outcome};
 use crate::paths::resolve;
-use crate::plan::{Action, MAX_STEPS, Operation, Path, Step, UNKNOWN, quoted, split_words};
+use crate::plan::{Action, MAX_STEPS, Operation, Path, PlanStep, UNKNOWN, quoted, split_words};
 
 /// How a process is started.
 #[derive(Clone)]
@@ -64,7 +64,7 @@ fn plain(value: &Value) -> String {
 
 impl Machine<'_> {
     /// Gives a text that stands for the step's output.
-    fn add(&mut self, step: Step) -> Value {
+    fn add(&mut self, step: PlanStep) -> Value {
         self.work += 16;
         self.plan.push(step);
         if self.plan.steps.len() < MAX_STEPS {
@@ -84,9 +84,12 @@ impl Machine<'_> {
                 let text = value.spelled();
                 Path { text: outward(&text, |pattern| Some(pattern.to_owned())), is_glob: text.contains("\0*") }
             };
-            let step =
-                Step::new(Action::File(operation, values.iter().map(path).collect()), Some(self.at), &self.directory);
-            let own = self.add(Step { input: content.map(plain), is_shown: false, ..step });
+            let step = PlanStep::new(
+                Action::File(operation, values.iter().map(path).collect()),
+                Some(self.at),
+                &self.directory,
+            );
+            let own = self.add(PlanStep { input: content.map(plain), is_shown: false, ..step });
             output = Some(output.map_or(own.clone(), |others| others.or(own)));
         }
         output.filter(|_| operation == Operation::Read).unwrap_or(Value::Unknown)
@@ -110,8 +113,8 @@ impl Machine<'_> {
                 other => resolve(&machine.directory, &plain(other)),
             };
             let action = if launch.has_shell { Action::Shell(words.join(" ")) } else { Action::Run(words) };
-            let step = Step::new(action, Some(machine.at), &directory);
-            Ok(machine.add(Step {
+            let step = PlanStep::new(action, Some(machine.at), &directory);
+            Ok(machine.add(PlanStep {
                 variables: variables.clone(),
                 input: input.clone(),
                 is_shown: launch.output == Output::Shown,

@@ -10,6 +10,10 @@ use tree_sitter::Node as Syntax;
 /// How much text counts as one unit of work when it is copied.
 const BYTES_PER_UNIT: usize = 32;
 
+/// The variables that a `switch` is lowered with. No program can spell these names.
+const SWITCH_SUBJECT: &str = "=";
+const SWITCH_RAN: &str = "ran?";
+
 pub(super) struct Lowering<'l> {
     text: &'l str,
     pub progress: &'l Progress,
@@ -19,6 +23,7 @@ pub(super) struct Lowering<'l> {
     pub is_misread: Cell<bool>,
 }
 
+/// The statements of a text. Where the grammar misreads a `!`, the text is lowered again without them.
 pub(super) fn lower(text: &str, progress: &Progress) -> Option<Vec<Node>> {
     let first = Lowering::new(text, progress);
     let body = first.program()?;
@@ -51,6 +56,7 @@ fn is_function(declaration: Syntax) -> bool {
     matches!(declaration.kind(), "function_declaration" | "generator_function_declaration" | "function_signature")
 }
 
+/// Imports and functions are known before the statements around them run.
 fn is_hoisted(statement: Syntax) -> bool {
     match statement.kind() {
         "import_statement" => true,
@@ -270,6 +276,7 @@ impl<'l> Lowering<'l> {
         Node::Sequence(nodes)
     }
 
+    /// `for (start; test; increment)`. The increment is a `finally`, so that `continue` does not skip it.
     fn counted_loop(&self, syntax: Syntax) -> Node {
         let clause = |name| field(syntax, name).filter(|part| part.is_named() && part.kind() != "empty_statement");
         let start = match clause("initializer") {
@@ -281,6 +288,7 @@ impl<'l> Lowering<'l> {
         Node::Block(vec![start, Node::While(Box::new([test, Node::Try(Box::new(round))]))])
     }
 
+    /// `for … of`, and `for … in`, whose keys are not followed.
     fn for_each(&self, syntax: Syntax) -> Node {
         let pattern = match field(syntax, "left") {
             Some(left) if field(syntax, "kind").is_some() => self.pattern(left),
@@ -302,8 +310,8 @@ impl<'l> Lowering<'l> {
 
     /// A loop of one round, which `break` leaves. A case runs if it fits, or if the one before it ran.
     fn switch(&self, syntax: Syntax) -> Node {
-        let subject = || Node::Name("=".to_owned());
-        let ran = || Node::Name("ran?".to_owned());
+        let subject = || Node::Name(SWITCH_SUBJECT.to_owned());
+        let ran = || Node::Name(SWITCH_RAN.to_owned());
         let cases = field(syntax, "body").map(|body| self.counted_parts(body)).unwrap_or_default();
         let mut has_default = false;
         let mut branches = Vec::new();
@@ -326,7 +334,7 @@ impl<'l> Lowering<'l> {
             branches.push(Node::branch(Node::binary(Operator::Or, ran(), fits), Node::Sequence(body), Node::Null));
         }
         let round = [subject(), Node::List(vec![self.expression_at(syntax, "value")]), Node::Sequence(branches)];
-        Node::Block(vec![bind("ran?", Node::Bool(false)), Node::For(Box::new(round))])
+        Node::Block(vec![bind(SWITCH_RAN, Node::Bool(false)), Node::For(Box::new(round))])
     }
 
     /// The parts of syntax that does not itself go through [`Self::deeper`].
@@ -339,6 +347,7 @@ impl<'l> Lowering<'l> {
         field(syntax, name).map_or(Node::Null, |pattern| self.pattern(pattern))
     }
 
+    /// What a declaration or a parameter binds: a name, or a list or an object that is taken apart.
     fn pattern(&self, syntax: Syntax) -> Node {
         self.deeper(syntax, || match syntax.kind() {
             "identifier" | "undefined" | "shorthand_property_identifier_pattern" => Node::Name(self.name(syntax)),

@@ -12,7 +12,8 @@ use steering_programs::{Scanner, Token};
 /// Past this many records, `read -a` gives an unknown array.
 const MAX_ARRAYS: usize = 16;
 
-struct Request<'a> {
+/// What one `read` is told to do, and the input that it gets.
+struct ReadCommand<'a> {
     names: Vec<&'a str>,
     /// `read -a`.
     array: bool,
@@ -22,7 +23,7 @@ struct Request<'a> {
 }
 
 impl<'a> Walker<'a, '_> {
-    fn request(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Request<'a> {
+    fn read_command(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> ReadCommand<'a> {
         let (mut names, mut array, mut delimiter) = (Vec::new(), false, "\n");
         let (mut followed, mut raw) = (true, running.program != "read");
         for token in Scanner::new(self.options.programs.get(running.program), running.args) {
@@ -45,11 +46,11 @@ impl<'a> Walker<'a, '_> {
         let records = input.map_or(vec![ANYTHING], |text| {
             text.split_inclusive(delimiter).take_while(|_| self.budget.spend(1)).collect()
         });
-        Request { names, array, records, delimiter }
+        ReadCommand { names, array, records, delimiter }
     }
 
     pub(crate) fn mapfile(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Flow<'a> {
-        let Request { names, records, delimiter, .. } = self.request(reading, running);
+        let ReadCommand { names, records, delimiter, .. } = self.read_command(reading, running);
         let lines =
             Array::list(self.arena, records.iter().map(|record| record.strip_suffix(delimiter).unwrap_or(record)));
         self.assign(&mut reading.state, names.first().unwrap_or(&"MAPFILE"), self.arena.alloc([lines]));
@@ -57,7 +58,7 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(crate) fn read(&mut self, reading: &mut Reading<'a>, running: Running<'a>) -> Flow<'a> {
-        let Request { mut names, array, records, delimiter } = self.request(reading, running);
+        let ReadCommand { mut names, array, records, delimiter } = self.read_command(reading, running);
         if names.is_empty() {
             names.push("REPLY");
         }

@@ -68,9 +68,9 @@ impl<'a> Walker<'a, '_> {
             return flow;
         }
         if self.jumps.trapped.is_some() {
-            [flow.failed, flow.slipped] = [flow.failed, flow.slipped].map(|state| self.error_trap(state?));
+            [flow.failed, flow.unlikely] = [flow.failed, flow.unlikely].map(|state| self.error_trap(state?));
         }
-        for failure in [&mut flow.failed, &mut flow.slipped] {
+        for failure in [&mut flow.failed, &mut flow.unlikely] {
             self.jumps.exits.failed.push(failure.take_if(|state| state.options.has(Options::ERREXIT)));
         }
         flow
@@ -82,7 +82,7 @@ impl<'a> Walker<'a, '_> {
         while let Some(item) = rest.first() {
             let splits =
                 matches!(item, Node::ReadsStatus(_)) && self.place.splits < MAX_SPLITS && self.budget.can_unroll();
-            if splits && flow.ok.is_some() && flow.failed.or(flow.slipped).is_some() {
+            if splits && flow.ok.is_some() && flow.failed.or(flow.unlikely).is_some() {
                 let window;
                 (window, rest) = rest.split_at(rest.len().min(SPLIT_LENGTH));
                 let mut ends = FlowPool::default();
@@ -107,8 +107,8 @@ impl<'a> Walker<'a, '_> {
             let start = match connector {
                 Connector::And => ends.ok.take(self),
                 Connector::Or => {
-                    let (failed, slipped) = (ends.failed.take(self), ends.slipped.take(self));
-                    self.join(failed, slipped)
+                    let (failed, unlikely) = (ends.failed.take(self), ends.unlikely.take(self));
+                    self.join(failed, unlikely)
                 }
             };
             let Some(start) = start else { continue };

@@ -42,11 +42,12 @@ impl<'a> Walker<'a, '_> {
     }
 
     fn with_exits(&mut self, flow: Flow<'a>) -> Flow<'a> {
-        // A slip makes the shell fail, but it is not believed to leave `$(cd dir && pwd)` empty.
-        let slipped = flow.slipped.map(|slip| State { slots: flow.ok.or(flow.failed).unwrap_or(slip).slots, ..slip });
-        let failed = self.join(flow.failed, slipped);
+        // An unlikely failure fails the shell, but is not believed to leave `$(cd dir && pwd)` empty.
+        let unlikely =
+            flow.unlikely.map(|failure| State { slots: flow.ok.or(flow.failed).unwrap_or(failure).slots, ..failure });
+        let failed = self.join(flow.failed, unlikely);
         if self.jumps.exits.is_empty() {
-            return Flow { ok: flow.ok, failed, slipped: None };
+            return Flow { ok: flow.ok, failed, unlikely: None };
         }
         let mut exits = std::mem::take(&mut self.jumps.exits);
         exits.ok.add(self, flow.ok);
@@ -81,14 +82,18 @@ impl<'a> Walker<'a, '_> {
         let is_used = (self.place.capturing && self.place.output_may_be_paths)
             || members[1..].iter().any(|member| self.may_use_list(member));
         let mut place = self.place;
-        let (mut successes, mut can_succeed, mut can_fail) = (Vec::new(), true, false);
+        let mut successes = Vec::new();
+        let mut can_succeed = true;
+        let mut can_fail = false;
         let mut starts = bumpalo::collections::Vec::with_capacity_in(members.len(), self.arena);
         for member in feeders {
             let first = self.commands.len();
             starts.push(first);
             let (flow, printed) =
                 self.at(Place { output_may_be_paths: is_used, ..place }, |walker| walker.capture(member, state));
-            (place.stdin, place.input_file, place.input_realm) = (Some(printed), None, place.realm);
+            place.stdin = Some(printed);
+            place.input_file = None;
+            place.input_realm = place.realm;
             if pipefail {
                 successes.extend(flow.ok.map(|state| state.step));
                 can_succeed &= flow.ok.is_some();

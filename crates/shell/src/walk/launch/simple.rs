@@ -1,9 +1,9 @@
 //! A simple command: expand its words, apply its redirections and assignments, note it, and run it.
 
-use crate::syntax::{Redirected, Simple};
+use crate::syntax::{Redirect, Redirected, Simple};
 use crate::walk::output::{Command, Redirection, base_name};
 use crate::walk::state::value::Value;
-use crate::walk::state::{Flow, Slot, State};
+use crate::walk::state::{Flow, Slot, State, unknown};
 use crate::walk::surroundings::{Input, Output};
 use crate::walk::trace::Step;
 use crate::walk::words::holes::{HOLE, known};
@@ -42,20 +42,26 @@ impl<'a> Walker<'a, '_> {
             let (redirections, place) = walker.redirections(reading, simple);
             let before = reading.state;
             let site = CallSite { simple, redirections, position, direct: true, outer: Some(before) };
+            // Assignments in front of a command hold only while it runs.
             let mut temporary = Vec::new();
             for assignment in simple.assignments {
                 walker.perform(reading, assignment);
-                temporary.extend((!args.is_empty()).then(|| walker.export(&mut reading.state, assignment.name)));
+                if !args.is_empty() {
+                    temporary.push(walker.export(&mut reading.state, assignment.name));
+                }
             }
             let mut flow = walker.at(place, |walker| walker.run(reading, site, args));
-            if flow.failed.is_none() && flow.slipped.is_none() && flow.ok.is_some() && !redirections.is_empty() {
-                flow.slipped = Flow::new(None, Some(before)).failed;
+            if flow.failed.is_none() && flow.unlikely.is_none() && flow.ok.is_some() && !redirections.is_empty() {
+                // A redirection can fail where its command cannot.
+                flow.unlikely = Some(Flow::failing(before));
             }
             if temporary.is_empty() {
                 return flow;
             }
             flow.map(|mut state| {
-                temporary.iter().for_each(|slot| walker.restore(&mut state, *slot, before));
+                for slot in &temporary {
+                    walker.restore(&mut state, *slot, before);
+                }
                 state
             })
         })
@@ -65,20 +71,15 @@ impl<'a> Walker<'a, '_> {
         self.each_reading(state, |walker, reading| {
             let position = walker.begin(reading);
             let (redirections, place) = walker.redirections(reading, &node.tail);
-            let command = walker.describe(
-                reading,
-                CallSite { simple: &node.tail, redirections, position, direct: true, outer: None },
-                &[],
-            );
+            let site = CallSite { simple: &node.tail, redirections, position, direct: true, outer: None };
+            let command = walker.describe(reading, site, &[]);
             if walker.budget.refusal().is_some() {
                 return Flow::default();
             }
             walker.commands.push(command);
             let flow = walker.at(place, |walker| walker.node(&node.body, reading.state));
-            Flow {
-                slipped: walker.join(flow.slipped, Flow::new(None, flow.ok.and(Some(reading.state))).failed),
-                ..flow
-            }
+            let cannot_open = flow.ok.map(|_| Flow::failing(reading.state));
+            Flow { unlikely: walker.join(flow.unlikely, cannot_open), ..flow }
         })
     }
 
@@ -104,36 +105,13 @@ impl<'a> Walker<'a, '_> {
         let mut joins_errors = false;
         let mut redirections = bumpalo::collections::Vec::with_capacity_in(simple.redirects.len(), self.arena);
         for redirect in simple.redirects {
-            let (descriptor, operator, word) =
-                (redirect.descriptor, redirect.operator, &*self.arena.alloc(redirect.target.get()));
-            let is_text = operator.starts_with("<<");
-            let target = match is_text {
-                true => Arg::new(self.expand_text(reading, word)),
-                false => {
-                    self.expand_words(reading, std::slice::from_ref(word)).first().copied().unwrap_or(Arg::new(""))
-                }
-            };
-            let redirection = Redirection { descriptor, operator, target, cwd: reading.state.cwd() };
-            if let (b'<', "" | "0") = (operator.as_bytes()[0], descriptor) {
-                let is_file = redirection.reads_file() && self.contents(&target).is_none();
-                place.input_realm = place.realm;
-                place.input_file = is_file.then(|| &*self.arena.alloc(redirection));
-            }
+            let redirection = self.expand_redirect(reading, redirect);
+            let Redirection { descriptor, operator, target, .. } = redirection;
             match (operator.as_bytes()[0], descriptor) {
-                (b'<', "" | "0") if is_text => {
-                    let newline = Value::Text(if operator == "<<<" { "\n" } else { "" });
-                    place.stdin = Some(self.arena.alloc([Value::Text(target.text).concat(self.arena, newline)]));
-                }
-                (b'<', "" | "0") if operator == "<&" => place.stdin = Some(crate::walk::state::unknown()),
-                (b'<', "" | "0") => place.stdin = self.contents(&target),
+                (b'<', "" | "0") => self.redirect_input(&mut place, redirection),
+                (b'>' | b'&', "" | "1") => self.redirect_output(&mut place, redirection),
                 // Error messages join the output, and they are not known.
                 (b'>', "2" | "3") if place.capturing && (operator, target.text) == (">&", "1") => joins_errors = true,
-                (b'>' | b'&', "" | "1") => {
-                    place.capturing &= matches!((operator, target.text), (">&", "1") | (_, "/dev/stdout"));
-                    place.redirected |=
-                        redirection.writes_file() && !matches!(target.text, "/dev/stdout" | "/dev/stderr" | "/dev/tty");
-                    place.output_file = redirection.writes_file().then(|| &*self.arena.alloc(redirection));
-                }
                 _ => {}
             }
             self.budget.spend(2);
@@ -146,14 +124,48 @@ impl<'a> Walker<'a, '_> {
         (redirections.into_bump_slice(), place)
     }
 
+    fn expand_redirect(&mut self, reading: &mut Reading<'a>, redirect: &'a Redirect<'a>) -> Redirection<'a> {
+        let word = &*self.arena.alloc(redirect.target.get());
+        let target = if redirect.operator.starts_with("<<") {
+            Arg::new(self.expand_text(reading, word))
+        } else {
+            self.expand_words(reading, std::slice::from_ref(word)).first().copied().unwrap_or(Arg::new(""))
+        };
+        Redirection { descriptor: redirect.descriptor, operator: redirect.operator, target, cwd: reading.state.cwd() }
+    }
+
+    fn redirect_input(&mut self, place: &mut Place<'a>, redirection: Redirection<'a>) {
+        let Redirection { operator, target, .. } = redirection;
+        let is_file = redirection.reads_file() && self.contents(&target).is_none();
+        place.input_realm = place.realm;
+        place.input_file = if is_file { Some(self.arena.alloc(redirection)) } else { None };
+        place.stdin = if operator.starts_with("<<") {
+            let newline = Value::Text(if operator == "<<<" { "\n" } else { "" });
+            Some(self.arena.alloc([Value::Text(target.text).concat(self.arena, newline)]))
+        } else if operator == "<&" {
+            Some(unknown())
+        } else {
+            self.contents(&target)
+        };
+    }
+
+    fn redirect_output(&self, place: &mut Place<'a>, redirection: Redirection<'a>) {
+        let target = redirection.target.text;
+        let writes_file = redirection.writes_file();
+        place.capturing &= matches!((redirection.operator, target), (">&", "1") | (_, "/dev/stdout"));
+        place.redirected |= writes_file && !matches!(target, "/dev/stdout" | "/dev/stderr" | "/dev/tty");
+        place.output_file = if writes_file { Some(self.arena.alloc(redirection)) } else { None };
+    }
+
     fn describe(&self, reading: &Reading<'a>, site: CallSite<'a>, args: &'a [Arg<'a>]) -> Command<'a> {
-        let (program, state) = (args.first().map_or("", |first| base_name(first.text)), reading.state);
+        let program = args.first().map_or("", |first| base_name(first.text));
+        let state = reading.state;
         self.budget.spend(4);
         self.budget.spend_bytes(args.iter().map(cost).sum());
-        let trackers = self.trackers.as_ref().and_then(|_| match state.values(Slot::TRACKERS) {
-            [Value::Tracked(id)] => Some(*id),
+        let trackers = match self.trackers.as_ref().map(|_| state.values(Slot::TRACKERS)) {
+            Some([Value::Tracked(id)]) => Some(*id),
             _ => None,
-        });
+        };
         Command {
             program,
             args,
@@ -180,7 +192,7 @@ impl<'a> Walker<'a, '_> {
             own: state,
             input: Input { piped: self.place.stdin, file: self.place.input_file, realm: self.place.input_realm },
             output_file: self.place.output_file.filter(|_| !self.place.capturing),
-            door: self.place.door,
+            script_call: self.place.script_call,
         }
     }
 
@@ -238,7 +250,7 @@ impl<'a> Walker<'a, '_> {
                 ..state
             })
         };
-        Flow { ok: ran(flow.ok, true), failed: ran(flow.failed, false), slipped: ran(flow.slipped, false) }
+        Flow { ok: ran(flow.ok, true), failed: ran(flow.failed, false), unlikely: ran(flow.unlikely, false) }
     }
 
     /// A program of which nothing is known but what it prints.

@@ -2,7 +2,7 @@
 
 use super::simple::{CallSite, Running};
 use crate::syntax::{Node, parse};
-use crate::walk::scripts::Abroad;
+use crate::walk::scripts::ContainerOptions;
 use crate::walk::state::value::{Value, concat};
 use crate::walk::state::{Flow, Namespace, State};
 use crate::walk::words::holes::is_one_hole;
@@ -13,14 +13,25 @@ use steering_programs::{Launch, Program, Realm, Role, Runs, Scanner, Token};
 /// What a wrapper's options say about its command.
 #[derive(Default)]
 struct Wrapped<'a> {
+    /// How the subcommand that was reached starts it.
+    launch: Launch,
     command: &'a [Arg<'a>],
     script: Option<&'a str>,
-    joined: bool,
+    /// The operands are shell text and not a command, if an option says which.
+    joined: Option<bool>,
     /// With no command it starts a shell.
     shell: bool,
     detached: bool,
     waits: bool,
-    abroad: Abroad<'a>,
+    container: ContainerOptions<'a>,
+}
+
+/// What a wrapper's arguments come to.
+enum Unwrapped<'a> {
+    Runs(Wrapped<'a>),
+    RunsNothing,
+    /// An option has been split into more arguments, as with `env -S`. These are to be read in their place.
+    Split(&'a [Arg<'a>]),
 }
 
 /// Whether an unknown word may be some of a wrapper's own options, as in `sudo $FLAGS -u ci …`.
@@ -52,6 +63,7 @@ impl<'a> Walker<'a, '_> {
         cwd
     }
 
+    /// A program that is no builtin and no function. It may run a script or another command.
     pub(crate) fn external(&mut self, reading: &mut Reading<'a>, running: Running<'a>, program: &Program) -> Flow<'a> {
         let first = self.commands[running.index].args[0];
         let expanded = first.word.filter(|word| !word.parts.is_empty());
@@ -65,7 +77,9 @@ impl<'a> Walker<'a, '_> {
         if let Some(flow) = self.git_alias(reading, running, program) {
             return flow;
         }
-        if let Some(flow) = self.options.files.and_then(|_| self.run_script(reading, running, program)) {
+        if self.options.files.is_some()
+            && let Some(flow) = self.run_script(reading, running, program)
+        {
             if runs == Runs::Nothing {
                 return flow;
             }
@@ -109,141 +123,164 @@ impl<'a> Walker<'a, '_> {
         program: &Program,
         args: &'a [Arg<'a>],
     ) -> Flow<'a> {
-        let mut scanner = Scanner::new(program, args);
-        let (mut wrapped, mut skipped, mut joins) = (Wrapped::default(), 0, None);
         let before = reading.state;
-        let mut launch = Launch::default();
+        let wrapped = match self.unwrap_arguments(reading, program, args) {
+            Unwrapped::Runs(wrapped) => wrapped,
+            Unwrapped::RunsNothing => return self.plain(reading, running),
+            Unwrapped::Split(args) => return self.deeper(|walker| walker.wrapper(reading, running, program, args)),
+        };
+        if wrapped.launch.elsewhere {
+            self.move_to(&mut reading.state, None);
+        }
+        if wrapped.detached && !wrapped.waits {
+            return self.detach(reading.state, |walker, _| walker.run_in_realm(reading, running, &wrapped));
+        }
+        let flow = self.run_in_realm(reading, running, &wrapped);
+        match running.program {
+            _ if wrapped.launch.own_status => self.perhaps(before, flow),
+            "command" | "builtin" | "exec" => flow,
+            // The wrapper may fail by itself, as when the time runs out.
+            _ => Flow { failed: flow.failed.or(Some(Flow::failing(flow.ok.unwrap_or(before)))), ..flow },
+        }
+    }
+
+    /// Reads a wrapper's arguments up to its command, and applies what they do to the reading's state.
+    fn unwrap_arguments(&mut self, reading: &mut Reading<'a>, program: &Program, args: &'a [Arg<'a>]) -> Unwrapped<'a> {
+        let start = reading.state;
+        let mut scanner = Scanner::new(program, args);
+        let mut wrapped = Wrapped::default();
+        let mut skipped = 0;
         while let Some(token) = scanner.next() {
-            launch = scanner.program.runs;
+            let launch = scanner.program.runs;
+            let rest = scanner.remaining();
+            wrapped.launch = launch;
             if launch.realm.is_some() && self.options.files.is_none() {
-                return self.plain(reading, running);
+                return Unwrapped::RunsNothing;
             }
             match token {
-                Token::Flag(flag) if flag.may_take_next && scanner.remaining().len() > 1 => {
-                    if reading.choose(Fork::WrapperOption(address(&scanner.remaining()[0].text)), 2) == 1 {
+                Token::Subcommand(_) => {}
+                Token::Flag(flag) if flag.may_take_next && rest.len() > 1 => {
+                    if reading.choose(Fork::WrapperOption(address(&rest[0].text)), 2) == 1 {
                         scanner.take_value();
                     }
                 }
                 Token::Flag(flag) => match (flag.role(), flag.value) {
                     (None, _) => {}
+                    (Some(Role::Inert), _) => return Unwrapped::RunsNothing,
                     (Some(Role::Module), Some(module)) => {
-                        wrapped.command = self.arena.alloc_slice_copy(&[&[module], scanner.remaining()].concat());
+                        wrapped.command = self.arena.alloc_slice_copy(&[&[module], rest].concat());
                         break;
                     }
-                    (Some(Role::Inert), _) => return self.plain(reading, running),
                     (Some(Role::Split), Some(text)) => {
-                        let args = [self.split_string(reading, text.text), scanner.remaining()].concat();
-                        let args = self.arena.alloc_slice_copy(&args);
-                        return self.deeper(|walker| walker.wrapper(reading, running, program, args));
+                        let args = [self.split_string(reading, text.text), rest].concat();
+                        return Unwrapped::Split(self.arena.alloc_slice_copy(&args));
                     }
                     // A subcommand's directory has been entered already.
                     (Some(Role::Chdir), Some(target)) if program.is_wrapper() => {
-                        let directory = self.resolve(before.cwd(), &target);
+                        let directory = self.resolve(start.cwd(), &target);
                         self.move_to(&mut reading.state, directory);
                     }
-                    (Some(Role::Script), Some(text)) => {
-                        wrapped.script = Some(
-                            wrapped.script.map_or(text.text, |earlier| concat(self.arena, &[earlier, "\n", text.text])),
-                        );
-                    }
-                    (Some(role @ (Role::Direct | Role::Joined)), _) => joins = Some(role == Role::Joined),
-                    (Some(Role::Unset), Some(name)) => self.assign(&mut reading.state, name.text, &[Value::Unset]),
-                    (Some(Role::ClearEnvironment), _) => self.clear_environment(&mut reading.state),
-                    (Some(Role::Variable), given) => wrapped.abroad.variables.extend(given),
-                    (Some(Role::InnerDirectory), given) => wrapped.abroad.directory = given,
-                    (Some(Role::Entrypoint), given) => {
-                        wrapped.abroad.entrypoint = given.filter(|arg| !arg.text.is_empty())
-                    }
-                    (Some(role), _) => self.note_role(reading, role, &mut wrapped),
+                    (Some(role), value) => self.apply_role(&mut reading.state, role, value, &mut wrapped),
                 },
-                Token::Operand(arg) if !self.options.programs.may_launch(launch, arg.text) => {
-                    return self.plain(reading, running);
-                }
-                Token::Operand(Arg { text: "-", .. }) if launch.assignments => {
-                    self.clear_environment(&mut reading.state)
-                }
-                Token::Operand(Arg { text: "-", .. }) if launch.skip_all && launch.shell => {
-                    self.note_role(reading, Role::Login, &mut wrapped)
-                }
-                Token::Operand(arg) if launch.assignments && arg.text.contains('=') => {
-                    let (name, text) = arg.text.split_once('=').unwrap_or_default();
-                    self.export(&mut reading.state, name);
-                    self.assign_text(&mut reading.state, name, text);
-                }
-                Token::Operand(arg)
-                    if may_be_options(&arg, scanner.remaining(), launch)
-                        && reading.choose(Fork::WrapperOption(address(scanner.remaining())), 2) == 0 => {}
-                Token::Operand(_) if (launch.skip_all || skipped < launch.skip) && joins != Some(false) => {
-                    skipped += 1;
-                    // What follows an image is the entry point's. ssh takes more options after the host.
-                    if let Some(program) = wrapped.abroad.entrypoint {
-                        wrapped.command = self.arena.alloc_slice_copy(&[&[program], scanner.remaining()].concat());
+                Token::Operand(arg) => {
+                    if !self.options.programs.may_launch(launch, arg.text) {
+                        return Unwrapped::RunsNothing;
+                    }
+                    if self.take_own_operand(reading, arg, rest, &mut wrapped) {
+                        continue;
+                    }
+                    let is_skipped = (launch.skip_all || skipped < launch.skip) && wrapped.joined != Some(false);
+                    if !is_skipped {
+                        wrapped.command = scanner.remaining_with_last();
                         break;
-                    } else if launch.realm == Some(Realm::Remote) && !program.has_subcommands() {
-                        scanner = Scanner::new(program, scanner.remaining());
+                    }
+                    skipped += 1;
+                    // What follows an image is the entry point's.
+                    if let Some(entrypoint) = wrapped.container.entrypoint {
+                        wrapped.command = self.arena.alloc_slice_copy(&[&[entrypoint], rest].concat());
+                        break;
+                    }
+                    // ssh takes more options after the host.
+                    if launch.realm == Some(Realm::Remote) && !program.has_subcommands() {
+                        scanner = Scanner::new(program, rest);
                     }
                 }
-                Token::Operand(_) => {
-                    wrapped.command = scanner.remaining_with_last();
-                    break;
-                }
-                Token::Subcommand(_) => {}
             }
         }
-        wrapped.joined = joins.unwrap_or(launch.joined);
-        wrapped.shell |= launch.shell;
-        if launch.elsewhere {
-            self.move_to(&mut reading.state, None);
-        }
-        let state = reading.state;
-        let mut run = |walker: &mut Self| {
-            let run =
-                |walker: &mut Self, reading: &mut Reading<'a>| walker.run_wrapped(reading, running, &wrapped, launch);
-            match launch.realm {
-                Some(realm) => walker.elsewhere(reading, running, realm, &wrapped.abroad, run),
-                None => run(walker, reading),
-            }
-        };
-        if wrapped.detached && !wrapped.waits {
-            return self.detach(state, |walker, _| run(walker));
-        }
-        let flow = run(self);
-        match running.program {
-            _ if launch.own_status => self.perhaps(before, flow),
-            "command" | "builtin" | "exec" => flow,
-            // The wrapper may fail by itself, as when the time runs out.
-            _ => Flow { failed: flow.failed.or(Flow::new(None, flow.ok.or(Some(before))).failed), ..flow },
-        }
+        Unwrapped::Runs(wrapped)
     }
 
-    fn note_role(&mut self, reading: &mut Reading<'a>, role: Role, wrapped: &mut Wrapped) {
-        wrapped.shell |= matches!(role, Role::Shell | Role::Login);
-        wrapped.detached |= role == Role::Detach;
-        wrapped.waits |= role == Role::Wait;
-        if role == Role::Login {
-            self.move_to(&mut reading.state, None);
-        }
-    }
-
-    fn run_wrapped(
+    /// Takes an operand that works as an option does: the `-` of `env` and `su`, or an assignment.
+    fn take_own_operand(
         &mut self,
         reading: &mut Reading<'a>,
-        running: Running<'a>,
-        wrapped: &Wrapped<'a>,
-        launch: Launch,
-    ) -> Flow<'a> {
+        arg: Arg<'a>,
+        rest: &'a [Arg<'a>],
+        wrapped: &mut Wrapped<'a>,
+    ) -> bool {
+        let launch = wrapped.launch;
+        if arg.text == "-" && launch.assignments {
+            self.clear_environment(&mut reading.state);
+        } else if arg.text == "-" && launch.skip_all && launch.shell {
+            self.apply_role(&mut reading.state, Role::Login, None, wrapped);
+        } else if launch.assignments
+            && let Some((name, text)) = arg.text.split_once('=')
+        {
+            self.export(&mut reading.state, name);
+            self.assign_text(&mut reading.state, name, text);
+        } else {
+            return may_be_options(&arg, rest, launch) && reading.choose(Fork::WrapperOption(address(rest)), 2) == 0;
+        }
+        true
+    }
+
+    fn apply_role(&mut self, state: &mut State<'a>, role: Role, value: Option<Arg<'a>>, wrapped: &mut Wrapped<'a>) {
+        match (role, value) {
+            (Role::Script, Some(Arg { text, .. })) => {
+                wrapped.script =
+                    Some(wrapped.script.map_or(text, |earlier| concat(self.arena, &[earlier, "\n", text])));
+            }
+            (Role::Direct | Role::Joined, _) => wrapped.joined = Some(role == Role::Joined),
+            (Role::Unset, Some(name)) => self.assign(state, name.text, &[Value::Unset]),
+            (Role::ClearEnvironment, _) => self.clear_environment(state),
+            (Role::Variable, _) => wrapped.container.variables.extend(value),
+            (Role::InnerDirectory, _) => wrapped.container.directory = value,
+            (Role::Entrypoint, _) => wrapped.container.entrypoint = value.filter(|arg| !arg.text.is_empty()),
+            (Role::Shell, _) => wrapped.shell = true,
+            (Role::Login, _) => {
+                wrapped.shell = true;
+                self.move_to(state, None);
+            }
+            (Role::Detach, _) => wrapped.detached = true,
+            (Role::Wait, _) => wrapped.waits = true,
+            _ => {}
+        }
+    }
+
+    fn run_in_realm(&mut self, reading: &mut Reading<'a>, running: Running<'a>, wrapped: &Wrapped<'a>) -> Flow<'a> {
+        let run = |walker: &mut Self, reading: &mut Reading<'a>| walker.run_wrapped(reading, running, wrapped);
+        match wrapped.launch.realm {
+            Some(realm) => self.elsewhere(reading, running, realm, &wrapped.container, run),
+            None => run(self, reading),
+        }
+    }
+
+    fn run_wrapped(&mut self, reading: &mut Reading<'a>, running: Running<'a>, wrapped: &Wrapped<'a>) -> Flow<'a> {
+        let launch = wrapped.launch;
         match (wrapped.script, wrapped.command) {
             (Some(text), _) => self.system(reading, running, text),
-            (None, []) if wrapped.shell => self.shell(reading, running, &[], false),
+            (None, []) if wrapped.shell || launch.shell => self.shell(reading, running, &[], false),
             (None, []) if running.program == "exec" => Flow::ok(reading.state),
             (None, []) => self.plain(reading, running),
-            (None, command) if wrapped.joined => self.system(reading, running, self.join_args(command)),
+            (None, command) if wrapped.joined.unwrap_or(launch.joined) => {
+                self.system(reading, running, self.join_args(command))
+            }
             (None, command @ [package, ..]) if launch.package => {
                 let at = package.text.rfind('@').filter(|at| *at > 0).unwrap_or(package.text.len());
                 let mut command = command.to_vec();
                 // npm, unlike npx, goes on reading its own options after the package's name.
-                if let Some(end) =
-                    command.iter().rposition(|arg| arg.text == "--").filter(|end| *end > 0 && running.program == "npm")
+                if running.program == "npm"
+                    && let Some(end @ 1..) = command.iter().rposition(|arg| arg.text == "--")
                 {
                     command.remove(end);
                 }

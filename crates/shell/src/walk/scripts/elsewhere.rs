@@ -12,7 +12,7 @@ use steering_programs::Realm;
 
 /// What the options of `docker exec` and its kin give the command.
 #[derive(Default)]
-pub(crate) struct Abroad<'a> {
+pub(crate) struct ContainerOptions<'a> {
     /// `NAME=value`, or a name whose local value is passed on.
     pub variables: Vec<Arg<'a>>,
     pub directory: Option<Arg<'a>>,
@@ -26,16 +26,16 @@ impl<'a> Walker<'a, '_> {
         reading: &mut Reading<'a>,
         running: Running<'a>,
         realm: Realm,
-        abroad: &Abroad<'a>,
+        container: &ContainerOptions<'a>,
         run: impl FnOnce(&mut Self, &mut Reading<'a>) -> Flow<'a>,
     ) -> Flow<'a> {
-        let given = abroad
+        let given = container
             .variables
             .iter()
             .filter_map(|arg| arg.text.split_once('=').or_else(|| Some((arg.text, self.exported(reading, arg.text)?))));
         let variables: Vec<_> = given.collect();
         let before = reading.state;
-        let directory = abroad.directory.and_then(|directory| resolve_path(None, known(directory.text)?));
+        let directory = container.directory.and_then(|directory| resolve_path(None, known(directory.text)?));
         // What a container prints in the background goes to its log.
         let redirected = self.place.redirected || self.place.detached;
         let was_opaque = self.commands[running.index].opaque;

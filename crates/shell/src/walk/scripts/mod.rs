@@ -1,6 +1,6 @@
 //! Seeing into scripts: files, task runners, other languages and other machines.
 //!
-//! All of it is off unless the walk is given [`Files`]. A command behind a [`Door`] is one that the call does not spell
+//! All of it is off unless the walk is given [`Files`]. A command inside a [`ScriptCall`] is one that the call does not spell
 //! out itself, and its [`Standing`] says which rules may look at it.
 
 mod elsewhere;
@@ -13,7 +13,7 @@ mod shell_files;
 mod trail;
 mod written;
 
-pub(crate) use elsewhere::Abroad;
+pub(crate) use elsewhere::ContainerOptions;
 pub use files::{Files, History};
 pub use trail::Trail;
 pub use written::FileAt;
@@ -73,13 +73,13 @@ impl fmt::Display for Unread {
     }
 }
 
-/// The way into one script.
+/// One command's running of a script.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Door<'a> {
+pub(crate) struct ScriptCall<'a> {
     /// The command that runs the script, and the text in a source that stands for it.
     raw: &'a str,
     origin: &'a str,
-    outer: Option<&'a Door<'a>>,
+    outer: Option<&'a ScriptCall<'a>>,
     standing: Standing,
 }
 
@@ -106,13 +106,13 @@ impl Scripts<'_> {
 
 impl Command<'_> {
     pub fn standing(&self) -> Standing {
-        self.door.map_or(Standing::Call, |door| door.standing)
+        self.script_call.map_or(Standing::Call, |caller| caller.standing)
     }
 }
 
 impl<'a> Walker<'a, '_> {
     pub(crate) fn standing(&self) -> Standing {
-        self.place.door.map_or(Standing::Call, |door| door.standing)
+        self.place.script_call.map_or(Standing::Call, |caller| caller.standing)
     }
 
     /// That of text which the command at hand gives.
@@ -134,15 +134,19 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// The place of what is inside the script that `running` runs.
-    fn behind_door(&self, running: Running<'a>, standing: Standing) -> Place<'a> {
+    fn inside_script(&self, running: Running<'a>, standing: Standing) -> Place<'a> {
         let raw = running.site.simple.raw;
         let origin = self.place.via.filter(|_| !self.is_in_source(raw)).map_or(raw, |via| via.origin);
-        Place { door: Some(self.arena.alloc(Door { raw, origin, outer: self.place.door, standing })), ..self.place }
+        Place {
+            script_call: Some(self.arena.alloc(ScriptCall { raw, origin, outer: self.place.script_call, standing })),
+            ..self.place
+        }
     }
 
     fn mark_unread(&mut self, running: Running<'a>, why: Unread, standing: Standing) {
         let command = &mut self.commands[running.index];
-        (command.opaque, command.unread) = (true, command.unread.or(Some((why, standing))));
+        command.opaque = true;
+        command.unread.get_or_insert((why, standing));
     }
 
     /// Unknown pieces inside a script do not make the command that runs it opaque.
@@ -176,8 +180,9 @@ impl<'a> Walker<'a, '_> {
         if let Some(why) = refusal {
             return self.unread(running, why, before);
         }
-        let (budget, first) = (self.budget, self.commands.len() as u32);
-        let place = self.behind_door(running, standing);
+        let budget = self.budget;
+        let first = self.commands.len() as u32;
+        let place = self.inside_script(running, standing);
         self.scripts.active.push(running.index);
         let outcome = budget.apart(self.scripts.active.len() == 1, || self.at(place, walk));
         self.scripts.active.pop();

@@ -2,7 +2,7 @@
 
 use super::files::History;
 use super::readers::runner_of;
-use super::{Door, Standing, Unread};
+use super::{ScriptCall, Standing, Unread};
 use crate::syntax::Simple;
 use crate::walk::launch::simple::{CallSite, Running};
 use crate::walk::output::base_name;
@@ -12,7 +12,7 @@ use crate::walk::words::holes::{known, surely_not_empty};
 use crate::walk::words::reading::Reading;
 use crate::walk::{Arg, Place, SourceId, Walker};
 use steering_programs::{Arguments, ScriptReader};
-use steering_scripts::{Action, File, FileId, Location, Operation, Plan, Step, Surroundings, packages, tasks};
+use steering_scripts::{Action, File, FileId, Location, Operation, Plan, PlanStep, Surroundings, packages, tasks};
 
 /// How much of a line stands for a step, on either side of it.
 const MAX_LINE: usize = 200;
@@ -20,21 +20,21 @@ const MAX_LINE: usize = 200;
 const COMPARED_BYTES_PER_UNIT: usize = 8;
 
 /// What a reader sees.
-pub(super) struct Reader<'r, 'a, 'h> {
+pub(super) struct ScriptSurroundings<'r, 'a, 'h> {
     pub walker: &'r mut Walker<'a, 'h>,
     pub reading: &'r mut Reading<'a>,
     /// Why a file that it asked for was not given.
     pub unread: Option<Unread>,
 }
 
-impl Reader<'_, '_, '_> {
+impl ScriptSurroundings<'_, '_, '_> {
     pub fn file(&self, id: SourceId) -> File {
         let source = self.walker.source_of(id);
         File { id: FileId(id.0), path: source.path.map(Into::into), text: source.text.into() }
     }
 }
 
-impl Surroundings for Reader<'_, '_, '_> {
+impl Surroundings for ScriptSurroundings<'_, '_, '_> {
     fn read(&mut self, path: &str) -> Option<File> {
         if !self.walker.budget.spend(16) {
             return None;
@@ -91,7 +91,7 @@ impl<'a> Walker<'a, '_> {
         &mut self,
         reading: &mut Reading<'a>,
         running: Running<'a>,
-        read: impl FnOnce(&mut Reader<'_, 'a, '_>) -> Option<Plan>,
+        read: impl FnOnce(&mut ScriptSurroundings<'_, 'a, '_>) -> Option<Plan>,
     ) -> Option<Flow<'a>> {
         let (before, standing) = (reading.state, self.inline_standing());
         let flow = self.in_script(running, standing, before, |walker| {
@@ -99,7 +99,7 @@ impl<'a> Walker<'a, '_> {
             if !walker.budget.spend(1) {
                 return Flow::default();
             }
-            let mut reader = Reader { walker, reading, unread: None };
+            let mut reader = ScriptSurroundings { walker, reading, unread: None };
             let (plan, unread) = (read(&mut reader), reader.unread);
             let is_cut_short = plan.as_ref().is_some_and(|plan| plan.is_cut_short);
             if let Some(why) = unread.or(is_cut_short.then_some(Unread::CutShort)) {
@@ -163,13 +163,13 @@ impl<'a> Walker<'a, '_> {
         program.scripts.iter().map(|spec| spec.reader)
     }
 
-    fn run_step(&mut self, running: Running<'a>, step: &Step, state: State<'a>) -> Flow<'a> {
+    fn run_step(&mut self, running: Running<'a>, step: &PlanStep, state: State<'a>) -> Flow<'a> {
         let arena = self.arena;
         let line = step.at.map(|at| line_around(self.source_of(SourceId(at.file.0)).text, at.offset));
         let raw = line.unwrap_or(running.site.simple.raw);
         let standing = step.at.map_or(self.standing(), |at| self.standing_at(running, at));
         let mut place = Place {
-            door: self.place.door.map(|door| &*arena.alloc(Door { standing, ..*door })),
+            script_call: self.place.script_call.map(|caller| &*arena.alloc(ScriptCall { standing, ..*caller })),
             stdin: step.input.as_ref().map(|text| &arena.alloc([Value::Text(arena.alloc_str(text))])[..]),
             input_file: None,
             tested: false,
@@ -196,7 +196,7 @@ impl<'a> Walker<'a, '_> {
         CallSite { simple, redirections: &[], position: self.position, direct: false, outer: None }
     }
 
-    fn run_action(&mut self, reading: &mut Reading<'a>, running: Running<'a>, step: &Step) -> Flow<'a> {
+    fn run_action(&mut self, reading: &mut Reading<'a>, running: Running<'a>, step: &PlanStep) -> Flow<'a> {
         let arena = self.arena;
         let word = |text: &String| Arg::new(arena.alloc_str(text));
         let was_opaque = self.commands[running.index].opaque;

@@ -1,19 +1,19 @@
 //! From a program's `scripts` in its spec to the reader that it names.
 
-use super::plans::Reader;
-use super::{Standing, Unread};
+use super::Unread;
+use super::plans::ScriptSurroundings;
 use crate::syntax::quoted;
 use crate::walk::launch::simple::Running;
 use crate::walk::state::{Flow, State};
 use crate::walk::words::holes::{ANYTHING, known};
 use crate::walk::words::reading::Reading;
 use crate::walk::{Arg, SourceId, Walker, offset_in};
-use steering_programs::{Arguments, Program, Role, ScriptReader, ScriptSpec, Selectors};
+use steering_programs::{Arguments, Condition, Program, Role, ScriptReader, ScriptSpec, Selectors};
 use steering_scripts::code::Language;
 use steering_scripts::tasks::runners::{self, Runner};
 use steering_scripts::windows::command_line::{self, Given};
 use steering_scripts::windows::{cmd, powershell};
-use steering_scripts::{Action, Invocation, Plan, Step, code, just, make, packages, tasks};
+use steering_scripts::{Action, File, Invocation, Plan, PlanStep, code, just, make, packages, tasks};
 
 #[derive(Clone, Copy)]
 pub(super) struct Code {
@@ -23,7 +23,7 @@ pub(super) struct Code {
 }
 
 /// A command line, as one of the specs reads it.
-struct Request<'r, 'a> {
+struct ScriptCommand<'r, 'a> {
     spec: &'r ScriptSpec,
     /// The program's own arguments, without those that it hands to the script.
     own: Arguments<'r, 'a, Arg<'a>>,
@@ -31,24 +31,30 @@ struct Request<'r, 'a> {
     passed: Vec<&'r str>,
 }
 
-impl<'r, 'a: 'r> Request<'r, 'a> {
+impl<'r, 'a: 'r> ScriptCommand<'r, 'a> {
     fn new(spec: &'r ScriptSpec, program: &'r Program, whole: &Arguments<'r, 'a, Arg<'a>>) -> Self {
-        let naming = [&spec.text, &spec.module, &spec.file, &spec.names].into_iter();
-        let names: Vec<_> = naming.filter_map(|selectors| selectors.select(whole).first().copied()).collect();
-        let place = whole.all.iter().position(|arg| names.iter().any(|name| offset_in(arg.text, name.text).is_some()));
-        let (own, rest) =
-            whole.all.split_at(place.filter(|_| spec.arguments.is_none()).map_or(whole.all.len(), |at| at + 1));
+        let naming = [&spec.text, &spec.module, &spec.file, &spec.names];
+        let names: Vec<_> = naming.iter().filter_map(|selectors| selectors.select(whole).first().copied()).collect();
+        let names_script = |arg: &Arg| names.iter().any(|name| offset_in(arg.text, name.text).is_some());
+        let (own, rest) = match whole.all.iter().position(names_script) {
+            Some(at) if spec.arguments.is_none() => whole.all.split_at(at + 1),
+            _ => (whole.all, &[][..]),
+        };
         let passed = match (&spec.arguments, rest) {
             (Some(selectors), _) => selectors.select(whole).iter().map(|selected| selected.text).collect(),
-            (None, _) if names.is_empty() => own.iter().map(|arg| arg.text).collect(),
-            (None, [Arg { text: "--", .. }, rest @ ..] | rest) => rest.iter().map(|arg| arg.text).collect(),
+            (None, _) if names.is_empty() => texts_of(own),
+            (None, [Arg { text: "--", .. }, rest @ ..] | rest) => texts_of(rest),
         };
         Self { spec, own: Arguments::new(program, own).fed(whole.is_fed), passed }
     }
 
+    fn holds(&self, condition: &Condition) -> bool {
+        condition.holds(&self.own)
+    }
+
     fn applies(&self) -> bool {
-        self.spec.when.as_ref().is_none_or(|when| when.holds(&self.own))
-            && !self.spec.unless.holds(&self.own)
+        self.spec.when.as_ref().is_none_or(|when| self.holds(when))
+            && !self.holds(&self.spec.unless)
             && !self.own.has_role(Role::Inert)
     }
 
@@ -58,9 +64,13 @@ impl<'r, 'a: 'r> Request<'r, 'a> {
         match self.spec.reader {
             ScriptReader::Cmd => command_line::of_cmd(&self.passed),
             ScriptReader::Powershell => command_line::of_powershell(&self.passed),
-            _ => (first(&self.spec.text).map(|text| Given::Text(text.to_owned()))).or_else(|| {
-                Some(Given::File(first(&self.spec.module).or_else(|| first(&self.spec.file))?, &self.passed))
-            }),
+            _ => {
+                if let Some(text) = first(&self.spec.text) {
+                    return Some(Given::Text(text.to_owned()));
+                }
+                let file = first(&self.spec.module).or_else(|| first(&self.spec.file))?;
+                Some(Given::File(file, &self.passed))
+            }
         }
     }
 
@@ -69,8 +79,15 @@ impl<'r, 'a: 'r> Request<'r, 'a> {
     }
 }
 
+fn texts_of<'a>(args: &[Arg<'a>]) -> Vec<&'a str> {
+    args.iter().map(|arg| arg.text).collect()
+}
+
 fn plan_of(actions: impl IntoIterator<Item = Action>, directory: &str) -> Plan {
-    Plan { steps: actions.into_iter().map(|action| Step::new(action, None, directory)).collect(), is_cut_short: false }
+    Plan {
+        steps: actions.into_iter().map(|action| PlanStep::new(action, None, directory)).collect(),
+        is_cut_short: false,
+    }
 }
 
 impl<'a> Walker<'a, '_> {
@@ -88,32 +105,55 @@ impl<'a> Walker<'a, '_> {
             return None;
         }
         let whole = Arguments::new(program, running.args).fed(self.commands[running.index].is_fed());
-        let requests = whole.program.scripts.iter().map(|spec| Request::new(spec, program, &whole));
-        requests.filter(Request::applies).find_map(|request| match request.spec.reader {
+        let commands = whole.program.scripts.iter().map(|spec| ScriptCommand::new(spec, program, &whole));
+        commands.filter(ScriptCommand::applies).find_map(|command| match command.spec.reader {
             ScriptReader::GitAlias => self.configured_git_alias(reading, running, program),
             ScriptReader::Python | ScriptReader::Javascript | ScriptReader::Cmd | ScriptReader::Powershell => {
-                let given = request.given()?;
-                let source = match self.code_of(reading, running, &request, &given) {
-                    Ok(source) => source?,
-                    Err(why) => return Some(self.unread(running, why, reading.state)),
-                };
-                let passed = if let Given::File(_, own) = given { own } else { &request.passed[..] };
-                let code = Code { language: request.spec.reader, source, prints_result: request.spec.prints };
-                Some(self.run_code(reading, running, code, passed))
+                self.run_interpreter(reading, running, &command)
             }
-            _ => {
-                let directory = self.commands[running.index].cwd.unwrap_or(ANYTHING);
-                self.follow(reading, running, |reader| {
-                    let mut plan = tasks(reader, &request, directory)?;
-                    let has_own_status = request.spec.own_status.holds(&request.own);
-                    let races = request.spec.races.holds(&request.own);
-                    for step in &mut plan.steps {
-                        step.is_required &= !has_own_status && !races;
-                        (step.is_detached, step.is_shown) = (step.is_detached || races, step.is_shown && !races);
-                    }
-                    Some(plan)
-                })
+            _ => self.run_task_runner(reading, running, &command),
+        })
+    }
+
+    fn run_interpreter<'r>(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        command: &ScriptCommand<'r, 'a>,
+    ) -> Option<Flow<'a>>
+    where
+        'a: 'r,
+    {
+        let given = command.given()?;
+        let source = match self.code_of(reading, running, command, &given) {
+            Ok(source) => source?,
+            Err(why) => return Some(self.unread(running, why, reading.state)),
+        };
+        let passed = if let Given::File(_, own) = given { own } else { &command.passed[..] };
+        let code = Code { language: command.spec.reader, source, prints_result: command.spec.prints };
+        Some(self.run_code(reading, running, code, passed))
+    }
+
+    fn run_task_runner<'r>(
+        &mut self,
+        reading: &mut Reading<'a>,
+        running: Running<'a>,
+        command: &ScriptCommand<'r, 'a>,
+    ) -> Option<Flow<'a>>
+    where
+        'a: 'r,
+    {
+        let directory = self.commands[running.index].cwd.unwrap_or(ANYTHING);
+        let has_own_status = command.holds(&command.spec.own_status);
+        let races = command.holds(&command.spec.races);
+        self.follow(reading, running, |reader| {
+            let mut plan = tasks(reader, command, directory)?;
+            for step in &mut plan.steps {
+                step.is_required &= !has_own_status && !races;
+                step.is_detached |= races;
+                step.is_shown &= !races;
             }
+            Some(plan)
         })
     }
 
@@ -121,17 +161,18 @@ impl<'a> Walker<'a, '_> {
         &mut self,
         reading: &mut Reading<'a>,
         running: Running<'a>,
-        request: &Request<'r, 'a>,
+        command: &ScriptCommand<'r, 'a>,
         given: &Given,
     ) -> Result<Option<SourceId>, Unread>
     where
         'a: 'r,
     {
-        let (spec, cwd) = (request.spec, self.commands[running.index].cwd);
+        let spec = command.spec;
+        let cwd = self.commands[running.index].cwd;
         let paths = match given {
             Given::Text(text) => return self.add_inline(text).map(Some),
             Given::File("-" | "/dev/stdin", _) => return self.fed_code(reading),
-            Given::File(module, _) if !request.texts(&spec.module).is_empty() => {
+            Given::File(module, _) if !command.texts(&spec.module).is_empty() => {
                 [".py", "/__main__.py"].map(|end| module.replace('.', "/") + end).to_vec()
             }
             Given::File(path, _) if spec.reader == ScriptReader::Javascript && !base_has_extension(path) => {
@@ -170,7 +211,10 @@ impl<'a> Walker<'a, '_> {
         let flow = self.follow(reading, running, |reader| {
             let file = reader.file(source);
             // For a thread and a first pass over the text. The reader charges the rest.
-            reader.walker.budget.spend(500 + file.text.len() / 8).then(|| match language {
+            if !reader.walker.budget.spend(500 + file.text.len() / 8) {
+                return None;
+            }
+            Some(match language {
                 ScriptReader::Python => code::plan(Language::Python, &file, invocation, reader),
                 ScriptReader::Cmd => cmd::plan(&file, invocation, reader),
                 ScriptReader::Powershell => powershell::plan(&file, invocation, reader),
@@ -182,7 +226,8 @@ impl<'a> Walker<'a, '_> {
 
     /// A call whose own text is PowerShell.
     pub(crate) fn powershell_call(&mut self, state: State<'a>) -> Flow<'a> {
-        let (site, args) = (self.site_for("powershell"), &*self.arena.alloc([Arg::new("powershell")]));
+        let site = self.site_for("powershell");
+        let args = &*self.arena.alloc([Arg::new("powershell")]);
         let code = Code { language: ScriptReader::Powershell, source: SourceId::CALL, prints_result: false };
         self.each_reading(state, |walker, reading| {
             walker
@@ -205,10 +250,12 @@ impl<'a> Walker<'a, '_> {
             Some(pair[1].text)
         });
         let cwd = self.commands[running.index].cwd;
-        let meaning = set
-            .or_else(|| Some(self.arena.alloc_str(&self.disk()?.git_alias(cwd.unwrap_or(self.options.cwd), name)?)))?;
-        let (before, standing) = (reading.state, self.standing().max(Standing::Agent));
-        let flow = self.in_script(running, standing, before, |walker| {
+        let meaning = match set {
+            Some(meaning) => meaning,
+            None => self.arena.alloc_str(&self.disk()?.git_alias(cwd.unwrap_or(self.options.cwd), name)?),
+        };
+        let before = reading.state;
+        let flow = self.in_script(running, self.inline_standing(), before, |walker| {
             walker.git_alias_to(reading, running, git, |_, _| Some(meaning)).unwrap_or_default()
         });
         Some(self.after_process(before, flow))
@@ -219,69 +266,88 @@ fn base_has_extension(path: &str) -> bool {
     crate::walk::output::base_name(path).rfind('.').is_some_and(|dot| dot > 0)
 }
 
-/// The plan of a task runner.
-fn tasks<'r, 'a: 'r>(reader: &mut Reader<'_, 'a, '_>, request: &Request<'r, 'a>, directory: &str) -> Option<Plan> {
-    let (spec, names) = (request.spec, request.texts(&request.spec.names));
-    let holds = |condition: &steering_programs::Condition| condition.holds(&request.own);
-    let mut given_files = || {
-        let paths = request.texts(&spec.file);
-        let file = |path: &&str| {
-            let source = match *path {
-                "-" => reader.walker.fed_code(reader.reading),
-                _ => reader.walker.open(reader.reading, &super::files::file_key(known(directory), path)),
-            };
-            let source = source.inspect_err(|why| reader.unread = Some(*why)).ok()??;
-            Some(reader.file(source))
+/// The files that a runner is told to read. `None` if one of them cannot be.
+fn given_files<'r, 'a: 'r>(
+    reader: &mut ScriptSurroundings<'_, 'a, '_>,
+    command: &ScriptCommand<'r, 'a>,
+    directory: &str,
+) -> Option<Vec<File>> {
+    let mut files = Vec::new();
+    for path in command.texts(&command.spec.file) {
+        let opened = match path {
+            "-" => reader.walker.fed_code(reader.reading),
+            _ => reader.walker.open(reader.reading, &super::files::file_key(known(directory), path)),
         };
-        paths.iter().map(file).collect::<Option<Vec<_>>>()
-    };
+        match opened {
+            Ok(source) => files.push(reader.file(source?)),
+            Err(why) => {
+                reader.unread = Some(why);
+                return None;
+            }
+        }
+    }
+    Some(files)
+}
+
+/// The plan of a task runner.
+fn tasks<'r, 'a: 'r>(
+    reader: &mut ScriptSurroundings<'_, 'a, '_>,
+    command: &ScriptCommand<'r, 'a>,
+    directory: &str,
+) -> Option<Plan> {
+    let ScriptCommand { spec, own, passed } = command;
+    let names = &command.texts(&spec.names);
+    let is_alone = command.holds(&spec.alone);
     match spec.reader {
         ScriptReader::Package => {
-            let filters = request.texts(&spec.filters);
             let selection = packages::Selection {
-                all: holds(&spec.all_packages),
-                filters: &filters,
-                root: holds(&spec.root_package),
+                all: command.holds(&spec.all_packages),
+                filters: &command.texts(&spec.filters),
+                root: command.holds(&spec.root_package),
             };
-            let skips_hooks = holds(&spec.alone);
-            packages::run(
-                &packages::Request { directory, names: &names, arguments: &request.passed, selection, skips_hooks },
+            let run =
+                packages::PackageCommand { directory, names, arguments: passed, selection, skips_hooks: is_alone };
+            packages::run(&run, reader)
+        }
+        ScriptReader::PackagePatterns => Some(packages::run_all(directory, names, reader)),
+        ScriptReader::Concurrently => Some(packages::concurrently(directory, names, reader)),
+        ScriptReader::Make => {
+            let makefiles = given_files(reader, command, directory)?;
+            let is_dry_run = command.holds(&spec.dry_run);
+            make::plan(&make::MakeCommand { directory, makefiles, operands: passed, is_dry_run }, reader)
+        }
+        ScriptReader::Just => {
+            let justfile = given_files(reader, command, directory)?.pop();
+            just::plan(
+                &just::JustCommand { directory, justfile, operands: passed, skips_dependencies: is_alone },
                 reader,
             )
         }
-        ScriptReader::PackagePatterns => Some(packages::run_all(directory, &names, reader)),
-        ScriptReader::Concurrently => Some(packages::concurrently(directory, &names, reader)),
-        ScriptReader::Make => {
-            let (makefiles, is_dry_run) = (given_files()?, holds(&spec.dry_run));
-            make::plan(&make::Request { directory, makefiles, operands: &request.passed, is_dry_run }, reader)
-        }
-        ScriptReader::Just => {
-            let (justfile, skips_dependencies) = (given_files()?.pop(), holds(&spec.alone));
-            just::plan(&just::Request { directory, justfile, operands: &request.passed, skips_dependencies }, reader)
-        }
         ScriptReader::Task => {
-            let (before, after) = request.own.around_separator();
-            let default = before.iter().all(|arg| arg.text.contains('=')).then_some("default");
-            let names = &before.iter().map(|arg| arg.text).chain(default).collect::<Vec<_>>();
-            let arguments = &after.into_iter().flatten().map(|arg| arg.text).collect::<Vec<_>>();
-            let file = given_files()?.pop();
-            tasks::plan(&tasks::Request { runner: &runners::TASK, directory, file, names, arguments }, reader)
+            let (before, after) = own.around_separator();
+            let mut names = texts_of(before);
+            if names.iter().all(|word| word.contains('=')) {
+                names.push("default");
+            }
+            let arguments = &texts_of(after.unwrap_or_default());
+            let file = given_files(reader, command, directory)?.pop();
+            tasks::plan(
+                &tasks::TaskCommand { runner: &runners::TASK, directory, file, names: &names, arguments },
+                reader,
+            )
         }
         ScriptReader::Parallel => {
-            let marker =
-                request.own.flags.iter().find(|flag| flag.role() == Some(Role::Replace)).and_then(|flag| flag.value);
-            let jobs = reader.walker.parallel_jobs(
-                reader.reading,
-                request.own.own_operands(),
-                marker.map(|marker| marker.text),
-            );
+            let replace = own.flags.iter().find(|flag| flag.role() == Some(Role::Replace));
+            let marker = replace.and_then(|flag| flag.value).map(|marker| marker.text);
+            let jobs = reader.walker.parallel_jobs(reader.reading, own.own_operands(), marker);
             Some(plan_of(jobs.into_iter().map(Action::Shell), directory))
         }
         ScriptReader::Command => {
-            let text = match (request.texts(&spec.text).first(), request.own.around_separator().1) {
-                (Some(text), _) => (*text).to_owned(),
-                (None, command) => {
-                    command?.iter().map(|arg| quoted(reader.walker.stored(arg))).collect::<Vec<_>>().join(" ")
+            let text = match command.texts(&spec.text).first() {
+                Some(text) => (*text).to_owned(),
+                None => {
+                    let words = own.around_separator().1?;
+                    words.iter().map(|arg| quoted(reader.walker.stored(arg))).collect::<Vec<_>>().join(" ")
                 }
             };
             let mut plan = plan_of([Action::Shell(text)], directory);
@@ -289,8 +355,9 @@ fn tasks<'r, 'a: 'r>(reader: &mut Reader<'_, 'a, '_>, request: &Request<'r, 'a>,
             Some(plan)
         }
         other => {
-            let (runner, file) = (runner_of(other)?, given_files()?.pop());
-            tasks::plan(&tasks::Request { runner, directory, file, names: &names, arguments: &request.passed }, reader)
+            let runner = runner_of(other)?;
+            let file = given_files(reader, command, directory)?.pop();
+            tasks::plan(&tasks::TaskCommand { runner, directory, file, names, arguments: passed }, reader)
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The way from the call to a command inside a script, for people and the model to read.
 
-use super::Door;
+use super::ScriptCall;
 use crate::walk::output::base_name;
 use crate::walk::{Command, SourceId, Span, Walk};
 use std::ops::Range;
@@ -17,18 +17,18 @@ pub struct Trail {
 
 impl<'a> Walk<'a> {
     /// Outermost first.
-    fn doors(command: &Command<'a>) -> Vec<&'a Door<'a>> {
-        let mut doors: Vec<_> = std::iter::successors(command.door, |door| door.outer).collect();
-        doors.reverse();
-        doors
+    fn callers(command: &Command<'a>) -> Vec<&'a ScriptCall<'a>> {
+        let mut callers: Vec<_> = std::iter::successors(command.script_call, |caller| caller.outer).collect();
+        callers.reverse();
+        callers
     }
 
     /// The bytes of the call's own command line that best show `command`.
     pub fn span_in_call(&self, command: &Command<'a>) -> Range<usize> {
-        let doors = || Self::doors(command).into_iter().rev().filter_map(|door| self.locate(door.origin));
+        let callers = || Self::callers(command).into_iter().rev().filter_map(|caller| self.locate(caller.origin));
         let in_call = [self.span(command)]
             .into_iter()
-            .chain(std::iter::once_with(doors).flatten())
+            .chain(std::iter::once_with(callers).flatten())
             .find(|span| span.source == SourceId::CALL);
         in_call.map_or(0..self.source.len(), |span| span.bytes)
     }
@@ -50,25 +50,29 @@ impl<'a> Walk<'a> {
 
     /// `None` for a command of the call itself. Paths below `cwd` are given from there.
     pub fn trail(&self, command: &Command<'a>, cwd: &str) -> Option<Trail> {
-        let (doors, end) = (Self::doors(command), self.span(command));
-        let spans: Vec<_> = doors.iter().map(|door| self.locate(door.origin)).chain([Some(end.clone())]).collect();
+        let callers = Self::callers(command);
+        let end = self.span(command);
+        let spans: Vec<_> =
+            callers.iter().map(|caller| self.locate(caller.origin)).chain([Some(end.clone())]).collect();
         let path = |span: &Option<Span>| self.sources[span.as_ref()?.source.0 as usize].path;
         let mut hops = Vec::new();
-        for (door, pair) in doors.iter().zip(spans.windows(2)) {
+        for (caller, pair) in callers.iter().zip(spans.windows(2)) {
             let is_in_manifest = path(&pair[0]).is_some_and(|path| base_name(path) == "package.json");
-            let names_next = path(&pair[1]).is_some_and(|next| door.raw.contains(base_name(next)));
+            let names_next = path(&pair[1]).is_some_and(|next| caller.raw.contains(base_name(next)));
             match &pair[0] {
                 // A package's script is better shown by what it runs, and the next hop may do that already.
                 Some(_) if is_in_manifest && names_next => {}
                 Some(span) if !is_in_manifest && path(&pair[0]).is_some() => hops.push(self.position(span, cwd)),
-                _ => hops.push(self.clipped(door.raw, MAX_HOP)),
+                _ => hops.push(self.clipped(caller.raw, MAX_HOP)),
             }
         }
         let text = self.text_of(end.source);
         let is_in_script = end.source != SourceId::CALL && !hops.is_empty();
         let has_lines = text.trim_end().contains('\n');
         let is_file = self.sources[end.source.0 as usize].path.is_some();
-        hops.extend((is_in_script && (is_file || has_lines)).then(|| self.position(&end, cwd)));
+        if is_in_script && (is_file || has_lines) {
+            hops.push(self.position(&end, cwd));
+        }
         hops.dedup();
         let line_start = text[..end.bytes.start].rfind('\n').map_or(0, |at| at + 1);
         // In a very long line, what is shown starts at the command.

@@ -41,7 +41,9 @@ impl<'a> Writers<'a> {
             let arguments = if programs.get(command.program).can.write { command.arguments() } else { &[] };
             for path in arguments.iter().chain(command.output_file.map(|file| &file.target)) {
                 let writers = self.by_name.entry(path.text.rsplit(['/', '=']).next().unwrap_or_default()).or_default();
-                writers.extend((writers.last() != Some(&(at as u32))).then_some(at as u32));
+                if writers.last() != Some(&(at as u32)) {
+                    writers.push(at as u32);
+                }
             }
         }
         self.indexed = commands.len();
@@ -90,8 +92,10 @@ impl<'a> Search<'_, 'a> {
             };
             match write {
                 Some(Write::Append(text)) if self.budget.spend_bytes(text.len() * versions.len()) => {
-                    versions.iter_mut().for_each(|version| version.added.push_str(&text));
-                    versions.iter_mut().for_each(mark);
+                    for version in &mut versions {
+                        version.added.push_str(&text);
+                        mark(version);
+                    }
                 }
                 Some(Write::Replace(mut new)) => {
                     new.iter_mut().for_each(mark);

@@ -1,9 +1,12 @@
 //! The shell's state at one point of the script, and the joining of states where paths meet.
 
+mod flow;
 pub(crate) mod map;
 pub(crate) mod trackers;
 pub(crate) mod value;
 pub(crate) mod variables;
+
+pub(crate) use flow::{Flow, FlowPool, Pool};
 
 use crate::walk::Walker;
 use crate::walk::trace::{Step, StepId};
@@ -143,110 +146,6 @@ impl<'a> State<'a> {
     }
 }
 
-/// Where a node may leave off. `None` is a way that it cannot end.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Flow<'a> {
-    pub ok: Option<State<'a>>,
-    pub failed: Option<State<'a>>,
-    /// A failure, such as that of `cd`, which is assumed not to happen unless the script tests for it.
-    pub slipped: Option<State<'a>>,
-}
-
-impl<'a> Flow<'a> {
-    pub fn new(ok: Option<State<'a>>, failed: Option<State<'a>>) -> Self {
-        let ending = |state: Option<State<'a>>, ok| state.map(|state| State { succeeded: Some(ok), ..state });
-        Self { ok: ending(ok, true), failed: ending(failed, false), slipped: None }
-    }
-
-    pub fn ok(state: State<'a>) -> Self {
-        Self::new(Some(state), None)
-    }
-
-    /// Succeeds in `after`, unless the script handles a failure, which leaves it in `before`.
-    pub fn assumed(before: State<'a>, after: State<'a>) -> Self {
-        Self { slipped: Self::new(None, Some(before)).failed, ..Self::ok(after) }
-    }
-
-    /// Ends as `succeeds` says, or either way.
-    pub fn decided(state: State<'a>, succeeds: Option<bool>) -> Self {
-        Self::new((succeeds != Some(false)).then_some(state), (succeeds != Some(true)).then_some(state))
-    }
-
-    pub fn either(state: State<'a>) -> Self {
-        Self::decided(state, None)
-    }
-
-    pub fn map(self, mut change: impl FnMut(State<'a>) -> State<'a>) -> Self {
-        Self { ok: self.ok.map(&mut change), failed: self.failed.map(&mut change), slipped: self.slipped.map(change) }
-    }
-}
-
-/// States that are waiting to be joined. Joining them pairwise keeps a long chain from taking quadratic time.
-#[derive(Default)]
-pub(crate) struct Pool<'a> {
-    last: Option<State<'a>>,
-    earlier: Vec<State<'a>>,
-}
-
-#[derive(Default)]
-pub(crate) struct FlowPool<'a> {
-    pub ok: Pool<'a>,
-    pub failed: Pool<'a>,
-    pub slipped: Pool<'a>,
-}
-
-impl<'a> Pool<'a> {
-    pub fn add(&mut self, walker: &mut Walker<'a, '_>, state: Option<State<'a>>) {
-        match (self.last, state) {
-            (Some(last), Some(state)) if !last.slots.is(state.slots) => {
-                self.earlier.push(last);
-                self.last = Some(state);
-            }
-            _ => self.last = walker.join(self.last, state),
-        }
-    }
-
-    /// For a pool that the walker itself holds.
-    pub fn push(&mut self, state: Option<State<'a>>) {
-        if let Some(state) = state {
-            self.earlier.extend(self.last.replace(state));
-        }
-    }
-
-    pub fn take(&mut self, walker: &mut Walker<'a, '_>) -> Option<State<'a>> {
-        if self.earlier.is_empty() {
-            return self.last.take();
-        }
-        let mut states = std::mem::take(&mut self.earlier);
-        states.extend(self.last.take());
-        while states.len() > 1 {
-            states = states.chunks(2).filter_map(|pair| walker.join(Some(pair[0]), pair.get(1).copied())).collect();
-        }
-        states.pop()
-    }
-}
-
-impl<'a> FlowPool<'a> {
-    pub fn add(&mut self, walker: &mut Walker<'a, '_>, flow: Flow<'a>) {
-        self.ok.add(walker, flow.ok);
-        self.failed.add(walker, flow.failed);
-        self.slipped.add(walker, flow.slipped);
-    }
-
-    pub fn is_empty(&self) -> bool {
-        [&self.ok, &self.failed, &self.slipped].iter().all(|pool| pool.last.is_none())
-    }
-
-    pub fn push(&mut self, flow: Flow<'a>) {
-        self.ok.push(flow.ok);
-        self.failed.push(flow.failed);
-    }
-
-    pub fn take(&mut self, walker: &mut Walker<'a, '_>) -> Flow<'a> {
-        Flow { ok: self.ok.take(walker), failed: self.failed.take(walker), slipped: self.slipped.take(walker) }
-    }
-}
-
 impl<'a> Walker<'a, '_> {
     pub(crate) fn step(&mut self, step: Step) -> StepId {
         self.steps.push(step);
@@ -274,6 +173,7 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
+    /// With `widen`, a set of values grows at most once more, so that a loop comes to rest.
     pub(crate) fn merge(&mut self, a: State<'a>, b: State<'a>, widen: bool) -> State<'a> {
         State {
             slots: if a.slots.is(b.slots) { a.slots } else { self.merge_slots(a, b, widen) },
@@ -309,20 +209,21 @@ impl<'a> Walker<'a, '_> {
 
     /// The state after a node whose status nobody looks at.
     pub(crate) fn regardless(&mut self, flow: Flow<'a>) -> Option<State<'a>> {
-        match (self.join(flow.ok, flow.failed), flow.slipped) {
-            // What came before a slip proves nothing, though its directory is assumed away.
-            (Some(state), Some(slipped)) => {
-                Some(State { step: self.join_steps(state.step, slipped.step), succeeded: None, ..state })
+        match (self.join(flow.ok, flow.failed), flow.unlikely) {
+            // What came before an unlikely failure proves nothing, though its directory is assumed away.
+            (Some(state), Some(unlikely)) => {
+                Some(State { step: self.join_steps(state.step, unlikely.step), succeeded: None, ..state })
             }
-            (state, slipped) => state.or(slipped),
+            (state, unlikely) => state.or(unlikely),
         }
     }
 
     /// Every way to fail, for a script that handles failure.
     pub(crate) fn failure(&mut self, flow: Flow<'a>) -> Option<State<'a>> {
-        self.join(flow.failed, flow.slipped)
+        self.join(flow.failed, flow.unlikely)
     }
 
+    /// Sets or removes a binding as it is, with none of an assignment's rules.
     pub(crate) fn rebind(&self, state: &mut State<'a>, slot: Slot, binding: Option<Binding<'a>>) {
         self.budget.spend((slot.0 + 1).ilog2() as usize);
         state.slots = state.slots.with(self.arena, slot.0, binding);
@@ -330,34 +231,33 @@ impl<'a> Walker<'a, '_> {
 
     /// Puts `slot` back as it is in `from`.
     pub(crate) fn restore(&self, state: &mut State<'a>, slot: Slot, from: State<'a>) {
-        let (now, then) = (state.slots.get(slot.0), from.slots.get(slot.0));
-        if now.map(|binding| std::ptr::from_ref(binding.values))
-            != then.map(|binding| std::ptr::from_ref(binding.values))
-        {
-            self.rebind(state, slot, then.copied());
+        let earlier = from.slots.get(slot.0);
+        let address = |binding: &Binding<'a>| std::ptr::from_ref(binding.values);
+        if state.slots.get(slot.0).map(address) != earlier.map(address) {
+            self.rebind(state, slot, earlier.copied());
         }
     }
 
-    pub(crate) fn store(&self, state: &mut State<'a>, slot: Slot, values: Values<'a>) {
+    /// Gives a slot new values, and keeps its attributes.
+    pub(crate) fn store(&self, state: &mut State<'a>, slot: Slot, mut values: Values<'a>) {
         let old = state.binding(slot);
         let passes_on = matches!(slot, Slot::CWD | Slot::PRINTED | Slot::TRACKERS | Slot::OLD_CWD);
         let all_export = slot.0 >= Slot::FIRST_NAMED && !state.options.has(Options::NO_ALLEXPORT);
-        let exported = passes_on || all_export || old.is_some_and(|old| old.exported);
         let readonly = old.filter(|old| old.readonly);
-        let values = readonly
-            .map_or(values, |old| union(self.arena, self.budget, old.values, values, false).unwrap_or(old.values));
-        self.rebind(
-            state,
-            slot,
-            Some(Binding {
-                values,
-                exported,
-                readonly: readonly.is_some(),
-                conversion: old.and_then(|old| old.conversion).filter(|_| !matches!(values, [Value::Unset])),
-                level: state.level,
-                set_at: self.now(*state),
-            }),
-        );
+        // It may be read-only on some paths alone, so both values are kept.
+        if let Some(old) = readonly {
+            values = union(self.arena, self.budget, old.values, values, false).unwrap_or(old.values);
+        }
+        let is_unset = matches!(values, [Value::Unset]);
+        let binding = Binding {
+            values,
+            exported: passes_on || all_export || old.is_some_and(|old| old.exported),
+            readonly: readonly.is_some(),
+            conversion: if is_unset { None } else { old.and_then(|old| old.conversion) },
+            level: state.level,
+            set_at: self.now(*state),
+        };
+        self.rebind(state, slot, Some(binding));
     }
 
     pub(crate) fn store_one(&self, state: &mut State<'a>, slot: Slot, value: Value<'a>) {

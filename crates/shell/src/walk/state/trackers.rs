@@ -98,8 +98,8 @@ impl<'a> Walker<'a, '_> {
 
     /// Like `cd`, the command is taken to have its effect unless the script handles its failure.
     pub(crate) fn apply_update(&mut self, flow: Flow<'a>, update: &Update) -> Flow<'a> {
-        let slipped = self.failure(flow);
-        Flow { slipped, ..flow.map(|state| self.updated(state, update)) }
+        let unlikely = self.failure(flow);
+        Flow { unlikely, ..flow.map(|state| self.updated(state, update)) }
     }
 
     /// Brings out of a subshell the trackers that are not confined to it.

@@ -1,7 +1,7 @@
 //! Words to arguments: tildes, substitutions and field splitting.
 
 use super::braces;
-use super::holes::{ANYTHING, GLOB_MARK, HOLE, is_one_hole, known, surely_not_empty};
+use super::holes::{ANYTHING, GLOB_MARK, HOLE, NONZERO, is_one_hole, known, surely_not_empty};
 use super::reading::{Reading, Substitution};
 use crate::limits::BYTES_PER_UNIT;
 use crate::syntax::{Assigned, Node, Part, PartKind, Word, is_name};
@@ -42,8 +42,15 @@ fn has_wildcard(text: &str) -> bool {
 
 impl<'a> Fields<'a> {
     fn new(arena: &'a Bump, mode: Mode) -> Self {
-        let (args, pieces) = (ArenaVec::new_in(arena), ArenaVec::new_in(arena));
-        Self { arena, mode, args, pieces, word: None, quoted: false, glob: false }
+        Self {
+            arena,
+            mode,
+            args: ArenaVec::new_in(arena),
+            pieces: ArenaVec::new_in(arena),
+            word: None,
+            quoted: false,
+            glob: false,
+        }
     }
 
     pub fn splits(&self) -> bool {
@@ -75,23 +82,25 @@ impl<'a> Fields<'a> {
             let may_vanish = !self.quoted && !surely_not_empty(arg.text);
             self.args.push(Arg { word: self.word, glob: self.glob || arg.glob, may_vanish, ..arg });
         }
-        (self.quoted, self.glob) = (false, false);
+        self.quoted = false;
+        self.glob = false;
     }
 
     fn push_split(&mut self, text: &'a str, separators: &str) {
         // A separator that is not white space ends a field even if it is empty, together with the white space around it.
         let mut just_ended = false;
         for piece in text.split_inclusive(|char| separators.contains(char)) {
-            let field = piece.strip_suffix(|char| separators.contains(char));
-            self.push(field.unwrap_or(piece), false);
+            let Some(field) = piece.strip_suffix(|char| separators.contains(char)) else {
+                return self.push(piece, false);
+            };
+            self.push(field, false);
             let has_text = self.quoted || !self.pieces.is_empty();
-            match field.map(|field| piece[field.len()..].trim().is_empty()) {
-                Some(true) => just_ended |= has_text,
-                Some(false) => {
-                    self.quoted |= !has_text && !just_ended;
-                    just_ended = false;
-                }
-                None => return,
+            let is_white_space = piece[field.len()..].trim().is_empty();
+            if is_white_space {
+                just_ended |= has_text;
+            } else {
+                self.quoted |= !has_text && !just_ended;
+                just_ended = false;
             }
             self.end_field();
         }
@@ -100,13 +109,18 @@ impl<'a> Fields<'a> {
 
 /// The argument for a value that may hold a stored glob.
 fn unmarked<'a>(arena: &'a Bump, text: &'a str) -> Arg<'a> {
-    let is_mark = |(at, piece): &(usize, &str)| at % 2 == 1 && piece.is_empty();
-    if known(text).is_some() || !text.split(HOLE).enumerate().any(|piece| is_mark(&piece)) {
+    // Every second piece is the inside of a hole, and the mark is a hole with nothing in it.
+    if known(text).is_some() || !text.split(HOLE).skip(1).step_by(2).any(str::is_empty) {
         return Arg::new(text);
     }
-    let pieces = text.split(HOLE).enumerate().filter(|piece| !is_mark(piece));
-    let pieces: Vec<_> =
-        pieces.flat_map(|(at, piece)| if at % 2 == 1 { ["\0", piece, "\0"] } else { ["", piece, ""] }).collect();
+    let mut pieces = Vec::new();
+    for (at, piece) in text.split(HOLE).enumerate() {
+        if at % 2 == 0 {
+            pieces.push(piece);
+        } else if !piece.is_empty() {
+            pieces.extend(["\0", piece, "\0"]);
+        }
+    }
     Arg { glob: true, ..Arg::new(concat(arena, &pieces)) }
 }
 
@@ -178,12 +192,18 @@ impl<'a> Walker<'a, '_> {
         let [Part { raw, kind: PartKind::Bare }, rest @ ..] = parts else { return parts };
         let Some((before, after)) = raw.split_once('~') else { return parts };
         let user = after.split('/').next().unwrap_or_default();
-        let starts = before.is_empty() || (fields.splits() && before.strip_suffix('=').is_some_and(is_name));
-        if !starts || (user.len() == after.len() && !rest.is_empty()) {
+        let is_at_start = before.is_empty() || (fields.splits() && before.strip_suffix('=').is_some_and(is_name));
+        // As in `~"user"`, which bash leaves alone.
+        let user_goes_on = user.len() == after.len() && !rest.is_empty();
+        if !is_at_start || user_goes_on {
             return parts;
         }
-        let variable = [("", "HOME"), ("+", "PWD"), ("-", "OLDPWD")].into_iter().find(|(short, _)| *short == user);
-        let home = variable.and_then(|(_, name)| self.scalar(reading, name));
+        let home = match user {
+            "" => self.scalar(reading, "HOME"),
+            "+" => self.scalar(reading, "PWD"),
+            "-" => self.scalar(reading, "OLDPWD"),
+            _ => None,
+        };
         fields.push(before, false);
         fields.push(home.unwrap_or_else(|| self.hole(&raw[before.len()..=before.len() + user.len()])), true);
         fields.push(&after[user.len()..], false);
@@ -207,7 +227,11 @@ impl<'a> Walker<'a, '_> {
                 }
             }
             PartKind::Double([]) => fields.push("", true),
-            PartKind::Double(inner) => inner.iter().for_each(|part| self.expand_part(reading, part, true, fields)),
+            PartKind::Double(inner) => {
+                for part in inner {
+                    self.expand_part(reading, part, true, fields);
+                }
+            }
             PartKind::Parameter(parameter) => {
                 if self.budget.descend() {
                     self.expand_parameter(reading, parameter, part.raw, quoted, fields);
@@ -263,25 +287,27 @@ impl<'a> Walker<'a, '_> {
     }
 
     fn substitute(&mut self, reading: &mut Reading<'a>, body: &'a Node<'a>, place: Place<'a>) -> Substitution<'a> {
-        reading.recall(body).unwrap_or_else(|| {
-            let mut state = reading.state;
-            state.options.set(Options::ERREXIT, false);
-            let place = Place { output_may_be_paths: true, ..place };
-            let (flow, printed) = self.at(place, |walker| walker.capture(body, state));
-            let ends = [flow.ok, flow.failed].map(|end| end.map(|state| state.step));
-            let after = self.regardless(flow).map_or(state.step, |end| end.step);
-            let substitution = Substitution { printed, ends, after };
-            reading.remember(body, substitution);
-            substitution
-        })
+        if let Some(substitution) = reading.recall(body) {
+            return substitution;
+        }
+        let mut state = reading.state;
+        state.options.set(Options::ERREXIT, false);
+        let place = Place { output_may_be_paths: true, ..place };
+        let (flow, printed) = self.at(place, |walker| walker.capture(body, state));
+        let ends = [flow.ok, flow.failed].map(|end| end.map(|state| state.step));
+        let after = self.regardless(flow).map_or(state.step, |end| end.step);
+        let substitution = Substitution { printed, ends, after };
+        reading.remember(body, substitution);
+        substitution
     }
 
     fn command_output(&mut self, reading: &mut Reading<'a>, body: &'a Node<'a>, raw: &'a str) -> &'a str {
         let first = self.commands.len();
         let Substitution { printed, ends, after } = self.substitute(reading, body, self.place);
-        (reading.substituted, reading.state.step) = (Some(ends), after);
+        reading.substituted = Some(ends);
+        reading.state.step = after;
         let text = reading.pick(printed).text(self.arena, self.budget).unwrap_or(ANYTHING).trim_end_matches('\n');
-        let is_unknown = self.is_unknown_output(text) || is_one_hole(text) && text != super::holes::NONZERO;
+        let is_unknown = self.is_unknown_output(text) || (is_one_hole(text) && text != NONZERO);
         let text = if is_unknown { self.respelled(text, raw) } else { text };
         self.note_substitution(first, text);
         text

@@ -9,6 +9,7 @@ use crate::walk::Walker;
 use crate::walk::state::value::{Entry, Key, Value, concat};
 use crate::walk::state::{Flow, Slot};
 
+/// A parameter's value in one reading.
 enum Found<'a> {
     Unknown,
     Unset,
@@ -42,24 +43,21 @@ impl<'a> Walker<'a, '_> {
         fields: &mut Fields<'a>,
     ) {
         let mut found = self.find(reading, parameter);
-        if let "-" | "=" | "?" | "+" = parameter.operator.trim_start_matches(':') {
-            let alternative = parameter.operator.ends_with('+');
-            let uses_operand = match is_missing(&found, parameter.operator.starts_with(':')) {
-                Some(missing) => missing != alternative,
-                None => self.may_be_unset(reading, parameter.name) != alternative,
+        if let test @ ("-" | "=" | "?" | "+") = parameter.operator.trim_start_matches(':') {
+            let is_missing = match is_missing(&found, parameter.operator.starts_with(':')) {
+                Some(is_missing) => is_missing,
+                None => self.may_be_unset(reading, parameter.name),
             };
-            match parameter.operator.as_bytes() {
-                [.., b'-' | b'+'] if uses_operand => {
-                    return self.expand_operand(reading, parameter.operand, quoted, fields);
-                }
-                [.., b'+'] => found = Found::Unset,
-                [.., b'='] if uses_operand => {
+            match (test, is_missing) {
+                ("-", true) | ("+", false) => return self.expand_operand(reading, parameter.operand, quoted, fields),
+                ("+", true) => found = Found::Unset,
+                ("=", true) => {
                     let text = self.parts_text(reading, parameter.operand);
                     self.assign_text(&mut reading.state, parameter.name, text);
                     found = Found::One(text);
                 }
                 // The shell stops here, so the command never sees an empty value.
-                [.., b'?'] if uses_operand => {
+                ("?", true) => {
                     self.parts_text(reading, parameter.operand);
                     self.jumps.exits.push(Flow::decided(reading.state, Some(false)));
                     found = Found::Unknown;
@@ -123,29 +121,27 @@ impl<'a> Walker<'a, '_> {
     }
 
     fn find(&mut self, reading: &mut Reading<'a>, parameter: &'a Parameter<'a>) -> Found<'a> {
-        let all = match parameter.index {
-            Some([Part { raw: all @ ("@" | "*"), .. }]) => Some(*all == "*"),
-            _ => None,
-        };
+        let takes_all = matches!(parameter.index, Some([Part { raw: "@" | "*", .. }]));
         let mut name = parameter.name;
-        if parameter.indirect && all.is_none() {
+        if parameter.indirect && !takes_all {
             match self.find_name(reading, name) {
                 Found::One(target) if is_name(target) || target.parse::<usize>().is_ok() => name = target,
                 _ => return Found::Unknown,
             }
         }
         let Some(index) = parameter.index else { return self.find_name(reading, name) };
-        let key = if all.is_none() { self.key(reading, name, index) } else { Key::Unknown };
+        let key = if takes_all { Key::Unknown } else { self.key(reading, name, index) };
         let Some(elements) = self.elements(reading, name) else { return Found::Unknown };
-        match all {
-            Some(joined) if parameter.indirect => {
-                let texts =
-                    elements.iter().map(|entry| known(entry.text).and(self.key_text(entry.key))).collect::<Option<_>>();
-                texts.map_or(Found::Unknown, |texts| Found::Many { texts, joined })
-            }
-            Some(joined) => Found::Many { texts: elements.iter().map(|entry| entry.text).collect(), joined },
-            None => element(reading, &elements, key, parameter),
+        if !takes_all {
+            return element(reading, &elements, key, parameter);
         }
+        let joined = index[0].raw == "*";
+        if !parameter.indirect {
+            return Found::Many { texts: elements.iter().map(|entry| entry.text).collect(), joined };
+        }
+        // `${!a[@]}` gives the keys.
+        let keys: Option<_> = elements.iter().map(|entry| known(entry.text).and(self.key_text(entry.key))).collect();
+        keys.map_or(Found::Unknown, |texts| Found::Many { texts, joined })
     }
 
     fn key_text(&self, key: Key<'a>) -> Option<&'a str> {
@@ -166,27 +162,33 @@ impl<'a> Walker<'a, '_> {
                 return reading.state.succeeded.map_or(Found::Unknown, |ok| Found::One(if ok { "0" } else { NONZERO }));
             }
             b"0" => self.pick_value(reading, Slot::SCRIPT_NAME),
-            [b'@' | b'*' | b'#' | b'0'..=b'9', ..] => {
-                let Value::Array(array) = self.pick_value(reading, Slot::PARAMETERS) else { return Found::Unknown };
-                // An unknown parameter may really be several.
-                let countable = || array.entries.iter().all(|entry| known(entry.text).is_some());
-                self.budget.spend(array.entries.len() / 16);
-                return match name.parse::<usize>().map(|position| array.entries.get(position.wrapping_sub(1))) {
-                    Ok(Some(entry)) => Found::One(entry.text),
-                    Ok(None) if countable() => Found::Unset,
-                    Err(_) if name != "#" => Found::Many {
-                        texts: array.entries.iter().map(|entry| entry.text).collect(),
-                        joined: name == "*",
-                    },
-                    Err(_) if countable() => Found::One(self.number(array.entries.len())),
-                    _ => Found::Unknown,
-                };
-            }
+            [b'@' | b'*' | b'#' | b'0'..=b'9', ..] => return self.find_positional(reading, name),
             _ => self.variable(reading, name),
         };
         match value {
             Value::Unset => Found::Unset,
             _ => self.first_text(value).map_or(Found::Unknown, Found::One),
+        }
+    }
+
+    /// `$1`, `$#`, `$@` or `$*`.
+    fn find_positional(&mut self, reading: &mut Reading<'a>, name: &str) -> Found<'a> {
+        let Value::Array(array) = self.pick_value(reading, Slot::PARAMETERS) else { return Found::Unknown };
+        let entries = array.entries;
+        // An unknown parameter may really be several.
+        let is_countable = || entries.iter().all(|entry| known(entry.text).is_some());
+        self.budget.spend(entries.len() / 16);
+        if let Ok(position) = name.parse::<usize>() {
+            return match entries.get(position.wrapping_sub(1)) {
+                Some(entry) => Found::One(entry.text),
+                None if is_countable() => Found::Unset,
+                None => Found::Unknown,
+            };
+        }
+        match name {
+            "#" if is_countable() => Found::One(self.number(entries.len())),
+            "#" => Found::Unknown,
+            _ => Found::Many { texts: entries.iter().map(|entry| entry.text).collect(), joined: name == "*" },
         }
     }
 
@@ -214,6 +216,7 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
+    /// `${x:offset:length}`
     fn slice(
         &mut self,
         reading: &mut Reading<'a>,
@@ -222,30 +225,25 @@ impl<'a> Walker<'a, '_> {
     ) -> Option<Found<'a>> {
         let offset = self.arithmetic(reading, parameter.operand);
         let length = parameter.second.map_or(Some(i64::MAX), |parts| self.arithmetic(reading, parts));
-        let range = |offset: i64, length: i64, size: usize| {
-            let size = size as i64;
-            let start = if offset < 0 { size.saturating_add(offset) } else { offset.min(size) };
-            let end = if length < 0 { size.saturating_add(length) } else { start.saturating_add(length).min(size) };
-            if (0..=end).contains(&start) { start as usize..end as usize } else { 0..0 }
-        };
         Some(match found {
             Found::One(text) => {
                 if !self.budget.spend(text.len() / 8) {
                     return None;
                 }
                 let chars: Vec<_> = known(text)?.chars().collect();
-                Found::One(self.arena.alloc_str(&String::from_iter(&chars[range(offset?, length?, chars.len())])))
+                Found::One(self.arena.alloc_str(&String::from_iter(&chars[sliced(offset?, length?, chars.len())])))
             }
             Found::Many { mut texts, joined } => {
                 if parameter.index.is_none() {
                     texts.insert(0, self.hole("$0"));
                 }
-                Found::Many { texts: texts[range(offset?, length?, texts.len())].to_vec(), joined }
+                Found::Many { texts: texts[sliced(offset?, length?, texts.len())].to_vec(), joined }
             }
             other => other,
         })
     }
 
+    /// The operators that trim, replace or change case. `None` is unknown.
     fn edit(&self, text: &'a str, operator: &str, pattern: &str, replacement: &str) -> Option<&'a str> {
         let glob = Glob::new(pattern, text, self.budget).filter(|_| !replacement.contains('&'))?;
         let built = |pieces: &[&str]| {
@@ -257,20 +255,7 @@ impl<'a> Walker<'a, '_> {
             ("%" | "%%", _) => Some(&text[..glob.suffix(text, operator == "%%").unwrap_or(text.len())]),
             ("/#", _) => glob.prefix(text, true).map_or(Some(text), |end| built(&[replacement, &text[end..]])),
             ("/%", _) => glob.suffix(text, true).map_or(Some(text), |start| built(&[&text[..start], replacement])),
-            ("/" | "//", _) => {
-                let (mut pieces, mut rest) = (Vec::new(), text);
-                while !rest.is_empty() {
-                    let length = glob.prefix(rest, true).filter(|length| *length > 0);
-                    let taken;
-                    (taken, rest) = rest.split_at(length.unwrap_or(rest.ceil_char_boundary(1)));
-                    pieces.push(if length.is_some() { replacement } else { taken });
-                    if length.is_some() && operator == "/" {
-                        break;
-                    }
-                }
-                pieces.push(rest);
-                built(&pieces)
-            }
+            ("/" | "//", _) => built(&replaced(text, &glob, replacement, operator == "//")),
             ("^^", "") | ("@", "U") => built(&[&text.to_uppercase()]),
             (",,", "") | ("@", "L") => built(&[&text.to_lowercase()]),
             ("^", "") | ("@", "u") => built(&[&first.to_uppercase(), rest]),
@@ -279,6 +264,35 @@ impl<'a> Walker<'a, '_> {
             _ => None,
         }
     }
+}
+
+/// A negative offset or length counts from the end.
+fn sliced(offset: i64, length: i64, size: usize) -> std::ops::Range<usize> {
+    let size = size as i64;
+    let start = if offset < 0 { size.saturating_add(offset) } else { offset.min(size) };
+    let end = if length < 0 { size.saturating_add(length) } else { start.saturating_add(length).min(size) };
+    if (0..=end).contains(&start) { start as usize..end as usize } else { 0..0 }
+}
+
+/// The pieces of `text` with the first match replaced, or with `all`, each.
+fn replaced<'t>(text: &'t str, glob: &Glob, replacement: &'t str, all: bool) -> Vec<&'t str> {
+    let mut pieces = Vec::new();
+    let mut rest = text;
+    while !rest.is_empty() {
+        if let Some(length @ 1..) = glob.prefix(rest, true) {
+            pieces.push(replacement);
+            rest = &rest[length..];
+            if !all {
+                break;
+            }
+        } else {
+            let (first, after) = rest.split_at(rest.ceil_char_boundary(1));
+            pieces.push(first);
+            rest = after;
+        }
+    }
+    pieces.push(rest);
+    pieces
 }
 
 /// Whether `${x-…}`, or with `or_empty`, `${x:-…}`, takes its operand.
