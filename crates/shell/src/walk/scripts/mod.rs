@@ -10,6 +10,7 @@ mod parallel;
 mod plans;
 mod readers;
 mod shell_files;
+mod task_runners;
 mod trail;
 mod written;
 

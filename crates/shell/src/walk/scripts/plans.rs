@@ -1,7 +1,7 @@
 //! Between the walker and the readers of other languages: what they may ask for, and the walking of their plans.
 
 use super::files::History;
-use super::readers::runner_of;
+use super::task_runners::runner_of;
 use super::{ScriptCall, Standing, Unread};
 use crate::syntax::Simple;
 use crate::walk::launch::simple::{CallSite, Running};

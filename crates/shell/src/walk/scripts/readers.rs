@@ -1,8 +1,6 @@
 //! From a program's `scripts` in its spec to the reader that it names.
 
 use super::Unread;
-use super::plans::ScriptSurroundings;
-use crate::syntax::quoted;
 use crate::walk::launch::simple::Running;
 use crate::walk::state::{Flow, State};
 use crate::walk::words::holes::{ANYTHING, known};
@@ -10,10 +8,9 @@ use crate::walk::words::reading::Reading;
 use crate::walk::{Arg, SourceId, Walker, offset_in};
 use steering_programs::{Arguments, Condition, Program, Role, ScriptReader, ScriptSpec, Selectors};
 use steering_scripts::code::Language;
-use steering_scripts::tasks::runners::{self, Runner};
 use steering_scripts::windows::command_line::{self, Given};
 use steering_scripts::windows::{cmd, powershell};
-use steering_scripts::{Action, File, Invocation, Plan, PlanStep, code, just, make, packages, tasks};
+use steering_scripts::{Invocation, code};
 
 #[derive(Clone, Copy)]
 pub(super) struct Code {
@@ -23,12 +20,12 @@ pub(super) struct Code {
 }
 
 /// A command line, as one of the specs reads it.
-struct ScriptCommand<'r, 'a> {
-    spec: &'r ScriptSpec,
+pub(super) struct ScriptCommand<'r, 'a> {
+    pub spec: &'r ScriptSpec,
     /// The program's own arguments, without those that it hands to the script.
-    own: Arguments<'r, 'a, Arg<'a>>,
+    pub own: Arguments<'r, 'a, Arg<'a>>,
     /// What the script gets. Where no argument names a script, these are all of them.
-    passed: Vec<&'r str>,
+    pub passed: Vec<&'r str>,
 }
 
 impl<'r, 'a: 'r> ScriptCommand<'r, 'a> {
@@ -48,7 +45,7 @@ impl<'r, 'a: 'r> ScriptCommand<'r, 'a> {
         Self { spec, own: Arguments::new(program, own).fed(whole.is_fed), passed }
     }
 
-    fn holds(&self, condition: &Condition) -> bool {
+    pub(super) fn holds(&self, condition: &Condition) -> bool {
         condition.holds(&self.own)
     }
 
@@ -74,20 +71,13 @@ impl<'r, 'a: 'r> ScriptCommand<'r, 'a> {
         }
     }
 
-    fn texts(&self, selectors: &'r Selectors) -> Vec<&'r str> {
+    pub(super) fn texts(&self, selectors: &'r Selectors) -> Vec<&'r str> {
         selectors.select(&self.own).iter().map(|selected| selected.text).collect()
     }
 }
 
-fn texts_of<'a>(args: &[Arg<'a>]) -> Vec<&'a str> {
+pub(super) fn texts_of<'a>(args: &[Arg<'a>]) -> Vec<&'a str> {
     args.iter().map(|arg| arg.text).collect()
-}
-
-fn plan_of(actions: impl IntoIterator<Item = Action>, directory: &str) -> Plan {
-    Plan {
-        steps: actions.into_iter().map(|action| PlanStep::new(action, None, directory)).collect(),
-        is_cut_short: false,
-    }
 }
 
 impl<'a> Walker<'a, '_> {
@@ -134,29 +124,6 @@ impl<'a> Walker<'a, '_> {
         Some(self.run_code(reading, running, code, passed))
     }
 
-    fn run_task_runner<'r>(
-        &mut self,
-        reading: &mut Reading<'a>,
-        running: Running<'a>,
-        command: &ScriptCommand<'r, 'a>,
-    ) -> Option<Flow<'a>>
-    where
-        'a: 'r,
-    {
-        let directory = self.commands[running.index].cwd.unwrap_or(ANYTHING);
-        let has_own_status = command.holds(&command.spec.own_status);
-        let races = command.holds(&command.spec.races);
-        self.follow(reading, running, |reader| {
-            let mut plan = tasks(reader, command, directory)?;
-            for step in &mut plan.steps {
-                step.is_required &= !has_own_status && !races;
-                step.is_detached |= races;
-                step.is_shown &= !races;
-            }
-            Some(plan)
-        })
-    }
-
     fn code_of<'r>(
         &mut self,
         reading: &mut Reading<'a>,
@@ -189,7 +156,7 @@ impl<'a> Walker<'a, '_> {
         Ok(None)
     }
 
-    fn fed_code(&mut self, reading: &mut Reading<'a>) -> Result<Option<SourceId>, Unread> {
+    pub(super) fn fed_code(&mut self, reading: &mut Reading<'a>) -> Result<Option<SourceId>, Unread> {
         match (self.script_file(reading, &Arg::new("-"))?, self.place.stdin) {
             (None, Some(texts)) => {
                 let text = self.pick_text(reading, texts);
@@ -264,113 +231,4 @@ impl<'a> Walker<'a, '_> {
 
 fn base_has_extension(path: &str) -> bool {
     crate::walk::output::base_name(path).rfind('.').is_some_and(|dot| dot > 0)
-}
-
-/// The files that a runner is told to read. `None` if one of them cannot be.
-fn given_files<'r, 'a: 'r>(
-    reader: &mut ScriptSurroundings<'_, 'a, '_>,
-    command: &ScriptCommand<'r, 'a>,
-    directory: &str,
-) -> Option<Vec<File>> {
-    let mut files = Vec::new();
-    for path in command.texts(&command.spec.file) {
-        let opened = match path {
-            "-" => reader.walker.fed_code(reader.reading),
-            _ => reader.walker.open(reader.reading, &super::files::file_key(known(directory), path)),
-        };
-        match opened {
-            Ok(source) => files.push(reader.file(source?)),
-            Err(why) => {
-                reader.unread = Some(why);
-                return None;
-            }
-        }
-    }
-    Some(files)
-}
-
-/// The plan of a task runner.
-fn tasks<'r, 'a: 'r>(
-    reader: &mut ScriptSurroundings<'_, 'a, '_>,
-    command: &ScriptCommand<'r, 'a>,
-    directory: &str,
-) -> Option<Plan> {
-    let ScriptCommand { spec, own, passed } = command;
-    let names = &command.texts(&spec.names);
-    let is_alone = command.holds(&spec.alone);
-    match spec.reader {
-        ScriptReader::Package => {
-            let selection = packages::Selection {
-                all: command.holds(&spec.all_packages),
-                filters: &command.texts(&spec.filters),
-                root: command.holds(&spec.root_package),
-            };
-            let run =
-                packages::PackageCommand { directory, names, arguments: passed, selection, skips_hooks: is_alone };
-            packages::run(&run, reader)
-        }
-        ScriptReader::PackagePatterns => Some(packages::run_all(directory, names, reader)),
-        ScriptReader::Concurrently => Some(packages::concurrently(directory, names, reader)),
-        ScriptReader::Make => {
-            let makefiles = given_files(reader, command, directory)?;
-            let is_dry_run = command.holds(&spec.dry_run);
-            make::plan(&make::MakeCommand { directory, makefiles, operands: passed, is_dry_run }, reader)
-        }
-        ScriptReader::Just => {
-            let justfile = given_files(reader, command, directory)?.pop();
-            just::plan(
-                &just::JustCommand { directory, justfile, operands: passed, skips_dependencies: is_alone },
-                reader,
-            )
-        }
-        ScriptReader::Task => {
-            let (before, after) = own.around_separator();
-            let mut names = texts_of(before);
-            if names.iter().all(|word| word.contains('=')) {
-                names.push("default");
-            }
-            let arguments = &texts_of(after.unwrap_or_default());
-            let file = given_files(reader, command, directory)?.pop();
-            tasks::plan(
-                &tasks::TaskCommand { runner: &runners::TASK, directory, file, names: &names, arguments },
-                reader,
-            )
-        }
-        ScriptReader::Parallel => {
-            let replace = own.flags.iter().find(|flag| flag.role() == Some(Role::Replace));
-            let marker = replace.and_then(|flag| flag.value).map(|marker| marker.text);
-            let jobs = reader.walker.parallel_jobs(reader.reading, own.own_operands(), marker);
-            Some(plan_of(jobs.into_iter().map(Action::Shell), directory))
-        }
-        ScriptReader::Command => {
-            let text = match command.texts(&spec.text).first() {
-                Some(text) => (*text).to_owned(),
-                None => {
-                    let words = own.around_separator().1?;
-                    words.iter().map(|arg| quoted(reader.walker.stored(arg))).collect::<Vec<_>>().join(" ")
-                }
-            };
-            let mut plan = plan_of([Action::Shell(text)], directory);
-            plan.steps[0].is_required = true;
-            Some(plan)
-        }
-        other => {
-            let runner = runner_of(other)?;
-            let file = given_files(reader, command, directory)?.pop();
-            tasks::plan(&tasks::TaskCommand { runner, directory, file, names, arguments: passed }, reader)
-        }
-    }
-}
-
-pub(super) fn runner_of(reader: ScriptReader) -> Option<&'static Runner> {
-    Some(match reader {
-        ScriptReader::Task => &runners::TASK,
-        ScriptReader::Composer => &runners::COMPOSER,
-        ScriptReader::Deno => &runners::DENO,
-        ScriptReader::Mise => &runners::MISE,
-        ScriptReader::Poe => &runners::POE,
-        ScriptReader::Pdm => &runners::PDM,
-        ScriptReader::Pipenv => &runners::PIPENV,
-        _ => return None,
-    })
 }
