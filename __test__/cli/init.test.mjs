@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { cliIn } from "./support.mjs";
 
@@ -6,7 +7,8 @@ const statesOf = (cli) =>
   new Set(JSON.parse(cli(["list", "--packs", "--json"]).stdout).packs.map(({ state }) => state));
 
 test("init writes a config at the top of the project, whose sample rule works too", (t) => {
-  const { cli, workspace } = cliIn(t, { ".git/HEAD": "ref: refs/heads/main\n", "web/a.js": "" });
+  const { cli, workspace } = cliIn(t, { "web/a.js": "" });
+  execFileSync("git", ["init", "-q"], { cwd: workspace.project });
   assert.deepEqual(statesOf(cli), new Set(["on"]));
   assert.equal(cli(["init", "--cwd", "web"]).status, 0);
   assert.deepEqual(statesOf(cli), new Set(["on"]));

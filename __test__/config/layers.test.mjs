@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { chownSync, existsSync, mkdirSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { chownSync, existsSync } from "node:fs";
 import Module from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -167,7 +168,7 @@ test("each rule's root is its project, or for the others the nearest project, th
     return names.map((name) => rules.find(({ rule }) => rule.name === name).root);
   };
   assert.deepEqual(await rootsOf("no-global", "no-force-push"), [cwd, cwd]);
-  mkdirSync(join(project, ".git"));
+  execFileSync("git", ["init", "-q"], { cwd: project });
   assert.deepEqual(await rootsOf("no-global"), [project]);
   write({
     "project/.pi/steering.ts": configFile({ plugins: [{ name: "p", rules: [banning("outer")] }] }),

@@ -10,7 +10,9 @@ fn branch(name: &str) -> Result<Head> {
 
 #[test]
 fn finds_the_repository_that_git_uses() {
-    Scratch::of_each_format().iter().for_each(compare_locations);
+    for scratch in Scratch::of_each_format() {
+        compare_locations(&scratch);
+    }
 }
 
 fn compare_locations(scratch: &Scratch) {
@@ -55,7 +57,9 @@ fn follows_overrides() {
 
 #[test]
 fn knows_the_branch_through_a_rebase_and_a_bisect() {
-    Scratch::of_each_format().iter().for_each(follow_head);
+    for scratch in Scratch::of_each_format() {
+        follow_head(&scratch);
+    }
 }
 
 fn follow_head(scratch: &Scratch) {
@@ -113,7 +117,9 @@ fn reads_config_with_includes() {
 
 #[test]
 fn reads_trees_stashes_and_reachability() {
-    Scratch::of_each_format().iter().for_each(read_history);
+    for scratch in Scratch::of_each_format() {
+        read_history(&scratch);
+    }
 }
 
 fn read_history(scratch: &Scratch) {

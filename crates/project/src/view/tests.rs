@@ -177,14 +177,18 @@ fn an_edit_that_keeps_the_size_and_the_time_is_seen() {
 fn line_ends_are_converted_as_git_would_and_no_program_is_started() {
     let scratch = Scratch::repository(&[]);
     scratch.write(".gitattributes", "*.txt text eol=crlf\n*.bin -text\n*.big filter=spy\n");
-    ["a.txt", "b.bin", "c.big", "d"].iter().for_each(|file| scratch.write(file, "one\r\ntwo\n"));
+    for file in ["a.txt", "b.bin", "c.big", "d"] {
+        scratch.write(file, "one\r\ntwo\n");
+    }
     scratch.git("config core.autocrlf true");
     scratch.git("add -A");
     scratch.git("commit -q -m text");
     let config = scratch.read(".git/config").unwrap();
     scratch
         .write(".git/config", &format!("{config}[filter \"spy\"]\nclean = touch ran\n[core]\nfsmonitor = touch ran\n"));
-    ["a.txt", "b.bin", "d"].iter().for_each(|file| scratch.write(file, "one\ntwo\r\n"));
+    for file in ["a.txt", "b.bin", "d"] {
+        scratch.write(file, "one\ntwo\r\n");
+    }
     scratch.write("c.big", "one\r\ntwo\n");
     assert_eq!(listed(&scratch.status(&Views::scanning())), [" M b.bin"]);
     assert_eq!(scratch.read("ran"), None);
@@ -206,7 +210,9 @@ fn a_project_has_its_submodules_nested_repositories_and_linked_work_trees() {
     assert_eq!(Vec::from_iter(project()), ["project/sub: ", "project: "]);
     scratch.git("worktree add -q ../linked");
     scratch.git("init -q inner");
-    ["sub/l", "../linked/a", "inner/new"].iter().for_each(|file| scratch.write(file, "edit"));
+    for file in ["sub/l", "../linked/a", "inner/new"] {
+        scratch.write(file, "edit");
+    }
     assert_eq!(Vec::from_iter(project()), ["linked:  M a", "project/inner: ?? new", "project/sub:  M l", "project: "]);
     scratch.remove("inner/.git");
     assert!(project().contains("project: ?? inner/new"));
@@ -233,10 +239,14 @@ fn conflicts_sparse_checkouts_and_split_indexes_are_read() {
 #[test]
 fn a_project_that_is_no_repository_lists_its_files_up_to_a_limit() {
     let (scratch, views) = (Scratch::plain(), Views::watching());
-    ["a", "b/c", "node_modules/d", "b/dist/e"].iter().for_each(|file| scratch.write(file, "x"));
+    for file in ["a", "b/c", "node_modules/d", "b/dist/e"] {
+        scratch.write(file, "x");
+    }
     assert_eq!(listed(&scratch.status(&views)), ["?? a", "?? b/c"]);
     // Also more events than the kernel queues.
-    (0..6_000).for_each(|number| scratch.write(&format!("b/{number}"), "x"));
+    for number in 0..6_000 {
+        scratch.write(&format!("b/{number}"), "x");
+    }
     assert!(scratch.status(&views).gap.as_ref().unwrap().contains("more than 5000"));
     scratch.remove("b");
     assert_eq!((listed(&scratch.status(&views)), scratch.status(&views).gap.clone()), (vec!["?? a".to_owned()], None));
@@ -262,13 +272,17 @@ fn a_fingerprint_changes_only_with_content() {
     let scratch = Scratch::repository(&["a", "b", ".gitignore"]);
     let (views, cancel) = (Views::watching(), Cancel::default());
     scratch.write(".gitignore", "*.log\n.env\n");
-    ["a", "new"].iter().for_each(|file| scratch.write(file, "tested"));
+    for file in ["a", "new"] {
+        scratch.write(file, "tested");
+    }
     let fingerprint = Fingerprint::take(&views, &scratch.root, &cancel).unwrap();
     let changed = || {
         let paths = fingerprint.changed_files(&views, &cancel).unwrap();
         Vec::from_iter(paths.iter().map(|path| scratch.root.relative(path).unwrap().to_string())).join(" ")
     };
-    ["x.log", ".env"].iter().for_each(|file| scratch.write(file, "ignored"));
+    for file in ["x.log", ".env"] {
+        scratch.write(file, "ignored");
+    }
     for step in ["add -A", "commit -qm one", "checkout -qb side", "reset -q HEAD~", "commit -qam two"] {
         scratch.git(step);
         assert_eq!(changed(), "", "{step}");
