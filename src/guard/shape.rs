@@ -29,8 +29,8 @@ pub fn check_shape(
 ) -> Result<Vec<Fault>> {
     let failure = RefCell::new(None);
     let given = JsGiven { value: Some(value), failure: &failure };
-    let faults =
-        shape::check(json::read(part)?, &given, &json::read(surroundings)?, &|pattern| syntax_error(env, pattern));
+    let syntax = |pattern: &Pattern| syntax_error(env, pattern);
+    let faults = shape::check(json::read(part)?, &given, &json::read(surroundings)?, &syntax);
     let convert = |shape::Fault { field, text, severity }| {
         let severity = match severity {
             Severity::Malformed => "malformed",
@@ -41,7 +41,10 @@ pub fn check_shape(
         };
         Fault { field, text, severity }
     };
-    failure.into_inner().map_or_else(|| Ok(faults.into_iter().map(convert).collect()), Err)
+    match failure.into_inner() {
+        Some(thrown) => Err(thrown),
+        None => Ok(faults.into_iter().map(convert).collect()),
+    }
 }
 
 /// Internal: whether the engine decides this `when` key itself, even if a plugin registers one of that name.

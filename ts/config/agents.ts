@@ -81,8 +81,8 @@ export function isAgentName(name: unknown): name is AgentName {
 /** An agent's files in a project, or with no project the user's own. */
 export function agentFiles(name: AgentName, project?: string): Layout {
   const agent = AGENTS[name];
-  const [folder, { hooks, switches }] =
-    project === undefined ? [agent.userFolder(), agent.user] : [project, agent.project];
+  const folder = project ?? agent.userFolder();
+  const { hooks, switches } = project === undefined ? agent.user : agent.project;
   return { hooks: join(folder, hooks), switches: switches.map((file) => join(folder, file)) };
 }
 

@@ -19,7 +19,8 @@ export function defineConfig<
   const unknown: Record<string, unknown> = {};
   for (const [field, value] of Object.entries(config)) {
     if (value === undefined) continue;
-    (KNOWN_FIELDS.includes(field) ? copy : unknown)[field] = Array.isArray(value) ? [...value] : value;
+    const target = KNOWN_FIELDS.includes(field) ? copy : unknown;
+    target[field] = Array.isArray(value) ? [...value] : value;
   }
   return Object.defineProperty(copy, UNKNOWN_FIELDS, { value: unknown });
 }

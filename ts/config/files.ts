@@ -126,12 +126,16 @@ export function updateFile(
 /** Runs `work` while no other process holds the file's lock. The file's folder must exist. */
 export function whileLocked<T>(file: string, work: () => T): T {
   const lock = `${file}.lock`;
-  while (!tryLock(lock)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2 + 8 * Math.random());
+  while (!tryLock(lock)) sleep(2 + 8 * Math.random());
   try {
     return work();
   } finally {
     rmSync(lock, { force: true });
   }
+}
+
+function sleep(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 }
 
 function tryLock(lock: string): boolean {

@@ -84,9 +84,8 @@ function hookNativeImports(entries: readonly Entry[]): { deregister(): void } | 
       requireUtf8(found.url);
       const parent = context.parentURL ?? "";
       const fromConfig = parent.includes("/jiti/lib/") || (parent.endsWith(mark) && specifier.startsWith("."));
-      return fromConfig && isUsersOwn(found.url) && /\.[cm]?js$/.test(found.url)
-        ? { ...found, url: found.url + mark }
-        : found;
+      const isUsersScript = isUsersOwn(found.url) && /\.[cm]?js$/.test(found.url);
+      return fromConfig && isUsersScript ? { ...found, url: found.url + mark } : found;
     },
   });
 }

@@ -83,7 +83,8 @@ async function run(file: string, units: Map<string, Unit>): Promise<object> {
 /** A function that runs the config and gives its exports, or nothing when the config needs jiti. */
 export function precompiled(file: string): (() => Promise<object>) | undefined {
   try {
-    const [entry, units] = [realpathSync(file), new Map<string, Unit>()];
+    const entry = realpathSync(file);
+    const units = new Map<string, Unit>();
     return gather(entry, units) ? () => run(entry, units) : undefined;
   } catch {
     // jiti will meet the same fault, and word it.

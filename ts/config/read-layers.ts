@@ -64,10 +64,8 @@ async function readPlace(place: string, trust: Trust, diagnostics: SteeringDiagn
 }
 
 export async function readLayers(cwd: string, trust: Trust = () => true): Promise<ReadLayers> {
-  const {
-    project,
-    global: [agent, home],
-  } = placesFor(cwd);
+  const { project, global: globalPlaces } = placesFor(cwd);
+  const [agent, home] = globalPlaces;
   const [homeFile] = entryFiles(home);
   const global = homeFile !== undefined && entryFiles(agent).length === 0 ? home : agent;
   const seen = new Set([canonical(global)]);

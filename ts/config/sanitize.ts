@@ -24,7 +24,9 @@ class Sanitizer {
     const faults = checkShape("config", given);
     const kept: Record<string, unknown> = { ...config };
     for (const found of faults) {
-      if (found.severity === "unusable") delete kept[found.field.replace(/[[.].*/, "")];
+      // The rest of the config still loads, so the fault of one field is at most suspect.
+      const topField = found.field.replace(/[[.].*/, "");
+      if (found.severity === "unusable") delete kept[topField];
       this.#report([{ ...found, severity: found.severity === "idle" ? "idle" : "suspect" }], "config");
     }
     const clean: SteeringConfig = kept;

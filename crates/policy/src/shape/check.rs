@@ -93,10 +93,9 @@ impl Place<'_> {
             (Shape::FilledList(_) | Shape::OneOrMore(_), Kind::List(0)) => {
                 self.fault(Severity::Unusable, "must not be empty")
             }
-            (Shape::List(item) | Shape::FilledList(item) | Shape::OneOrMore(item), Kind::List(length)) => {
-                (0..*length).flat_map(|index| self.item(index, item)).collect()
+            (Shape::List(item) | Shape::FilledList(item), Kind::List(_)) | (Shape::OneOrMore(item), _) => {
+                self.each(|place| place.check(item))
             }
-            (Shape::OneOrMore(item), _) => self.check(item),
             (Shape::Either(test, first, second), _) => self.check(if test(&kind) { first } else { second }),
             (Shape::Table(entry), Kind::Object) => {
                 self.value.keys().iter().flat_map(|key| self.at(key, |place| place.check(entry))).collect()
@@ -120,8 +119,15 @@ impl Place<'_> {
         }
     }
 
-    fn item(self, index: usize, shape: &Shape) -> Vec<Fault> {
-        Place { value: &*self.value.item(index), field: &format!("{}[{index}]", self.field), ..self }.check(shape)
+    /// Checks each item of a list, or else the value itself.
+    pub fn each(self, check: impl Fn(Place) -> Vec<Fault>) -> Vec<Fault> {
+        let Kind::List(length) = self.value.kind() else { return check(self) };
+        let mut faults = Vec::new();
+        for index in 0..length {
+            let field = format!("{}[{index}]", self.field);
+            faults.extend(check(Place { value: &*self.value.item(index), field: &field, ..self }));
+        }
+        faults
     }
 
     fn pattern(self, pattern: &Pattern) -> Vec<Fault> {
@@ -151,17 +157,19 @@ impl Place<'_> {
 
     /// A key is suspect if it is near a known one that is not there, and otherwise the author's own note.
     pub fn unknown_keys(self, known: &[&str]) -> Vec<Fault> {
-        let keys = self.value.keys();
-        let unknown = keys.iter().filter(|key| !known.contains(&key.as_str()) && self.value.has(key));
-        let report = |key: &String| {
-            let near = nearest(key, known.iter().copied()).filter(|near| !self.value.has(near));
-            self.at(key, |place| match near {
+        let mut faults = Vec::new();
+        for key in self.value.keys() {
+            if known.contains(&key.as_str()) || !self.value.has(&key) {
+                continue;
+            }
+            let near = nearest(&key, known.iter().copied()).filter(|near| !self.value.has(near));
+            faults.extend(self.at(&key, |place| match near {
                 Some(near) => {
                     place.fault(Severity::Suspect, format!("is not a known field (did you mean \"{near}\"?)"))
                 }
                 None => place.fault(Severity::Idle, "is not a known field, and is ignored"),
-            })
-        };
-        unknown.flat_map(report).collect()
+            }));
+        }
+        faults
     }
 }

@@ -2,8 +2,7 @@
 
 use super::check::{Field, Place, Shape};
 use super::table::{
-    ARGUMENT_KEYS, LATER_ARGUMENT_KEYS, LATER_COMMAND_KEYS, LATER_KEYS, MISSING_FIELDS, ON_UNKNOWN, RESERVED_KEYS,
-    SCOPES,
+    ARGUMENT_KEYS, MISSING_FIELDS, ON_UNKNOWN, RESERVED_KEYS, SCOPES, YIELDING_ARGUMENT_KEYS, YIELDING_COMMAND_KEYS,
 };
 use super::{Fault, Kind, Part, Severity, nearest};
 use serde::Deserialize;
@@ -32,20 +31,17 @@ pub fn is_built_in_key(key: &str, judged: Judged) -> bool {
         || (judged == Judged::Command && shape_of(&[ARGUMENT_KEYS], key).is_some())
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Level {
+    Top,
+    InsideNot,
+}
+
 pub(super) fn check(place: Place) -> Vec<Fault> {
-    check_keys(
-        place,
-        |modifier| modifier.fault(Severity::Idle, "has no effect here: put it inside a key's value"),
-        negation,
-    )
+    check_keys(place, Level::Top)
 }
 
-fn negation(place: Place) -> Vec<Fault> {
-    let nested = |inner: Place| inner.fault(Severity::Malformed, "is a nested not: remove both");
-    check_keys(place, |modifier| modifier.check(&ON_UNKNOWN), nested)
-}
-
-fn check_keys(place: Place, on_unknown: fn(Place) -> Vec<Fault>, not: fn(Place) -> Vec<Fault>) -> Vec<Fault> {
+fn check_keys(place: Place, level: Level) -> Vec<Fault> {
     if !place.value.is_object() {
         return place.check(&Shape::Graded(Severity::Malformed, &Shape::Object));
     }
@@ -55,18 +51,22 @@ fn check_keys(place: Place, on_unknown: fn(Place) -> Vec<Fault>, not: fn(Place) 
         let text = "contains no predicate leaves: give it a key such as cwd, or remove it";
         return place.fault(Severity::Malformed, text);
     }
+    keys.iter().flat_map(|key| place.at(key, |value| check_key(key, value, level))).collect()
+}
+
+fn check_key(key: &str, place: Place, level: Level) -> Vec<Fault> {
     let exempts = place.part == Part::Exemption;
-    let refuse = |modifier: Place| modifier.fault(Severity::Malformed, NEVER_EXEMPTS);
-    let check_key = |key: &String| {
-        place.at(key, |leaf| match key.as_str() {
-            "onUnknown" if exempts => refuse(leaf),
-            "onUnknown" => on_unknown(leaf),
-            "not" => not(leaf),
-            _ if exempts && leaf.value.is_object() && leaf.value.has("onUnknown") => leaf.at("onUnknown", refuse),
-            _ => check_leaf(key, leaf),
-        })
-    };
-    keys.iter().flat_map(check_key).collect()
+    match key {
+        "onUnknown" if exempts => place.fault(Severity::Malformed, NEVER_EXEMPTS),
+        "onUnknown" if level == Level::InsideNot => place.check(&ON_UNKNOWN),
+        "onUnknown" => place.fault(Severity::Idle, "has no effect here: put it inside a key's value"),
+        "not" if level == Level::InsideNot => place.fault(Severity::Malformed, "is a nested not: remove both"),
+        "not" => check_keys(place, Level::InsideNot),
+        _ if exempts && place.value.is_object() && place.value.has("onUnknown") => {
+            place.at("onUnknown", |modifier| modifier.fault(Severity::Malformed, NEVER_EXEMPTS))
+        }
+        _ => check_leaf(key, place),
+    }
 }
 
 fn check_leaf(key: &str, place: Place) -> Vec<Fault> {
@@ -79,21 +79,23 @@ fn check_leaf(key: &str, place: Place) -> Vec<Fault> {
             return place.fault(Severity::Dormant, format!("comes from the disabled plugin \"{plugin}\""));
         }
     }
-    if let Some(shape) = shape_of(&[RESERVED_KEYS, LATER_KEYS], key) {
+    if let Some(shape) = shape_of(&[RESERVED_KEYS], key) {
         return place.check(&shape);
     }
-    match shape_of(&[ARGUMENT_KEYS, LATER_ARGUMENT_KEYS, LATER_COMMAND_KEYS], key) {
+    match shape_of(&[ARGUMENT_KEYS, YIELDING_ARGUMENT_KEYS, YIELDING_COMMAND_KEYS], key) {
         Some(_) if place.judged == Judged::Other => place.fault(Severity::Unusable, "needs a bash rule"),
         Some(shape) => place.check(&shape),
-        None => {
-            let built_in = [RESERVED_KEYS, ARGUMENT_KEYS, LATER_KEYS, LATER_ARGUMENT_KEYS, LATER_COMMAND_KEYS]
-                .into_iter()
-                .flatten();
-            let known = built_in.map(|field| field.name).chain(["not"]).chain(predicates.iter().map(String::as_str));
-            let near = nearest(key, known).map(|near| format!(" (did you mean \"{near}\"?)")).unwrap_or_default();
-            place.fault(Severity::Unusable, format!("is not a built-in key, and no plugin registers it{near}"))
-        }
+        None => unknown_key(key, place),
     }
+}
+
+fn unknown_key(key: &str, place: Place) -> Vec<Fault> {
+    let built_in = [RESERVED_KEYS, ARGUMENT_KEYS, YIELDING_ARGUMENT_KEYS, YIELDING_COMMAND_KEYS].concat();
+    let mut known: Vec<&str> = built_in.iter().map(|field| field.name).collect();
+    known.push("not");
+    known.extend(place.surroundings.predicates.iter().map(String::as_str));
+    let hint = nearest(key, known).map(|near| format!(" (did you mean \"{near}\"?)")).unwrap_or_default();
+    place.fault(Severity::Unusable, format!("is not a built-in key, and no plugin registers it{hint}"))
 }
 
 pub(super) fn missing(place: Place) -> Vec<Fault> {

@@ -70,51 +70,60 @@ fn check_copy(place: Place) -> Vec<Fault> {
 }
 
 fn check_field(key: &str, place: Place) -> Vec<Fault> {
-    let error = |value: &Value| {
-        Descriptor::deserialize(json!({ key: value })).err().map(|error| format!("is not valid: {error}"))
-    };
-    let fault = |field, text| Fault { field, text, severity: Severity::Unusable };
+    let error_for = |value: Value| Descriptor::deserialize(json!({ key: value })).err();
+    let takes_list = error_for(json!([])).is_none();
+    let takes_boolean = error_for(json!(true)).is_none();
+    let invalid = |place: Place, error| place.fault(Severity::Unusable, format!("is not valid: {error}"));
     let value = place.value.to_json().unwrap_or_default();
-    let item_fault = |(index, item): (usize, &Value)| {
-        let text = error(&json!([item]))?;
-        Some(fault(format!("{}[{index}]", place.field), text))
-    };
-    let text = match &value {
-        Value::Array(items) if error(&json!([])).is_none() => {
-            return items.iter().enumerate().filter_map(item_fault).collect();
-        }
-        Value::String(name) if key == "like" => {
-            let is_built_in = built_in_descriptors().any(|(names, _)| names.split('|').any(|one| one == name));
-            (!is_built_in).then(|| format!("names no built-in program {}", quoted(name)))
-        }
-        _ if error(&value).is_none() => None,
-        // For the plainest fields, the table's wording is clearer than serde's.
-        _ if key == "operands" => return place.check(&Shape::Choice(&["read", "write"])),
-        _ if error(&json!(true)).is_none() && error(&json!([])).is_some() => return place.check(&Shape::Boolean),
-        Value::Bool(_) | Value::Number(_) | Value::Object(_) if error(&json!([])).is_none() => {
-            return place.check(&Shape::List(&Shape::Anything));
-        }
-        _ => error(&value),
-    };
-    text.map(|text| fault(place.field.to_owned(), text)).into_iter().collect()
+    if value.is_array() && takes_list {
+        return place.each(|item| match error_for(json!([item.value.to_json().unwrap_or_default()])) {
+            Some(error) => invalid(item, error),
+            None => Vec::new(),
+        });
+    }
+    if let ("like", Some(name)) = (key, value.as_str()) {
+        return check_like(name, place);
+    }
+    let Some(error) = error_for(value.clone()) else { return Vec::new() };
+    // For the plainest fields, the table's wording is clearer than serde's.
+    if key == "operands" {
+        place.check(&Shape::Choice(&["read", "write"]))
+    } else if takes_boolean && !takes_list {
+        place.check(&Shape::Boolean)
+    } else if takes_list && !value.is_string() {
+        place.check(&Shape::List(&Shape::Anything))
+    } else {
+        invalid(place, error)
+    }
+}
+
+fn check_like(name: &str, place: Place) -> Vec<Fault> {
+    if built_in_descriptors().any(|(names, _)| names.split('|').any(|one| one == name)) {
+        return Vec::new();
+    }
+    place.fault(Severity::Unusable, format!("names no built-in program {}", quoted(name)))
 }
 
 /// Reads descriptors that have been checked, without their authors' notes.
 pub(crate) fn without_notes<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<BTreeMap<String, Descriptor>, D::Error> {
-    fn strip(table: &mut Value, known: &[&str]) {
-        for descriptor in
-            table.as_object_mut().into_iter().flat_map(|table| table.values_mut()).filter_map(Value::as_object_mut)
-        {
-            descriptor.retain(|key, _| known.contains(&key.as_str()));
-            descriptor.get_mut("subcommands").into_iter().for_each(|inner| strip(inner, known));
+    let known = known_fields();
+    let mut descriptors = BTreeMap::new();
+    for (key, mut written) in BTreeMap::<String, Value>::deserialize(deserializer)? {
+        expand_conditions(&mut written);
+        strip_notes(&mut written, &known);
+        descriptors.insert(key, Descriptor::deserialize(written).map_err(D::Error::custom)?);
+    }
+    Ok(descriptors)
+}
+
+fn strip_notes(descriptor: &mut Value, known: &[&str]) {
+    let Value::Object(fields) = descriptor else { return };
+    fields.retain(|key, _| known.contains(&key.as_str()));
+    if let Some(Value::Object(subcommands)) = fields.get_mut("subcommands") {
+        for subcommand in subcommands.values_mut() {
+            strip_notes(subcommand, known);
         }
     }
-    let mut table = Value::deserialize(deserializer)?;
-    for descriptor in table.as_object_mut().into_iter().flat_map(|table| table.values_mut()) {
-        expand_conditions(descriptor);
-    }
-    strip(&mut table, &known_fields());
-    BTreeMap::deserialize(table).map_err(D::Error::custom)
 }

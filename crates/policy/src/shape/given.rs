@@ -34,7 +34,16 @@ impl dyn Given + '_ {
     }
 
     pub(super) fn text(&self, key: &str) -> Option<String> {
-        if let Kind::Text(text) = self.member(key).kind() { Some(text) } else { None }
+        self.member(key).kind().into_text()
+    }
+
+    /// The texts of a field that holds one or a list.
+    pub(super) fn texts(&self, key: &str) -> Vec<String> {
+        let field = self.member(key);
+        match field.kind() {
+            Kind::List(length) => (0..length).filter_map(|index| field.item(index).kind().into_text()).collect(),
+            one => Vec::from_iter(one.into_text()),
+        }
     }
 
     pub(super) fn is_object(&self) -> bool {
@@ -47,6 +56,13 @@ pub(super) fn quoted(text: &str) -> String {
 }
 
 impl Kind {
+    fn into_text(self) -> Option<String> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
     /// For a message that says what the value should have been.
     pub(super) fn describe(&self) -> String {
         match self {

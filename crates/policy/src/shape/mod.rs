@@ -74,8 +74,8 @@ pub struct Surroundings {
 pub type PatternSyntax<'p> = &'p dyn Fn(&Pattern) -> Option<String>;
 
 pub fn check(part: Part, value: &dyn Given, surroundings: &Surroundings, syntax: PatternSyntax) -> Vec<Fault> {
-    let place = Place { value, field: "", part, judged: Judged::Pattern, surroundings, syntax };
-    let place = Place { judged: surroundings.judged.unwrap_or(place.judged), ..place };
+    let judged = surroundings.judged.unwrap_or(Judged::Pattern);
+    let place = Place { value, field: "", part, judged, surroundings, syntax };
     match part {
         Part::Config => place.check(&table::CONFIG),
         Part::Plugin => place.check(&table::PLUGIN),

@@ -2,7 +2,7 @@
 
 use super::check::{Place, Shape, optional};
 use super::given::quoted;
-use super::table::ACTION;
+use super::table::{ACTION, is_list};
 use super::{Fault, Kind, Severity, nearest};
 use crate::packs::PACKS;
 
@@ -37,8 +37,10 @@ fn listed_pack(place: Place) -> Vec<Fault> {
 
 fn choice(key: &str, place: Place) -> Vec<Fault> {
     let faults = one_of(key, "pack", &[pack_names(), vec!["all"]].concat(), place);
+    if !faults.is_empty() {
+        return faults;
+    }
     match place.value.kind() {
-        _ if !faults.is_empty() => faults,
         Kind::Absent | Kind::Boolean(_) => Vec::new(),
         Kind::Text(_) => place.check(&ACTION),
         Kind::Object => options(key, place),
@@ -47,8 +49,7 @@ fn choice(key: &str, place: Place) -> Vec<Fault> {
 }
 
 fn options(key: &str, place: Place) -> Vec<Fault> {
-    const LOCKED: Shape =
-        Shape::Either(|kind| matches!(kind, Kind::List(_)), &Shape::List(&Shape::Text), &Shape::Boolean);
+    const LOCKED: Shape = Shape::Either(is_list, &Shape::List(&Shape::Text), &Shape::Boolean);
     let mut fields = vec![optional("action", ACTION), optional("locked", LOCKED)];
     let packs: Vec<_> = PACKS.iter().filter(|pack| key == "all" || pack.name == key).collect();
     if packs.iter().any(|pack| pack.masks) {
@@ -60,13 +61,10 @@ fn options(key: &str, place: Place) -> Vec<Fault> {
         fault.severity = Severity::Unusable;
     }
     let rules: Vec<_> = packs.iter().flat_map(|pack| pack.rules).map(|rule| rule.name).collect();
-    place.at("locked", |locked| {
-        let Kind::List(length) = locked.value.kind() else { return };
-        for index in 0..length {
-            if let Kind::Text(name) = locked.value.item(index).kind() {
-                faults.extend(one_of(&name, "rule", &rules, locked));
-            }
+    if let Kind::List(_) = place.value.member("locked").kind() {
+        for name in place.value.texts("locked") {
+            faults.extend(place.at("locked", |locked| one_of(&name, "rule", &rules, locked)));
         }
-    });
+    }
     faults
 }

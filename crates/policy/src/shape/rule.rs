@@ -3,7 +3,7 @@
 use super::check::{Field, Place, Shape, optional};
 use super::given::quoted;
 use super::table::{CALL, FORMS, KINDS, NAMED_PATTERNS, OTHER_TOOL, RULE, STANDALONE_RULE};
-use super::{Fault, Given, Judged, Kind, Part, Severity, nearest};
+use super::{Fault, Given, Judged, Part, Severity, nearest};
 use steering_programs::Programs;
 
 fn fields_for(tool: &str) -> Option<&'static [Field]> {
@@ -23,33 +23,25 @@ pub(super) fn check(rule: Place) -> Vec<Fault> {
         return rule.check(&Shape::Object);
     }
     let tool = rule.value.text("tool").unwrap_or_default();
-    let judged = rule.surroundings.judged.unwrap_or(match tool.as_str() {
-        "bash" if rule.value.has("command") || rule.value.has("destroys") => Judged::Command,
-        "bash" => Judged::Pattern,
-        _ => Judged::Other,
-    });
+    let judged = rule.surroundings.judged.unwrap_or_else(|| judged_by(&tool, rule.value));
     let rule = Place { judged, ..rule };
-    let is_standalone = rule.part == Part::StandaloneRule;
     let own = fields_for(&tool).unwrap_or(OTHER_TOOL);
-    let mut matchers = matcher_fields();
-    matchers.retain(|name| rule.value.has(name));
+    let mut given = matcher_fields();
+    given.retain(|name| rule.value.has(name));
+    let misplaced: Vec<_> = given.iter().filter(|name| own.iter().all(|field| field.name != **name)).collect();
 
-    let misplaced = matchers.iter().filter(|name| own.iter().all(|field| field.name != **name));
-    let is_required = |field: &Field| match field.name {
-        "paths" => !["places", "secret", "unsaved"].iter().any(|name| rule.value.has(name)),
-        "access" if rule.value.has("does") => false,
-        _ if is_standalone => false,
-        name => field.is_required || (name == "pattern" && judged == Judged::Pattern),
-    };
     let mut fields = RULE.to_vec();
-    fields.extend(own.iter().map(|field| Field { is_required: is_required(field), ..*field }));
-    fields.extend(misplaced.clone().map(|name| optional(name, Shape::Anything)));
-    fields.extend(if is_standalone { STANDALONE_RULE } else { &[] });
-
-    // A `RuleSet` is told the names of its caller's tools, which may well be `Bash`.
-    let mut faults = if is_standalone { Vec::new() } else { mistyped_tool(rule, &tool, &matchers) };
+    fields.extend(own.iter().map(|field| Field { is_required: is_required(field, rule), ..*field }));
+    fields.extend(misplaced.iter().map(|name| optional(name, Shape::Anything)));
+    let mut faults = Vec::new();
+    if rule.part == Part::StandaloneRule {
+        fields.extend(STANDALONE_RULE);
+    } else {
+        // Not for a `RuleSet`, which is told the names of its caller's tools. One may well be `Bash`.
+        faults.extend(mistyped_tool(rule, &tool, &given));
+    }
     faults.extend(rule.fields(&fields));
-    faults.extend(rule.at("command", flags_of_scripts));
+    faults.extend(rule.at("command", |forms| forms.each(flag_of_script)));
     for name in misplaced {
         let text = format!("does not go with tool {}", rule.value.member("tool").kind().describe());
         faults.extend(rule.at(name, |place| place.fault(Severity::Unusable, text)));
@@ -57,48 +49,55 @@ pub(super) fn check(rule: Place) -> Vec<Fault> {
     faults
 }
 
+fn judged_by(tool: &str, rule: &dyn Given) -> Judged {
+    match tool {
+        "bash" if rule.has("command") || rule.has("destroys") => Judged::Command,
+        "bash" => Judged::Pattern,
+        _ => Judged::Other,
+    }
+}
+
+/// Some matchers can be left out where another field says what the rule is about.
+fn is_required(matcher: &Field, rule: Place) -> bool {
+    match matcher.name {
+        "paths" => !["places", "secret", "unsaved"].iter().any(|name| rule.value.has(name)),
+        "access" if rule.value.has("does") => false,
+        _ if rule.part == Part::StandaloneRule => false,
+        "pattern" if rule.judged == Judged::Pattern => true,
+        _ => matcher.is_required,
+    }
+}
+
 /// Any tool can be named, so `bsah` is only taken for a slip when the rest of the rule fits `bash`.
 fn mistyped_tool(rule: Place, tool: &str, matchers: &[&str]) -> Vec<Fault> {
-    let near =
-        nearest(tool, KINDS.iter().map(|(name, _)| *name)).filter(|near| *near != tool && tool.len() <= near.len());
-    let Some((near, fields)) = near.zip(near.and_then(fields_for)) else { return Vec::new() };
-    let fits = |name: &&str| {
-        fields.iter().any(|field| field.name == *name && rule.at(name, |place| place.check(&field.shape)).is_empty())
-    };
-    if matchers.is_empty() || !matchers.iter().all(fits) {
+    let Some(near) = nearest(tool, KINDS.iter().map(|(name, _)| *name)) else { return Vec::new() };
+    if near == tool || tool.len() > near.len() || matchers.is_empty() {
         return Vec::new();
+    }
+    let fields = fields_for(near).unwrap_or_default();
+    for name in matchers {
+        let Some(field) = fields.iter().find(|field| field.name == *name) else { return Vec::new() };
+        if !rule.at(name, |place| place.check(&field.shape)).is_empty() {
+            return Vec::new();
+        }
     }
     rule.at("tool", |place| place.fault(Severity::Suspect, format!("is {} (did you mean \"{near}\"?)", quoted(tool))))
 }
 
-/// The texts of a field that holds one or a list.
-fn texts(value: &dyn Given) -> Vec<String> {
-    let text = |kind| if let Kind::Text(text) = kind { Some(text) } else { None };
-    match value.kind() {
-        Kind::List(length) => (0..length).filter_map(|index| text(value.item(index).kind())).collect(),
-        one => Vec::from_iter(text(one)),
-    }
-}
-
 /// In `php artisan migrate --force`, the flag is artisan's. A form that looks for it in php's would never match.
-fn flags_of_scripts(forms: Place) -> Vec<Fault> {
-    let check = |form: Place| {
-        if !form.value.is_object() || !form.value.has("flag") {
-            return Vec::new();
-        }
-        let programs = Programs::default();
-        let subcommands = texts(&*form.value.member("subcommand"));
-        let mut first_words = subcommands.iter().filter_map(|path| path.split(' ').next());
-        let Some(script) = first_words.find(|word| programs.get(word).is_entry_script) else { return Vec::new() };
-        if !texts(&*form.value.member("program")).iter().all(|name| programs.get(name).has_options_first()) {
-            return Vec::new();
-        }
-        let text = format!("does not see the flags after {script}: use the program {}", quoted(script));
-        form.at("flag", |flag| flag.fault(Severity::Suspect, text))
-    };
-    let Kind::List(length) = forms.value.kind() else { return check(forms) };
-    let item = |index| check(Place { value: &*forms.value.item(index), field: &format!("command[{index}]"), ..forms });
-    (0..length).flat_map(item).collect()
+fn flag_of_script(form: Place) -> Vec<Fault> {
+    if !form.value.is_object() || !form.value.has("flag") {
+        return Vec::new();
+    }
+    let programs = Programs::default();
+    let subcommands = form.value.texts("subcommand");
+    let mut first_words = subcommands.iter().filter_map(|path| path.split(' ').next());
+    let Some(script) = first_words.find(|word| programs.get(word).is_entry_script) else { return Vec::new() };
+    if !form.value.texts("program").iter().all(|name| programs.get(name).has_options_first()) {
+        return Vec::new();
+    }
+    let text = format!("does not see the flags after {script}: use the program {}", quoted(script));
+    form.at("flag", |flag| flag.fault(Severity::Suspect, text))
 }
 
 /// A form's `from`. The source of a source is a source too, so nothing is gained by nesting it.
@@ -111,7 +110,10 @@ pub(super) fn sources(place: Place) -> Vec<Fault> {
 
 pub(super) fn options(place: Place) -> Vec<Fault> {
     let mut faults = place.check(&NAMED_PATTERNS);
-    for name in place.value.keys().iter().filter(|name| place.value.is_object() && !name.starts_with('-')) {
+    if !place.value.is_object() {
+        return faults;
+    }
+    for name in place.value.keys().iter().filter(|name| !name.starts_with('-')) {
         faults.extend(place.at(name, |it| it.fault(Severity::Unusable, r#"is no option such as "-n" or "--context""#)));
     }
     faults

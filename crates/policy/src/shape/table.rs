@@ -10,7 +10,7 @@ const fn is_object(kind: &Kind) -> bool {
     matches!(kind, Kind::Object)
 }
 
-const fn is_list(kind: &Kind) -> bool {
+pub(super) const fn is_list(kind: &Kind) -> bool {
     matches!(kind, Kind::List(_))
 }
 
@@ -47,7 +47,7 @@ const FORM_TESTS: &[Field] = &[
     optional("from", Custom(rule::sources)),
 ];
 
-const TESTS: Shape = Fields(&[ARGUMENT_KEYS, LATER_ARGUMENT_KEYS, FORM_TESTS]);
+const TESTS: Shape = Fields(&[ARGUMENT_KEYS, YIELDING_ARGUMENT_KEYS, FORM_TESTS]);
 pub(super) const NAMED_PATTERNS: Shape = Table(&PATTERNS);
 pub(super) const FORMS: Shape = OneOrMore(&Either(is_object, &FORM, &Word));
 
@@ -56,7 +56,7 @@ const FORM: Shape = Graded(
     Unusable,
     &Fields(&[
         ARGUMENT_KEYS,
-        LATER_ARGUMENT_KEYS,
+        YIELDING_ARGUMENT_KEYS,
         FORM_TESTS,
         &[required("program", NAMES), optional("and", TESTS), optional("except", List(&TESTS))],
     ]),
@@ -72,15 +72,12 @@ pub(super) const RESERVED_KEYS: &[Field] = &[
     optional("condition", Function),
 ];
 
-/// Keys for any rule, which give way to a plugin's key of the same name.
-pub(super) const LATER_KEYS: &[Field] = &[];
-
-/// The same, for bash rules alone.
-pub(super) const LATER_COMMAND_KEYS: &[Field] =
+/// Keys for bash rules alone, which give way to a plugin's key of the same name.
+pub(super) const YIELDING_COMMAND_KEYS: &[Field] =
     &[optional("pushesTo", PATTERNS_OR_OBJECT), optional("kubeContext", PATTERNS_OR_OBJECT)];
 
 /// The same, and they are tests of a form too.
-pub(super) const LATER_ARGUMENT_KEYS: &[Field] = &[
+pub(super) const YIELDING_ARGUMENT_KEYS: &[Field] = &[
     optional("option", Custom(rule::options)),
     optional("env", NAMED_PATTERNS),
     optional("stdin", PATTERNS),
@@ -102,7 +99,7 @@ pub(super) const MISSING_FIELDS: &[Field] = &[
     required("event", Word),
     required("in", Choice(SCOPES)),
     optional("since", Word),
-    optional("sinceChange", Either(|value| matches!(value, Kind::List(_)), &FilledList(&Glob), &Boolean)),
+    optional("sinceChange", Either(is_list, &FilledList(&Glob), &Boolean)),
     optional("notIn", Choice(SCOPES)),
 ];
 

@@ -67,8 +67,8 @@ fn a_standalone_rule_needs_a_safe_name_and_no_matcher() {
 }
 
 #[test]
-fn a_plugin_keeps_every_key_that_came_after_it() {
-    for field in table::LATER_KEYS.iter().chain(table::LATER_COMMAND_KEYS) {
+fn a_plugin_can_take_over_any_key_but_the_reserved_ones() {
+    for field in table::YIELDING_ARGUMENT_KEYS.iter().chain(table::YIELDING_COMMAND_KEYS) {
         let surroundings = Surroundings { predicates: vec![field.name.to_owned()], ..Surroundings::default() };
         assert_eq!(faults(Part::Rule, &rule(&json!({ "when": { field.name: [[7]] } })), &surroundings), [""; 0]);
     }
