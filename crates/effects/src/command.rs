@@ -1,6 +1,6 @@
 //! One reading of a command's arguments, and the effects that its spec gives it.
 
-use crate::git::GitTarget;
+use crate::git::GitCommand;
 use crate::reader::Reader;
 use crate::{
     Certainty, Content, Effect, Files, Filter, Globbing, Landing, ListSource, Listing, Members, Named, Paths,
@@ -146,7 +146,7 @@ impl<'a> Invocation<'_, 'a> {
             ..Effect::new(kind, target, realm, self.index())
         };
         match &spec.target {
-            TargetSpec::Git(git) => match GitTarget::new(git, &spec.on, self) {
+            TargetSpec::Git(git) => match GitCommand::anywhere(git, &spec.on, self) {
                 Some(target) => effects.list.push(effect(self.kind(spec), Target::Git(Box::new(target)), self.realm())),
                 None => effects.has_gaps |= !self.kind(spec).reads(),
             },

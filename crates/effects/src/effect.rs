@@ -1,8 +1,9 @@
 //! What a call would do, as file rules, packs, checkpoints and `explain` all read it.
 
-use crate::git::{GitTarget, Select};
-use crate::{Earlier, Named, Paths};
+use crate::git::{GitCommand, Select};
+use crate::{Moment, Named, Paths, Steps};
 use serde::Serialize;
+use std::sync::Arc;
 use steering_programs::{EffectKind, ListFormat, Realm};
 
 #[derive(Clone, Debug, Default)]
@@ -13,6 +14,7 @@ pub struct Effects {
     pub complete: bool,
     /// The indexes of the commands that keep it from being complete, in order.
     pub unknown: Vec<usize>,
+    pub steps: Arc<Steps>,
 }
 
 impl Effects {
@@ -29,7 +31,8 @@ pub struct Effect {
     pub realm: Realm,
     /// The index of its command in the walk. A file tool's effect has none.
     pub command: Option<usize>,
-    pub earlier: Earlier,
+    /// `None` where no step can come before it.
+    pub moment: Option<Moment>,
     /// It happens only if these variables are empty: see [`crate::removals_if_empty`].
     pub if_empty: Option<String>,
     /// It happens only if this folder is missing: see [`Effect::if_cd_fails`].
@@ -46,16 +49,18 @@ impl Effect {
             certainty: Certainty::Sure,
             realm,
             command,
-            earlier: Earlier::default(),
+            moment: None,
             if_empty: None,
             if_missing: None,
             is_search: false,
         }
     }
 
-    /// A push or a new branch touches nothing. It is an effect only so that later ones know what it has saved.
+    /// A push, a new branch or a setting touches no file. It is an effect since it changes the repository.
     pub fn only_saves(&self) -> bool {
-        matches!(&self.target, Target::Git(target) if matches!(target.select, Select::Push | Select::Keep))
+        let Target::Git(git) = &self.target else { return false };
+        self.kind == EffectKind::Stage
+            && !matches!(git.select, Select::Add | Select::Commit | Select::Unstage | Select::Remove)
     }
 
     pub(crate) fn only_possible(self) -> Self {
@@ -80,7 +85,7 @@ pub enum Certainty {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Files(Files),
-    Git(Box<GitTarget>),
+    Git(Box<GitCommand>),
     Resource(Resource),
 }
 

@@ -27,7 +27,7 @@ pub use emptied::removals_if_empty;
 pub use input::{Input, Inputs};
 pub use listing::{ListSource, Listing};
 pub use matching::Matching;
-pub use order::{Earlier, Step};
+pub use order::{Makes, Moment, Step, Steps};
 pub use patch::patched_files;
 pub use paths::{Globbing, Listed, Named, Paths, UNKNOWN};
 pub use reader::{effects_of, effects_with_files};

@@ -1,7 +1,7 @@
 //! The lists of paths that commands print, such as `find`, `git ls-files` and `cat list | grep x`.
 
 use crate::command::Invocation;
-use crate::git::GitTarget;
+use crate::git::GitCommand;
 use crate::reader::Reader;
 use crate::{Filter, Globbing, Listed, Matching, Named, Paths};
 use std::sync::Arc;
@@ -45,7 +45,7 @@ pub enum ListSource {
         root: Paths,
         filter: Filter,
     },
-    Git(GitTarget),
+    Git(GitCommand),
 }
 
 impl ListSource {
@@ -55,7 +55,7 @@ impl ListSource {
             Self::Paths(paths) | Self::Lines(paths) => paths.cwd(),
             Self::Tree { root, .. } | Self::Names { root, .. } => root.cwd(),
             Self::Find { roots, .. } => roots.first()?.cwd(),
-            Self::Git(target) => Some(&target.cwd),
+            Self::Git(target) => target.place.cwd(),
         }
     }
 }
@@ -156,7 +156,7 @@ impl<'a> Reader<'_, 'a> {
 impl Invocation<'_, '_> {
     fn listing(&self, spec: &ListSpec, input: Option<&str>, origin: &str) -> Listing {
         let sources = match &spec.form {
-            ListForm::Git(git) => match GitTarget::new(git, &spec.on, self) {
+            ListForm::Git(git) => match GitCommand::new(git, &spec.on, self) {
                 Some(target) => vec![ListSource::Git(target)],
                 None => return Listing::unknown(origin.to_owned()),
             },

@@ -1,37 +1,111 @@
-//! The earlier steps of a call that change what a later effect finds: git's commands, moves and copies.
+//! The order of a call's effects: the steps that change what a later effect finds, and the paths between them.
 
-use crate::git::Select;
-use crate::{Certainty, Effect, EffectKind, Files, Paths, Reach, Realm, Target, resolve_path};
-use std::cell::OnceCell;
+use crate::git::{Folder, GitCommand, Select};
+use crate::{Certainty, Effect, EffectKind, Effects, Files, Paths, Realm, Target, resolve_path};
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use steering_programs::Programs;
-use steering_shell::{Command, Step as WalkStep, Walk};
+use steering_programs::{Programs, Trait};
+use steering_shell::{Command, Step as Node, StepId, Walk};
 
-/// An effect that has more steps before it is looked at as if none of them were sure to have happened.
-const MAX_STEPS: usize = 48;
+/// Each costs a pass over the walk.
+const MAX_FAILING_CDS: usize = 48;
 
+/// One change that a command makes to the files or to a repository.
 #[derive(Debug)]
 pub struct Step {
     pub kind: EffectKind,
     pub target: Target,
-    /// For a copy: its command also takes the source away.
-    pub moves: bool,
+    pub certainty: Certainty,
+    pub makes: Makes,
 }
 
-/// Oldest first.
-#[derive(Clone, Debug, Default)]
-pub struct Earlier {
-    /// The steps that have succeeded on every path to the effect.
-    pub sure: Vec<Arc<Step>>,
-    /// Those, and the steps that may have.
-    pub possible: Vec<Arc<Step>>,
+/// What a step leaves at the path that it writes.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Makes {
+    Folder,
+    Link,
+    /// A file to which it writes this text. Only the text of an ignore file is kept.
+    Text(String),
+    Other,
 }
 
-impl Earlier {
-    /// Among the effects of one call, these nearly always tell one history from another.
-    pub fn counts(&self) -> [usize; 2] {
-        [self.sure.len(), self.possible.len()]
+/// All of one call's steps.
+#[derive(Debug, Default)]
+pub struct Steps {
+    /// The walk's paths.
+    pub graph: Vec<Node>,
+    /// By the index of their command.
+    pub by_command: BTreeMap<usize, Vec<Step>>,
+}
+
+/// The point in its call at which a command starts.
+#[derive(Clone, Debug)]
+pub struct Moment {
+    pub steps: Arc<Steps>,
+    pub after: StepId,
+}
+
+impl Steps {
+    pub fn git_commands(&self, command: usize) -> impl Iterator<Item = &GitCommand> {
+        self.by_command.get(&command).into_iter().flatten().filter_map(|step| match &step.target {
+            Target::Git(command) => Some(&**command),
+            _ => None,
+        })
     }
+}
+
+/// Gathers the call's steps, and tells each effect where it stands among them.
+pub(crate) fn link(walk: &Walk, programs: &Programs, effects: &mut Effects) {
+    let mut by_command = BTreeMap::<usize, Vec<Step>>::new();
+    for effect in &effects.list {
+        if let Some(at) = effect.command.filter(|at| is_step(effect, &walk.commands[*at], *at)) {
+            let makes = made_by(effect, walk, &walk.commands[at], programs);
+            let step = Step { kind: effect.kind, target: effect.target.clone(), certainty: effect.certainty, makes };
+            by_command.entry(at).or_default().push(step);
+        }
+    }
+    // These are only steps: no file can be named for them.
+    effects.list.retain(|effect| match &effect.target {
+        Target::Git(git) => git.select != Select::Unknown && git.place.cwd().is_some(),
+        _ => true,
+    });
+    if by_command.is_empty() {
+        return;
+    }
+    let steps = Arc::new(Steps { graph: walk.steps.to_vec(), by_command });
+    for effect in &mut effects.list {
+        effect.moment = effect.command.map(|at| Moment { steps: steps.clone(), after: walk.commands[at].after });
+    }
+    effects.steps = steps;
+}
+
+fn is_step(effect: &Effect, command: &Command, at: usize) -> bool {
+    // A push changes a remote, wherever it runs.
+    let is_push = matches!(&effect.target, Target::Git(git) if git.select == Select::Push);
+    if effect.kind.reads() || (effect.realm != Realm::Local && !is_push) {
+        return false;
+    }
+    match &effect.target {
+        // An alias is no known subcommand, but what it runs has been read.
+        Target::Git(git) => git.select != Select::Unknown || command.inner_end as usize <= at + 1,
+        Target::Files(_) => effect.kind != EffectKind::Attributes,
+        Target::Resource(_) => false,
+    }
+}
+
+fn made_by<'a>(effect: &Effect, walk: &Walk<'a>, command: &Command<'a>, programs: &Programs) -> Makes {
+    let Target::Files(Files { paths, .. }) = &effect.target else { return Makes::Other };
+    if let Paths::Named(file) = paths
+        && file.text.ends_with(".gitignore")
+        && let Some(text) = walk.text_written_by(command, &file.text)
+    {
+        return Makes::Text(text);
+    }
+    let program = programs.get(command.program);
+    if program.has(Trait::MakesFolders) && effect.kind == EffectKind::Create {
+        return Makes::Folder;
+    }
+    if program.has(Trait::Links) { Makes::Link } else { Makes::Other }
 }
 
 /// The ways in which one command has ended, over all paths to some point.
@@ -59,17 +133,17 @@ fn endings(walk: &Walk, wanted: usize) -> Vec<Endings> {
     for step in walk.steps.iter() {
         let at = |step: &u32| all[*step as usize];
         all.push(match step {
-            WalkStep::Start => Endings { not_run: true, ..NEVER },
-            WalkStep::Ran { command, succeeded, .. } if *command as usize == wanted => {
+            Node::Start => Endings { not_run: true, ..NEVER },
+            Node::Ran { command, succeeded, .. } if *command as usize == wanted => {
                 Endings { succeeded: *succeeded, failed: !succeeded, ..NEVER }
             }
-            WalkStep::Repeated { after, commands } | WalkStep::Detached { after, commands } => {
+            Node::Repeated { after, commands } | Node::Detached { after, commands } => {
                 at(after).or(Endings { succeeded: commands.contains(&(wanted as u32)), ..NEVER })
             }
-            WalkStep::Ran { after, .. } | WalkStep::Waited { after } => at(after),
-            WalkStep::Both(first, _) if !at(first).not_run => at(first),
-            WalkStep::Both(_, second) if !at(second).not_run => at(second),
-            WalkStep::Join(one, other) | WalkStep::Both(one, other) => at(one).or(at(other)),
+            Node::Ran { after, .. } | Node::Waited { after } => at(after),
+            Node::Both(first, _) if !at(first).not_run => at(first),
+            Node::Both(_, second) if !at(second).not_run => at(second),
+            Node::Join(one, other) | Node::Both(one, other) => at(one).or(at(other)),
         });
     }
     all
@@ -80,9 +154,9 @@ pub(crate) fn has_succeeded(walk: &Walk, earlier: usize, later: &Command) -> boo
     endings(walk, earlier)[later.after as usize] == Endings { not_run: false, failed: false, succeeded: true }
 }
 
-pub(crate) fn makes_no_folder(command: &Command, programs: &Programs) -> bool {
+fn makes_no_folder(command: &Command, programs: &Programs) -> bool {
     let program = programs.get(command.program);
-    command.args.is_empty() || command.program == "rm" || (program.effects.is_some() && !program.can.write)
+    command.args.is_empty() || program.has(Trait::MakesNoFolder) || (program.effects.is_some() && !program.can.write)
 }
 
 impl Effect {
@@ -90,91 +164,33 @@ impl Effect {
     pub fn if_cd_fails(walk: &Walk, programs: &Programs, effects: &[Self]) -> Vec<Self> {
         // After a command that may make a folder, the disk no longer says whether it is missing.
         let first = walk.commands.iter().take_while(|command| makes_no_folder(command, programs)).enumerate();
-        let moves = first.filter(|(_, command)| matches!(command.program, "cd" | "pushd")).take(MAX_STEPS);
+        let cds = first.filter(|(_, command)| programs.get(command.program).has(Trait::EntersFolder));
         let mut found = Vec::new();
-        for (at, cd) in moves {
+        for (at, cd) in cds.take(MAX_FAILING_CDS) {
             let (Some(start), Some(target)) = (cd.cwd, cd.arguments().last()) else { continue };
-            let (folder, endings) = (resolve_path(cd.cwd, target.text), OnceCell::new());
-            for effect in
-                effects.iter().filter(|effect| matches!(effect.kind, EffectKind::Delete | EffectKind::Discard))
-            {
-                let Some(command) = effect.command.filter(|own| *own > at).map(|own| &walk.commands[own]) else {
-                    continue;
-                };
-                if command.cwd != folder.as_deref() {
-                    continue;
+            let folder = resolve_path(cd.cwd, target.text);
+            let endings = endings(walk, at);
+            for effect in effects {
+                let Some(own) = effect.command.filter(|own| *own > at) else { continue };
+                let command = &walk.commands[own];
+                let ended = endings[command.after as usize];
+                let runs_either_way = ended.succeeded && (ended.not_run || ended.failed);
+                let loses = matches!(effect.kind, EffectKind::Delete | EffectKind::Discard);
+                if loses && runs_either_way && command.cwd == folder.as_deref() {
+                    found.extend(effect.started_in(start).map(|moved| Self { if_missing: folder.clone(), ..moved }));
                 }
-                let ended = endings.get_or_init(|| self::endings(walk, at))[command.after as usize];
-                let mut moved = Self { if_missing: folder.clone(), ..effect.clone() };
-                match &mut moved.target {
-                    _ if !ended.succeeded || !(ended.not_run || ended.failed) => continue,
-                    Target::Files(Files { paths: Paths::Named(named), .. }) => named.cwd = Some(start.to_owned()),
-                    Target::Git(target) => target.cwd = start.to_owned(),
-                    _ => continue,
-                }
-                found.push(moved);
             }
         }
         found
     }
 
-    fn is_step(&self) -> bool {
-        self.realm == Realm::Local
-            && match &self.target {
-                Target::Git(target) => !self.kind.reads() && !matches!(target.select, Select::Clean | Select::Abort),
-                Target::Files(Files { reach, .. }) => matches!(reach, Reach::Landing(_)),
-                Target::Resource { .. } => false,
-            }
-    }
-
-    /// Whether earlier steps can change what this touches, or what is lost by that.
-    pub(crate) fn depends_on_steps(&self) -> bool {
-        matches!(self.target, Target::Git(_)) || matches!(self.kind, EffectKind::Delete | EffectKind::Discard)
-    }
-
-    /// A hook, a conflict or a remote often refuses these, so they count only where the script tests their status.
-    fn often_fails(&self) -> bool {
-        let Target::Git(target) = &self.target else { return true };
-        matches!(target.select, Select::Commit | Select::Push | Select::Merge)
-    }
-}
-
-/// Gives each effect the steps that come before it.
-pub(crate) fn link(walk: &Walk, effects: &mut [Effect]) {
-    let Some(last) = effects.iter().rposition(Effect::depends_on_steps) else { return };
-    let places: Vec<usize> = (0..last).filter(|at| effects[*at].is_step()).take(MAX_STEPS + 1).collect();
-    for (count, at) in places.iter().copied().enumerate() {
-        let (earlier, later) = effects[..=last].split_at_mut(at + 1);
-        if count == MAX_STEPS {
-            later.iter_mut().for_each(|effect| effect.earlier.sure.clear());
-            return;
+    fn started_in(&self, folder: &str) -> Option<Self> {
+        let mut moved = self.clone();
+        match &mut moved.target {
+            Target::Files(Files { paths: Paths::Named(named), .. }) => named.cwd = Some(folder.to_owned()),
+            Target::Git(git) => git.place.folder = Folder::Known(folder.to_owned()),
+            _ => return None,
         }
-        let source = &earlier[at];
-        let Some(command) = source.command else { continue };
-        // A link is no copy.
-        if matches!(walk.commands[command].program, "ln" | "gln" | "link") {
-            continue;
-        }
-        let mut own = earlier.iter().rev().take_while(|other| other.command == source.command);
-        let moves = own.any(|other| other.kind == EffectKind::Move);
-        let step = Arc::new(Step { kind: source.kind, target: source.target.clone(), moves });
-        let endings = endings(walk, command);
-        for effect in later.iter_mut().filter(|effect| effect.depends_on_steps()) {
-            let Some(own_command) = effect.command else { continue };
-            let ended = match own_command == command {
-                true => Endings { not_run: false, failed: false, succeeded: true },
-                false => endings[walk.commands[own_command].after as usize],
-            };
-            if ended.succeeded {
-                effect.earlier.possible.push(step.clone());
-            }
-            if ended.succeeded
-                && !ended.not_run
-                && !(ended.failed && source.often_fails())
-                && source.certainty == Certainty::Sure
-            {
-                effect.earlier.sure.push(step.clone());
-            }
-        }
+        Some(moved)
     }
 }

@@ -1,6 +1,6 @@
 //! Changes that take their paths or their content from another command's output, where no list can be followed.
 
-use crate::git::{GitTarget, Mode, Select, restores};
+use crate::git::{GitCommand, Mode, Select, restores};
 use crate::reader::Reader;
 use crate::{
     Content, Effect, EffectKind, Files, Landing, ListFormat, Members, Named, Paths, Placement, Reach, Target, UNKNOWN,
@@ -95,10 +95,10 @@ impl Reader<'_, '_> {
         let packer = &self.walk.commands[source];
         if let Some(archive) = self.selected_by(source, "archive") {
             let has_prefix = packer.arguments().iter().any(|arg| arg.text.starts_with("--prefix"));
-            if has_prefix || archive.cwd != folder {
+            if has_prefix || archive.place.cwd() != Some(folder) {
                 return Vec::new();
             }
-            let target = GitTarget { select: Select::Restore, modes: vec![Mode::Overlay, Mode::All], ..archive };
+            let target = GitCommand { select: Select::Restore, modes: vec![Mode::Overlay, Mode::All], ..archive };
             return vec![self.possible_on_git(at, EffectKind::Discard, target)];
         }
         if !self.programs.get(packer.program).has(Trait::PrintsTar) {
@@ -114,7 +114,7 @@ impl Reader<'_, '_> {
         let Some(source) = self.before_filters(at) else { return Vec::new() };
         let Some(status) = self.selected_by(source, "status") else { return Vec::new() };
         let removal = |select| {
-            self.possible_on_git(at, EffectKind::Delete, GitTarget { select, modes: Vec::new(), ..status.clone() })
+            self.possible_on_git(at, EffectKind::Delete, GitCommand { select, modes: Vec::new(), ..status.clone() })
         };
         let picks_untracked = |filter: &Command| filter.arguments().iter().any(|arg| arg.text.contains('?'));
         if self.walk.commands[source..at].iter().any(picks_untracked) {
@@ -139,12 +139,12 @@ impl Reader<'_, '_> {
         self.walk.commands[..at].iter().rposition(|other| !self.programs.get(other.program).has(Trait::FiltersLines))
     }
 
-    fn possible_on_git(&self, at: usize, kind: EffectKind, target: GitTarget) -> Effect {
+    fn possible_on_git(&self, at: usize, kind: EffectKind, target: GitCommand) -> Effect {
         Effect::new(kind, Target::Git(Box::new(target)), self.walk.commands[at].realm, Some(at)).only_possible()
     }
 
     /// What the command at `at` selects, if it is that subcommand of git and its output is captured.
-    fn selected_by(&self, at: usize, subcommand: &str) -> Option<GitTarget> {
+    fn selected_by(&self, at: usize, subcommand: &str) -> Option<GitCommand> {
         let command = &self.walk.commands[at];
         if command.output != Output::Captured {
             return None;
@@ -153,6 +153,6 @@ impl Reader<'_, '_> {
         arguments.with_subcommand(&[subcommand.to_owned()])?;
         let spec = arguments.program.effects.as_ref()?.first()?;
         let TargetSpec::Git(git) = &spec.target else { return None };
-        GitTarget::new(git, &spec.on, &self.invocation(at, &arguments))
+        GitCommand::new(git, &spec.on, &self.invocation(at, &arguments))
     }
 }

@@ -47,13 +47,17 @@ pub fn effects_with_files(walk: &Walk, programs: &Programs, files: Option<&dyn s
         effects.list.append(&mut own.list);
     }
     effects.complete = effects.unknown.is_empty();
-    crate::order::link(walk, &mut effects.list);
+    crate::order::link(walk, programs, &mut effects);
     effects
 }
 
 impl Target {
     fn is_known(&self) -> bool {
-        let Self::Files(Files { paths, reach }) = self else { return true };
+        let Files { paths, reach } = match self {
+            Self::Files(files) => files,
+            Self::Git(git) => return git.place.cwd().is_some(),
+            Self::Resource(_) => return true,
+        };
         let is_reach_known = match reach {
             Reach::Itself | Reach::Tree(_) => true,
             Reach::Landing(copy) | Reach::Extraneous(copy) => copy.sources.iter().all(|(paths, _)| paths.is_known()),

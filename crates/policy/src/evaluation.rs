@@ -61,6 +61,8 @@ pub enum Answer {
     Text(String),
     Changes(Changes),
     Hits(Vec<Hit>),
+    /// Each answer that `git status` may give to a question, with `None` for unknown.
+    Status(Vec<Option<bool>>),
     Output {
         exit_code: i32,
         stdout: String,
@@ -107,6 +109,7 @@ enum Question {
     Missing(Missing),
     Changes(Missing),
     Git(git::Question),
+    Status(git::Query),
     Override,
     Ask,
 }
@@ -213,9 +216,9 @@ impl Evaluation {
                 self.plan(policy, call);
             }
             (Some(Question::Git(question)), Answer::Output { exit_code, stdout }) => {
-                self.git(policy, call).answer(question, Some((exit_code, stdout)));
+                self.git().answer(question, Some((exit_code, stdout)));
             }
-            (Some(Question::Git(question)), _) => self.git(policy, call).answer(question, None),
+            (Some(Question::Git(question)), _) => self.git().answer(question, None),
             (Some(question), answer) => drop(self.answers.insert(question, answer)),
             (None, _) => {}
         }

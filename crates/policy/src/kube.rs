@@ -2,14 +2,15 @@
 
 use crate::notes::{Note, quoted};
 use crate::pattern::{Host, Pattern};
-use crate::possible::{Follower, Odds, Possible, Tested};
+use crate::tested::Tested;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use steering_effects::{EffectKind, Paths, Target, effects_of};
+use steering_effects::{Effect, EffectKind, Paths, Target};
 use steering_programs::{Programs, Realm, Role, canonical_name};
 use steering_project::kube::Kubeconfig;
 use steering_shell::{Arg, Arguments, Command, Variable, Walk, resolve_path};
+use steering_world::fold::{Fold, Follower, Odds};
 
 /// Each of these makes a context current, under a name that it chooses itself. Other words may stand between theirs.
 const LOGINS: &[&[&str]] = &[
@@ -49,7 +50,7 @@ struct Switches {
 pub(crate) struct Kube {
     switches: Switches,
     /// The latest switch for each list of files, oldest first.
-    possible: Possible<Vec<Switch>>,
+    fold: Fold<Vec<Switch>>,
     home: Option<String>,
 }
 
@@ -171,23 +172,24 @@ impl Follower for Switches {
 }
 
 /// The commands that write a kubeconfig which the call uses. What is on disk now says nothing of it after that.
-fn rewrites(walk: &Walk, programs: &Programs, home: Option<&str>) -> impl Iterator<Item = (usize, Switch)> + use<> {
-    let mut changes = effects_of(walk, programs).list;
-    changes.retain(|effect| !effect.kind.reads());
+fn rewrites(walk: &Walk, effects: &[Effect], programs: &Programs, home: Option<&str>) -> Vec<(usize, Switch)> {
+    let changes: Vec<_> = effects.iter().filter(|it| !it.kind.reads() && it.kind != EffectKind::Attributes).collect();
     let commands = 0..if changes.is_empty() { 0 } else { walk.commands.len() };
     let used: BTreeSet<_> = commands.filter_map(|at| Client::new(walk, at, programs, home).files()).flatten().collect();
-    changes.into_iter().filter_map(move |effect| {
-        let Target::Files(steering_effects::Files { paths: Paths::Named(named), .. }) = &effect.target else {
-            return None;
-        };
-        let path = resolve_path(named.cwd.as_deref(), &named.text).filter(|path| used.contains(path))?;
-        let switch = Switch { files: Some(vec![path]), context: None };
-        Some((effect.command?, switch)).filter(|_| effect.kind != EffectKind::Attributes)
-    })
+    let mut switches = Vec::new();
+    for effect in changes {
+        if let Target::Files(steering_effects::Files { paths: Paths::Named(named), .. }) = &effect.target
+            && let Some(path) = resolve_path(named.cwd.as_deref(), &named.text).filter(|path| used.contains(path))
+            && let Some(command) = effect.command
+        {
+            switches.push((command, Switch { files: Some(vec![path]), context: None }));
+        }
+    }
+    switches
 }
 
 impl Kube {
-    pub fn new(walk: &Walk, programs: &Programs, home: Option<&str>) -> Self {
+    pub fn new(walk: &Walk, effects: &[Effect], programs: &Programs, home: Option<&str>) -> Self {
         let may_switch = |at: &usize| {
             let program = canonical_name(walk.commands[*at].program);
             program == "kubectl" || program == "kubectx" || LOGINS.iter().any(|words| program == words[0])
@@ -195,10 +197,10 @@ impl Kube {
         let candidates = (0..walk.commands.len()).filter(may_switch);
         let by_command = candidates.filter_map(|at| Some((at, Client::new(walk, at, programs, home).switch()?)));
         let switches = Switches {
-            by_command: rewrites(walk, programs, home).chain(by_command).collect(),
+            by_command: rewrites(walk, effects, programs, home).into_iter().chain(by_command).collect(),
             read: RefCell::default(),
         };
-        Self { possible: Possible::new(&switches), switches, home: home.map(str::to_owned) }
+        Self { fold: Fold::new(&switches), switches, home: home.map(str::to_owned) }
     }
 
     pub fn test(
@@ -221,7 +223,9 @@ impl Kube {
             tested.add(named.as_deref().map(matches), named.is_none().then(unknown));
             return tested;
         }
-        let Some(states) = self.possible.at(walk, &self.switches, at) else { return Tested::unknown(unknown()) };
+        let Some(states) = self.fold.after(&walk.steps, walk.commands[at].after, &self.switches) else {
+            return Tested::unknown(unknown());
+        };
         let files = client.files();
         let mut add = |context: Result<Option<String>, Note>| match context {
             Ok(Some(name)) => {

@@ -112,7 +112,7 @@ impl Policy {
             Operation::Shell(shell) => effects_with_files(shell.walk, &self.programs, shell.files),
             Operation::Files(files) => {
                 let list = files.iter().map(|file| file.effect(call.cwd)).collect();
-                Effects { list, complete: true, unknown: Vec::new() }
+                Effects { list, complete: true, ..Effects::default() }
             }
             Operation::Other => Effects::default(),
         })

@@ -1,4 +1,4 @@
-//! The `git` table of an effect, which says how git picks what it touches. `on` gives the operands.
+//! The `git` table of an effect: the one reading of a git command line. `on` gives the operands.
 
 use crate::{Condition, Selectors};
 use serde::Deserialize;
@@ -11,6 +11,9 @@ pub struct GitSpec {
     /// The commit that the command starts from, where it is not among the operands.
     #[serde(default)]
     pub revision: Selectors,
+    /// The branch, remote or setting that it is about, where that is not among the operands.
+    #[serde(default)]
+    pub name: Selectors,
     /// Further ignore patterns.
     #[serde(default)]
     pub patterns: Selectors,
@@ -43,9 +46,10 @@ pub enum Select {
     Commit,
     /// `git reset` without `--hard`, and `git restore --staged`.
     Unstage,
-    /// A new branch or tag at `revision`.
-    Keep,
-    Push,
+    /// What `git mv` does to the index.
+    Move,
+    /// `--assume-unchanged` and `--skip-worktree`.
+    Hide,
 
     Clean,
     Remove,
@@ -55,25 +59,52 @@ pub enum Select {
     /// To `revision`. An operand names a new branch.
     Switch,
     Reset,
+    /// The operands are the folders that stay.
+    Sparse,
     Merge,
     Pull,
     Rebase,
     /// `git cherry-pick` and `git revert`.
     Pick,
+    Continue,
     Abort,
 
     Stash,
     Unstash,
     DropStash,
+
+    SetBranch,
+    SetTag,
+    SetRef,
+    /// From `name`, or else the current branch, to the operand.
+    RenameBranch,
     DeleteBranch,
     DeleteTag,
     DeleteRef,
-    SetBranch,
-    SetRef,
+    /// `git symbolic-ref HEAD`.
+    SetHead,
+    /// Of the branch `name`, to `revision`.
+    SetUpstream,
+    /// The operands are refspecs, and `name` is the remote.
+    Push,
+    /// Sets `name` to the operand.
+    Configure,
+    /// Gives the remote `name` the operand as its address.
+    SetRemote,
+    RemoveRemote,
 
+    /// In the operand, on the branch `name`.
+    Init,
+    Clone,
+    AddWorkTree,
+    MoveWorkTree,
+    /// Removes one.
     WorkTree,
     Submodules,
     UpdateSubmodules,
+
+    /// It changes the index, the refs or the stashes in a way that cannot be followed.
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
@@ -83,7 +114,7 @@ pub enum Mode {
     Force,
     /// It reads or writes the index too, or only.
     Staged,
-    /// It stops short: the files, the index or the stash stay as they are.
+    /// It stops short: the files, the index, the stash or the branch stay as they are.
     Soft,
     /// With no operand it takes everything.
     All,
@@ -91,7 +122,7 @@ pub enum Mode {
     Partly,
     /// Files that the source lacks stay.
     Overlay,
-    /// It resolves files that have conflicts.
+    /// It resolves files that have conflicts, or makes conflicts where it would otherwise refuse.
     Conflicts,
     /// It switches to a branch that has no files.
     Empty,
@@ -115,4 +146,25 @@ pub enum Mode {
     Merged,
     /// For `lists`: the current branch has no star.
     Plain,
+
+    /// A branch of that name is replaced.
+    Replace,
+    /// The new branch has no commit.
+    Orphan,
+    Detach,
+    Track,
+    NoTrack,
+    /// It makes no branch of one that only a remote has.
+    NoGuess,
+    /// Another work tree may be on the same branch.
+    Shared,
+    Amend,
+    /// It takes away what it would otherwise set.
+    Delete,
+    Mirror,
+    Tags,
+    /// The setting is for every repository.
+    Global,
+    /// `--skip-worktree`, as against `--assume-unchanged`.
+    Skip,
 }

@@ -11,7 +11,8 @@ use steering_effects::{Effect, EffectKind, Target};
 use crate::Context;
 use crate::disk::{Disk, Stop, names};
 use crate::placed::{Globs, Placed};
-use crate::touches::{Everything, Interest, touches};
+use crate::touches::{Everything, Interest};
+use crate::world::Worlds;
 use steering_project::Project;
 use steering_project::RealPath;
 use steering_project::view::{Fingerprint, Status, work_trees};
@@ -47,12 +48,12 @@ impl InProject<'_> {
     }
 
     /// A file of the project whose content `effect` may change.
-    fn changed_by(&self, effect: &Effect, disk: &Disk) -> Option<String> {
+    fn changed_by(&self, effect: &Effect, worlds: &Worlds) -> Option<String> {
         if !effect.kind.writes() || effect.kind == EffectKind::Attributes {
             return None;
         }
         let found = RefCell::new(None);
-        let outcome = touches(disk, effect, self, &|touch| {
+        let outcome = worlds.touches(effect, self, &|touch| {
             found.replace(Some(touch.real.to_owned()));
             Err(Stop::Enough)
         });
@@ -94,13 +95,13 @@ impl Run {
     /// The files that it saw, once its call has ended. `at_start` has them as they were before the call.
     pub fn tested(&self, at_start: Option<Tested>, context: &Context) -> Tested {
         let Context { views, cancel, .. } = context;
-        let disk = &Disk::new(context);
+        let worlds = &Worlds::new(&Disk::new(context));
         let root = Project::around(&self.cwd).root;
         let project = match work_trees(views, &root, cancel) {
             Ok(trees) => InProject { trees, inner: &Everything },
             Err(reason) => return Tested::Unknown(reason),
         };
-        let writes = |effects: &[Effect]| effects.iter().any(|effect| project.changed_by(effect, disk).is_some());
+        let writes = |effects: &[Effect]| effects.iter().any(|effect| project.changed_by(effect, worlds).is_some());
         let (writes_earlier, writes_later) = (writes(&self.earlier), writes(&self.later));
         match at_start {
             _ if writes_later && (writes_earlier || at_start.is_none()) => {
@@ -155,12 +156,13 @@ impl Inquiry {
         };
         let is_wanted = |path: &&RealPath| inner.wants(&path.text(), &|| false);
         let since = since.map(|paths| paths.iter().filter(is_wanted).map(|path| shown(path)).collect());
+        let worlds = &Worlds::new(disk);
         let mut writes = BTreeMap::new();
         if !self.effects.is_empty() {
             let project = work_trees(views, &root, cancel).map(|trees| InProject { trees, inner });
             for effect in self.effects.iter().filter(|effect| effect.kind.writes()) {
                 let changed =
-                    project.as_ref().map_or_else(|_| Some("files".to_owned()), |it| it.changed_by(effect, disk));
+                    project.as_ref().map_or_else(|_| Some("files".to_owned()), |it| it.changed_by(effect, worlds));
                 writes.extend(changed.map(|path| (effect.command, shown(&names::path_of(&path)))));
             }
         }

@@ -1,7 +1,8 @@
 //! The paths that each of a call's effects touches, for a person to read.
 
 use crate::disk::{Disk, Stop, names};
-use crate::touches::{Everything, touches};
+use crate::touches::Everything;
+use crate::world::Worlds;
 use std::cell::RefCell;
 use steering_effects::Effect;
 
@@ -17,9 +18,10 @@ pub struct Preview {
 
 pub fn preview(effects: &[Effect], disk: &Disk) -> Vec<Preview> {
     let share = (MAX_PATHS / effects.len().max(1)).max(1);
+    let worlds = Worlds::new(disk);
     let of = |effect| {
         let paths = RefCell::new(Vec::new());
-        let outcome = touches(disk, effect, &Everything, &|touch| {
+        let outcome = worlds.touches(effect, &Everything, &|touch| {
             if paths.borrow().len() >= share {
                 return Err(Stop::Limit(format!("{share} paths to list")));
             }

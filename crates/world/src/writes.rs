@@ -9,7 +9,8 @@ use steering_effects::{Effect, EffectKind, Effects, Files, Globbing, Paths, Reac
 
 use crate::Context;
 use crate::disk::{Disk, Stop, names};
-use crate::touches::{Interest, touches};
+use crate::touches::Interest;
+use crate::world::Worlds;
 use steering_project::kinds::Kinds;
 
 const MAX_FILES: usize = 20_000;
@@ -68,13 +69,14 @@ fn saves_tracked_files(effect: &Effect) -> bool {
 impl Writes {
     pub fn of(effects: &Effects, context: &Context) -> Self {
         let disk = &Disk::new(context);
+        let worlds = Worlds::new(disk);
         let mut writes = Self { understood: effects.complete, exact: is_exact(effects), ..Self::default() };
         for effect in effects.list.iter().filter(|effect| effect.kind.writes() && names_its_files(effect)) {
             use EffectKind::{Delete, Edit, Overwrite};
             let is_git = matches!(effect.target, Target::Git(_));
             let is_risky = is_git || matches!(effect.kind, Delete | Edit | Overwrite);
             let paths = RefCell::new(if is_risky { &mut writes.at_risk } else { &mut writes.written });
-            let outcome = touches(disk, effect, &WorthSaving(disk.kinds()), &|touch| {
+            let outcome = worlds.touches(effect, &WorthSaving(disk.kinds()), &|touch| {
                 if !saves_tracked_files(effect) && !disk.is_ignored_work(touch.real) {
                     return Ok(());
                 }

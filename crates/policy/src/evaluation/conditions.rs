@@ -54,9 +54,7 @@ impl<'r> Run<'r, '_> {
     fn test(&mut self, test: &'r Test, clause: &'r Clause, fires_on: bool) -> Result<Option<bool>, Need> {
         let host = self.host;
         Ok(match test {
-            Test::Git(key) => {
-                self.ask_git(|git, subject| git.test(key, subject, host)).map(|it| self.worst(it, fires_on))?
-            }
+            Test::Git(key) => self.git_key(key).map(|it| self.worst(it, fires_on))?,
             Test::PushesTo(patterns) => self
                 .ask_git(|git, subject| git.pushes_to(patterns, subject, host))
                 .map(|it| self.worst(it, fires_on))?,

@@ -1,36 +1,28 @@
-//! The branch that a command runs on, and where it pushes: the git plugin's keys, and `pushesTo`.
+//! The git plugin's keys, and `pushesTo`.
 //!
-//! [`invocation`] reads each git command, [`change`] applies it to a [`state`], and [`facts`] supplies the rest from the
-//! disk. What the disk cannot tell, and everything under a test's host, is a [`Question`] for git itself.
+//! The `world` crate says how a repository stands when a command starts. What the disk cannot tell, and everything
+//! under a test's host, is a [`Question`] for git itself.
 
-mod change;
-mod facts;
-mod invocation;
 mod key;
-mod place;
-mod push;
+mod pushes;
 mod query;
-mod state;
 #[cfg(test)]
 mod tests;
 
 pub use key::Key;
 pub use query::{Fact, Query};
-pub use state::Head;
+pub use steering_world::Head;
 
 use crate::notes::{Note, quoted};
-use crate::pattern::{Host, Pattern};
-use crate::possible::{Follower, Odds, Possible, Tested};
-use facts::{Repositories, Tree, TreeId};
-use invocation::{Change, Invocation, Push};
-use place::{Place, known};
-use push::Pushing;
+use crate::pattern::Host;
+use crate::tested::Tested;
 use rustc_hash::FxHashMap;
-use state::State;
-use std::collections::BTreeMap;
-use std::rc::Rc;
-use steering_programs::{HOLE, Programs, Realm, canonical_name};
-use steering_shell::{Arg, Arguments, Command, Walk, resolve_path};
+use std::sync::Arc;
+use steering_effects::git::Place;
+use steering_effects::{Moment, Steps, effects_of};
+use steering_programs::{Programs, Realm};
+use steering_shell::{Arena, Walk, WalkOptions, walk};
+use steering_world::{Branches, Standing, StatusInquiry, StatusQuestion};
 
 /// A run of git, through the host's `exec`.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -43,80 +35,30 @@ pub struct Question {
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'s, 'a> {
     pub programs: &'s Programs,
+    pub steps: &'s Arc<Steps>,
     /// With the command's index. Another tool has none, and runs in the session's directory.
     pub command: Option<(&'s Walk<'a>, usize)>,
     pub cwd: &'s str,
 }
 
-struct Changes {
-    by_command: BTreeMap<usize, (Place, Change)>,
-    repositories: Repositories,
-}
-
 /// Git, through one call.
 pub(crate) struct Git {
-    changes: Changes,
-    possible: Possible<State>,
-    /// The commands that print the current branch, found at first need.
-    printers: Option<Vec<usize>>,
+    is_local: bool,
+    branches: Branches,
     /// The exit code and the output, unless git could not be started.
     answers: FxHashMap<Question, Option<(i32, String)>>,
 }
 
-/// One way that things may stand when a command starts.
-struct Standing {
-    state: Rc<State>,
-    tree: Tree,
-    head: Head,
-}
-
-fn git_arguments<'p, 'a>(programs: &'p Programs, command: &Command<'a>) -> Option<Arguments<'p, 'a>> {
-    (canonical_name(command.program) == "git").then(|| Arguments::new(programs.get("git"), command.arguments()))
-}
-
-fn change_by<'a>(walk: &Walk<'a>, command: &Command<'a>, programs: &Programs) -> Option<(Place, Change)> {
-    let change = match command.program {
-        _ if command.realm != Realm::Local => return None,
-        "cd" | "pushd" | "popd" => Change::Wander,
-        "mkdir" => {
-            let arguments = Arguments::new(programs.get("mkdir"), command.arguments());
-            let folders = arguments.own_operands().iter().filter_map(|arg| resolve_path(command.cwd, &known(arg)?));
-            Change::NewFolders(folders.collect())
-        }
-        _ => {
-            let arguments = git_arguments(programs, command)?;
-            let place = Place::of(walk, command, Some(&arguments));
-            return Invocation(&arguments).change(&place).map(|change| (place, change));
-        }
-    };
-    Some((Place::in_folder(None), change))
-}
-
-impl Follower for Changes {
-    type State = State;
-
-    fn changers(&self) -> Vec<usize> {
-        // The rest only bear on what a switch does, so a long script with none need not be followed through them.
-        let is_minor = |change: &Change| matches!(change, Change::Tidy | Change::Wander);
-        let any_major = self.by_command.values().any(|(_, change)| !is_minor(change));
-        self.by_command.keys().copied().filter(|_| any_major).collect()
-    }
-
-    fn entries(&self, state: &State) -> usize {
-        state.checkouts.len() + state.made.len() + state.branches.len() + state.settings.len() + state.tidied.len()
-    }
-
-    fn after(&self, before: &State, command: usize, succeeded: bool) -> Vec<(State, Odds)> {
-        let (place, change) = &self.by_command[&command];
-        change::outcomes(before, place, change, &self.repositories, succeeded)
-    }
-}
-
 impl Subject<'_, '_> {
     fn place(&self) -> Place {
-        let Some((walk, at)) = self.command else { return Place::in_folder(Some(self.cwd)) };
-        let command = &walk.commands[at];
-        Place::of(walk, command, git_arguments(self.programs, command).as_ref())
+        match self.command {
+            Some((walk, at)) => Place::of(walk, at, self.programs),
+            None => Place::in_folder(self.cwd),
+        }
+    }
+
+    fn moment(&self) -> Option<Moment> {
+        self.command.map(|(walk, at)| Moment { steps: self.steps.clone(), after: walk.commands[at].after })
     }
 
     /// As users' functions see it.
@@ -126,60 +68,43 @@ impl Subject<'_, '_> {
 }
 
 impl Git {
-    pub fn new(walk: Option<&Walk>, programs: &Programs, is_local: bool) -> Self {
-        let by_command = walk.into_iter().flat_map(|walk| {
-            let commands = walk.commands.iter().enumerate();
-            commands.filter_map(|(at, command)| Some((at, change_by(walk, command, programs)?)))
-        });
-        let changes = Changes { by_command: by_command.collect(), repositories: Repositories::new(is_local) };
-        Self { possible: Possible::new(&changes), changes, printers: None, answers: FxHashMap::default() }
+    pub fn new(is_local: bool) -> Self {
+        Self { is_local, branches: Branches::new(is_local), answers: FxHashMap::default() }
     }
 
     pub fn answer(&mut self, question: Question, output: Option<(i32, String)>) {
         self.answers.insert(question, output);
     }
 
-    fn is_local(&self) -> bool {
-        self.changes.repositories.is_local
-    }
-
-    fn standings(&mut self, subject: Subject, place: &Place) -> Vec<Standing> {
-        let states = match subject.command {
-            Some((walk, at)) => self.possible.at(walk, &self.changes, at),
-            None => Some(vec![Rc::default()]),
-        };
-        let is_lost = states.is_none();
-        let each = states.unwrap_or_else(|| vec![Rc::default()]).into_iter().flat_map(|state| {
-            let tree = state.tree(place, &self.changes.repositories);
-            let heads = if is_lost { vec![Head::Unknown] } else { state.heads(&tree) };
-            heads.into_iter().map(move |head| Standing { state: state.clone(), tree: tree.clone(), head })
-        });
-        each.collect()
+    fn standings(&self, subject: Subject) -> Vec<Standing> {
+        self.branches.standings(subject.moment().as_ref(), &subject.place())
     }
 
     /// What earlier commands of the call may have checked out in the command's own repository.
-    pub fn heads(&mut self, subject: Subject) -> Vec<Head> {
-        self.standings(subject, &subject.place()).into_iter().map(|standing| standing.head).collect()
+    pub fn heads(&self, subject: Subject) -> Vec<Head> {
+        self.standings(subject).into_iter().map(|standing| standing.head).collect()
     }
 
-    fn ask(&self, query: &Query, subject: Subject, place: &Place) -> Result<Option<Fact>, Question> {
-        let question = match place.known_folder() {
-            Some(folder) if self.is_local() => {
-                Question { arguments: place.options().chain(query.arguments()).collect(), cwd: folder.to_owned() }
+    fn ask(&self, query: &Query, subject: Subject) -> Result<Option<Fact>, Question> {
+        let place = subject.place();
+        let question = match place.cwd() {
+            _ if !self.is_local => {
+                Question { arguments: query.arguments(), cwd: subject.directory().unwrap_or("unknown").to_owned() }
             }
-            None if self.is_local() => return Ok(None),
-            _ => Question { arguments: query.arguments(), cwd: subject.directory().unwrap_or("unknown").to_owned() },
+            Some(cwd) => {
+                Question { arguments: place.options().chain(query.arguments()).collect(), cwd: cwd.to_owned() }
+            }
+            None => return Ok(None),
         };
         let output = self.answers.get(&question).ok_or(question)?;
         Ok(output.as_ref().and_then(|(exit_code, stdout)| query.read(*exit_code, stdout)))
     }
 
     /// Never `Unchanged`.
-    fn head(&self, standing: &Standing, subject: Subject, place: &Place) -> Result<Head, Question> {
-        let head = if standing.head == Head::Unchanged { standing.tree.first_head() } else { standing.head.clone() };
-        Ok(match head {
-            Head::Unchanged if self.is_local() && !matches!(standing.tree.id, TreeId::Found(_)) => Head::Unknown,
-            Head::Unchanged => match self.ask(&Query::Branch, subject, place)? {
+    fn head(&self, standing: &Standing, subject: Subject) -> Result<Head, Question> {
+        Ok(match standing.current_head() {
+            Head::Unchanged if self.is_local && !standing.exists() => Head::Unknown,
+            Head::Unchanged => match self.ask(&Query::Branch, subject)? {
                 Some(Fact::Text(name)) => Head::Branch(name),
                 _ => Head::Unknown,
             },
@@ -187,164 +112,104 @@ impl Git {
         })
     }
 
-    pub fn test(&mut self, key: &Key, subject: Subject, host: &dyn Host) -> Result<Tested, Question> {
+    /// The scan that answers a key in a real session, if it needs one.
+    pub fn inquiry(&self, key: &Key, subject: Subject) -> Option<StatusInquiry> {
+        let question = match key.query {
+            Query::IsClean => StatusQuestion::IsClean,
+            Query::HasStagedChanges => StatusQuestion::HasStagedChanges,
+            _ => return None,
+        };
         let place = subject.place();
-        let directory = if self.is_local() { place.known_folder() } else { subject.directory() };
-        if key.needs_directory() && directory.is_none() {
+        if !self.is_local || !key.is_well_formed() || place.cwd().is_none() {
+            return None;
+        }
+        Some(StatusInquiry { question, moment: subject.moment(), place })
+    }
+
+    pub fn test(&self, key: &Key, subject: Subject, host: &dyn Host) -> Result<Tested, Question> {
+        let has_directory = if self.is_local { subject.place().cwd().is_some() } else { subject.directory().is_some() };
+        if key.needs_directory() && !has_directory {
             return Ok(Tested::unknown(Note::unknown_directory()));
         }
         let mut tested = Tested::default();
         if !key.is_well_formed() {
             return Ok(tested);
         }
-        for standing in self.standings(subject, &place) {
-            let Standing { state, tree, .. } = &standing;
+        let accepts = |text: Option<String>| Some(key.accepts(text.map(Fact::Text).as_ref(), host));
+        for standing in self.standings(subject) {
             // In a repository that the call is yet to make, git could say nothing either.
-            // Opening one is slow, and the branch does not need it.
-            let is_settled = || tree.facts().is_some() || (self.is_local() && !matches!(tree.id, TreeId::Found(_)));
-            let text = |text: Option<String>| key.accepts(text.map(Fact::Text).as_ref(), host);
-            let (holds, note) = match key.query {
-                Query::Branch => match self.head(&standing, subject, &place)? {
+            let is_settled = || standing.is_readable() || (self.is_local && !standing.exists());
+            match key.query {
+                Query::Branch => match self.head(&standing, subject)? {
                     Head::Branch(name) => {
-                        (text(Some(name.clone())), state.slip.as_ref().map(|why| slipped(&name, why)))
+                        let note = standing.refusal().map(|why| still_on(&name, why));
+                        tested.add(accepts(Some(name)), note);
                     }
-                    Head::Detached => (false, None),
-                    _ => (text(None), Some(unknown_branch(&standing, subject, &place))),
+                    Head::Detached => tested.add(Some(false), None),
+                    _ => tested.add(accepts(None), Some(unknown_branch(&standing, subject))),
                 },
-                Query::Upstream if is_settled() => match self.head(&standing, subject, &place)? {
-                    Head::Branch(name) => {
-                        let named = |(remote, name)| if remote == "." { name } else { format!("{remote}/{name}") };
-                        (text(state.upstream(tree, &name).map(named)), None)
-                    }
-                    _ => (text(None), None),
-                },
-                Query::Origin if is_settled() => (text(state.setting(tree, "remote.origin.url")), None),
-                _ => (key.accepts(self.ask(&key.query, subject, &place)?.as_ref(), host), None),
-            };
-            tested.add(Some(holds), note);
-        }
-        Ok(tested)
-    }
-
-    pub fn pushes_to(&mut self, patterns: &[Pattern], subject: Subject, host: &dyn Host) -> Result<Tested, Question> {
-        let mut tested = Tested::default();
-        let arguments = subject.command.and_then(|(walk, at)| git_arguments(subject.programs, &walk.commands[at]));
-        let Some(push) = arguments.and_then(|arguments| Invocation(&arguments).push()) else { return Ok(tested) };
-        let place = subject.place();
-        for push in self.with_printed_branches(push, subject)? {
-            for standing in self.standings(subject, &place) {
-                let names = self.destinations(&push, &standing, subject, &place)?;
-                let matches = |name: &&String| patterns.iter().any(|pattern| pattern.is_match(name, host));
-                let is_written = |name: &str| push.refspecs.iter().any(|refspec| refspec.ends_with(name));
-                match names.iter().flatten().find(matches) {
-                    Some(name) => tested.add(
-                        Some(true),
-                        match &standing.state.slip {
-                            _ if is_written(name) => None,
-                            Some(why) => Some(slipped(name, why)),
-                            None => Some(Note::new(format!("It would push to the branch {}.", quoted(name)))),
-                        },
-                    ),
-                    None if names.contains(&None) => tested.add(None, Some(unknown_destination())),
-                    None => tested.add(Some(false), None),
+                Query::Upstream | Query::Origin if standing.has_unknown_settings() => {
+                    tested.add(accepts(None), Some(unfollowed_step()));
                 }
+                Query::Upstream if is_settled() => match self.head(&standing, subject)? {
+                    Head::Branch(name) => tested.add(accepts(standing.upstream(&name)), None),
+                    _ => tested.add(accepts(None), None),
+                },
+                Query::Origin if is_settled() => tested.add(accepts(standing.setting("remote.origin.url")), None),
+                _ => tested.add(Some(key.accepts(self.ask(&key.query, subject)?.as_ref(), host)), None),
             }
         }
         Ok(tested)
     }
-
-    fn destinations(
-        &self,
-        push: &Push,
-        standing: &Standing,
-        subject: Subject,
-        place: &Place,
-    ) -> Result<Vec<Option<String>>, Question> {
-        let (mut state, tree) = (standing.state.clone(), &standing.tree);
-        push.settings.iter().for_each(|(key, value)| Rc::make_mut(&mut state).set(tree, key, Some(value.clone())));
-        let is_plain = push.refspecs.is_empty() && !(push.all || push.mirror || push.tags);
-        let needs_head =
-            is_plain || push.refspecs.iter().any(|one| matches!(one.trim_start_matches('+'), "HEAD" | "@"));
-        let head = if needs_head { self.head(standing, subject, place)? } else { Head::Unknown };
-        if let (Head::Branch(name), Head::Unchanged, None) = (&head, &standing.head, tree.facts())
-            && is_plain
-            && let Some(Fact::Text(upstream)) = self.ask(&Query::Upstream, subject, place)?
-        {
-            let upstream = upstream.split_once('/').map(|(remote, name)| (remote.to_owned(), name.to_owned()));
-            Rc::make_mut(&mut state).set_upstream(tree, name, upstream);
-        }
-        Ok(Pushing { push, state: &state, tree, head: &head }.destinations())
-    }
-
-    /// Fills in `git push origin "$(git branch --show-current)"`, once for each branch that it may print.
-    fn with_printed_branches(&mut self, push: Push, subject: Subject) -> Result<Vec<Push>, Question> {
-        let hole = push.refspecs.iter().find_map(|refspec| refspec.split(HOLE).nth(1));
-        let Some(((walk, at), hole)) = subject.command.zip(hole.map(|number| format!("{HOLE}{number}{HOLE}"))) else {
-            return Ok(vec![push]);
-        };
-        let spelling = walk.holes.show(&hole);
-        let inner = spelling.trim_start_matches(['$', '(', '`', ' ']).trim_end_matches([')', '`', ' ']);
-        let prints = |at: &usize| {
-            git_arguments(subject.programs, &walk.commands[*at]).is_some_and(|it| Invocation(&it).prints_branch())
-        };
-        let printers = self.printers.get_or_insert_with(|| (0..walk.commands.len()).filter(prints).collect());
-        let is_it =
-            |earlier: &usize| walk.commands[*earlier].text(&walk.holes) == inner.trim_end_matches(" 2>/dev/null");
-        let earlier = &printers[..printers.partition_point(|earlier| *earlier < at)];
-        let earlier = if earlier.len() > MAX_PRINTERS { &[] } else { earlier };
-        let mut pushes = Vec::new();
-        // The same words may have been run more than once, so each of those counts.
-        for earlier in Vec::from_iter(earlier.iter().copied().filter(is_it)) {
-            let printing = Subject { command: Some((walk, earlier)), ..subject };
-            let place = printing.place();
-            for standing in self.standings(printing, &place) {
-                let name =
-                    if let Head::Branch(name) = self.head(&standing, printing, &place)? { name } else { hole.clone() };
-                let refspecs = push.refspecs.iter().map(|refspec| refspec.replace(&hole, &name)).collect();
-                if !pushes.iter().any(|other: &Push| other.refspecs == refspecs) {
-                    pushes.push(Push { refspecs, ..push.clone() });
-                }
-            }
-        }
-        Ok(if pushes.is_empty() { vec![push] } else { pushes })
-    }
 }
 
-/// After more commands that print the branch, what one of them printed is unknown.
-const MAX_PRINTERS: usize = 16;
-
-fn unknown_destination() -> Note {
-    Note::new("The branch that it would push to cannot be known beforehand.")
-        .advising("Name it, as in `git push origin <branch>`.")
+/// `answers` are those of a [`StatusInquiry`].
+pub(crate) fn test_status(key: &Key, answers: &[Option<bool>], host: &dyn Host) -> Tested {
+    let mut tested = Tested::default();
+    for answer in answers {
+        match answer {
+            Some(holds) => tested.add(Some(key.accepts(Some(&Fact::Holds(*holds)), host)), None),
+            None => tested.add(None, Some(Note::new("What git's status would be then cannot be known beforehand."))),
+        }
+    }
+    tested
 }
 
-fn slipped(branch: &str, why: &str) -> Note {
+fn still_on(branch: &str, why: &str) -> Note {
     Note::new(format!("It may still be on {}: an earlier git command can fail, since {why}.", quoted(branch)))
         .advising("Join them with `&&`.")
 }
 
-fn unknown_branch(standing: &Standing, subject: Subject, place: &Place) -> Note {
-    let is_elsewhere = subject.command.is_some_and(|(walk, at)| walk.commands[at].realm != Realm::Local);
-    match (&standing.head, place.known_folder()) {
-        _ if is_elsewhere => Note::new("It runs on another machine or in a container, whose branch cannot be known."),
-        (Head::Unknown, _) => {
-            Note::new("An earlier command leaves the branch unknown.").advising("Run that in a call of its own.")
-        }
-        (_, None) => Note::unknown_directory(),
-        (_, Some(folder)) => Note::new(format!("No branch was found in {}.", quoted(folder))),
+fn unfollowed_step() -> Note {
+    Note::new("An earlier command leaves git's settings unknown.").advising("Run that in a call of its own.")
+}
+
+fn unknown_branch(standing: &Standing, subject: Subject) -> Note {
+    if subject.command.is_some_and(|(walk, at)| walk.commands[at].realm != Realm::Local) {
+        return Note::new("It runs on another machine or in a container, whose branch cannot be known.");
+    }
+    if standing.head == Head::Unknown {
+        return Note::new("An earlier command leaves the branch unknown.").advising("Run that in a call of its own.");
+    }
+    match subject.place().cwd() {
+        Some(folder) => Note::new(format!("No branch was found in {}.", quoted(folder))),
+        None => Note::unknown_directory(),
     }
 }
 
 /// For the plugin's `branch` tracker, which sees one command and no facts: the heads that it may leave.
 pub fn heads_after(arguments: &[Option<String>], cwd: Option<&str>, programs: &Programs) -> Vec<Head> {
-    let texts: Vec<_> = arguments.iter().map(|text| text.clone().unwrap_or_else(|| format!("{HOLE}0{HOLE}"))).collect();
-    let args: Vec<_> = texts.iter().map(|text| Arg::new(text)).collect();
-    let (place, repositories) = (Place::in_folder(cwd), Repositories::new(false));
-    let Some(change) = Invocation(&Arguments::new(programs.get("git"), &args)).change(&place) else {
-        return vec![Head::Unchanged];
-    };
-    let state = State::default();
-    let tree = state.tree(&place, &repositories);
-    let outcomes = change::outcomes(&state, &place, &change, &repositories, true);
-    outcomes.iter().map(|(state, _)| state.head(&tree)).collect()
+    let words = arguments.iter().map(|argument| match argument {
+        Some(text) => format!(" '{}'", text.replace('\'', r"'\''")),
+        None => " \"$UNKNOWN\"".to_owned(),
+    });
+    let script = format!("git{} && :", words.collect::<String>());
+    let arena = Arena::new();
+    let cwd = cwd.unwrap_or("/unknown");
+    let options = WalkOptions { cwd, env: &[], prefix: None, programs, files: None };
+    let Ok(walked) = walk(&arena, &script, &options, None) else { return vec![Head::Unknown] };
+    let steps = effects_of(&walked, programs).steps;
+    let moment = walked.commands.last().map(|last| Moment { steps, after: last.after });
+    let standings = Branches::new(false).standings(moment.as_ref(), &Place::of(&walked, 0, programs));
+    standings.into_iter().map(|standing| standing.head).collect()
 }

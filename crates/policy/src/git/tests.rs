@@ -1,14 +1,15 @@
 //! What can be told with no facts. `__test__/guard/git-differential.test.mjs` compares the rest with real git.
 
 use super::*;
-use steering_shell::{Arena, WalkOptions, walk};
 
-fn at_last_command<T>(script: &str, ask: impl FnOnce(&mut Git, Subject) -> T) -> T {
+fn at_last_command<T>(script: &str, ask: impl FnOnce(&Git, Subject) -> T) -> T {
     let (arena, programs, cwd) = (Arena::new(), Programs::default(), "/no/such/app");
     let options = WalkOptions { cwd, env: &[], prefix: None, programs: &programs, files: None };
     let walked = walk(&arena, script, &options, None).unwrap();
-    let subject = Subject { programs: &programs, command: Some((&walked, walked.commands.len() - 1)), cwd };
-    ask(&mut Git::new(Some(&walked), &programs, false), subject)
+    let steps = effects_of(&walked, &programs).steps;
+    let subject =
+        Subject { programs: &programs, steps: &steps, command: Some((&walked, walked.commands.len() - 1)), cwd };
+    ask(&Git::new(false), subject)
 }
 
 /// `=` is the branch at the start, `?` an unknown one, and `-` none.
@@ -73,10 +74,7 @@ fn a_push_goes_where_its_refspecs_say() {
     ];
     for (script, wanted) in cases {
         let names = at_last_command(script, |git, subject| {
-            let (walked, at) = subject.command.unwrap();
-            let push = Invocation(&git_arguments(subject.programs, &walked.commands[at]).unwrap()).push().unwrap();
-            let Standing { state, tree, .. } = git.standings(subject, &subject.place()).remove(0);
-            Pushing { push: &push, state: &state, tree: &tree, head: &Head::Branch("here".into()) }.destinations()
+            git.standings(subject)[0].destinations(&subject.push().unwrap(), &Head::Branch("here".into()), None)
         });
         let names: Vec<_> = names.iter().map(|name| name.as_deref().unwrap_or("?")).collect();
         assert_eq!(names.join(" "), wanted, "{script}");

@@ -30,12 +30,18 @@ impl Ignores {
     }
 
     /// Adds the patterns of `file`, which are relative to `folder`: empty, or with a final slash.
-    pub fn with(mut self, file: &Path, folder: &BStr) -> Self {
-        if let Ok(Some(text)) = read_small(file, MAX_FILE_BYTES) {
-            let patterns = Ignore::default().bytes_to_patterns(&text, file);
-            let base = if folder.is_empty() { None } else { Some(folder.to_owned()) };
-            self.0.push(Arc::new(List { patterns, source: None, base }));
+    pub fn with(self, file: &Path, folder: &BStr) -> Self {
+        match read_small(file, MAX_FILE_BYTES) {
+            Ok(Some(text)) => self.with_text(&text, folder),
+            _ => self,
         }
+    }
+
+    /// The same, for a file that has this text.
+    pub fn with_text(mut self, text: &[u8], folder: &BStr) -> Self {
+        let patterns = Ignore::default().bytes_to_patterns(text, Path::new(".gitignore"));
+        let base = if folder.is_empty() { None } else { Some(folder.to_owned()) };
+        self.0.push(Arc::new(List { patterns, source: None, base }));
         self
     }
 

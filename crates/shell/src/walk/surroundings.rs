@@ -68,6 +68,20 @@ impl<'a> Walk<'a> {
         command.input.piped.unwrap_or_default().iter().map(|value| self.text(*value).unwrap_or(ANYTHING))
     }
 
+    /// The text that `command` prints into the file that is spelled so, if all of it is known.
+    pub fn text_written_by(&self, command: &Command<'a>, file: &str) -> Option<String> {
+        command.output_file.filter(|output| output.target.text == file)?;
+        let words: Vec<_> = command.arguments().iter().map(|arg| arg.text).collect();
+        let text = match (command.program, &words[..], &self.input_texts(command).collect::<Vec<_>>()[..]) {
+            _ if command.arguments().iter().any(|arg| arg.glob) => return None,
+            ("echo", ..) => super::builtins::printing::echo(&words, false),
+            ("printf", ..) => super::builtins::printing::printf(&crate::limits::Budget::default(), &words)?,
+            ("cat", [], [text]) => format!("{text}\n"),
+            _ => return None,
+        };
+        Some(text).filter(|text| !text.contains(steering_programs::HOLE))
+    }
+
     /// Each value that `command` may get for a variable, counting its own assignments, `export` and `env`.
     pub fn environment(&self, command: &Command<'a>, name: &str) -> Vec<Variable<'a>> {
         let name = self.arena.alloc_str(name);

@@ -29,16 +29,16 @@ impl Disk {
     }
 
     fn real_folder(&self, folder: &str) -> Rc<str> {
-        if let Some(real) = self.real_folders.borrow().get(folder) {
+        if let Some(real) = self.shared.real_folders.borrow().get(folder) {
             return real.clone();
         }
         let known_parent = folder.rsplit_once('/').and_then(|(parent, name)| {
-            let parent = self.real_folders.borrow().get(parent)?.clone();
+            let parent = self.shared.real_folders.borrow().get(parent)?.clone();
             let entry = resolve_path(Some(&parent), name)?;
             self.link_target(&entry).is_none().then_some(entry)
         });
         let real = Rc::<str>::from(known_parent.unwrap_or_else(|| self.resolve(folder)));
-        self.real_folders.borrow_mut().insert(folder.to_owned(), real.clone());
+        self.shared.real_folders.borrow_mut().insert(folder.to_owned(), real.clone());
         real
     }
 

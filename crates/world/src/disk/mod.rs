@@ -1,22 +1,25 @@
-//! The disk as one call sees it. A folder is listed at most once, and all work counts against a limit.
+//! The disk as one call sees it, under the [`Overlay`] of its earlier steps. A folder is listed at most once, and all work counts against a limit.
 //!
 //! Paths are absolute text with `/` between names. [`names`] keeps the bytes of one that is not UTF-8.
 
 mod links;
+mod overlay;
 mod work;
 
 use crate::Context;
-use crate::git::Repositories;
+pub(crate) use overlay::{Content, Held, Origin, Overlay};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
+use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 pub use steering_effects::find::EntryKind;
 pub(crate) use steering_project::names;
 pub(crate) use steering_project::platform::{Platform, below, join};
-use work::Work;
+use steering_project::view::Status;
 
 /// Entries that one rule may look at for one call.
 pub const MAX_ENTRIES: usize = 2_000_000;
@@ -36,6 +39,8 @@ pub enum Stop {
     },
     /// A repository cannot be read.
     Git(String),
+    /// The answer depends on an earlier step that cannot be followed.
+    Unfollowed,
 }
 
 pub type Flow<T = ()> = Result<T, Stop>;
@@ -53,6 +58,7 @@ impl fmt::Display for Stop {
             Self::Limit(limit) => write!(f, "it reached its limit of {limit}"),
             Self::Failed { path, cause } => write!(f, "it could not read {}: {cause}", names::shown(path)),
             Self::Git(cause) => write!(f, "{cause}"),
+            Self::Unfollowed => write!(f, "it cannot follow what an earlier step of the call does to the repository"),
         }
     }
 }
@@ -63,17 +69,26 @@ pub struct Entry {
     pub kind: EntryKind,
 }
 
+#[derive(Clone)]
 pub struct Disk {
     pub platform: Platform,
     pub(crate) context: Context,
+    pub(crate) overlay: Rc<Overlay>,
+    shared: Rc<Shared>,
+}
+
+/// What has been read and spent, under any overlay.
+#[derive(Default)]
+struct Shared {
     spent: Cell<usize>,
     /// Each sorted by name.
     listings: RefCell<FxHashMap<String, Rc<[Entry]>>>,
     real_folders: RefCell<FxHashMap<String, Rc<str>>>,
     /// One path is often asked about several times in a row.
     last_kind: RefCell<Option<(String, Option<EntryKind>)>>,
-    pub(crate) repositories: Repositories,
-    pub(crate) work: Work,
+    statuses: RefCell<FxHashMap<String, Flow<Arc<Status>>>>,
+    texts: RefCell<Vec<Rc<str>>>,
+    text_ids: RefCell<FxHashMap<Rc<str>, overlay::TextId>>,
 }
 
 fn kind_of(file_type: fs::FileType) -> EntryKind {
@@ -93,16 +108,7 @@ fn is_absent(error: &io::Error) -> bool {
 
 impl Disk {
     pub fn new(context: &Context) -> Self {
-        Self {
-            platform: Platform::HOST,
-            context: context.clone(),
-            spent: Cell::default(),
-            listings: RefCell::default(),
-            real_folders: RefCell::default(),
-            last_kind: RefCell::default(),
-            repositories: Repositories::default(),
-            work: Work::default(),
-        }
+        Self { platform: Platform::HOST, context: context.clone(), overlay: Rc::default(), shared: Rc::default() }
     }
 
     /// Call this before any work that may take long.
@@ -113,35 +119,56 @@ impl Disk {
     /// Counts entries against the limit.
     pub fn spend(&self, entries: usize) -> Flow {
         self.check_cancel()?;
-        self.spent.set(self.spent.get().saturating_add(entries));
-        if self.spent.get() > MAX_ENTRIES { Err(Stop::Limit(format!("{MAX_ENTRIES} entries"))) } else { Ok(()) }
+        self.shared.spent.set(self.shared.spent.get().saturating_add(entries));
+        if self.shared.spent.get() > MAX_ENTRIES { Err(Stop::Limit(format!("{MAX_ENTRIES} entries"))) } else { Ok(()) }
     }
 
     /// Starts the count afresh for the next rule. What has been listed is kept.
     pub fn renew(&self) {
-        self.spent.set(0);
+        self.shared.spent.set(0);
     }
 
     /// The answer, if a listing has it already.
     fn listed_kind(&self, path: &str) -> Option<EntryKind> {
         let (folder, name) = path.rsplit_once('/').filter(|(_, name)| !matches!(*name, "" | "." | ".."))?;
-        let entries = self.listings.borrow().get(folder)?.clone();
+        let entries = self.shared.listings.borrow().get(folder)?.clone();
         // A name that is not there may be, in another letter case.
         entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok().map(|at| entries[at].kind)
     }
 
     /// `None` if nothing is there. A link is not followed.
     pub fn kind(&self, path: &str) -> Option<EntryKind> {
-        let looked_up = || Some(kind_of(fs::symlink_metadata(names::path_of(path)).ok()?.file_type()));
-        let last = self.last_kind.borrow().as_ref().filter(|(known, _)| known == path).map(|(_, kind)| *kind);
-        self.listed_kind(path)
-            .or_else(|| last.unwrap_or_else(|| self.last_kind.borrow_mut().insert((path.to_owned(), looked_up())).1))
+        match self.overlaid(path) {
+            Some((_, held)) => self.kind_of_held(&held),
+            None => self.original_kind(path),
+        }
+    }
+
+    fn original_kind(&self, path: &str) -> Option<EntryKind> {
+        if let Some(kind) = self.listed_kind(path) {
+            return Some(kind);
+        }
+        let mut last = self.shared.last_kind.borrow_mut();
+        if let Some((_, kind)) = last.as_ref().filter(|(known, _)| known == path) {
+            return *kind;
+        }
+        let kind = fs::symlink_metadata(names::path_of(path)).ok().map(|metadata| kind_of(metadata.file_type()));
+        *last = Some((path.to_owned(), kind));
+        kind
+    }
+
+    /// Where the content at a path can be read. For a file that a step has written, that is its old content.
+    fn source_of(&self, path: &str) -> PathBuf {
+        match self.overlaid(path) {
+            Some((_, Held::Original(original))) => names::path_of(&original).into_owned(),
+            _ => names::path_of(path).into_owned(),
+        }
     }
 
     /// `None` if nothing is there. A link is followed.
     pub fn is_directory(&self, path: &str) -> Option<bool> {
         Some(match self.kind(path)? {
-            EntryKind::Link => names::path_of(path).is_dir(),
+            EntryKind::Link => self.source_of(path).is_dir(),
             kind => kind == EntryKind::Directory,
         })
     }
@@ -150,18 +177,25 @@ impl Disk {
     pub fn is_empty(&self, path: &str) -> bool {
         match self.kind(path) {
             Some(EntryKind::Directory) => self.entries(path).is_ok_and(|entries| entries.is_empty()),
-            Some(EntryKind::File) => fs::metadata(names::path_of(path)).is_ok_and(|metadata| metadata.len() == 0),
+            Some(EntryKind::File) => fs::metadata(self.source_of(path)).is_ok_and(|metadata| metadata.len() == 0),
             _ => false,
         }
     }
 
     /// What is no folder has no entries.
     pub fn entries(&self, folder: &str) -> Flow<Rc<[Entry]>> {
+        let Some((real, held)) = self.overlaid(&join(folder, "")) else { return self.original_entries(folder) };
+        let listed =
+            if let Held::Original(original) = held { self.original_entries(&original)? } else { Rc::default() };
+        Ok(self.overlaid_entries(&real, listed))
+    }
+
+    fn original_entries(&self, folder: &str) -> Flow<Rc<[Entry]>> {
         let key = folder.strip_suffix('/').unwrap_or(folder);
-        if let Some(entries) = self.listings.borrow().get(key) {
+        if let Some(entries) = self.shared.listings.borrow().get(key) {
             return Ok(entries.clone());
         }
-        if self.is_directory(if key.is_empty() { "/" } else { key }) != Some(true) {
+        if !names::path_of(&format!("{key}/")).is_dir() {
             return Ok(Rc::default());
         }
         self.check_cancel()?;
@@ -180,17 +214,18 @@ impl Disk {
         };
         entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         let entries = Rc::<[Entry]>::from(entries);
-        self.listings.borrow_mut().insert(key.to_owned(), entries.clone());
+        self.shared.listings.borrow_mut().insert(key.to_owned(), entries.clone());
         Ok(entries)
     }
 
     /// `None` unless it is a regular file, since opening a FIFO would never return.
     pub fn open(&self, path: &str) -> Flow<Option<File>> {
-        if !names::path_of(path).is_file() {
+        let source = self.source_of(path);
+        if !source.is_file() {
             return Ok(None);
         }
         self.check_cancel()?;
-        File::open(names::path_of(path)).map(Some).map_err(|error| Stop::failed(path, error))
+        File::open(source).map(Some).map_err(|error| Stop::failed(path, error))
     }
 
     /// What is no regular file is empty.

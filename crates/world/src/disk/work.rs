@@ -3,17 +3,10 @@
 use super::{Disk, Flow, Stop, below, names};
 use gix::ObjectId;
 use gix::bstr::ByteSlice;
-use rustc_hash::FxHashMap;
-use std::cell::RefCell;
 use std::sync::Arc;
 use steering_project::RealPath;
 use steering_project::kinds::Kinds;
 use steering_project::view::{self, OnDisk, Status};
-
-#[derive(Default)]
-pub(crate) struct Work {
-    statuses: RefCell<FxHashMap<String, Flow<Arc<Status>>>>,
-}
 
 impl Disk {
     pub(crate) fn is_own_file(&self, path: &str) -> bool {
@@ -31,7 +24,7 @@ impl Disk {
     /// Whether a file in a repository is ignored and no output, or lies where a scan has not looked.
     pub(crate) fn is_ignored_work(&self, file: &str) -> bool {
         // Only a work tree that a git command was played in is scanned, and that is where its files lie.
-        let statuses = self.work.statuses.borrow();
+        let statuses = self.shared.statuses.borrow();
         let holders = statuses.iter().filter_map(|(root, status)| Some((below(root, file)?, status.as_ref().ok()?)));
         let Some((relative, status)) = holders.min_by_key(|(relative, _)| relative.len()) else { return true };
         let path = names::path_of(relative);
@@ -52,6 +45,6 @@ impl Disk {
                 }
             })
         };
-        self.work.statuses.borrow_mut().entry(root.to_owned()).or_insert_with(scan).clone()
+        self.shared.statuses.borrow_mut().entry(root.to_owned()).or_insert_with(scan).clone()
     }
 }

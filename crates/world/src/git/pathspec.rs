@@ -5,8 +5,8 @@ use gix::pathspec::{Defaults, MagicSignature, Search};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::Path;
-use steering_project::RealPath;
 use steering_project::git::Repository;
+use steering_project::{RealPath, RepoPath};
 
 /// `None` is a word that is only decided when the command runs.
 pub type Operand = Option<BString>;
@@ -89,7 +89,7 @@ impl Pathspec {
             side.patterns.push(RefCell::new(Search::from_specs([pattern], None, Path::new(""))?));
         }
         // git tries a pattern as a plain name too.
-        side.literals.insert(path);
+        side.literals.insert(path.into());
         Ok(())
     }
 
@@ -135,7 +135,7 @@ impl Pathspec {
 }
 
 /// An operand as a path from the root, or `None` if it leads out of the work tree.
-pub(super) fn from_root(operand: &BStr, prefix: &BStr, repository: &Repository) -> Option<BString> {
+pub(super) fn from_root(operand: &BStr, prefix: &BStr, repository: &Repository) -> Option<RepoPath> {
     let path = operand.to_path_lossy();
     if path.is_absolute() {
         // The way to the work tree may pass through links, but git follows none inside it.
@@ -152,5 +152,5 @@ pub(super) fn from_root(operand: &BStr, prefix: &BStr, repository: &Repository) 
             _ => names.push(name),
         }
     }
-    Some(names.join(&b'/').into())
+    Some(RepoPath::new(names.join(&b'/')))
 }

@@ -1,134 +1,175 @@
 //! Whether a commit or a stash holds a piece of content, so that to discard it loses nothing.
 
-use super::model::{Content, Files, Model, StashEntry};
+use super::site::Site;
+use super::state::{StashEntry, State};
+use super::work_tree::WorkTree;
+use crate::disk::{Content, Disk, Flow, Origin};
 use gix::ObjectId;
 use gix::bstr::{BStr, ByteSlice};
-use steering_project::git::Result;
+use rustc_hash::FxHashSet;
+use std::cell::{Cell, OnceCell};
+use steering_project::git::line_of;
+use steering_project::view::OnDisk;
 
 /// How far back from `HEAD`, and on how many other refs, a copy of a file is looked for.
 const MAX_ANCESTORS: usize = 30;
 const MAX_TIPS: usize = 200;
 /// After this many files that no other commit has, the call loses work whatever the rest are, and the search ends.
-const MAX_VAIN_SEARCHES: usize = 20;
+const MAX_MISSES: usize = 20;
 /// A larger file is not read to see whether a commit has it.
 const MAX_HASHED_BYTES: u64 = 8 << 20;
 
-impl Model {
-    /// The commits that branches, tags and remote-tracking branches point to now, and a detached `HEAD`.
-    pub fn keepers(&self) -> Result<Vec<ObjectId>> {
-        let mut keepers = self.kept.clone();
-        keepers.extend(self.tip);
-        keepers.extend(self.moved_refs.values().flatten());
-        let read = || {
-            let kinds = ["refs/heads/", "refs/remotes/", "refs/tags/"].map(|prefix| self.repository.refs(prefix));
-            Ok(kinds.into_iter().collect::<Result<Vec<_>>>()?.concat())
-        };
-        let stored = self.stored_refs.get_or_init(read).as_ref().map_err(Clone::clone)?;
-        keepers.extend(stored.iter().filter(|it| !self.moved_refs.contains_key(&it.name)).map(|it| it.commit));
-        Ok(keepers)
+/// While one of these is in a git directory, a merge, a rebase or the like is under way.
+const OPERATIONS: [&str; 5] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+/// Where such an operation notes the stash that it has made of the local changes.
+pub(crate) const AUTOSTASHES: [&str; 3] = ["MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash"];
+
+/// What one work tree's commits and stashes hold, in one state.
+pub(crate) struct Saved {
+    pub tree: WorkTree,
+    pub state: State,
+    pub site: Site,
+    disk: Disk,
+    /// What is known to be held, with no search.
+    at_hand: FxHashSet<Origin>,
+    likely_holders: OnceCell<Flow<Vec<ObjectId>>>,
+    misses: Cell<usize>,
+}
+
+impl WorkTree {
+    pub fn is_in_operation(&self) -> bool {
+        let git_dir = &self.repository.location().git_dir;
+        !self.has_ended_operation && OPERATIONS.iter().any(|name| git_dir.join(name).exists())
     }
 
-    fn id_of(&self, path: &BStr, content: Content) -> Option<ObjectId> {
-        match content {
-            Content::Object(file) => Some(file.id),
-            Content::OnDisk => {
-                let status = self.status.as_ref()?;
-                status
-                    .changes
-                    .get(path)?
-                    .stamp
-                    .filter(|stamp| stamp.size <= MAX_HASHED_BYTES)
-                    .and_then(|_| status.blob_id(path))
+    /// The first object that one of these files of the git directory names, while an operation is under way.
+    pub fn noted_in(&self, files: &[&str]) -> Option<ObjectId> {
+        let git_dir = &self.repository.location().git_dir;
+        let read = |file: &&str| ObjectId::from_hex(line_of(&git_dir.join(file)).ok()??.as_bytes()).ok();
+        files.iter().find_map(read).filter(|_| self.is_in_operation())
+    }
+}
+
+impl Saved {
+    /// `tree` is up to date.
+    pub fn new(tree: &WorkTree, state: &State, site: &Site, disk: &Disk) -> Flow<Self> {
+        let shared = state.shared(site);
+        let mut held: Vec<Content> = tree.known().filter_map(|(_, versions)| versions.head).collect();
+        if !shared.commits.is_empty() {
+            for at in state.kept(site)?.new {
+                held.extend(shared.commits[at].recorded.iter().map(|(_, content)| content));
             }
-            Content::Conflicted => None,
         }
+        for entry in shared.stashes.iter().flatten() {
+            if let StashEntry::New(files) = entry {
+                held.extend(files.iter().flat_map(|(_, versions)| [versions.index, versions.disk]).flatten());
+            }
+        }
+        Ok(Self {
+            tree: tree.clone(),
+            state: state.clone(),
+            site: site.clone(),
+            disk: disk.clone(),
+            at_hand: held.into_iter().filter_map(Content::origin).collect(),
+            likely_holders: OnceCell::new(),
+            misses: Cell::default(),
+        })
     }
 
-    pub(super) fn are_equal(&self, path: &BStr, one: Option<Content>, other: Option<Content>) -> bool {
-        let id = |content: Option<Content>| self.id_of(path, content?);
-        one == other || (other.is_some() && id(one).is_some_and(|one| Some(one) == id(other)))
+    /// The id that git has, or would have, for it.
+    fn id_of(&self, origin: Origin) -> Option<ObjectId> {
+        let path = match origin {
+            Origin::Object(id) => return Some(id),
+            Origin::OnDisk(path) => self.tree.relative(&self.disk.text(path))?,
+        };
+        let status = &self.tree.scan.as_ref()?.status;
+        status.changes.get(&path)?.stamp.filter(|stamp| stamp.size <= MAX_HASHED_BYTES)?;
+        status.blob_id(path.as_bstr())
+    }
+
+    /// Whether the file at `path` has this content, which then needs no other holder.
+    pub fn is_on_disk(&self, path: &BStr, origin: Origin) -> bool {
+        let Some(own) = self.tree.versions(path).disk.and_then(Content::origin) else { return false };
+        own == origin || self.id_of(own).is_some_and(|id| Some(id) == self.id_of(origin))
     }
 
     /// Whether a commit or a stash has this content, at this path or at one that it was renamed from.
-    pub(super) fn is_saved(&self, path: &BStr, content: Content) -> Result<bool> {
-        let at_path =
-            |files: &Files| files.binary_search_by(|(it, _)| it.as_bstr().cmp(path)).ok().map(|at| files[at].1);
-        let is_stashed = |entry: &StashEntry| match entry {
-            StashEntry::New(files) => at_path(files).is_some_and(|it| [it.index, it.disk].contains(&Some(content))),
-            StashEntry::Stored(_) => false,
-        };
-        if self.files.get(path).is_some_and(|versions| versions.head == Some(content))
-            || self.new_commits.iter().any(|commit| at_path(&commit.files).is_some_and(|it| it.head == Some(content)))
-            || self.stashes.iter().any(is_stashed)
-        {
+    pub fn holds(&self, path: &BStr, origin: Origin) -> Flow<bool> {
+        if self.at_hand.contains(&origin) {
             return Ok(true);
         }
         // Ignored data is large, and hardly ever committed, so only the first few files are read.
-        let is_ignored = self.files.get(path).is_some_and(|versions| versions.is_ignored);
-        if is_ignored && self.vain_searches.get() >= MAX_VAIN_SEARCHES {
+        let change = self.tree.scan.as_ref().and_then(|scan| scan.status.changes.get(path));
+        let is_ignored = change.is_some_and(|change| change.disk == OnDisk::Ignored);
+        let has_given_up = self.misses.get() >= MAX_MISSES;
+        if is_ignored && has_given_up {
             return Ok(false);
         }
-        let Some(id) = self.id_of(path, content).filter(|id| self.repository.gix().has_object(id)) else {
-            self.vain_searches.set(self.vain_searches.get() + usize::from(is_ignored));
+        let Some(id) = self.id_of(origin).filter(|id| self.tree.repository.gix().has_object(id)) else {
+            self.misses.set(self.misses.get() + usize::from(is_ignored));
             return Ok(false);
         };
-        let is_it = |content: Option<Content>| matches!(content, Some(Content::Object(file)) if file.id == id);
-        if self.files.values().any(|versions| is_it(versions.head)) {
+        if self.at_hand.contains(&Origin::Object(id)) {
             return Ok(true);
         }
-        if self.vain_searches.get() >= MAX_VAIN_SEARCHES {
+        if has_given_up {
             return Ok(false);
         }
-        for commit in self.likely_holders()? {
-            if is_it(self.stored(commit, path)?) {
+        for commit in self.likely_holders.get_or_init(|| self.find_likely_holders()).as_ref().map_err(Clone::clone)? {
+            if self.tree.stored(*commit, path)?.and_then(Content::origin) == Some(Origin::Object(id)) {
                 return Ok(true);
             }
         }
-        self.vain_searches.set(self.vain_searches.get() + 1);
+        self.misses.set(self.misses.get() + 1);
         Ok(false)
     }
 
-    fn likely_holders(&self) -> Result<Vec<ObjectId>> {
-        let mut commits = self.repository.commits_only_in(self.tip.as_slice(), &[], MAX_ANCESTORS)?;
-        commits.extend(self.keepers()?.into_iter().take(MAX_TIPS));
-        for entry in &self.stashes {
+    fn find_likely_holders(&self) -> Flow<Vec<ObjectId>> {
+        let Self { tree, state, site, .. } = self;
+        let tip = state.stored_under(site, state.head_commit(site));
+        let mut commits = tree.repository.commits_only_in(tip.as_slice(), &[], MAX_ANCESTORS)?;
+        commits.extend(state.kept(site)?.stored.into_iter().take(MAX_TIPS));
+        // The files as a merge has left them, conflicts and all. Git can make them again.
+        commits.extend(tree.noted_in(&["AUTO_MERGE"]));
+        commits.extend(tree.noted_in(&AUTOSTASHES));
+        for entry in state.stashes(site)? {
             if let StashEntry::Stored(stash) = entry {
                 commits.push(stash.commit);
-                commits.extend(self.repository.parents(stash.commit)?.into_iter().skip(1));
+                commits.extend(tree.repository.parents(stash.commit)?.into_iter().skip(1));
             }
         }
         Ok(commits)
     }
 
-    /// Whether the path differs from `HEAD`, or once did.
-    pub fn knows(&self, path: &BStr) -> bool {
-        self.files.contains_key(path)
+    /// The stored commits that no remote has, up to `limit` of them.
+    pub fn unpublished(&self, limit: usize) -> Flow<Vec<ObjectId>> {
+        let published = self.state.held_under(&self.site, "refs/remotes/")?.stored;
+        Ok(self.tree.repository.commits_only_in(&self.state.kept(&self.site)?.stored, &published, limit)?)
     }
 
-    /// The commits that no remote has, up to `limit` of them.
-    pub fn unpublished(&self, limit: usize) -> Result<Vec<ObjectId>> {
-        let remotes = self.repository.refs("refs/remotes/")?.into_iter().map(|found| found.commit);
-        let published: Vec<_> = remotes.chain(self.pushed.iter().copied()).collect();
-        self.repository.commits_only_in(&self.keepers()?, &published, limit)
+    /// The stashes that are older than the call.
+    pub fn stored_stashes(&self) -> Flow<Vec<ObjectId>> {
+        let stored = self.state.stashes(&self.site)?.into_iter().filter_map(|entry| match entry {
+            StashEntry::Stored(stash) => Some(stash.commit),
+            StashEntry::New(_) => None,
+        });
+        Ok(stored.collect())
     }
 
     /// The files that the call has committed or stashed, and not pushed.
-    pub fn newly_stored(&self) -> impl Iterator<Item = &BStr> {
-        let committed = self.new_commits.iter().filter(|commit| !commit.is_pushed).map(|commit| &commit.files);
-        let stashed =
-            self.stashes.iter().filter_map(|entry| if let StashEntry::New(files) = entry { Some(files) } else { None });
-        committed.chain(stashed).flatten().map(|(path, _)| path.as_bstr())
-    }
-
-    /// Whether the disk or the index has content at this path that nothing else holds.
-    pub fn is_unsaved(&self, path: &BStr) -> Result<bool> {
-        let Some(versions) = self.files.get(path) else { return Ok(false) };
-        let staged = versions.index.filter(|it| *it != Content::Conflicted && Some(*it) != versions.disk);
-        for content in [versions.disk, staged].into_iter().flatten() {
-            if !self.is_saved(path, content)? {
-                return Ok(true);
+    pub fn newly_stored(&self) -> Flow<Vec<String>> {
+        let shared = self.state.shared(&self.site);
+        let pushed = self.state.held_under(&self.site, "refs/remotes/")?.new;
+        let mut files = Vec::new();
+        for at in self.state.kept(&self.site)?.new.difference(&pushed) {
+            files.extend(shared.commits[*at].recorded.iter().map(|(path, content)| (path, Some(*content))));
+        }
+        for entry in shared.stashes.iter().flatten() {
+            if let StashEntry::New(stashed) = entry {
+                files.extend(stashed.iter().map(|(path, versions)| (path, versions.disk)));
             }
         }
-        Ok(false)
+        files.retain(|(_, content)| content.and_then(Content::origin).is_some());
+        Ok(files.into_iter().map(|(path, _)| self.tree.path_of(path.as_bstr())).collect())
     }
 }

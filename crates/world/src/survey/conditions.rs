@@ -4,6 +4,7 @@ use super::places::{Place, Places};
 use crate::disk::{Disk, EntryKind, Flow, Stop, names};
 use crate::placed::Placed;
 use crate::touches::{Interest, Touch, located};
+use crate::world::Worlds;
 use serde::{Deserialize, Deserializer};
 use std::borrow::Cow;
 use std::path::Path;
@@ -104,6 +105,7 @@ impl Conditions {
 /// The paths that one rule protects in one call.
 pub(super) struct Protected<'p> {
     pub disk: &'p Disk,
+    pub worlds: &'p Worlds,
     pub conditions: &'p Conditions,
     /// The folder that the rule's relative paths are against.
     pub root: &'p str,
@@ -133,7 +135,9 @@ impl Protected<'_> {
     fn repository_around(&self, path: &Path) -> Flow<Option<Rc<Repository>>> {
         self.disk.check_cancel()?;
         let Some(folder) = path.ancestors().skip(1).find(|folder| folder.is_dir()) else { return Ok(None) };
-        Location::find(folder, &Overrides::default())?.map(|location| self.disk.repository(&location)).transpose()
+        let Some(location) = Location::find(folder, &Overrides::default())? else { return Ok(None) };
+        let found = self.worlds.ground.sites.at(&location).found;
+        Ok(found.map(|found| found.open().cloned()).transpose()?)
     }
 
     fn is_tracked(&self, path: &str) -> Flow<bool> {

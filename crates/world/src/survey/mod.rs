@@ -16,7 +16,8 @@ pub use unsaved::Recovery;
 use crate::Context;
 use crate::disk::{Disk, Flow, Stop, names};
 use crate::placed::{Globs, Placed};
-use crate::touches::{Touch, touches};
+use crate::touches::Touch;
+use crate::world::Worlds;
 use conditions::Protected;
 use places::Places;
 use rustc_hash::FxHashMap;
@@ -24,7 +25,6 @@ use serde::Deserialize;
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::sync::Arc;
-use steering_effects::git::Select;
 use steering_effects::{Effect, EffectKind, Realm, Target};
 use unsaved::{Loss, MAX_LOSSES, Search};
 
@@ -65,8 +65,7 @@ impl Watch {
     /// git's touches can differ in kind from their effect: a switch of branch discards an ignored file in its way.
     fn may_look_at(&self, effect: &Effect) -> bool {
         let also = match &effect.target {
-            Target::Git(target) if target.select == Select::Switch => &[EffectKind::Discard, EffectKind::Edit][..],
-            Target::Git(_) if matches!(effect.kind, EffectKind::Discard | EffectKind::Delete) => &[EffectKind::Edit],
+            Target::Git(_) if effect.kind.writes() => &[EffectKind::Discard, EffectKind::Edit][..],
             _ => &[],
         };
         also.iter().chain([&effect.kind]).any(|kind| self.covers(*kind)) && !effect.only_saves()
@@ -136,112 +135,81 @@ impl Survey {
     /// May take long. It fails only if it is cancelled.
     pub fn run(&self, context: &Context) -> Flow<Vec<Hit>> {
         let disk = &Disk::new(context);
-        let mut hits = Vec::new();
-        let (home, places) = (self.watches.home.as_deref(), OnceCell::new());
+        let worlds = &Worlds::new(disk);
+        let home = self.watches.home.as_deref();
+        let places = OnceCell::new();
         let places = || places.get_or_init(|| Places::new(&self.cwd, home, disk));
-        for watch in self.watches.all.iter().filter(|watch| self.effects.iter().any(|effect| watch.may_look_at(effect)))
-        {
+        let mut hits = Vec::new();
+        for watch in &self.watches.all {
+            if !self.effects.iter().any(|effect| watch.may_look_at(effect)) {
+                continue;
+            }
             disk.renew();
             let root = watch.root.as_deref().unwrap_or(&self.cwd);
-            let placed = (!watch.globs.is_empty()).then(|| Placed::new(&watch.globs, root, home, disk));
-            let protected = Protected { disk, conditions: &watch.conditions, root, placed, places: &places };
-            match watch.conditions.unsaved {
-                true => self.watch_unsaved(watch, &protected, &mut hits)?,
-                false => self.watch(watch, &protected, &mut hits)?,
+            let placed = if watch.globs.is_empty() { None } else { Some(Placed::new(&watch.globs, root, home, disk)) };
+            let protected = Protected { disk, worlds, conditions: &watch.conditions, root, placed, places: &places };
+            if watch.conditions.unsaved {
+                hits.extend(self.watch_unsaved(watch, &protected)?);
+            } else {
+                hits.extend(self.watch(watch, &protected)?);
+            }
+        }
+        disk.check_cancel()?;
+        Ok(hits)
+    }
+
+    fn watch(&self, watch: &Watch, protected: &Protected) -> Flow<Vec<Hit>> {
+        let mut hits = Vec::new();
+        // The readings of one command, and the rounds of a loop, often have the same effect.
+        let mut seen = FxHashMap::<_, Range<usize>>::default();
+        for effect in self.effects.iter().filter(|effect| watch.looks_at(effect, protected.disk)) {
+            if effect.realm != Realm::Local {
+                hits.extend(watch.remote_hit(effect));
+                continue;
+            }
+            let moment = Worlds::deciding_moment(effect).map(|moment| moment.after);
+            let key = (effect.kind, effect.is_search, &effect.target, moment);
+            let first = hits.len();
+            if let Some(same) = seen.get(&key).filter(|same| same.len() <= 1) {
+                hits.extend_from_within(same.clone());
+                for hit in &mut hits[first..] {
+                    hit.command = effect.command;
+                }
+            } else {
+                hits.extend(watch.hits(effect, protected)?);
+                seen.insert(key, first..hits.len());
             }
         }
         Ok(hits)
     }
 
-    fn watch(&self, watch: &Watch, protected: &Protected, hits: &mut Vec<Hit>) -> Flow {
-        let disk = protected.disk;
-        // The readings of one command, and the rounds of a loop, often have the same effect.
-        let mut earlier = FxHashMap::<_, Range<usize>>::default();
-        for effect in self.effects.iter().filter(|effect| watch.looks_at(effect, disk)) {
-            let (first, key) =
-                (hits.len(), (effect.kind, effect.realm, effect.is_search, &effect.target, effect.earlier.counts()));
-            let detail = || effect.if_empty.clone().map(Detail::IfEmpty);
-            let hit =
-                |path, trouble| Hit { rule: watch.rule, command: effect.command, path, trouble, detail: detail() };
-            if effect.realm != Realm::Local {
-                let removed = remote::removed(effect).filter(|_| watch.globs.is_empty() && !watch.conditions.secret);
-                hits.extend(
-                    removed
-                        .filter(|(_, place)| watch.conditions.places.contains(place))
-                        .map(|(path, _)| hit(path, None)),
-                );
-                continue;
-            }
-            if let Some(same) = earlier.get(&key).filter(|same| same.len() <= 1) {
-                hits.extend_from_within(same.clone());
-                hits[first..].iter_mut().for_each(|hit| hit.command = effect.command);
-                continue;
-            }
-            let Some(part) = watch.conditions.part_of(effect) else { continue };
-            let paths = RefCell::new(Vec::new());
-            let outcome = touches(disk, &part, protected, &|touch| {
-                let is_excused = watch.conditions.lets_stash(effect, touch, disk);
-                if is_excused || !(watch.covers(touch.kind) && protected.admits(touch)?) {
-                    return Ok(());
-                }
-                paths.borrow_mut().push(names::shown(touch.path));
-                match paths.borrow().len() {
-                    _ if !watch.tests_each_path => Err(Stop::Enough),
-                    ..MAX_PATHS => Ok(()),
-                    _ => Err(Stop::Limit(format!("{MAX_PATHS} protected paths to test"))),
-                }
-            });
-            hits.extend(paths.take().into_iter().map(|path| hit(path, None)));
-            match outcome {
-                Ok(()) | Err(Stop::Enough) => {}
-                Err(Stop::Aborted) => return Err(Stop::Aborted),
-                Err(trouble) => hits.push(hit(effect.target.described("").to_string(), Some(trouble))),
-            }
-            if self.effects.len() > 1 {
-                earlier.insert(key, first..hits.len());
-            }
-        }
-        Ok(())
-    }
-
     /// Each hit lists all that the call would lose, since a rule fires only once.
-    fn watch_unsaved(&self, watch: &Watch, protected: &Protected, hits: &mut Vec<Hit>) -> Flow {
-        let (disk, first, losses) = (protected.disk, hits.len(), RefCell::default());
+    fn watch_unsaved(&self, watch: &Watch, protected: &Protected) -> Flow<Vec<Hit>> {
+        let disk = protected.disk;
         let admits = |touch: Touch| Ok(watch.covers(touch.kind) && protected.admits(touch)?);
+        let mut hits = Vec::new();
         let mut all: Vec<Loss> = Vec::new();
         for effect in self.effects.iter().filter(|effect| watch.looks_at(effect, disk)) {
             disk.check_cancel()?;
-            let search = Search {
-                disk,
-                places: (protected.places)(),
-                interest: protected,
-                admits: &admits,
-                effects: &self.effects,
+            let places = (protected.places)();
+            let search = Search { worlds: protected.worlds, places, interest: protected, admits: &admits, effect };
+            let losses = RefCell::default();
+            let outcome = match search.losses(&losses) {
+                Err(Stop::Enough) if watch.tests_each_path => Err(Stop::Limit(format!("{MAX_LOSSES} files to test"))),
+                other => other,
             };
-            let outcome = search.losses(effect, &losses);
-            let hit = |path, trouble| Hit { rule: watch.rule, command: effect.command, path, trouble, detail: None };
-            let own = losses.take();
-            let tested = own.iter().take(if watch.tests_each_path { MAX_LOSSES } else { 1 });
-            hits.extend(tested.map(|loss| hit(names::shown(&loss.path), None)));
-            match outcome {
-                Err(Stop::Enough) if watch.tests_each_path => {
-                    hits.push(hit(
-                        effect.target.described("").to_string(),
-                        Some(Stop::Limit(format!("{MAX_LOSSES} files to test"))),
-                    ));
-                }
-                Ok(()) | Err(Stop::Enough) => {}
-                Err(Stop::Aborted) => return Err(Stop::Aborted),
-                Err(trouble) => hits.push(hit(effect.target.described("").to_string(), Some(trouble))),
-            }
-            for loss in own {
+            let losses: Vec<Loss> = losses.into_inner();
+            let tested = losses.iter().take(if watch.tests_each_path { MAX_LOSSES } else { 1 });
+            hits.extend(tested.map(|loss| Hit { detail: None, ..watch.hit(effect, names::shown(&loss.path)) }));
+            hits.extend(watch.troubled(effect, outcome)?);
+            for loss in losses {
                 if all.len() < MAX_LOSSES && !all.contains(&loss) {
                     all.push(loss);
                 }
             }
         }
         if all.is_empty() {
-            return Ok(());
+            return Ok(hits);
         }
         let start = disk.real_path(&format!("{}/", self.cwd));
         let detail = Detail::Losses {
@@ -249,9 +217,54 @@ impl Survey {
             is_cut: all.len() >= MAX_LOSSES,
             recovery: Recovery::of(&all, disk.context.session.as_deref()),
         };
-        for hit in &mut hits[first..] {
+        for hit in &mut hits {
             hit.detail = Some(detail.clone());
         }
-        Ok(())
+        Ok(hits)
+    }
+}
+
+impl Watch {
+    fn hit(&self, effect: &Effect, path: String) -> Hit {
+        let detail = effect.if_empty.clone().map(Detail::IfEmpty);
+        Hit { rule: self.rule, command: effect.command, path, trouble: None, detail }
+    }
+
+    /// The hit for a search that could not look at everything.
+    fn troubled(&self, effect: &Effect, outcome: Flow) -> Flow<Option<Hit>> {
+        match outcome {
+            Ok(()) | Err(Stop::Enough) => Ok(None),
+            Err(Stop::Aborted) => Err(Stop::Aborted),
+            Err(trouble) => {
+                Ok(Some(Hit { trouble: Some(trouble), ..self.hit(effect, effect.target.described("").to_string()) }))
+            }
+        }
+    }
+
+    /// Only a rule about places can tell anything of another machine.
+    fn remote_hit(&self, effect: &Effect) -> Option<Hit> {
+        let (path, place) = remote::removed(effect)?;
+        let is_about_it = self.globs.is_empty() && !self.conditions.secret && self.conditions.places.contains(&place);
+        if is_about_it { Some(self.hit(effect, path)) } else { None }
+    }
+
+    fn hits(&self, effect: &Effect, protected: &Protected) -> Flow<Vec<Hit>> {
+        let Some(part) = self.conditions.part_of(effect) else { return Ok(Vec::new()) };
+        let paths = RefCell::new(Vec::new());
+        let outcome = protected.worlds.touches(&part, protected, &|touch| {
+            let is_excused = self.conditions.lets_stash(effect, touch, protected.disk);
+            if is_excused || !(self.covers(touch.kind) && protected.admits(touch)?) {
+                return Ok(());
+            }
+            paths.borrow_mut().push(names::shown(touch.path));
+            match paths.borrow().len() {
+                _ if !self.tests_each_path => Err(Stop::Enough),
+                ..MAX_PATHS => Ok(()),
+                _ => Err(Stop::Limit(format!("{MAX_PATHS} protected paths to test"))),
+            }
+        });
+        let mut hits: Vec<_> = paths.take().into_iter().map(|path| self.hit(effect, path)).collect();
+        hits.extend(self.troubled(effect, outcome)?);
+        Ok(hits)
     }
 }

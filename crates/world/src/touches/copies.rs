@@ -1,11 +1,11 @@
 //! Where a copy lands, and what a mirroring copy removes there.
 
-use super::{Demand, Toucher, located, trees};
+use super::{Demand, PathSearch, located, trees};
 use crate::disk::{EntryKind, Flow, join};
 use rustc_hash::FxHashMap;
 use steering_effects::{Landing, Placement, Realm};
 
-impl Toucher<'_> {
+impl PathSearch<'_> {
     /// Visits each place that a source is copied to, with the source if it is on this disk.
     pub(crate) fn each_landing(
         &self,
@@ -15,7 +15,7 @@ impl Toucher<'_> {
     ) -> Flow {
         let is_folder = self.disk.is_directory(destination).or(destination.ends_with('/').then_some(true));
         for (paths, realm) in &copy.sources {
-            self.disk.each_path(paths, Demand::ALL, &mut |written| {
+            self.expander().each_path(paths, Demand::ALL, &mut |written| {
                 let written =
                     if *realm == Realm::Local { written } else { written.rsplit(':').next().unwrap_or(written) };
                 let source = located(paths.cwd(), written).filter(|_| *realm == Realm::Local);

@@ -3,6 +3,7 @@
 use super::{located, trees};
 use crate::disk::{Disk, EntryKind, Flow, join, names};
 use steering_effects::find::{Entry, Selection};
+use steering_effects::git::GitCommand;
 use steering_effects::{Filter, Globbing, ListSource, Listed, Listing, Paths, Searched, UNKNOWN, Wildcards};
 
 /// How many steps of judging an entry by `find`'s expression take as long as passing one.
@@ -22,13 +23,38 @@ impl Demand<'_> {
     pub const ALL: Self = Self { enters: &|_| true, wants: &|_| true };
 }
 
-impl Disk {
+/// What knows the lines that `git ls-files` and its kin print.
+pub(crate) trait GitListings {
+    fn each_line(&self, command: &GitCommand, demand: Demand, emit: Emit) -> Flow;
+}
+
+/// Turns a command's arguments into paths.
+#[derive(Clone, Copy)]
+pub(crate) struct Expander<'e> {
+    pub disk: &'e Disk,
+    pub git: &'e dyn GitListings,
+}
+
+/// Whether git has a say in which paths these are.
+pub(crate) fn is_listed_by_git(paths: &Paths) -> bool {
+    let Paths::Listed(listed) = paths else { return false };
+    listed.listing.sources.iter().any(|source| match source {
+        ListSource::Git(_) => true,
+        ListSource::Find { roots, .. } => roots.iter().any(is_listed_by_git),
+        ListSource::Paths(root)
+        | ListSource::Lines(root)
+        | ListSource::Tree { root, .. }
+        | ListSource::Names { root, .. } => is_listed_by_git(root),
+    })
+}
+
+impl Expander<'_> {
     /// Emits each path that an argument stands for. An unknown piece is `…`, so that the rest can still match.
     pub fn each_path(&self, paths: &Paths, demand: Demand, emit: Emit) -> Flow {
         match paths {
             Paths::Named(named) if named.globbing == Globbing::None && named.unknowns.is_empty() => emit(&named.text),
             Paths::Named(named) => {
-                self.expand(&named.text.replace(UNKNOWN, "…"), named.globbing, named.cwd.as_deref(), demand, emit)
+                self.disk.expand(&named.text.replace(UNKNOWN, "…"), named.globbing, named.cwd.as_deref(), demand, emit)
             }
             Paths::Listed(Listed { before, listing, after, globbing, cwd }) => {
                 let inner = Demand {
@@ -36,7 +62,7 @@ impl Disk {
                     wants: &|line| *globbing != Globbing::None || (demand.wants)(&format!("{before}{line}{after}")),
                 };
                 self.each_line(listing, inner, &mut |line| {
-                    self.expand(&format!("{before}{line}{after}"), *globbing, cwd.as_deref(), demand, emit)
+                    self.disk.expand(&format!("{before}{line}{after}"), *globbing, cwd.as_deref(), demand, emit)
                 })
             }
         }
@@ -50,7 +76,7 @@ impl Disk {
     fn each_line(&self, listing: &Listing, demand: Demand, emit: Emit) -> Flow {
         for source in &listing.sources {
             let mut filtered = |line: &str| {
-                self.spend(1)?;
+                self.disk.spend(1)?;
                 let passes = match &listing.matching {
                     None => true,
                     Some(matching) => match matching.searched {
@@ -58,7 +84,7 @@ impl Disk {
                         Searched::Name => matching.passes(line.rsplit('/').next().unwrap_or(line).as_bytes()),
                         Searched::Content if !(demand.wants)(line) => false,
                         Searched::Content => match located(source.cwd(), line) {
-                            Some(file) => matching.passes(&self.read(&file)?),
+                            Some(file) => matching.passes(&self.disk.read(&file)?),
                             None => true,
                         },
                     },
@@ -76,7 +102,7 @@ impl Disk {
         match source {
             ListSource::Paths(paths) => self.each_path(paths, demand, emit),
             ListSource::Lines(files) => self.each_located(files, &mut |file| {
-                let text = names::text_of_bytes(&self.read(file)?);
+                let text = names::text_of_bytes(&self.disk.read(file)?);
                 let lines = text.trim_start_matches('\u{feff}').split(['\n', '\0']);
                 lines.flat_map(readings_of).try_for_each(&mut *emit)
             }),
@@ -84,14 +110,15 @@ impl Disk {
                 self.each_path(root, for_roots, &mut |written| self.find(written, root.cwd(), selection, demand, emit))
             }),
             ListSource::Tree { root, filter, kinds } => self.each_path(root, for_roots, &mut |written| {
-                let Some(folder) = located(root.cwd(), written).filter(|path| self.is_directory(path) == Some(true))
+                let Some(folder) =
+                    located(root.cwd(), written).filter(|path| self.disk.is_directory(path) == Some(true))
                 else {
                     return emit(written);
                 };
                 if !(demand.enters)(written) {
                     return Ok(());
                 }
-                trees::descend(self, &folder, filter, root.cwd(), &mut |relative, kind| {
+                trees::descend(self.disk, &folder, filter, root.cwd(), &mut |relative, kind| {
                     let (line, is_directory) = (join(written, relative), kind == EntryKind::Directory);
                     if (kinds.is_empty() || kinds.contains(&kind)) && !(is_directory && filter.picks_files()) {
                         emit(&line)?;
@@ -101,13 +128,13 @@ impl Disk {
             }),
             ListSource::Names { root, filter } => {
                 self.each_path(root, Demand::ALL, &mut |written| match located(root.cwd(), written)
-                    .filter(|path| self.is_directory(path) == Some(true))
+                    .filter(|path| self.disk.is_directory(path) == Some(true))
                 {
                     Some(folder) => self.names_in(&folder, filter, emit),
                     None => emit(written),
                 })
             }
-            ListSource::Git(target) => self.git_lines(target, demand, emit),
+            ListSource::Git(command) => self.git.each_line(command, demand, emit),
         }
     }
 
@@ -117,25 +144,25 @@ impl Disk {
             let is_hidden = filter.skip_hidden && name.starts_with('.');
             !is_hidden && !excluded.iter().any(|glob| glob.matches(name, &mut 0))
         };
-        self.entries(folder)?.iter().map(|entry| &*entry.name).filter(is_shown).try_for_each(emit)
+        self.disk.entries(folder)?.iter().map(|entry| &*entry.name).filter(is_shown).try_for_each(emit)
     }
 
     /// `written` is how `find` was told of its root, and so how each path that it tests begins.
     fn find(&self, written: &str, cwd: Option<&str>, selection: &Selection, demand: Demand, emit: Emit) -> Flow {
         let Some(root) = located(cwd, written) else { return emit(written) };
         let mut visit = |printed: &str, path: &str, depth, kind| {
-            let visit = selection.visit(&Entry { path: printed, depth, kind, is_empty: &|| self.is_empty(path) });
-            self.spend(visit.steps / STEPS_PER_ENTRY)?;
+            let visit = selection.visit(&Entry { path: printed, depth, kind, is_empty: &|| self.disk.is_empty(path) });
+            self.disk.spend(visit.steps / STEPS_PER_ENTRY)?;
             if visit.selected {
                 emit(printed)?;
             }
             Ok(kind == EntryKind::Directory && !visit.pruned && (demand.enters)(printed))
         };
-        let kind = if self.is_directory(&root) == Some(true) { EntryKind::Directory } else { EntryKind::File };
+        let kind = if self.disk.is_directory(&root) == Some(true) { EntryKind::Directory } else { EntryKind::File };
         if !visit(written, &root, 0, kind)? {
             return Ok(());
         }
-        trees::descend(self, &root, &Filter::default(), None, &mut |relative, kind| {
+        trees::descend(self.disk, &root, &Filter::default(), None, &mut |relative, kind| {
             visit(&join(written, relative), &join(&root, relative), relative.matches('/').count() + 1, kind)
         })
     }

@@ -1,6 +1,6 @@
 //! The files that a patch changes, or that an archive is unpacked to.
 
-use super::{Toucher, trees};
+use super::{PathSearch, trees};
 use crate::disk::{Flow, join, names};
 use flate2::bufread::MultiGzDecoder;
 use std::fs::File;
@@ -39,7 +39,7 @@ fn stripped<'n>(name: &'n str, members: &Members) -> Vec<&'n str> {
     }
 }
 
-impl Toucher<'_> {
+impl PathSearch<'_> {
     /// `None` if they cannot be told.
     fn member_names(&self, members: &Members) -> Flow<Option<Vec<String>>> {
         let files = match &members.content {
@@ -48,7 +48,7 @@ impl Toucher<'_> {
             Content::File(files) => files,
         };
         let mut all = Some(Vec::new());
-        self.disk.each_located(files, &mut |path| {
+        self.expander().each_located(files, &mut |path| {
             let found = match (self.disk.open(path)?, members.format) {
                 (None, _) => None,
                 (Some(file), ListFormat::Tar) => tar_names(file),

@@ -7,11 +7,11 @@ mod members;
 mod trees;
 
 pub use listings::{Demand, Emit};
+pub(crate) use listings::{Expander, GitListings, is_listed_by_git};
 
 use crate::disk::{Disk, EntryKind, Flow, Stop, below, join};
 use std::cell::OnceCell;
-use std::sync::Arc;
-use steering_effects::{Effect, EffectKind, Files, Filter, PathStyle, Paths, Reach, Realm, Step, Target, resolve_path};
+use steering_effects::{EffectKind, Files, Filter, PathStyle, Paths, Reach, resolve_path};
 
 /// The paths that someone is looking for, so that all others can be skipped.
 pub trait Interest {
@@ -50,33 +50,13 @@ pub struct Touch<'t> {
 
 /// Finds the touches of one kind of effect that one interest wants.
 #[derive(Clone, Copy)]
-pub struct Toucher<'t> {
+pub(crate) struct PathSearch<'t> {
     pub disk: &'t Disk,
+    pub git: &'t dyn GitListings,
     pub interest: &'t dyn Interest,
     pub kind: EffectKind,
     /// Ends the search by giving [`Stop::Enough`].
     pub visit: &'t dyn Fn(Touch) -> Flow,
-}
-
-/// Visits each wanted path that `effect` touches on this machine.
-pub fn touches(disk: &Disk, effect: &Effect, interest: &dyn Interest, visit: &dyn Fn(Touch) -> Flow) -> Flow {
-    let toucher = Toucher { disk, interest, kind: effect.kind, visit };
-    match &effect.target {
-        _ if effect.realm != Realm::Local => Ok(()),
-        Target::Files(files @ Files { paths: Paths::Named(_), .. }) => toucher.files(files),
-        Target::Files(files) => each_scene(disk, effect, &mut |_| toucher.files(files)),
-        Target::Git(target) => each_scene(disk, effect, &mut |_| toucher.git(target)),
-        Target::Resource { .. } => Ok(()),
-    }
-}
-
-/// Looks at an effect after the steps that are sure to come before it, and again after all that may.
-pub(crate) fn each_scene(disk: &Disk, effect: &Effect, look: &mut dyn FnMut(&[Arc<Step>]) -> Flow) -> Flow {
-    let (sure, possible) = (&effect.earlier.sure, &effect.earlier.possible);
-    [sure].into_iter().chain((possible.len() > sure.len()).then_some(possible)).try_for_each(|steps| {
-        disk.after_steps(steps.clone());
-        look(steps)
-    })
 }
 
 /// A path from a directory, with `..` left in, since a link before it changes where it leads.
@@ -112,7 +92,11 @@ impl Spot {
     }
 }
 
-impl Toucher<'_> {
+impl PathSearch<'_> {
+    fn expander(&self) -> Expander<'_> {
+        Expander { disk: self.disk, git: self.git }
+    }
+
     fn spot(&self, path: &str) -> Spot {
         if self.kind.removes() {
             Spot { written: normalised(path), real: self.disk.real_entry(path) }
@@ -191,7 +175,7 @@ impl Toucher<'_> {
 
     /// Whether `reach` from this path touches anything that is wanted.
     fn would_touch(&self, path: &str, reach: &Reach, cwd: Option<&str>) -> bool {
-        Toucher { visit: &|_| Err(Stop::Enough), ..*self }.reach(path, reach, cwd).is_err()
+        PathSearch { visit: &|_| Err(Stop::Enough), ..*self }.reach(path, reach, cwd).is_err()
     }
 
     pub(crate) fn files(&self, Files { paths, reach }: &Files) -> Flow {
@@ -204,7 +188,7 @@ impl Toucher<'_> {
         let takes_all =
             matches!((paths, reach), (Paths::Listed(_), Reach::Tree(filter)) if **filter == Filter::default());
         let mut covered: Option<String> = None;
-        self.disk.each_path(paths, demand, &mut |written| {
+        self.expander().each_path(paths, demand, &mut |written| {
             let Some(path) = located(cwd, written) else {
                 return located(self.interest.folder_for_unknown(), written).map_or(Ok(()), |path| self.path(&path));
             };

@@ -1,15 +1,16 @@
 //! Where the unsaved work is, in a project and the repositories inside it. Each is scanned only once an effect comes near.
 
-use super::{Loss, counted_commits, reaches_index};
-use crate::disk::{Disk, EntryKind, Flow, Stop, below, join, names};
-use crate::git::{MAX_COUNTED_COMMITS, Model};
+use super::{Loss, counted_commits};
+use crate::disk::{Content, Disk, EntryKind, Flow, Held, Origin, Stop, below, join};
+use crate::git::{AUTOSTASHES, MAX_COUNTED_COMMITS, Saved};
 use crate::survey::places::{Place, Places};
 use crate::touches::{Interest, Touch};
-use gix::bstr::{BStr, ByteSlice};
+use crate::world::View;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
+use steering_effects::EffectKind;
 use steering_project::git::Location;
 use steering_project::kinds::Kind;
 use steering_project::view::Status;
@@ -25,6 +26,7 @@ const STASHES: [&str; 4] = ["refs/stash", "logs", "logs/refs", "logs/refs/stash"
 enum Stored {
     Everything,
     Stashes,
+    Autostash,
     Submodules,
     Hooks,
 }
@@ -32,11 +34,21 @@ enum Stored {
 struct Tree {
     root: String,
     /// `None` where there is no repository, or one that cannot be read.
-    model: Option<Model>,
+    saved: Option<Saved>,
+    /// Before the call.
     status: Option<Arc<Status>>,
 }
 
+/// A piece of the user's work that no commit holds.
+pub(super) struct Work {
+    /// Where the user knows it.
+    pub path: String,
+    /// It was in that file before the call, and not only in the index or a stash.
+    pub was_on_disk: bool,
+}
+
 pub(super) struct Trees<'t> {
+    view: &'t View<'t>,
     disk: &'t Disk,
     places: &'t Places,
     roots: &'t [String],
@@ -47,16 +59,15 @@ pub(super) struct Trees<'t> {
 
 impl Tree {
     fn nested(&self) -> impl Iterator<Item = String> {
-        self.status.iter().flat_map(|status| &status.nested).map(|path| join(&self.root, &names::text_of_bytes(path)))
+        self.status.iter().flat_map(|status| &status.nested).map(|path| join(&self.root, &path.text()))
     }
 
     fn git_dir(&self) -> Option<String> {
-        Some(names::text_of(self.model.as_ref()?.repository.location().common_dir.as_os_str()))
+        Some(self.saved.as_ref()?.tree.repository.location().common_dir.text())
     }
 
-    fn is_output(&self, path: &BStr) -> bool {
-        let change = self.status.as_ref().and_then(|status| status.changes.get(path));
-        change.is_some_and(|change| change.kind == Kind::Output)
+    fn had_changed(&self, path: &RepoPath) -> bool {
+        self.status.as_ref().is_some_and(|status| status.changes.contains_key(path))
     }
 
     fn stored_at(&self, path: &str) -> Option<Stored> {
@@ -65,19 +76,16 @@ impl Tree {
         match inside {
             _ if HISTORY.contains(&inside) || inside.ends_with(".pack") || is_branch => Some(Stored::Everything),
             _ if STASHES.contains(&inside) => Some(Stored::Stashes),
+            _ if AUTOSTASHES.iter().any(|file| below(inside, file).is_some()) => Some(Stored::Autostash),
             _ if below("hooks", inside).is_some() && !inside.ends_with(".sample") => Some(Stored::Hooks),
             _ => below("modules", inside).map(|_| Stored::Submodules),
         }
     }
 }
 
-fn bytes_of(relative: &str) -> gix::bstr::BString {
-    names::path_of(relative).as_os_str().as_encoded_bytes().into()
-}
-
 impl<'t> Trees<'t> {
-    pub fn new(disk: &'t Disk, places: &'t Places, roots: &'t [String]) -> Self {
-        Self { disk, places, roots, known: RefCell::default(), stop: RefCell::default() }
+    pub fn new(view: &'t View<'t>, places: &'t Places, roots: &'t [String]) -> Self {
+        Self { view, disk: &view.disk, places, roots, known: RefCell::default(), stop: RefCell::default() }
     }
 
     pub fn finish(&self) -> Flow {
@@ -86,18 +94,15 @@ impl<'t> Trees<'t> {
 
     fn scan(&self, root: &str) -> Flow<Tree> {
         self.disk.check_cancel()?;
+        let git = self.view.git();
         let scanned = || {
-            let Some(location) = Location::at(&RealPath::from_resolved_text(root))? else {
-                return Ok((None, self.disk.status(root)?));
-            };
-            let mut model = self.disk.model(&location)?;
-            model.scan(self.disk)?;
-            Ok((Some(model), self.disk.status(root)?))
+            let location = Location::at(&RealPath::from_resolved_text(root))?;
+            let saved = location.map(|location| git.saved(&git.sites.at(&location))).transpose()?;
+            Ok(Tree { root: root.to_owned(), saved, status: Some(self.disk.status(root)?) })
         };
         match scanned() {
-            Ok((model, status)) => Ok(Tree { root: root.to_owned(), model, status: Some(status) }),
-            Err(Stop::Git(_)) => Ok(Tree { root: root.to_owned(), model: None, status: None }),
-            Err(stop) => Err(stop),
+            Err(Stop::Git(_)) => Ok(Tree { root: root.to_owned(), saved: None, status: None }),
+            other => other,
         }
     }
 
@@ -111,69 +116,123 @@ impl<'t> Trees<'t> {
     }
 
     /// The innermost work tree that holds a path, and the path from its top.
-    fn around<'p>(&self, path: &'p str) -> Option<(Rc<Tree>, &'p str)> {
+    fn around(&self, path: &str) -> Option<(Rc<Tree>, RepoPath)> {
         let root = self.roots.iter().filter(|root| below(root, path).is_some()).max_by_key(|root| root.len())?;
         let mut tree = self.at(root)?;
         while let Some(inner) = { tree.nested().find(|inner| below(inner, path).is_some()) } {
             tree = self.at(&inner)?;
         }
-        let relative = below(&tree.root, path)?;
-        let is_scratch = tree.model.is_none() && matches!(self.places.of(path), Place::Temporary | Place::Caches);
-        (!is_scratch).then_some((tree, relative))
+        if tree.saved.is_none() && matches!(self.places.of(path), Place::Temporary | Place::Caches) {
+            return None;
+        }
+        let relative = RepoPath::from_text(below(&tree.root, path)?);
+        Some((tree, relative))
+    }
+
+    /// Where what is at a path was before the call, if an earlier step has moved or copied it here.
+    fn came_from(&self, path: &str) -> Option<String> {
+        if self.disk.overlay.is_empty() {
+            return None;
+        }
+        match self.disk.overlay.at(path) {
+            Held::Original(original) if original != path => Some(original),
+            Held::File(Content::Written { over: Some(Origin::OnDisk(original)), .. }) => {
+                Some(self.disk.text(original).to_string())
+            }
+            _ => None,
+        }
     }
 
     /// Where the scan has not seen everything, whatever git does not track counts, unless it looks like output.
-    fn may_be_unseen(&self, tree: &Tree, relative: &str) -> bool {
-        tree.status.as_ref().is_none_or(|status| status.is_partial_at(bytes_of(relative).as_bstr()))
-            && self.disk.kinds().of_unseen(&tree.root, relative) != Kind::Output
-            && (tree.model.is_none() || below(".git", relative).is_none())
-            && !tree.status.as_ref().is_some_and(|status| status.tracks(bytes_of(relative).as_bstr()))
+    fn may_be_unseen(&self, tree: &Tree, path: &RepoPath) -> bool {
+        tree.status.as_ref().is_none_or(|status| status.is_partial_at(path) && !status.tracks(path))
+            && self.disk.kinds().of_unseen(&tree.root, &path.text()) != Kind::Output
+            && (tree.saved.is_none() || below(".git", &path.text()).is_none())
     }
 
-    pub fn losses_at(&self, touch: Touch) -> Flow<Vec<Loss>> {
-        let Some((tree, relative)) = self.around(touch.real) else { return Ok(Vec::new()) };
-        let kind = self.disk.kind(touch.real);
-        if let Some(stored) = tree.stored_at(touch.real) {
-            return match stored {
-                _ if kind.is_none() || self.disk.is_empty(touch.real) => Ok(Vec::new()),
-                Stored::Hooks if kind == Some(EntryKind::Directory) => Ok(Vec::new()),
-                Stored::Hooks => Ok(vec![Loss { is_in_git_dir: true, ..Loss::of_file(touch.real) }]),
-                Stored::Submodules => self.history_below(&tree, touch.real),
-                _ => self.history_in(&tree, stored),
-            };
+    /// The content that goes with a touch, from the disk and from the index.
+    pub fn content_at(&self, touch: Touch) -> Vec<Origin> {
+        let mut contents = Vec::from_iter(self.disk.content(touch.real));
+        if (!contents.is_empty() || touch.kind == EffectKind::Discard)
+            && let Some((tree, path)) = self.around(touch.real)
+            && let Some(saved) = tree.saved.as_ref().filter(|saved| saved.tree.knows(&path))
+        {
+            let versions = saved.tree.versions(&path);
+            contents.extend(versions.index.filter(|_| !versions.is_only_intended));
         }
-        let is_there = kind.map_or(reaches_index(touch.kind), |kind| kind != EntryKind::Directory);
-        if !is_there || self.disk.is_own_file(touch.real) {
-            return Ok(Vec::new());
-        }
-        let name = bytes_of(relative);
-        let is_unsaved = match (&tree.model, &tree.status) {
-            _ if tree.is_output(name.as_bstr()) => false,
-            (Some(model), _) if model.knows(name.as_bstr()) => model.is_unsaved(name.as_bstr())?,
-            (None, Some(status)) if status.changes.contains_key(name.as_bstr()) => true,
-            _ => kind.is_some() && self.may_be_unseen(&tree, relative),
+        contents.into_iter().filter_map(Content::origin).collect()
+    }
+
+    /// Whether a file is neither output nor the agent's own.
+    pub fn may_be_work(&self, path: &str) -> bool {
+        let is_output = |(tree, path): (Rc<Tree>, RepoPath)| {
+            let change = tree.status.as_ref().and_then(|status| status.changes.get(&path));
+            change.is_some_and(|change| change.kind == Kind::Output)
         };
-        Ok(Vec::from_iter(is_unsaved.then(|| Loss::of_file(touch.real))))
+        !self.around(path).is_some_and(is_output) && !self.disk.is_own_file(path)
+    }
+
+    /// The work that this content is, which is now at `path`.
+    pub fn work_in(&self, path: &str, origin: Origin) -> Flow<Option<Work>> {
+        let path = match origin {
+            Origin::OnDisk(original) => self.disk.text(original).to_string(),
+            Origin::Object(_) => path.to_owned(),
+        };
+        let Some((tree, name)) = self.around(&path) else { return Ok(None) };
+        let first = tree.saved.as_ref().and_then(|saved| saved.tree.versions(&name).first_disk?.origin());
+        let is_on_disk = matches!(origin, Origin::OnDisk(_));
+        let is_unsaved = match &tree.saved {
+            _ if !self.may_be_work(&path) => false,
+            _ if is_on_disk && !tree.had_changed(&name) => self.may_be_unseen(&tree, &name),
+            Some(saved) => !saved.holds(&name, first.filter(|_| is_on_disk).unwrap_or(origin))?,
+            None => true,
+        };
+        Ok(Some(Work { path, was_on_disk: is_on_disk || first == Some(origin) }).filter(|_| is_unsaved))
+    }
+
+    /// What goes with a path in a git directory.
+    pub fn history_at(&self, path: &str) -> Flow<Vec<Loss>> {
+        let original = self.came_from(path).unwrap_or_else(|| path.to_owned());
+        let Some((tree, _)) = self.around(&original) else { return Ok(Vec::new()) };
+        let Some(stored) = tree.stored_at(&original) else { return Ok(Vec::new()) };
+        let kind = self.disk.kind(path);
+        let is_only_a_copy = original != path && self.disk.kind(&original).is_some();
+        match stored {
+            _ if kind.is_none() || self.disk.is_empty(path) || is_only_a_copy => Ok(Vec::new()),
+            Stored::Hooks if kind == Some(EntryKind::Directory) => Ok(Vec::new()),
+            Stored::Hooks => Ok(vec![Loss { is_in_git_dir: true, ..Loss::of_file(&original) }]),
+            Stored::Submodules => self.history_below(&tree, &original),
+            _ => self.history_in(&tree, stored),
+        }
     }
 
     /// The commits that no remote has, and the stashes.
     fn history_in(&self, tree: &Tree, stored: Stored) -> Flow<Vec<Loss>> {
-        let (Some(model), Some(git_dir)) = (&tree.model, tree.git_dir()) else { return Ok(Vec::new()) };
-        let session = self.disk;
-        let mut commits = model.unpublished(MAX_COUNTED_COMMITS)?;
-        commits.retain(|commit| stored == Stored::Everything && !session.is_own_commit(*commit));
-        let stashes = model.repository.stashes()?.iter().filter(|stash| !session.is_own_commit(stash.commit)).count();
+        let (Some(saved), Some(git_dir)) = (&tree.saved, tree.git_dir()) else { return Ok(Vec::new()) };
         let name = below(&self.places.project.root, &git_dir).unwrap_or(&git_dir);
-        let lost = [
-            (!commits.is_empty()).then(|| format!("{} in {name} that no remote has", counted_commits(commits.len()))),
-            (stashes > 0).then(|| format!("{stashes} stash{} in {name}", if stashes == 1 { "" } else { "es" })),
-        ];
-        let described =
-            |description| Loss { path: tree.root.clone(), description: Some(description), is_in_git_dir: true };
-        let mut losses: Vec<_> = lost.into_iter().flatten().map(described).collect();
-        let in_new_commits = model.newly_stored().map(|path| model.path_of(path));
-        losses.extend(in_new_commits.filter(|path| !session.is_own_file(path)).map(|path| Loss::of_file(&path)));
-        Ok(losses)
+        let mut descriptions = Vec::new();
+        let mut losses = Vec::new();
+        if stored == Stored::Everything {
+            let mut commits = saved.unpublished(MAX_COUNTED_COMMITS)?;
+            commits.retain(|commit| !self.disk.is_own_commit(*commit));
+            if !commits.is_empty() {
+                descriptions.push(format!("{} in {name} that no remote has", counted_commits(commits.len())));
+            }
+        }
+        if stored != Stored::Autostash {
+            match saved.stored_stashes()?.into_iter().filter(|stash| !self.disk.is_own_commit(*stash)).count() {
+                0 => {}
+                1 => descriptions.push(format!("1 stash in {name}")),
+                count => descriptions.push(format!("{count} stashes in {name}")),
+            }
+            let files = saved.newly_stored()?;
+            losses.extend(files.iter().filter(|path| self.may_be_work(path)).map(|path| Loss::of_file(path)));
+        }
+        if stored != Stored::Stashes && saved.tree.noted_in(&AUTOSTASHES).is_some() {
+            descriptions.push(format!("the changes that --autostash has put away in {name}"));
+        }
+        let described = |text| Loss { path: tree.root.clone(), description: Some(text), is_in_git_dir: true };
+        Ok(descriptions.into_iter().map(described).chain(losses).collect())
     }
 
     /// The history of the submodules whose git directories are at or below `folder`.
@@ -187,33 +246,38 @@ impl<'t> Trees<'t> {
         }
         Ok(losses)
     }
+
+    fn may_have_work_at(&self, path: &str) -> bool {
+        let Some((tree, name)) = self.around(path) else { return false };
+        tree.saved.as_ref().is_some_and(|saved| saved.tree.knows(&name))
+            || tree.had_changed(&name)
+            || self.may_be_unseen(&tree, &name)
+            || tree.stored_at(path).is_some()
+    }
+
+    fn may_have_work_inside(&self, folder: &str) -> bool {
+        if self.roots.iter().any(|root| below(folder, root).is_some()) {
+            return true;
+        }
+        let Some((tree, name)) = self.around(folder) else { return false };
+        name.is_top()
+            || tree.saved.as_ref().is_some_and(|saved| saved.tree.changed_inside(&name).next().is_some())
+            || tree.status.as_ref().is_some_and(|status| status.changes_in(&name).next().is_some())
+            || tree.nested().any(|inner| below(folder, &inner).is_some())
+            || tree.status.iter().flat_map(|status| &status.unlisted).any(|path| name.holds(path))
+            || tree.stored_at(folder).is_some()
+            || self.may_be_unseen(&tree, &name.child("…"))
+    }
 }
 
 impl Interest for Trees<'_> {
     fn wants(&self, path: &str, _: &dyn Fn() -> bool) -> bool {
-        self.around(path).is_some_and(|(tree, relative)| {
-            let name = bytes_of(relative);
-            tree.model.as_ref().is_some_and(|model| model.knows(name.as_bstr()))
-                || tree.status.as_ref().is_some_and(|status| status.changes.contains_key(name.as_bstr()))
-                || self.may_be_unseen(&tree, relative)
-                || tree.stored_at(path).is_some()
-        })
+        self.may_have_work_at(path) || self.came_from(path).is_some_and(|original| self.may_have_work_at(&original))
     }
 
     fn may_want_inside(&self, folder: &str) -> bool {
-        if self.roots.iter().any(|root| below(folder, root).is_some()) {
-            return true;
-        }
-        self.around(folder).is_some_and(|(tree, relative)| {
-            let (name, inside) = (bytes_of(relative), bytes_of(&format!("{relative}/")));
-            let has_change = |status: &Arc<Status>| status.changes_in(&RepoPath::new(&name)).next().is_some();
-            relative.is_empty()
-                || tree.model.as_ref().is_some_and(|model| model.changed_inside(name.as_bstr()).next().is_some())
-                || tree.status.as_ref().is_some_and(has_change)
-                || tree.nested().any(|inner| below(folder, &inner).is_some())
-                || tree.status.iter().flat_map(|status| &status.unlisted).any(|path| path.starts_with(&inside))
-                || tree.stored_at(folder).is_some()
-                || self.may_be_unseen(&tree, &format!("{relative}/…"))
-        })
+        self.may_have_work_inside(folder)
+            || self.disk.overlay.has_filled(folder)
+            || self.came_from(folder).is_some_and(|original| self.may_have_work_inside(&original))
     }
 }

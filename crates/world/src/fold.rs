@@ -1,10 +1,9 @@
-//! Follows something outside the shell, such as git's branch, along a walk's steps. Unlike a variable it outlives
-//! subshells and pipelines, and whether a command changed it depends on whether that command succeeded.
+//! The one fold over a call's steps. It follows something outside the shell along each path of the walk. Unlike a
+//! variable that outlives subshells and pipelines, and a command changes it according to whether it succeeded.
 
-use crate::notes::Note;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
-use steering_shell::{Step, StepId, Walk};
+use steering_shell::{Step, StepId};
 
 /// Past one of these limits the state is lost, which rules take as unknown.
 const MAX_STATES: usize = 24;
@@ -14,7 +13,7 @@ const MAX_ENTRIES: usize = 200;
 /// An unlikely state is dropped wherever its path meets a likely one. So `a; b` runs `b` after a successful `a`, unless
 /// there is a reason to think that `a` fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Odds {
+pub enum Odds {
     Likely,
     /// Nothing is known either way, so it becomes likely if the script provides for it, as `a || b` does.
     Unforeseen,
@@ -22,7 +21,7 @@ pub(crate) enum Odds {
     Unlikely,
 }
 
-pub(crate) trait Follower {
+pub trait Follower {
     type State: Clone + Default + PartialEq;
 
     /// The indexes of the commands that may change the state, in order.
@@ -31,7 +30,7 @@ pub(crate) trait Follower {
     /// How much a state holds, since each change copies it.
     fn entries(&self, state: &Self::State) -> usize;
 
-    /// The states in which one of those commands may leave `before`. There is at least one.
+    /// The states in which one of those commands may leave `before`. With none, the state is lost.
     fn after(&self, before: &Self::State, command: usize, succeeded: bool) -> Vec<(Self::State, Odds)>;
 }
 
@@ -39,7 +38,7 @@ pub(crate) trait Follower {
 type States<S> = Option<Rc<[(Rc<S>, Odds)]>>;
 
 /// Works out only the steps that lead to a command which is asked about, so a failure that ends the script costs nothing.
-pub(crate) struct Possible<S> {
+pub struct Fold<S> {
     changers: Vec<usize>,
     by_step: FxHashMap<StepId, States<S>>,
     changes: usize,
@@ -76,20 +75,19 @@ fn joined<S: Clone + PartialEq>(a: States<S>, b: States<S>) -> States<S> {
     if Rc::ptr_eq(&a, &b) { Some(a) } else { settled([&*a, &*b].concat()) }
 }
 
-impl<S: Clone + Default + PartialEq> Possible<S> {
+impl<S: Clone + Default + PartialEq> Fold<S> {
     pub fn new(follower: &impl Follower<State = S>) -> Self {
         Self { changers: follower.changers(), by_step: FxHashMap::default(), changes: 0 }
     }
 
-    /// The states in which a command may start, or `None` if they are lost.
-    pub fn at(&mut self, walk: &Walk, follower: &impl Follower<State = S>, command: usize) -> Option<Vec<Rc<S>>> {
+    /// The states that are possible after a step of the graph, or `None` if they are lost.
+    pub fn after(&mut self, graph: &[Step], goal: StepId, follower: &impl Follower<State = S>) -> Option<Vec<Rc<S>>> {
         if self.changers.is_empty() {
             return Some(vec![Rc::default()]);
         }
-        let goal = walk.commands[command].after;
         let mut pending = vec![goal];
         while let Some(id) = pending.pop() {
-            let step = &walk.steps[id as usize];
+            let step = &graph[id as usize];
             match before(step).into_iter().flatten().find(|earlier| !self.by_step.contains_key(earlier)) {
                 _ if self.by_step.contains_key(&id) => {}
                 Some(earlier) => pending.extend([id, earlier]),
@@ -140,7 +138,11 @@ impl<S: Clone + Default + PartialEq> Possible<S> {
             if self.changes > MAX_CHANGES {
                 return None;
             }
-            for (after, own) in follower.after(state, command, succeeded) {
+            let outcomes = follower.after(state, command, succeeded);
+            if outcomes.is_empty() {
+                return None;
+            }
+            for (after, own) in outcomes {
                 all.push(match after == **state {
                     true => (state.clone(), odds.max(own)),
                     _ if follower.entries(&after) > MAX_ENTRIES => return None,
@@ -150,27 +152,5 @@ impl<S: Clone + Default + PartialEq> Possible<S> {
             }
         }
         settled(all)
-    }
-}
-
-/// How a test came out over all that is possible, with the reason for each outcome where that is not obvious.
-#[derive(Default)]
-pub(crate) struct Tested(Vec<(Option<bool>, Option<Note>)>);
-
-impl Tested {
-    pub fn unknown(why: Note) -> Self {
-        Self(vec![(None, Some(why))])
-    }
-
-    /// `None` is unknown.
-    pub fn add(&mut self, holds: Option<bool>, why: Option<Note>) {
-        self.0.push((holds, why));
-    }
-
-    /// The outcome that comes nearest to firing a rule which `fires_on` that value. With no outcome, it is false.
-    pub fn worst(self, fires_on: bool) -> (Option<bool>, Option<Note>) {
-        let rank = |holds: Option<bool>| (holds != Some(fires_on), holds.is_some());
-        let worst = self.0.into_iter().min_by_key(|(holds, why)| (rank(*holds), why.is_some()));
-        worst.unwrap_or((Some(false), None))
     }
 }

@@ -1,11 +1,13 @@
 //! The files that git does not track: what `git clean` removes, and `git ls-files --others` lists.
 
-use super::model::with_slash;
-use super::pathspec::Pathspec;
-use super::{Mode, Reached, Run, Select};
-use crate::disk::{EntryKind, Flow, join, names};
+use super::FilePlay;
+use crate::disk::{EntryKind, Flow, Held};
+use crate::git::ignores::IgnoreRules;
+use crate::git::invocation::Reached;
+use crate::git::pathspec::Pathspec;
+use crate::git::work_tree::{bytes_of, with_slash};
 use gix::bstr::{BStr, BString, ByteSlice};
-use gix::glob::pattern::Case;
+use steering_effects::git::{Mode, Select};
 use steering_project::RealPath;
 use steering_project::git::Location;
 use steering_project::view::ignores::Ignores;
@@ -18,7 +20,7 @@ struct Search<'a> {
     index: gix::worktree::Index,
     /// From the command line, which outranks every file.
     given: gix::ignore::Search,
-    case: Case,
+    rules: IgnoreRules,
 }
 
 #[derive(Clone)]
@@ -33,42 +35,51 @@ struct Folder {
 
 impl Search<'_> {
     fn ignores(&self, folder: &Folder, path: &BStr, is_folder: bool) -> bool {
-        let given = self.given.pattern_matching_relative_path(path, Some(is_folder), self.case);
+        let given = self.given.pattern_matching_relative_path(path, Some(is_folder), self.rules.case);
         folder.is_ignored
-            || given.map_or_else(|| folder.ignores.matches(path, is_folder, self.case), |it| !it.pattern.is_negative())
+            || given.map_or_else(
+                || folder.ignores.matches(path, is_folder, self.rules.case),
+                |it| !it.pattern.is_negative(),
+            )
     }
 }
 
-impl Run<'_> {
+impl FilePlay<'_> {
     pub(super) fn clean(&mut self) -> Flow {
-        let setting = self.target.setting("clean.requireForce").map(str::to_owned);
-        let needs_force = setting.or_else(|| self.model.repository.config("clean.requireForce"));
-        let needs_force = !needs_force.is_some_and(|it| matches!(&*it.to_lowercase(), "false" | "no" | "off" | "0"));
-        if needs_force && !self.has(Mode::Force) {
+        let setting = self.setting("clean.requireForce").map(|value| value.to_lowercase());
+        if !self.has(Mode::Force) && !matches!(setting.as_deref(), Some("false" | "no" | "off" | "0")) {
+            self.may_fail("git cleans only by force");
             return Ok(());
         }
-        self.list_untracked()
+        let before = self.outcome.reached.len();
+        self.list_untracked()?;
+        for (_, path, _) in &self.outcome.reached[before..] {
+            self.disk.put(path, Held::Nothing);
+        }
+        Ok(())
     }
 
     pub(super) fn list_untracked(&mut self) -> Flow {
-        let mut operands = self.request.operands.to_vec();
+        let mut operands = self.git.operands.to_vec();
         if self.pathspec(&operands).is_none_or(|pathspec| pathspec.only_excludes) {
             operands.push(Some(".".into()));
         }
-        let pathspec = Pathspec::new(&operands, self.prefix.as_bstr(), &self.model.repository);
+        let pathspec = Pathspec::new(&operands, self.prefix.as_bstr(), &self.tree.repository);
         self.untracked(&pathspec)
     }
 
     pub(super) fn untracked(&mut self, pathspec: &Pathspec) -> Flow {
         self.scan()?;
-        let Some((ignores, case)) = self.model.status.as_ref().and_then(|status| status.ignores()) else {
+        if self.tree.scan.is_none() {
             return Ok(());
-        };
-        let given = gix::ignore::Search::from_overrides(&self.target.patterns, Default::default());
-        let search = Search { pathspec, index: self.model.repository.index()?, given, case };
-        let ignores = if self.reads_ignore_files() { ignores } else { Ignores::default() };
-        self.visit(&search, Folder { path: BString::default(), ignores, is_ignored: false, is_named: false, depth: 0 })
-            .map(drop)
+        }
+        let rules = self.ignore_rules();
+        let ignores = if self.reads_ignore_files() { rules.common() } else { Ignores::default() };
+        let given = gix::ignore::Search::from_overrides(&self.git.command.patterns, Default::default());
+        let search = Search { pathspec, index: self.tree.repository.index()?, given, rules };
+        let top = Folder { path: BString::default(), ignores, is_ignored: false, is_named: false, depth: 0 };
+        self.visit(&search, top)?;
+        Ok(())
     }
 
     fn reads_ignore_files(&self) -> bool {
@@ -79,45 +90,30 @@ impl Run<'_> {
         is_ignored == self.has(Mode::OnlyIgnored)
     }
 
-    /// Whether a tracked file also matches an ignore pattern.
-    pub(super) fn is_ignored(&self, path: &BStr) -> bool {
-        let Some((mut ignores, case)) = self.model.status.as_ref().and_then(|status| status.ignores()) else {
-            return false;
-        };
-        let mut start = 0;
-        path.find_iter("/").chain([path.len()]).any(|end| {
-            let folder = path[..start].as_bstr();
-            ignores = std::mem::take(&mut ignores)
-                .with(&names::path_of(&join(&self.model.path_of(folder), ".gitignore")), folder);
-            start = end + 1;
-            ignores.matches(path[..end].as_bstr(), end < path.len(), case)
-        })
-    }
-
-    fn is_in_index(&self, search: &Search, path: &BStr) -> bool {
-        self.model.files.get(path).map_or_else(|| search.index.entry_range(path).is_some(), |it| it.index.is_some())
+    fn is_in_index(&self, path: &BStr) -> bool {
+        self.tree.versions(path).index.is_some()
     }
 
     fn holds_tracked_files(&self, search: &Search, folder: &BStr) -> bool {
         let stored = search.index.prefixed_entries(with_slash(folder).as_bstr()).unwrap_or_default();
-        let mut paths = stored.iter().map(|entry| entry.path(&search.index)).chain(self.model.changed_inside(folder));
-        paths.any(|path| self.is_in_index(search, path))
+        let mut paths = stored.iter().map(|entry| entry.path(&search.index)).chain(self.tree.changed_inside(folder));
+        paths.any(|path| self.is_in_index(path))
     }
 
     /// Whether it took everything in the folder, as far as it looked.
     fn visit(&mut self, search: &Search, mut folder: Folder) -> Flow<bool> {
-        let (here, inside) = (self.model.path_of(folder.path.as_bstr()), with_slash(folder.path.as_bstr()));
+        let inside = with_slash(folder.path.as_bstr());
         if self.reads_ignore_files() && !folder.is_ignored {
-            folder.ignores = folder.ignores.with(&names::path_of(&join(&here, ".gitignore")), inside.as_bstr());
+            folder.ignores = search.rules.with_file_in(folder.path.as_bstr(), folder.ignores);
         }
-        let (mut took_all, mut unseen) = (true, Vec::new());
-        let entries = self.disk.entries(&here)?;
-        self.disk.spend(entries.len())?;
+        let mut took_all = true;
+        let mut unseen = Vec::new();
+        let entries = self.git.disk.entries(&self.tree.path_of(folder.path.as_bstr()))?;
+        self.git.disk.spend(entries.len())?;
         for entry in entries.iter() {
-            let path =
-                BString::from([inside.as_bytes(), names::path_of(&entry.name).as_os_str().as_encoded_bytes()].concat());
+            let path = BString::from([inside.as_bytes(), &bytes_of(&entry.name)].concat());
             let path = path.as_bstr();
-            took_all &= if &*entry.name == ".git" || self.is_in_index(search, path) {
+            took_all &= if &*entry.name == ".git" || self.is_in_index(path) {
                 false
             } else if entry.kind == EntryKind::Directory {
                 folder.depth < MAX_DEPTH && self.visit_child(search, &folder, path)?
@@ -129,7 +125,9 @@ impl Run<'_> {
             };
         }
         // git does not see an excluded file, and so removes it with its untracked folder, ignored or not.
-        unseen.iter().filter(|_| took_all).for_each(|path| self.touch(path.as_bstr(), self.request.kind));
+        for path in unseen.iter().filter(|_| took_all) {
+            self.take(path.as_bstr());
+        }
         Ok(took_all)
     }
 
@@ -137,10 +135,7 @@ impl Run<'_> {
         if !(folder.is_named || search.pathspec.matches(path)) || !self.takes(search.ignores(folder, path, false)) {
             return false;
         }
-        let known = self.model.files.get(path);
-        if known.is_none_or(|versions| versions.disk.is_some()) {
-            self.touch(path, self.request.kind);
-        }
+        self.take(path);
         true
     }
 
@@ -154,20 +149,20 @@ impl Run<'_> {
         }
         let is_ignored = search.ignores(parent, path, true);
         let is_untracked = !self.holds_tracked_files(search, path);
-        let is_cleaning = self.target.select == Select::Clean;
+        let is_cleaning = self.git.command.select == Select::Clean;
         let is_around_cwd = with_slash(self.prefix.as_bstr()).starts_with(&with_slash(path));
         let is_named = parent.is_named
             || (is_untracked && (is_cleaning || !search.pathspec.excludes_something()) && search.pathspec.matches_folder(path))
             // `git clean -X` removes all of an ignored folder in which the pathspec could match anything.
             || (is_cleaning && is_untracked && is_ignored && self.has(Mode::OnlyIgnored));
-        let here = self.model.path_of(path);
+        let here = self.tree.path_of(path);
         if is_untracked && Location::at(&RealPath::from_resolved_text(&here)).is_ok_and(|found| found.is_some()) {
             let is_taken = (is_named || search.pathspec.matches_folder(path))
                 && self.has(Mode::Nested)
                 && self.has(Mode::Folders)
                 && self.takes(is_ignored);
             if is_taken {
-                self.outcome.reach(Reached::Tree, here, self.request.kind);
+                self.outcome.reach(Reached::Tree, here, self.git.kind);
             }
             // A repository that is spared does not save the files around it.
             return Ok(is_taken || (is_named && self.has(Mode::Folders)));
@@ -187,13 +182,12 @@ impl Run<'_> {
             depth: parent.depth + 1,
         };
         let is_taken = is_untracked && is_named && self.takes(is_ignored);
-        let took_all =
-            if (self.request.enters)(&here) || skips_folders { self.visit(search, child)? } else { is_taken };
+        let took_all = if (self.git.enters)(&here) || skips_folders { self.visit(search, child)? } else { is_taken };
         if skips_folders && took_all {
             // A folder that holds only ignored files counts as an ignored folder.
             self.outcome.reached.truncate(before);
         } else if is_cleaning && took_all && is_taken && !is_around_cwd {
-            self.outcome.reach(Reached::Path, here, self.request.kind);
+            self.outcome.reach(Reached::Path, here, self.git.kind);
         }
         Ok(took_all)
     }

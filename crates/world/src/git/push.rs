@@ -1,16 +1,82 @@
 //! The branches on the remote that a `git push` would change.
 
-use super::facts::Tree;
-use super::invocation::Push;
+use super::site::Site;
 use super::state::{Head, State};
-use steering_programs::HOLE;
+use steering_effects::git::{GitCommand, Given, Mode};
+use steering_effects::{Named, Paths, UNKNOWN};
+
+/// A `git push`, whose refspecs may have unknown pieces.
+#[derive(Clone, PartialEq)]
+pub struct Push {
+    pub(crate) command: GitCommand,
+    refspecs: Vec<Named>,
+}
+
+impl Push {
+    pub fn new(command: &GitCommand) -> Self {
+        let unknown = |spelling| Named { unknowns: vec![spelling], ..Named::plain(UNKNOWN.to_string(), None) };
+        let mut refspecs: Vec<Named> = Vec::new();
+        let mut names_tag = false;
+        for word in command.operands.iter().chain(command.paths.iter().flatten()) {
+            match word {
+                _ if std::mem::take(&mut names_tag) => refspecs.push(Named::plain("refs/tags/".to_owned(), None)),
+                Paths::Named(named) if named.text == "tag" => names_tag = true,
+                Paths::Named(named) => refspecs.push(named.clone()),
+                Paths::Listed(listed) => refspecs.push(unknown(format!("$({})", listed.listing.origin))),
+            }
+        }
+        // As in `git push $ARGUMENTS`, one word may be the remote and a refspec.
+        if refspecs.is_empty() && command.name == Given::Unknown && command.may_split {
+            refspecs.push(unknown(String::new()));
+        }
+        Self { command: command.clone(), refspecs }
+    }
+
+    /// How the first unknown piece of its refspecs was written.
+    pub fn first_unknown(&self) -> Option<&str> {
+        self.refspecs.iter().find_map(|refspec| refspec.unknowns.first()).map(String::as_str)
+    }
+
+    /// With `value` for each unknown piece that was written so.
+    pub fn filled(&self, spelling: &str, value: &str) -> Self {
+        let mut filled = self.clone();
+        for refspec in &mut filled.refspecs {
+            let mut pieces = refspec.text.split(UNKNOWN);
+            let mut text = pieces.next().unwrap_or_default().to_owned();
+            for (unknown, piece) in refspec.unknowns.iter().zip(pieces) {
+                if unknown == spelling {
+                    text.push_str(value)
+                } else {
+                    text.push(UNKNOWN)
+                }
+                text.push_str(piece);
+            }
+            refspec.text = text;
+            refspec.unknowns.retain(|unknown| unknown != spelling);
+        }
+        filled
+    }
+
+    pub fn names(&self, branch: &str) -> bool {
+        self.refspecs.iter().any(|refspec| refspec.text.ends_with(branch))
+    }
+
+    /// It goes where the settings say.
+    pub fn is_plain(&self) -> bool {
+        self.refspecs.is_empty() && ![Mode::All, Mode::Mirror, Mode::Tags].iter().any(|mode| self.command.has(*mode))
+    }
+
+    pub fn needs_head(&self) -> bool {
+        self.is_plain() || self.refspecs.iter().any(|one| matches!(one.text.trim_start_matches('+'), "HEAD" | "@"))
+    }
+}
 
 /// One push, from one state and one head.
-pub(super) struct Pushing<'p> {
+pub(crate) struct Pushing<'p> {
     pub push: &'p Push,
     /// With the command's own `-c` settings.
     pub state: &'p State,
-    pub tree: &'p Tree,
+    pub site: &'p Site,
     pub head: &'p Head,
 }
 
@@ -35,23 +101,26 @@ fn mapped(refspec: &str, name: &str) -> Option<String> {
 
 impl Pushing<'_> {
     pub fn destinations(&self) -> Destinations {
-        let Push { refspecs, all, mirror, tags, .. } = self.push;
-        if *mirror || self.setting(&format!("remote.{}.mirror", self.remote())).as_deref() == Some("true") {
+        let Push { refspecs, command } = self.push;
+        if command.has(Mode::Mirror)
+            || self.setting(&format!("remote.{}.mirror", self.remote())).as_deref() == Some("true")
+        {
             // A mirror also deletes what only the remote has.
             return self.every_branch().into_iter().chain(self.on_remote().into_iter().map(Some)).collect();
         }
-        if *all {
+        if command.has(Mode::All) {
             return self.every_branch();
         }
         match refspecs.as_slice() {
-            [] if *tags => Vec::new(),
+            [] if command.has(Mode::Tags) => Vec::new(),
+            [] if self.state.shared(self.site).has_unknown_settings => vec![None],
             [] => self.by_default(),
-            _ => refspecs.iter().flat_map(|refspec| self.given(refspec)).collect(),
+            _ => refspecs.iter().flat_map(|refspec| self.given(&refspec.text)).collect(),
         }
     }
 
     fn setting(&self, key: &str) -> Option<String> {
-        self.state.setting(self.tree, key)
+        self.state.setting(self.site, key)
     }
 
     fn branch(&self) -> Option<&str> {
@@ -64,17 +133,19 @@ impl Pushing<'_> {
 
     fn remote(&self) -> String {
         let own = |key: &str| self.setting(&format!("branch.{}.{key}", self.branch()?));
-        let chosen = self.push.remote.clone().or_else(|| own("pushRemote"));
+        let chosen = self.push.command.name.known().map(str::to_owned).or_else(|| own("pushRemote"));
         chosen.or_else(|| self.setting("remote.pushDefault")).or_else(|| own("remote")).unwrap_or("origin".into())
     }
 
     fn every_branch(&self) -> Destinations {
-        self.state.branches_under(self.tree, "").map_or(vec![None], |names| names.into_iter().map(Some).collect())
+        self.state
+            .names_under(self.site, "refs/heads/")
+            .map_or(vec![None], |names| names.into_iter().map(Some).collect())
     }
 
     fn on_remote(&self) -> Vec<String> {
         let prefix = format!("refs/remotes/{}/", self.remote());
-        self.tree.facts().map(|facts| facts.names_under(&prefix)).unwrap_or_default()
+        self.state.names_under(self.site, &prefix).unwrap_or_default()
     }
 
     /// The branches that both sides have. If the remote's are not known here, any may be among them.
@@ -86,7 +157,7 @@ impl Pushing<'_> {
 
     fn configured(&self) -> Vec<String> {
         let key = format!("remote.{}.push", self.remote());
-        let mut refspecs = self.tree.facts().map(|facts| facts.config_all(&key)).unwrap_or_default();
+        let mut refspecs = self.site.stored().map(|stored| stored.config_all(&key)).unwrap_or_default();
         refspecs.extend(self.setting(&key));
         refspecs
     }
@@ -101,7 +172,7 @@ impl Pushing<'_> {
             Some("matching") => self.matching(),
             Some("current") => self.current(),
             // Under `simple`, git refuses an upstream of another name, and advises a push to that very branch.
-            _ => match self.branch().and_then(|branch| self.state.upstream(self.tree, branch)) {
+            _ => match self.branch().and_then(|branch| self.state.upstream(self.site, branch)) {
                 Some((remote, name)) if remote == self.remote() => vec![Some(name)],
                 _ => self.current(),
             },
@@ -110,7 +181,7 @@ impl Pushing<'_> {
 
     fn given(&self, text: &str) -> Destinations {
         let source = text.trim_start_matches('+');
-        if self.push.deletes || source.contains([':', '*']) || matches!(source, "HEAD" | "@") {
+        if self.push.command.has(Mode::Delete) || source.contains([':', '*']) || matches!(source, "HEAD" | "@") {
             return self.written(text);
         }
         // git looks up where a bare branch goes.
@@ -120,7 +191,7 @@ impl Pushing<'_> {
             return self.written(&format!(":{name}"));
         }
         let follows_upstream = matches!(self.setting("push.default").as_deref(), Some("upstream" | "tracking"));
-        match self.state.upstream(self.tree, branch).filter(|_| follows_upstream) {
+        match self.state.upstream(self.site, branch).filter(|_| follows_upstream) {
             Some((_, name)) => vec![Some(name)],
             None => self.written(text),
         }
@@ -129,8 +200,8 @@ impl Pushing<'_> {
     fn written(&self, refspec: &str) -> Destinations {
         let refspec = refspec.trim_start_matches('+');
         let is_tag = |name: &str| {
-            self.state.has_branch(self.tree, name) == Some(false)
-                && self.tree.facts().is_some_and(|facts| facts.has_ref(&format!("refs/tags/{name}")))
+            self.state.has_branch(self.site, name) == Some(false)
+                && self.site.stored().is_some_and(|stored| stored.has_ref(&format!("refs/tags/{name}")))
         };
         let name = match refspec.rsplit_once(':') {
             _ if refspec.starts_with('^') => return Vec::new(),
@@ -146,12 +217,13 @@ impl Pushing<'_> {
 
     /// A name such as `v$VERSION` stands for each branch that starts as it does, and for a new one, `v0`.
     fn completed(&self, name: &str) -> Destinations {
-        let start = match name.split_once(HOLE) {
+        let start = match name.split_once(UNKNOWN) {
             None => return vec![Some(name.to_owned())],
             Some(("", _)) => return vec![None],
             Some((start, _)) => start,
         };
-        let branches = self.state.branches_under(self.tree, "").unwrap_or_default().into_iter().chain(self.on_remote());
+        let branches =
+            self.state.names_under(self.site, "refs/heads/").unwrap_or_default().into_iter().chain(self.on_remote());
         branches.filter(|branch| branch.starts_with(start)).chain([format!("{start}0")]).map(Some).collect()
     }
 
