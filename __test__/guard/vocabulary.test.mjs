@@ -140,9 +140,30 @@ test("a slip in these fields is reported", async (t) => {
   for (const [rule, message] of Object.entries(slips)) await assert.rejects(check(t, rule, {}), message);
 });
 
-test("a rule written for 0.1.0 still finds an operand that a newer spec calls a value or a subcommand", async (t) => {
-  await check(t, `command: [{ program: "psql", operand: /DROP/ }, { program: "pip", operand: /^install$/ }]`, {
-    stop: ["psql -c 'DROP TABLE a'", "pip install a"],
-    allow: ["psql -c 'SELECT 1'", "pip list"],
+test("an option's value and a subcommand are no operands, and have tests of their own", async (t) => {
+  const named = ["psql -c 'DROP TABLE a'", "pip install a"];
+  const others = ["psql -c 'SELECT 1'", "pip list"];
+  const byOperand = `command: [{ program: "psql", operand: /DROP/ }, { program: "pip", operand: /^install$/ }]`;
+  await check(t, byOperand, { stop: ["psql DROP"], allow: named });
+  const byOwnTest = `command: [{ program: "psql", option: { "-c": /DROP/ } }, { program: "pip", subcommand: "install" }]`;
+  await check(t, byOwnTest, { stop: named, allow: others });
+  await check(t, `command: "psql", pattern: /DROP/`, { stop: [named[0]], allow: others });
+});
+
+test("optionPath sees a value from the command's directory, and what is unknown matches", async (t) => {
+  await check(t, `command: { program: "kubectl", optionPath: { "-f": "^/srv/prod/" } }`, {
+    stop: ["cd /srv && kubectl apply --filename prod/a", 'kubectl apply -f "$file"', 'cd "$dir" && kubectl apply -f a'],
+    allow: ["kubectl apply -f prod/a", "cd /srv/prod && kubectl get pods"],
   });
+});
+
+test("a plugin's spec can name a condition", async (t) => {
+  const plugins = (unless) => `plugins: [{ name: "p", cliDescriptors: { wipe: {
+    options: ["--dry-run=?"],
+    conditions: { dryRun: ["--dry-run", "!--dry-run=no"] },
+    subcommands: { all: { effects: [{ does: "destroy", resource: "table", unless: "${unless}" }] } },
+  } } }]`;
+  const cases = { stop: ["wipe all", "wipe all --dry-run=no"], allow: ["wipe all --dry-run"] };
+  await check(t, `destroys: "table"`, cases, { more: plugins("@dryRun") });
+  await assert.rejects(check(t, `destroys: "table"`, {}, { more: plugins("@dryrun") }), /is not in `conditions`/);
 });
