@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { loadHarness, mockExtensionContext } from "pi-steering-native/testing";
 import { loadPolicy } from "../dist/config/session-policy.js";
-import { createRuntime } from "../dist/runtime/runtime.js";
+import { Guard } from "../dist/runtime/guard.js";
 import { DEFAULT_PATTERNS, plainGuard } from "./plain-guard.mjs";
 import { selfProtection } from "./self-protection.mjs";
 import { bash, micro, race, ratio, table } from "./support.mjs";
@@ -49,7 +49,7 @@ const withoutScripts = events.filter(({ input }) => !MAY_RUN_SCRIPT.test(input.c
 /** No pack looks at the disk for a call that runs no script, and that shows, sends and changes no file. */
 async function withoutDisk() {
   const { policy } = await loadPolicy(context.cwd, { trust: () => false });
-  const runtime = createRuntime(policy, { appendEntry() {} });
+  const guard = new Guard({ policy, host: { appendEntry() {} } });
   const all = await Promise.all(withoutScripts.map((event) => runtime.effects(event, context, {})));
   return withoutScripts.filter((_, at) => all[at].effects.every(({ kind }) => kind === "read"));
 }

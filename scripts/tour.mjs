@@ -5,9 +5,10 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { loadPolicy } from "../dist/config/session-policy.js";
-import { Guard } from "../dist/hosts/shared/guard.js";
+import { openGuard } from "../dist/hosts/shared/guard.js";
 import { localExec } from "../dist/hosts/shared/local-exec.js";
 import { MemoryLog } from "../dist/hosts/shared/memory-log.js";
+import { lastingStore } from "../dist/hosts/shared/store.js";
 import { root } from "./lib/run.mjs";
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), "steering-tour-")));
@@ -28,17 +29,15 @@ function makeProject() {
   writeFileSync(join(cwd, "notes.md"), "Ideas that are written down nowhere else.\n");
 }
 
-/** @param {Guard} guard @param {string} command */
+/** @param {ReturnType<typeof openGuard>} guard @param {string} command */
 async function asAgent(guard, command) {
-  const call = { toolCallId: command, toolName: "bash", input: { command } };
+  const call = { id: command, parts: [{ toolName: "bash", input: { command } }] };
   const session = { cwd, sessionManager: new MemoryLog() };
-  const options = { loop: 0, signal: undefined, unfinished: new Map(), ask: undefined };
   console.log(`\nagent$ ${command}`);
-  const { block } = (await guard.check(call, session, options)) ?? {};
-  if (block !== undefined) return console.log(block);
-  await guard.begin(call.toolCallId, [call], session, options);
+  const { block } = await guard.before(call, session, { loop: 0 });
+  if (block) return console.log(block.report);
   run("sh", "-c", command);
-  for (const notice of await guard.end(call.toolCallId, [call], session, options)) console.log(notice);
+  for (const notice of await guard.after(call, {}, session, { loop: 0 })) console.log(notice);
 }
 
 try {
@@ -46,7 +45,7 @@ try {
   console.log("In a scratch project, you have edited app.js and written notes.md. Neither is committed.");
   const { policy } = await loadPolicy(cwd);
   const host = { exec: localExec, appendEntry() {} };
-  const guard = new Guard({ policy, host, checkpoints: { sessionId: "tour", tell: console.log } });
+  const guard = openGuard({ policy, host, store: lastingStore(), sessionId: "tour", tell: console.log });
   await asAgent(guard, "git checkout . && git clean -fd");
   await asAgent(guard, `echo ${btoa("rm notes.md")} | base64 -d | sh`);
   console.log(`\nyou$ pi-steering undo\n${run(process.execPath, join(root, "dist/cli/main.js"), "undo").trimEnd()}`);

@@ -3,9 +3,8 @@
 import type * as Addon from "../index.js";
 import { addon } from "./addon.js";
 import { messageOf } from "./config/values.js";
-import { engineFinding } from "./runtime/engine-finding.js";
+import { neutralCall } from "./runtime/neutral-call.js";
 import { type ToolNamer, toolNamer } from "./runtime/tool-names.js";
-import { neutralCall } from "./runtime/tools.js";
 import type { PackName } from "./types/index.js";
 
 export type {
@@ -38,12 +37,10 @@ export class RuleSet {
 
   /** Judges a tool call, on this thread. One that cannot be judged is blocked by rule `engine`. */
   check(tool: string, input: object, cwd?: string | null): Addon.Verdict {
-    let call: Addon.NeutralCall;
     try {
-      call = neutralCall({ toolName: tool, input }, cwd ?? ".", this.#nameOf);
+      return this.#rules.check(neutralCall({ parts: [{ toolName: tool, input }] }, { cwd: cwd ?? "." }, this.#nameOf));
     } catch (error) {
-      return { block: engineFinding(messageOf(error)), warnings: [] };
+      return { block: addon().engineFinding(messageOf(error)), warnings: [] };
     }
-    return this.#rules.check(call, cwd);
   }
 }

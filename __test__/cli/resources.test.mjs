@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { policyOf } from "../../dist/config/resolve.js";
-import { Guard } from "../../dist/hosts/shared/guard.js";
+import { Guard } from "../../dist/runtime/guard.js";
 import { localExec } from "../../dist/hosts/shared/local-exec.js";
 import { MemoryLog } from "../../dist/hosts/shared/memory-log.js";
 import { cliIn } from "./support.mjs";
@@ -46,10 +46,10 @@ test("an abort ends what a rule's ctx.exec has started", { skip: process.platfor
     host: { exec: localExec, appendEntry() {} },
   });
   const controller = new AbortController();
-  const checking = guard.check(
-    { toolName: "bash", toolCallId: "1", input: { command: "ls" } },
+  const checking = guard.judge(
+    { toolName: "bash", input: { command: "ls" } },
     { cwd: workspace.project, sessionManager: new MemoryLog() },
-    { loop: 0, signal: controller.signal, unfinished: new Map() },
+    { loop: 0, signal: controller.signal },
   );
   while (!existsSync(workspace.path("pid"))) await sleep(10);
   const pid = Number(workspace.read("pid"));

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { mockExtensionContext } from "pi-steering-native/testing";
 import { loadPolicy } from "../../dist/config/session-policy.js";
-import { createRuntime } from "../../dist/runtime/runtime.js";
+import { Guard } from "../../dist/runtime/guard.js";
 import { scratchHome } from "./support.mjs";
 
 const globalConfig = (locked) => `
@@ -53,8 +53,8 @@ async function loadWith(t, locked, fields) {
 }
 
 async function blocks({ policy }, command) {
-  const runtime = createRuntime(policy, { exec: assert.fail, appendEntry() {} });
-  const decision = await runtime.judge({ toolName: "bash", input: { command } }, mockExtensionContext("/p"), {
+  const guard = new Guard({ policy, host: { exec: assert.fail, appendEntry() {} } });
+  const decision = await guard.judge({ toolName: "bash", input: { command } }, mockExtensionContext("/p"), {
     loop: 0,
   });
   return decision?.block?.rule.startsWith("no-") ?? false;

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { RuleSet } from "pi-steering-native/native";
 import { expectAllows, expectAsks, expectBlocks, loadHarness, mockExtensionContext } from "pi-steering-native/testing";
 import { loadPolicy } from "../../dist/config/session-policy.js";
-import { createRuntime } from "../../dist/runtime/runtime.js";
+import { Guard } from "../../dist/runtime/guard.js";
 import { assertTypeChecks, banning, configFile, install, kindsOf, scratchHome } from "./support.mjs";
 
 const PUBLISH = { command: "npm publish" };
@@ -19,7 +19,7 @@ async function load(t, project, global = {}) {
   const { policy, diagnostics, problem } = await loadPolicy(scratch.project);
   const judge = async (command = PUBLISH.command) => {
     const session = mockExtensionContext(scratch.project);
-    const decision = await createRuntime(policy, { appendEntry() {} }).judge(
+    const decision = await new Guard({ policy, host: { appendEntry() {} } }).judge(
       { toolName: "bash", input: { command } },
       session,
       { loop: 0 },

@@ -8,7 +8,7 @@ import { test } from "node:test";
 import { RuleSet } from "pi-steering-native/native";
 import { loadHarness, mockExtensionContext } from "pi-steering-native/testing";
 import { policyOf } from "../../dist/config/resolve.js";
-import { createRuntime } from "../../dist/runtime/runtime.js";
+import { Guard } from "../../dist/runtime/guard.js";
 import { realBash, scratch } from "./support.mjs";
 
 const rules = [{ name: "keep-env", tool: "file", access: "write", paths: [".env*"], reason: "Ask the user." }];
@@ -36,11 +36,11 @@ test("a call that visits over 200,000 entries is allowed", () => {
 
 test("an abort ends the work on the disk, and blocks the call", async () => {
   const { policy } = policyOf({ rules }, { includeDefaults: false });
-  const runtime = createRuntime(policy, {}, () => {});
+  const guard = new Guard({ policy, host: {}, report() {} });
   const options = { loop: 0, signal: AbortSignal.abort() };
   const many = Array.from({ length: 1500 }, (_, at) => `rm -rf node_modules/${"./".repeat(at)}`).join("; ");
-  const { block } = await runtime.judge(bash(many), mockExtensionContext(project), options);
-  assert.match(block.message, /^\[steering:engine@internal\].*it was stopped/);
+  const { block } = await guard.judge(bash(many), mockExtensionContext(project), options);
+  assert.match(block.message, /^\[steering:interrupted@internal\]/);
 });
 
 test("a listing that fails fires the rule, and says why", realBash, () => {

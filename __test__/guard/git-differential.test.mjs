@@ -10,7 +10,7 @@ import git from "pi-steering-native/plugins/git";
 import { policyOf } from "../../dist/config/resolve.js";
 import { localExec } from "../../dist/hosts/shared/local-exec.js";
 import { MemoryLog } from "../../dist/hosts/shared/memory-log.js";
-import { createRuntime } from "../../dist/runtime/runtime.js";
+import { Guard } from "../../dist/runtime/guard.js";
 import { random, realBash, rounds, scratch } from "./support.mjs";
 
 const home = scratch();
@@ -89,9 +89,9 @@ async function compare(t, seed, config, lastCommand) {
   const { below, pick } = random(seed);
   const named = (text) => text.replace(/\bN\b/g, () => pick(NAMES));
   const exec = t.mock.fn(localExec);
-  const runtime = createRuntime(policyOf(config, { includeDefaults: false }).policy, {
-    exec: Object.assign(exec, localExec),
-    appendEntry() {},
+  const guard = new Guard({
+    policy: policyOf(config, { includeDefaults: false }).policy,
+    host: { exec: Object.assign(exec, localExec), appendEntry() {} },
   });
   const tally = { reachedMain: 0, harmless: 0, missed: [], falseAlarms: [] };
   for (let round = 0; round < rounds(120); round++) {
@@ -106,7 +106,7 @@ async function compare(t, seed, config, lastCommand) {
     const place = script.includes("../new") && below(2) ? "cd ../new && git G" : pick(LAST_PLACES);
     script += place.replace(/git (.*)G(?!I)/, (whole) => whole.slice(0, -1) + named(lastCommand(pick)));
     const session = { cwd: app, sessionManager: new MemoryLog() };
-    const decision = await runtime.judge({ toolName: "bash", input: { command: script } }, session, { loop: 0 });
+    const decision = await guard.judge({ toolName: "bash", input: { command: script } }, session, { loop: 0 });
     assert.notEqual(decision?.block?.source, "internal", script);
 
     fs.writeFileSync(log, "");

@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { policyOf } from "../../dist/config/resolve.js";
-import { Guard } from "../../dist/hosts/shared/guard.js";
 import { MemoryLog } from "../../dist/hosts/shared/memory-log.js";
+import { Guard } from "../../dist/runtime/guard.js";
 import { scratchHome } from "../config/support.mjs";
 
 const NOTHING_RAN = "Nothing in this call was run.";
@@ -16,17 +16,18 @@ function sessionWith(config, cwd = "/work") {
   const session = { cwd, sessionManager: log };
   const host = { appendEntry: (type, data) => log.append(type, data, new Date().toISOString()) };
   const guard = new Guard({ policy: policyOf(config, { includeDefaults: false }).policy, host });
-  const check = (call, { loop = 0, beside = [] } = {}) =>
-    guard.check({ toolCallId: "it", ...(call.toolName ? call : bash(call)) }, session, {
-      loop,
-      unfinished: new Map(beside.map((command) => [command, bash(command)])),
-    });
+  const check = async (call, { loop = 0, beside = [] } = {}) => {
+    const unfinished = new Map(beside.map((command) => [command, bash(command)]));
+    const parts = [call.toolName ? call : bash(call)];
+    const { block, warnings } = await guard.before({ id: "it", parts }, session, { loop, unfinished });
+    if (block || warnings.length > 0) return { block: block?.report, warnings: warnings.map(({ report }) => report) };
+  };
   return {
     log,
     check,
     /** The lines after the tag and the reason. */
     told: async (...args) => (await check(...args)).block.split("\n").slice(1),
-    ran: (command, exitCode = 0) => guard.observe({ ...bash(command), details: { exitCode } }, session, { loop: 0 }),
+    ran: (command, exitCode = 0) => guard.after({ parts: [bash(command)] }, { details: { exitCode } }, session, { loop: 0 }),
   };
 }
 

@@ -5,9 +5,10 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { loadPolicy } from "../../dist/config/session-policy.js";
-import { judgeCommand } from "../../dist/hosts/shared/dry-run.js";
 import { localExec } from "../../dist/hosts/shared/local-exec.js";
 import { MemoryLog } from "../../dist/hosts/shared/memory-log.js";
+import { Guard } from "../../dist/runtime/guard.js";
+import { ALLOWED, actionOf, findingsOf } from "../../dist/runtime/verdict.js";
 
 const filled = (paths) => Object.fromEntries(paths.split(/\s+/).map((path) => [path, `${path}\n`]));
 
@@ -51,10 +52,12 @@ export async function stage(t, { home: inHome, committed, modified, untracked, c
   write(cwd, { ...UNTRACKED, ...modified, ...untracked });
   const { policy, problem } = await loadPolicy(cwd);
   if (problem !== undefined) throw new Error(problem);
-  const judge = (command) => {
+  const judge = async (command) => {
     moveInto(home);
     const session = { cwd, sessionManager: new MemoryLog() };
-    return judgeCommand(command, { policy, session, exec: localExec, loop: 0 });
+    const guard = new Guard({ policy, host: { exec: localExec, appendEntry() {} } });
+    const verdict = (await guard.judge({ toolName: "bash", input: { command } }, session, { loop: 0 })) ?? ALLOWED;
+    return { verdict: actionOf(verdict), findings: findingsOf(verdict) };
   };
   return { home, cwd, judge };
 }

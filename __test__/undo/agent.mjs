@@ -3,26 +3,28 @@
 import { execFileSync } from "node:child_process";
 import { writeSync } from "node:fs";
 import { policyOf } from "../../dist/config/resolve.js";
-import { lastingStore } from "../../dist/hosts/shared/checkpoints.js";
-import { Guard } from "../../dist/hosts/shared/guard.js";
+import { openGuard } from "../../dist/hosts/shared/guard.js";
+import { lastingStore } from "../../dist/hosts/shared/store.js";
 import { undo } from "../../dist/hosts/shared/undo.js";
 
 const { sessionId = "agent", commands = [], undoes, checkpoints } = JSON.parse(process.argv[2]);
 const say = (line) => writeSync(1, `${line}\n`);
 const session = { cwd: process.cwd(), sessionManager: { getEntries: () => [] } };
 const options = { loop: 0, signal: undefined };
-const guard = new Guard({
+const guard = openGuard({
   policy: policyOf({ checkpoints }, { includeDefaults: false }).policy,
   host: { appendEntry() {} },
-  checkpoints: { sessionId, store: lastingStore(), tell: (notice) => say(`told: ${notice}`) },
+  sessionId,
+  store: lastingStore(),
+  tell: (notice) => say(`told: ${notice}`),
 });
 
 say("started");
 for (const [at, command] of commands.entries()) {
-  const call = [{ toolName: "bash", input: { command } }];
-  await guard.begin(`call-${at}`, call, session, options);
+  const call = { id: `call-${at}`, parts: [{ toolName: "bash", input: { command } }] };
+  await guard.before(call, session, options);
   execFileSync("sh", ["-c", command]);
-  for (const notice of await guard.end(`call-${at}`, call, session, options)) say(`notice: ${notice}`);
+  for (const notice of await guard.after(call, {}, session, options)) say(`notice: ${notice}`);
 }
 if (undoes) await undo(session.cwd, { id: undefined, dryRun: false });
 say("done");

@@ -79,6 +79,7 @@ impl GitKey {
             Either3::B(count) => Fact::Count(count),
             Either3::C(holds) => Fact::Holds(holds),
         });
-        JsHost::with(env, |host| self.0.accepts(fact.as_ref(), host))
+        let host = JsHost::new(env);
+        host.checked(self.0.accepts(fact.as_ref(), &host))
     }
 }

@@ -1,20 +1,22 @@
-//! What the policy engine borrows from JavaScript for the length of one call.
+//! What the policy engine borrows from JavaScript.
 
 use napi::bindgen_prelude::*;
 use std::cell::RefCell;
 use steering_policy::{Host, Pattern};
 
-pub struct JsHost<'e> {
-    env: &'e Env,
+pub struct JsHost {
+    env: Env,
     failure: RefCell<Option<Error>>,
 }
 
-impl<'e> JsHost<'e> {
-    /// Runs `work`, whose result is thrown away if JavaScript failed on the way.
-    pub fn with<T>(env: &'e Env, work: impl FnOnce(&dyn Host) -> T) -> Result<T> {
-        let host = Self { env, failure: RefCell::new(None) };
-        let result = work(&host);
-        host.failure.into_inner().map_or(Ok(result), Err)
+impl JsHost {
+    pub fn new(env: &Env) -> Self {
+        Self { env: *env, failure: RefCell::new(None) }
+    }
+
+    /// Throws a result away if JavaScript failed while it was worked out.
+    pub fn checked<T>(&self, result: T) -> Result<T> {
+        self.failure.take().map_or(Ok(result), Err)
     }
 }
 
@@ -24,13 +26,13 @@ pub fn regexp<'e>(env: &'e Env, pattern: &Pattern) -> Result<Object<'e>> {
     class.call((pattern.source.as_str(), pattern.flags.as_str()).into())
 }
 
-impl Host for JsHost<'_> {
+impl Host for JsHost {
     fn variable(&self, name: &str) -> Option<String> {
         std::env::var(name).ok()
     }
 
     fn confirm(&self, pattern: &Pattern, text: &str) -> bool {
-        let matched = regexp(self.env, pattern).and_then(|regexp| {
+        let matched = regexp(&self.env, pattern).and_then(|regexp| {
             let test: Function<&str, bool> = regexp.get_named_property_unchecked("test")?;
             test.apply(regexp, text)
         });

@@ -1,24 +1,23 @@
-//! The guard's bindings. [`public`] is what `pi-steering-native/native` exports; the rest serves our own runtime.
+//! The guard's bindings. [`public`] and [`walked`] are what `pi-steering-native/native` exports, and the rest serves our
+//! own runtime.
 
-mod call;
-pub mod checkpoints;
 pub mod deadline;
-mod effects;
-pub mod engine;
-mod evaluation;
-mod fields;
-pub mod freshness;
+mod engine;
+mod explanation;
 pub mod git;
 mod host;
-mod input;
 mod json;
+mod off_thread;
 mod offsets;
 pub mod packs;
 pub mod project;
-mod public;
-pub mod secrets;
+pub mod public;
 mod seen;
+pub mod session;
 pub mod shape;
-mod survey;
+pub mod store;
+mod task;
 mod trackers;
+pub mod verdict;
+pub mod walked;
 mod words;

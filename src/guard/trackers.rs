@@ -30,11 +30,11 @@ pub struct FollowedProgram {
 pub type Followed = HashMap<String, Option<Vec<String>>>;
 
 pub struct JsTrackers<'t, 'e> {
-    pub calls: TrackerCalls<'e>,
-    pub programs: &'t Followed,
-    pub source: &'t str,
-    pub offsets: Checkpoints,
-    pub failure: Option<Error>,
+    calls: TrackerCalls<'e>,
+    programs: &'t Followed,
+    /// Of the text that is being walked.
+    offsets: Checkpoints,
+    failure: Option<Error>,
 }
 
 #[derive(Deserialize)]
@@ -51,7 +51,11 @@ impl From<Change> for Update {
     }
 }
 
-impl JsTrackers<'_, '_> {
+impl<'t, 'e> JsTrackers<'t, 'e> {
+    pub fn new(calls: TrackerCalls<'e>, programs: &'t Followed) -> Self {
+        Self { calls, programs, offsets: Checkpoints::default(), failure: None }
+    }
+
     fn attempt<T>(&mut self, call: impl FnOnce(&Self) -> Result<T>) -> Option<T> {
         if self.failure.is_some() {
             return None;
@@ -67,9 +71,15 @@ impl Trackers for JsTrackers<'_, '_> {
         self.programs.get(command.program).is_some_and(|cues| cues.as_ref().is_none_or(is_cued))
     }
 
-    fn apply(&mut self, command: &Command, holes: &Holes, variables: Vec<(&str, Option<&str>)>) -> Tracked {
+    fn apply(
+        &mut self,
+        command: &Command,
+        source: &str,
+        holes: &Holes,
+        variables: Vec<(&str, Option<&str>)>,
+    ) -> Tracked {
         let tracked = self.attempt(|own| {
-            let words = Words::new(holes, own.offsets.of(own.source));
+            let words = Words::new(holes, own.offsets.of(source));
             let mut seen = Seen::new(command, holes, words, true);
             seen.variables = variables;
             let changes = own.calls.apply.call(serde_json::to_string(&seen).map_err(invalid)?)?;
@@ -82,5 +92,10 @@ impl Trackers for JsTrackers<'_, '_> {
 
     fn leave_subshell(&mut self, outer: u32, inner: u32, apart: bool) -> u32 {
         self.attempt(|own| own.calls.leave_subshell.call((outer, inner, apart).into())).unwrap_or(outer)
+    }
+
+    fn finish(&mut self) -> Option<String> {
+        self.offsets = Checkpoints::default();
+        self.failure.take().map(|error| error.reason.clone())
     }
 }

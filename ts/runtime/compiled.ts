@@ -8,7 +8,7 @@ import { type Callback, lower } from "./lower.js";
 import { type ToolNamer, toolNamer } from "./tool-names.js";
 import { Trackers } from "./trackers.js";
 
-interface Compiled {
+export interface Compiled {
   engine: Engine;
   callbacks: Callback[];
   trackers: Trackers;

@@ -1,12 +1,12 @@
-/** Keeps the native event index in step with a session's current branch, reading only what is new. */
+/** Keeps the addon's `Branch` in step with a session's current branch, reading only what is new. */
 
-import type { EventIndex } from "../../index.js";
+import type { Branch } from "../../index.js";
 import { addon } from "../addon.js";
 import type { SessionLog, StoredEntry } from "./api.js";
 import { loopOf, readEntry } from "./entries.js";
 
 interface History {
-  index: EventIndex;
+  branch: Branch;
   byType: Map<string, StoredEntry[]>;
   /** The newest entry that has been read, of any type, and how many there were up to it. */
   last: StoredEntry | undefined;
@@ -18,9 +18,6 @@ interface Unread {
   /** They follow on from what has been read, and do not replace it. */
   continues: boolean;
 }
-
-/** The type of an entry that says why a watched command led to no event. Its format is permanent. */
-export const UNPROVED_ENTRY = "steering-unproved";
 
 const histories = new WeakMap<SessionLog, History>();
 
@@ -45,14 +42,12 @@ export function historyOf(log: SessionLog): History {
   const known = histories.get(log);
   const { entries, continues } = unread(log, known);
   const history: History =
-    known && continues ? known : { index: new (addon().EventIndex)(), byType: new Map(), last: undefined, length: 0 };
+    known && continues ? known : { branch: new (addon().Branch)(), byType: new Map(), last: undefined, length: 0 };
+  const kindsWithData = entries.length > 0 ? addon().branchKinds() : [];
   for (const entry of entries) {
     if (entry.type === "custom" && typeof entry.customType === "string") {
-      history.index.push(entry.customType, readEntry(entry).timestamp, loopOf(entry));
-      if (entry.customType === UNPROVED_ENTRY) {
-        const { event, cause } = Object(entry.data);
-        history.index.pushUnproved(String(event), String(cause), loopOf(entry));
-      }
+      const data = kindsWithData.includes(entry.customType) ? JSON.stringify(entry.data) : undefined;
+      history.branch.push(entry.customType, readEntry(entry).timestamp, loopOf(entry), data);
       const ofType = history.byType.get(entry.customType);
       if (ofType) ofType.push(entry);
       else history.byType.set(entry.customType, [entry]);

@@ -1,7 +1,7 @@
 /** Renders what a command would do to files, for `explain` and `/steering explain`. */
 
 import { isAbsolute, relative } from "node:path";
-import type { CallEffects, Effect } from "../runtime/api.js";
+import type { Effects, Effect } from "../runtime/api.js";
 import { head } from "./columns.js";
 import { lineWidth, type Style } from "./style.js";
 import { count } from "./text.js";
@@ -24,7 +24,7 @@ function pathsLine({ target, paths, cutShort }: Effect, cwd: string): string[] {
   return [`${total}: ${shown.join(", ")}${paths.length > shown.length ? ", …" : ""}`];
 }
 
-export function effectLines({ effects, complete }: CallEffects, cwd: string, style: Style): string[] {
+export function effectLines({ effects, complete }: Effects, cwd: string, style: Style): string[] {
   const { paint } = style;
   if (effects.length === 0) return [complete ? "It touches no file." : "What it does to files is not known."];
   const listed = effects.slice(0, MAX_LISTED_EFFECTS);

@@ -1,15 +1,15 @@
 /** Renders a verdict, and the walk behind it, for `check`, `explain` and `/steering explain`. */
 
 import type { ShellSyntaxError, Span, WalkedCommand } from "../../index.js";
-import type { Explanation, Verdict } from "../hosts/shared/dry-run.js";
-import type { Finding } from "../runtime/api.js";
+import type { Action, Explanation, Finding, Verdict } from "../runtime/api.js";
+import { findingsOf } from "../runtime/verdict.js";
 import { head, tail, wrap } from "./columns.js";
 import { effectLines } from "./effects.js";
 import { snippet } from "./snippet.js";
 import { lineWidth, type Style, type Tone } from "./style.js";
 import { count, paragraphs } from "./text.js";
 
-export const TONES: Record<Verdict["verdict"], Tone> = {
+export const TONES: Record<Action | "allow", Tone> = {
   block: "error",
   ask: "warning",
   warn: "warning",
@@ -17,19 +17,20 @@ export const TONES: Record<Verdict["verdict"], Tone> = {
 };
 const MAX_LISTED_COMMANDS = 40;
 
-export function renderVerdict({ findings, overrides }: Verdict, style: Style): string {
+export function renderVerdict(verdict: Verdict, style: Style): string {
+  const findings = findingsOf(verdict);
   const lines = findings.flatMap((finding) => findingLines(finding, style));
-  return [...(findings.length > 0 ? lines : [allowed(style)]), ...overrideLines(overrides, style)].join("\n");
+  return [...(findings.length > 0 ? lines : [allowed(style)]), ...overrideLines(verdict, style)].join("\n");
 }
 
 export function renderExplanation({ command: source, cwd, verdict, walk, effects }: Explanation, style: Style): string {
-  const { findings, overrides } = verdict;
+  const findings = findingsOf(verdict);
   const { commands = [], syntaxErrors = [] } = walk ?? {};
   const culprits = new Map(findings.map((finding) => [finding, culprit(commands, finding)]));
   const sections = [
     ...(findings.length === 0 ? [[allowed(style)]] : []),
     ...findings.map((finding) => explainFinding(source, finding, culprits.get(finding), style)),
-    overrideLines(overrides, style),
+    overrideLines(verdict, style),
     // The parser resumes after an error, so those that follow it are mostly echoes.
     ...syntaxErrors.slice(0, 1).map((error) => explainSyntaxError(source, error, style)),
     walk ? commandList(source, commands, culprits, style) : [],
@@ -54,7 +55,7 @@ function findingLines({ action, message, notes = [] }: Finding, style: Style): s
   return headline(action, TONES[action], [message, ...notes].join("\n"), style);
 }
 
-function overrideLines(overrides: Verdict["overrides"], style: Style): string[] {
+function overrideLines({ overrides }: Verdict, style: Style): string[] {
   return overrides.flatMap(({ rule, reason }) => headline("overridden", "warning", `${rule}: ${reason}`, style));
 }
 

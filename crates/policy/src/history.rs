@@ -1,7 +1,7 @@
 //! An index of the session's events, with a lookup that takes the same time however many there are.
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use steering_shell::{Command, Output};
 
 /// Orders entries by time, and then by their place in the session.
@@ -27,7 +27,7 @@ pub struct History {
 }
 
 /// Why a watched command that may have run led to no event. Sessions store these names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Unproved {
     Piped,

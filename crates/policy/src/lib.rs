@@ -2,8 +2,6 @@
 //!
 //! [`Evaluation::start`] does all that needs no help, and for most calls finds nothing. An evaluation pauses whenever
 //! it needs the disk, one of the user's functions, the history or the user.
-//!
-//! Modules name each other by path, and never in a circle: `tests/layers.rs` checks that.
 
 mod arguments;
 mod call;

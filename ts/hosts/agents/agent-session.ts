@@ -4,15 +4,15 @@ import { existsSync } from "node:fs";
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import { loadPolicy } from "../../config/session-policy.js";
 import { messageOf } from "../../config/values.js";
-import type { Question, Session, ToolCall, ToolResult } from "../../runtime/api.js";
+import type { Call, Question, Result, Session, ToolCall } from "../../runtime/api.js";
+import type { Guard } from "../../runtime/guard.js";
+import { tagOf } from "../../runtime/verdict.js";
 import { printableLines } from "../../terminal/text.js";
-import { labelOf } from "../shared/checkpoints.js";
-import { tagOf } from "../shared/consent.js";
-import type { Answer } from "../shared/decisions.js";
-import { Guard } from "../shared/guard.js";
+import { openGuard } from "../shared/guard.js";
 import { localExec } from "../shared/local-exec.js";
 import { MASK_NOTE } from "../shared/masking.js";
 import { isOverspent, PASS_ENTRY, stoppedCalls } from "../shared/passes.js";
+import { openStore } from "../shared/store.js";
 import { savedDecision } from "../shared/trust-store.js";
 import { record } from "./fields.js";
 import { commandForUser } from "./our-command.js";
@@ -30,40 +30,43 @@ interface SessionParts {
   project: string;
 }
 
-type Call = AgentCall & { id: string };
+type NamedCall = AgentCall & { id: string };
 type Rules = Awaited<ReturnType<typeof loadPolicy>>;
 
 /** Marks a notice as given, so that a session gets it once. */
 const NOTICE_ENTRY = "steering-notice";
 /** The diagnostics that leave a config out without making it broken. */
 const SKIPS = ["layer-foreign-owner", "layer-import-failed"];
-/** Any other tool that is not known gets a checkpoint. A subagent's own calls are hooked one by one. */
-const WRITES_NO_FILE =
-  /^(agent|task\w*|invoke_agent|todo_?write|write_todos|update_(plan|topic)|(google_)?web_?(search|fetch)|ask_?user\w*|question|(activate_)?skill|(enter|exit)_?plan_?mode|toolsearch)$/i;
 const PASS_TAKEN =
   "[steering:pass@internal] The user allowed this call once, and an identical call has just used that.";
 
 const joined = (texts: string[]): string | undefined => [...new Set(texts)].join("\n\n") || undefined;
 
-/** In the fields from which the runtime reads how one of pi's calls ended. With neither, nothing is proven. */
-function outcomeOf(ending: Ending): Pick<ToolResult, "structuredContent" | "isError"> {
+/** In the fields from which the guard reads how one of pi's calls ended. With neither, nothing is proven. */
+function outcomeOf(ending: Ending): Result {
   if (typeof ending === "string") return ending === "unproven" ? {} : { isError: ending === "failed" };
   return { structuredContent: { exit_code: ending.exitCode }, isError: ending.exitCode !== 0 };
 }
 
 /** Enough of a call to tell which events it may lead to, without the content of a file. */
-function outline({ toolName, input }: ToolCall): ToolCall {
-  return { toolName, input: { ...record(input), content: undefined, edits: undefined } };
+function outline(part: ToolCall): ToolCall {
+  return { ...part, input: { ...record(part.input), content: undefined, edits: undefined } };
 }
 
 function offerOf(passId: string): string {
   return `The user, and only the user, can allow this call once with \`${commandForUser(`allow ${passId}`)}\``;
 }
 
+function labelOf({ toolName, input }: ToolCall): string {
+  const { command, path } = record(input);
+  if (typeof command === "string") return command;
+  return typeof path === "string" ? `${toolName} ${path}` : toolName;
+}
+
 /** The agent shows this to the user. */
-function questionText(question: Question, call: ToolCall): string {
-  const { risk, facts } = question;
-  return printableLines([risk, ...facts, "", `  ${cutCommand(labelOf(call))}`, "", tagOf(question)].join("\n"));
+function questionText(question: Question, { parts }: Call): string {
+  const label = cutCommand(parts.map(labelOf).join(", "));
+  return printableLines([question.risk, ...question.facts, "", `  ${label}`, "", tagOf(question)].join("\n"));
 }
 
 /** The agent shows the whole call too. The cut falls between words, since masking would not recognise half a secret. */
@@ -71,10 +74,6 @@ function cutCommand(command: string): string {
   const [first = ""] = command.trim().split("\n", 1);
   const short = first.length > 300 ? first.slice(0, first.lastIndexOf(" ", 300) + 1) : first;
   return short === command.trim() ? short : `${short} […]`;
-}
-
-function writingParts(call: ToolCall): ToolCall[] {
-  return (call.parts ?? [call]).filter(({ toolName }) => !WRITES_NO_FILE.test(toolName));
 }
 
 export class AgentSession {
@@ -112,78 +111,62 @@ export class AgentSession {
     this.#session = { cwd: parts.project, sessionManager: parts.log };
     const host = { exec: localExec, appendEntry: (type: string, data?: unknown) => this.#append(type, data) };
     const tell = (text: string): void => this.#noticeOnce(text);
-    this.#guard = new Guard({
-      policy,
-      problem,
-      host,
-      report: tell,
-      checkpoints: { sessionId: parts.id, tell },
-      isOneShot: true,
-    });
+    this.#guard = openGuard({ policy, problem, host, store: openStore, sessionId: parts.id, report: tell, tell });
   }
 
-  async before(given: Call, { canAsk }: { canAsk: boolean }): Promise<Reply> {
-    const { adapter, turn, loop, project } = this.#parts;
-    const { call, prefix } = placed(given, project);
-    const questions: string[] = [];
-    const advice: string[] = [];
-    const handOver = async (question: Question): Promise<Answer> => {
-      questions.push(questionText(question, call));
-      advice.push(`The user is asked about this call. If they refuse it:\n${question.report ?? question.message}`);
-      return "asked";
+  async before(given: NamedCall, { canAsk }: { canAsk: boolean }): Promise<Reply> {
+    const { adapter, log, turn, loop, project } = this.#parts;
+    const call = placed(given, project);
+    const asked: Question[] = [];
+    const handOver = async (question: Question) => {
+      asked.push(question);
+      return { kind: "handedOver" } as const;
     };
-    const options = { loop, prefix, signal: undefined, unfinished: turn.othersRunning(given.id) };
-    const {
-      block,
-      passId,
-      warnings = [],
-    } = (await this.#guard.check({ ...call, toolCallId: given.id }, this.#session, {
-      ...options,
-      ask: canAsk ? handOver : undefined,
-    })) ?? {};
-    if (block !== undefined) return this.#refusal(block, passId);
-    if (this.#spent.length > 0 && isOverspent(new StoredSession(this.#parts.log.file), this.#spent))
+    const options = { loop, unfinished: turn.othersRunning(given.id), ask: canAsk ? handOver : undefined };
+    const { block, passId, warnings } = await this.#guard.before(call, this.#session, options);
+    if (block) return this.#refusal(block.report, passId);
+    if (this.#spent.length > 0 && isOverspent(new StoredSession(log.file), this.#spent)) {
+      await this.#guard.abandon(given.id, this.#session);
       return { deny: PASS_TAKEN };
-    await this.#guard.begin(given.id, writingParts(call), this.#session, options);
+    }
 
-    // A hook cannot tell whether Copilot has anyone to ask.
-    const askedId = questions.length > 0 && adapter.name === "copilot" && stoppedCalls(this.#parts.log).at(-1)?.call;
-    if (askedId) questions.push(offerOf(askedId));
-    const notes = [...warnings, ...this.#notices];
+    const notes = [...warnings.map(({ report }) => report), ...this.#notices];
     const held = adapter.speaksBefore ? [] : notes;
-    const watched = (call.parts ?? [call]).filter((part) => this.#guard.mayLeadToEvents(part, this.#session, options));
-    const parts = watched.length > 0 ? await this.#guard.redact(watched.map(outline), this.#session) : [];
+    const isWatched = this.#guard.mayLeadToEvents(call, this.#session, options);
+    const parts = isWatched ? this.#redact(call.parts.map(outline)) : [];
     if (parts.length + held.length > 0) turn.started({ call: given.id, parts, notes: held });
+
+    const questions = asked.map((question) => questionText(question, call));
+    // A hook cannot tell whether Copilot has anyone to ask.
+    const askedId = asked.length > 0 && adapter.name === "copilot" && stoppedCalls(log).at(-1)?.call;
+    if (askedId) questions.push(offerOf(askedId));
+    const advice = asked.map(({ report }) => `The user is asked about this call. If they refuse it:\n${report}`);
     return {
-      ask: joined(this.#redacted(questions)),
-      toModel: adapter.speaksBefore ? joined([...this.#redacted(advice), ...notes]) : undefined,
+      ask: joined(this.#redact(questions)),
+      toModel: adapter.speaksBefore ? joined([...this.#redact(advice), ...notes]) : undefined,
       toUser: joined(this.#notices),
     };
   }
 
-  async after(given: Call, result: AgentResult): Promise<Reply> {
+  async after(given: NamedCall, { text, ending, shown }: AgentResult): Promise<Reply> {
     const { turn, loop, project } = this.#parts;
-    const { call, prefix } = placed(given, project);
-    const outcome = { content: [{ type: "text", text: result.text }], ...outcomeOf(result.ending) };
-    const options = { loop, prefix, signal: undefined };
-    const [shown, notices] = await Promise.all([
-      this.#guard.maskResult(result.shown, this.#session),
-      this.#guard.end(given.id, writingParts(call), this.#session, options),
-    ]);
-    this.#notices.push(...notices);
-    await this.#guard.observe({ ...call, ...outcome }, this.#session, options);
-    const notes = [...turn.notesOf(given.id), ...this.#notices, ...(shown === undefined ? [] : [MASK_NOTE])];
-    return { shown, toModel: joined(notes), toUser: joined(this.#notices) };
+    const result = { content: [{ type: "text", text }], ...outcomeOf(ending) };
+    this.#notices.push(...(await this.#guard.after(placed(given, project), result, this.#session, { loop })));
+    const notes = [...turn.notesOf(given.id), ...this.#notices];
+    const toUser = joined(this.#notices);
+    const masked = this.#guard.mask(shown, this.#session);
+    if (masked === shown) return { toModel: joined(notes), toUser };
+    return { shown: masked, toModel: joined([...notes, MASK_NOTE]), toUser };
   }
 
   /** What changes from now on is the user's doing, and not that of a call which never reported back. */
   async settle(): Promise<Reply> {
-    await this.#guard.checkpoints?.abandon();
+    await this.#guard.abandon(undefined, this.#session);
     return { toUser: joined(this.#notices) };
   }
 
-  #redacted(texts: string[]): string[] {
-    return texts.map((text) => this.#guard.redactNow(text, this.#session));
+  #redact<Value>(value: Value): Value {
+    return this.#guard.redact(value, this.#session);
   }
 
   #refusal(reason: string, passId: string | undefined): Reply {
@@ -200,7 +183,7 @@ export class AgentSession {
   /** A store that cannot be written must not stop the agent, but a rule that waits for an event may now never pass. */
   #append(type: string, data: unknown): void {
     try {
-      const id = this.#parts.log.append(type, this.#guard.redactNow(data, this.#session));
+      const id = this.#parts.log.append(type, this.#redact(data));
       if (type === PASS_ENTRY) this.#spent.push(id);
     } catch (error) {
       if (!(error instanceof Error && "syscall" in error)) throw error;
@@ -210,7 +193,7 @@ export class AgentSession {
   }
 
   #noticeOnce(problem: string): void {
-    const text = this.#guard.redactNow(`[steering] ${printableLines(problem)}`, this.#session);
+    const text = this.#redact(`[steering] ${printableLines(problem)}`);
     const entries = this.#parts.log.getEntries();
     if (entries.some(({ customType, data }) => customType === NOTICE_ENTRY && record(data).text === text)) return;
     this.#notices.push(text);

@@ -97,7 +97,7 @@ async function answerEvent(agent: AgentName, scope: string): Promise<never> {
   const failure = (error: unknown): Reply => {
     const cause = printableLines(messageOf(error).slice(0, 2000));
     const isBefore = adapterFor(agent, payload).isBefore(payload);
-    return isBefore ? { deny: engineOutage(cause).message } : { toUser: `Steering missed an event: ${cause}` };
+    return isBefore ? { deny: engineOutage(cause) } : { toUser: `Steering missed an event: ${cause}` };
   };
   const tooLate = (): string => textOf(failure(`judging took more than ${TIME_LIMIT_SECONDS} seconds`));
   let deadline: Deadline | undefined;

@@ -40,5 +40,12 @@ export function find(pattern: unknown, path: string | undefined): ToolCall {
   return { toolName: "find", input: compact({ pattern, path }) ?? {} };
 }
 
+/** Any other tool that is not known gets a checkpoint. A subagent's own calls are hooked one by one. */
+const WRITES_NO_FILE =
+  /^(agent|task\w*|invoke_agent|todo_?write|write_todos|update_(plan|topic)|(google_)?web_?(search|fetch)|ask_?user\w*|question|(activate_)?skill|(enter|exit)_?plan_?mode|toolsearch)$/i;
+
 /** A tool that pi does not have keeps its own name and input. */
-export const other = (toolName: string, input: unknown): ToolCall => ({ toolName, input: input ?? {} });
+export function other(toolName: string, input: unknown): ToolCall {
+  const call = { toolName, input: input ?? {} };
+  return WRITES_NO_FILE.test(toolName) ? { ...call, isReadOnly: true } : call;
+}

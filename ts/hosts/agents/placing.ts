@@ -1,16 +1,10 @@
 /** pi runs every call from the session's folder, and other agents do not. This restates a call as made from there. */
 
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import type { ToolCall } from "../../runtime/api.js";
+import type { Call, ToolCall } from "../../runtime/api.js";
 import { withHome } from "../../runtime/tool-paths.js";
 import { record } from "./fields.js";
 import type { AgentCall } from "./protocol.js";
-
-export interface PlacedCall {
-  call: ToolCall;
-  /** Takes a command to the folder where it really runs. */
-  prefix: string | undefined;
-}
 
 const PATH_TOOLS = ["read", "write", "edit", "grep", "find", "ls"];
 
@@ -24,12 +18,8 @@ function fromProject(part: ToolCall, cwd: string, project: string): ToolCall {
   return { ...part, input: { ...input, path }, file: { ...part.file, path } };
 }
 
-export function placed({ cwd, parts: given }: AgentCall, project: string): PlacedCall {
-  const parts = given.map((part) => fromProject(part, cwd, project));
-  const prefix = cwd === project ? undefined : `cd '${cwd.replaceAll("'", "'\\''")}' || exit`;
-  const [first] = parts;
-  if (first === undefined) throw new Error("the call names no file");
-  if (parts.length === 1) return { call: first, prefix };
-  const input = { path: parts.map((part) => record(part.input).path).join(", "), parts };
-  return { call: { toolName: first.toolName, input, parts }, prefix };
+export function placed({ id, cwd, parts }: AgentCall, project: string): Call {
+  if (parts.length === 0) throw new Error("the call names no file");
+  const directory = cwd === project ? undefined : resolve(project, cwd);
+  return { id, directory, parts: parts.map((part) => fromProject(part, cwd, project)) };
 }

@@ -5,7 +5,7 @@ import { sessionsDir } from "../../config/places.js";
 import { printable } from "../../terminal/text.js";
 import { StoredSession } from "../agents/session-log.js";
 import { sessionFiles } from "../replay/session-file.js";
-import { Passes, stoppedCalls } from "../shared/passes.js";
+import { granted, PASS_ENTRY, stoppedCalls } from "../shared/passes.js";
 import { readFlags } from "./flags.js";
 import { print } from "./output.js";
 
@@ -35,7 +35,7 @@ export async function run(args: string[]): Promise<number> {
   for (const log of sessionsNewestFirst()) {
     const stopped = stoppedCalls(log).findLast(({ call }) => call === id);
     if (!stopped) continue;
-    new Passes(log, (type, data) => log.append(type, data)).grant({ ...stopped, call: id });
+    log.append(PASS_ENTRY, granted({ ...stopped, call: id }));
     print(printable(`Allowed once, past ${stopped.rule}: ${stopped.subject}`));
     print("Tell the agent to try it again.");
     return 0;

@@ -3,7 +3,7 @@
 import { styleOf } from "../../terminal/style.js";
 import { count } from "../../terminal/text.js";
 import { renderApprovals } from "../shared/approval-list.js";
-import { idOf, readApprovals, revokeApprovals } from "../shared/approvals.js";
+import { openStore } from "../shared/store.js";
 import { readFlags } from "./flags.js";
 import { print } from "./output.js";
 import { directoryOf } from "./project.js";
@@ -36,9 +36,8 @@ export async function run(args: string[]): Promise<number> {
   }
   if (all && revoke) throw new Error("--all only lists. To revoke this project's approvals, use --revoke all.");
   const cwd = directoryOf(directory);
-  const approvals = revoke ? revokeApprovals(revoke, cwd) : readApprovals(all ? undefined : cwd);
-  const rows = approvals.map((approval) => ({ id: idOf(approval), ...approval, key: undefined }));
-  if (json) print(JSON.stringify({ approvals: rows }, null, 2));
+  const approvals = revoke ? openStore().revoke(revoke, cwd) : openStore().approvals(all ? undefined : cwd);
+  if (json) print(JSON.stringify({ approvals }, null, 2));
   else if (revoke) print(`Revoked ${count(approvals.length, "approval")}.`);
   else if (approvals.length === 0) print(`Nothing is always allowed${all ? "" : " in this project"}.`);
   else

@@ -4,9 +4,9 @@ import { resolve } from "node:path";
 import { builtInRule } from "../../config/built-in.js";
 import type { ActiveRule, Policy } from "../../config/policy.js";
 import { messageOf } from "../../config/values.js";
-import type { Decision, Host } from "../../runtime/api.js";
+import type { Host, Verdict } from "../../runtime/api.js";
 import { onThisMachine } from "../../runtime/git.js";
-import { createRuntime } from "../../runtime/runtime.js";
+import { Guard } from "../../runtime/guard.js";
 import type { Example } from "../../types/index.js";
 import { localExec } from "../shared/local-exec.js";
 import { MemoryLog } from "../shared/memory-log.js";
@@ -37,7 +37,7 @@ export function spelled<Call>(call: string | Call): Call | { command: string } {
   return typeof call === "string" ? { command: call } : call;
 }
 
-async function judgeInScene(example: Spelled, alone: Policy, report: Report): Promise<Decision | undefined> {
+async function judgeInScene(example: Spelled, alone: Policy, report: Report): Promise<Verdict | undefined> {
   const stage = new Stage();
   try {
     stage.set(example);
@@ -49,17 +49,17 @@ async function judgeInScene(example: Spelled, alone: Policy, report: Report): Pr
       appendEntry: (type, data) => log.append(type, data, new Date().toISOString()),
     };
     const rules = alone.rules.map((active) => ({ ...active, root: stage.project }));
-    const runtime = createRuntime({ ...alone, rules }, host, report);
+    const guard = new Guard({ policy: { ...alone, rules }, host, report });
     const sessionOf = (cwd = ".") => ({ cwd: resolve(stage.project, cwd), sessionManager: log });
     for (const earlier of (example.after ?? []).map(spelled)) {
       const { event, cwd } = expand(earlier);
-      if ((await runtime.judge(event, sessionOf(cwd), { loop: 0 }))?.block) continue;
+      if ((await guard.judge(event, sessionOf(cwd), { loop: 0 }))?.block) continue;
       const exitCode = ("exitCode" in earlier ? earlier.exitCode : undefined) ?? 0;
       if (exitCode === 0) stage.perform(earlier);
       const result = { ...event, content: [], details: { exitCode }, isError: exitCode !== 0 };
-      await runtime.observe(result, sessionOf(cwd), { loop: 0 });
+      await guard.observe(result, sessionOf(cwd), { loop: 0 });
     }
-    return await runtime.judge(expand(example).event, sessionOf(example.cwd), { loop: 0 });
+    return await guard.judge(expand(example).event, sessionOf(example.cwd), { loop: 0 });
   } finally {
     stage.close();
   }
@@ -71,17 +71,17 @@ export async function tryExamples(policy: Policy, active: ActiveRule): Promise<O
   const errors: string[] = [];
   const report: Report = (problem) => errors.push(problem);
   const alone: Policy = { ...policy, rules: [{ ...active, exemptions: [] }], packRules: [], onOpaque: "allow" };
-  const runtime = createRuntime(alone, SEALED_HOST, report);
-  const judge = async (example: Spelled): Promise<Decision | undefined> =>
+  const guard = new Guard({ policy: alone, host: SEALED_HOST, report });
+  const judge = async (example: Spelled): Promise<Verdict | undefined> =>
     setsScene(example)
       ? judgeInScene(example, alone, report)
-      : runtime.judge(expand(example).event, mockExtensionContext(resolve(root, example.cwd ?? ".")), { loop: 0 });
+      : guard.judge(expand(example).event, mockExtensionContext(resolve(root, example.cwd ?? ".")), { loop: 0 });
 
   const outcomes: Outcome[] = [];
   for (const expect of ["block", "allow"] as const) {
     for (const example of rule.examples?.[expect] ?? []) {
       const outcome = await judge(spelled(example)).then(
-        (decision) => ({ failure: failureOf(expect, decision, errors), error: errors[0] }),
+        (verdict) => ({ failure: failureOf(expect, verdict, errors), error: errors[0] }),
         (error: unknown) => ({ failure: "the scene could not be set for", error: messageOf(error) }),
       );
       errors.length = 0;
@@ -91,8 +91,8 @@ export async function tryExamples(policy: Policy, active: ActiveRule): Promise<O
   return outcomes;
 }
 
-function failureOf(expect: Outcome["expect"], decision: Decision | undefined, errors: string[]): string | undefined {
-  const finding = decision?.block ?? decision?.warnings[0];
+function failureOf(expect: Outcome["expect"], verdict: Verdict | undefined, errors: string[]): string | undefined {
+  const finding = verdict?.block ?? verdict?.warnings[0];
   if (finding?.source === "internal") return "the engine could not judge";
   // A function that throws makes its rule fire, so a `block` example would hold for the wrong reason.
   if (errors.length > 0) return "a function threw on";

@@ -1,14 +1,13 @@
 /** `pi-steering explain`: the verdict on one command, and everything that the command would run and do. */
 
 import { renderExplanation } from "../../terminal/explanation.js";
-import { explainCommand } from "../shared/dry-run.js";
 import { judgeAndPrint } from "./judge.js";
 
 export function run(args: string[]): Promise<number> {
   return judgeAndPrint(args, {
     name: "explain",
     purpose: "Shows what a bash command would run, what it would do to files, and which rule fires.",
-    judge: explainCommand,
+    judge: (guard, command, session) => guard.explain(command, session, { loop: 0 }),
     text: renderExplanation,
     json: ({ walk = { commands: [], syntaxErrors: [] }, effects = { effects: [], complete: false } }) => ({
       ...walk,

@@ -1,9 +1,11 @@
 /** What `check` and `explain` share: their arguments, the judging, and the verdict's JSON and exit code. */
 
 import { buffer } from "node:stream/consumers";
+import type { Session, Verdict } from "../../runtime/api.js";
+import { Guard } from "../../runtime/guard.js";
+import { actionOf, findingsOf } from "../../runtime/verdict.js";
 import { encodingOf } from "../../terminal/encoding.js";
 import { type Style, styleOf } from "../../terminal/style.js";
-import type { DryRun, Verdict } from "../shared/dry-run.js";
 import { localExec } from "../shared/local-exec.js";
 import { MemoryLog } from "../shared/memory-log.js";
 import { readFlags } from "./flags.js";
@@ -13,7 +15,7 @@ import { openProject } from "./project.js";
 interface Presenter<Judged extends { verdict: Verdict }> {
   name: string;
   purpose: string;
-  judge(command: string, run: DryRun): Promise<Judged>;
+  judge(guard: Guard, command: string, session: Session): Promise<Judged>;
   text(judged: Judged, style: Style): string;
   /** Fields to add to the verdict's JSON. */
   json?(judged: Judged): object;
@@ -25,13 +27,8 @@ const OPTIONS = {
   help: { type: "boolean", short: "h" },
 } as const;
 
-const usage = ({
-  name,
-  purpose,
-}: {
-  name: string;
-  purpose: string;
-}): string => `Usage: pi-steering ${name} [--json] [--cwd <dir>] ['<command>']
+function usage({ name, purpose }: { name: string; purpose: string }): string {
+  return `Usage: pi-steering ${name} [--json] [--cwd <dir>] ['<command>']
 
 ${purpose}
 The command is never run. With no command, or with -, it is read from standard input.
@@ -41,6 +38,7 @@ Options:
   --cwd <dir>  Judge it in this directory, by the config that applies there
 
 Exit code: 0 for allow or warn, 1 for block or ask, 2 for a usage or config error.`;
+}
 
 export async function judgeAndPrint<Judged extends { verdict: Verdict }>(
   args: string[],
@@ -56,15 +54,15 @@ export async function judgeAndPrint<Judged extends { verdict: Verdict }>(
   if (command.trim() === "") throw new Error(`no command was given\n\n${usage(presenter)}`);
 
   const { cwd, policy } = await openProject(values.cwd);
-  const session = { cwd, sessionManager: new MemoryLog() };
-  const judged = await presenter.judge(command, { policy, session, exec: localExec, loop: 0 });
+  const guard = new Guard({ policy, host: { exec: localExec, appendEntry: () => {} } });
+  const judged = await presenter.judge(guard, command, { cwd, sessionManager: new MemoryLog() });
   const { verdict } = judged;
   print(
     values.json
       ? JSON.stringify({ ...verdictJson(verdict), ...presenter.json?.(judged) }, null, 2)
       : presenter.text(judged, styleOf(process.stdout)),
   );
-  return verdict.verdict === "block" || verdict.verdict === "ask" ? 1 : 0;
+  return verdict.block ? 1 : 0;
 }
 
 async function readInput(evenFromTerminal: boolean): Promise<string> {
@@ -74,8 +72,8 @@ async function readInput(evenFromTerminal: boolean): Promise<string> {
   return new TextDecoder(encodingOf(bytes)).decode(bytes).replaceAll("\r\n", "\n");
 }
 
-function verdictJson({ verdict, findings, overrides }: Verdict): object {
-  const all = findings.map(({ rule, source, message, notes, subject, span }) => ({
+function verdictJson(verdict: Verdict): object {
+  const all = findingsOf(verdict).map(({ rule, source, message, notes, subject, span }) => ({
     rule,
     source,
     reason: message,
@@ -83,5 +81,5 @@ function verdictJson({ verdict, findings, overrides }: Verdict): object {
     subject,
     span,
   }));
-  return { verdict, ...all[0], warnings: verdict === "warn" ? all : [], overrides };
+  return { verdict: actionOf(verdict), ...all[0], warnings: verdict.block ? [] : all, overrides: verdict.overrides };
 }

@@ -8,10 +8,9 @@ import { writeFileSafely } from "../../config/files.js";
 import { checkpointsDir, sessionsDir, stateDir } from "../../config/places.js";
 import { loadPolicy } from "../../config/session-policy.js";
 import { messageOf } from "../../config/values.js";
-import { createRuntime } from "../../runtime/runtime.js";
+import { compiled } from "../../runtime/compiled.js";
 import { count } from "../../terminal/text.js";
 import { commandForUser } from "../agents/our-command.js";
-import { localExec } from "../shared/local-exec.js";
 import { isTrustedOutsidePi, savedDecision } from "../shared/trust-store.js";
 import { type Check, ok, wrong } from "./report.js";
 
@@ -49,7 +48,7 @@ export async function checkConfig(cwd: string, { hasHooks }: { hasHooks: boolean
       ),
   ];
   if (problem !== undefined) return [wrong("config", problem, "Calls are refused until it is mended."), ...checks];
-  createRuntime(policy, { exec: localExec, appendEntry: () => {} });
+  compiled(policy);
   const source = files.length > 0 ? `from ${files.join(", ")} and the defaults` : "all built in";
   return [ok("config", `${count(policy.rules.length, "rule")}, ${source}`), ...checks];
 }

@@ -9,7 +9,7 @@ import { loadPolicy } from "../../config/session-policy.js";
 import { resolvePath } from "../../env/paths.js";
 import { printableLines } from "../../terminal/text.js";
 import type { SteeringDiagnostic } from "../../types/index.js";
-import { lastingStore } from "../shared/checkpoints.js";
+import { lastingStore } from "../shared/store.js";
 import { isTrustedOutsidePi } from "../shared/trust-store.js";
 import { Conversation, type Moment, type Rules } from "./conversation.js";
 import { TOOL_TASK, withHooksEverywhere } from "./everywhere.js";

@@ -4,8 +4,8 @@ import { head } from "../../terminal/columns.js";
 import { lineWidth, type Style } from "../../terminal/style.js";
 import { count } from "../../terminal/text.js";
 import { renderApprovals } from "../shared/approval-list.js";
-import { idOf, readApprovals, revokeApprovals } from "../shared/approvals.js";
-import { stoppedCalls } from "../shared/passes.js";
+import { granted, PASS_ENTRY, stoppedCalls } from "../shared/passes.js";
+import { openStore } from "../shared/store.js";
 import type { Context } from "./pi.js";
 import type { GuardedSession } from "./session.js";
 import { userInterface } from "./ui.js";
@@ -19,9 +19,9 @@ export function allowLastCall({ guard }: GuardedSession, ctx: Context, style: St
   if (!last) return "No call has been blocked in this session.";
   const { call, rule, source, subject } = last;
   const tag = head(`${rule}@${source}`, lineWidth(style));
-  if (guard.consent.isLocked(last)) return `The rule ${tag} is locked, so its calls cannot be allowed.`;
+  if (guard.isLocked(rule)) return `The rule ${tag} is locked, so its calls cannot be allowed.`;
   if (call === undefined) return `The last call, which ${tag} blocked, cannot be allowed.`;
-  guard.consent.passes(ctx).grant({ call, rule, source });
+  guard.consent(PASS_ENTRY, granted({ call, rule, source }));
   return [
     `The same call may pass ${tag} once:`,
     `  ${style.paint("text", head(subject, lineWidth(style) - 2))}`,
@@ -30,18 +30,18 @@ export function allowLastCall({ guard }: GuardedSession, ctx: Context, style: St
 }
 
 export function listApprovals(ctx: Context, style: Style): string {
-  const approvals = readApprovals(ctx.cwd);
+  const approvals = openStore().approvals(ctx.cwd);
   return approvals.length === 0 ? NONE : `${renderApprovals(approvals, style)}\n\nTo revoke one: /steering revoke`;
 }
 
 /** With no id, the user picks one. */
 export async function revoke(ids: string[], ctx: Context, style: Style): Promise<string> {
   if (ids.length === 0) {
-    const rows = readApprovals(ctx.cwd).map((one) => head(`${idOf(one)}  ${one.subject}`, lineWidth(style) - 4));
+    const rows = openStore().approvals(ctx.cwd).map((one) => head(`${one.id}  ${one.subject}`, lineWidth(style) - 4));
     if (rows.length === 0) return NONE;
     const chosen = await userInterface(ctx)?.select("Revoke which approval?", rows);
     if (chosen === undefined) return "Nothing was revoked.";
     return revoke(chosen.split(" ", 1), ctx, style);
   }
-  return `Revoked ${count(revokeApprovals(ids, ctx.cwd).length, "approval")}.`;
+  return `Revoked ${count(openStore().revoke(ids, ctx.cwd).length, "approval")}.`;
 }

@@ -1,11 +1,10 @@
 /** The dialog of an `ask` rule. It is loaded on first use. */
 
 import { isAbsolute, relative } from "node:path";
-import type { Question, ToolCall } from "../../runtime/api.js";
+import type { Question, Reply, ToolCall } from "../../runtime/api.js";
+import { tagOf } from "../../runtime/verdict.js";
 import { head } from "../../terminal/columns.js";
 import { lineWidth } from "../../terminal/style.js";
-import { type Offer, type Reply, tagOf } from "../shared/consent.js";
-import type { Answer } from "../shared/decisions.js";
 import { fitDialog, type Passage } from "./dialog.js";
 import type { Context } from "./pi.js";
 import { styleIn } from "./ui.js";
@@ -13,12 +12,12 @@ import { styleIn } from "./ui.js";
 const ALWAYS = "Always allow this command in this project";
 const INSTRUCT = "Refuse, and tell the agent…";
 /** A stray Enter takes the first. */
-const CHOICES: Record<string, Answer> = {
+const CHOICES: Record<string, Reply["kind"]> = {
   Refuse: "refused",
   [INSTRUCT]: "refused",
-  "Allow once": "allowed-once",
-  "Allow this rule for the session": "allowed-for-session",
-  [ALWAYS]: "allowed-always",
+  "Allow once": "once",
+  "Allow this rule for the session": "forSession",
+  [ALWAYS]: "always",
 };
 /** The field that says what a call of pi's own tools is about. Any other tool's whole input is shown. */
 const MAIN_FIELDS = new Map([
@@ -34,9 +33,8 @@ export async function askAbout(
   { toolName, input }: ToolCall,
   question: Question,
   ctx: Context,
-  offer?: Offer,
 ): Promise<Reply> {
-  const choices = Object.keys(CHOICES).filter((choice) => choice !== ALWAYS || offer?.always);
+  const choices = Object.keys(CHOICES).filter((choice) => choice !== ALWAYS || question.offersAlways);
   const main: unknown = Object(input)[MAIN_FIELDS.get(toolName) ?? ""];
   const call = { lead: "  ", text: typeof main === "string" ? main : JSON.stringify(input ?? {}) };
   // The facts say what is at risk, so a long reason must not push them off the screen. Nor must a long list of files
@@ -56,10 +54,7 @@ export async function askAbout(
     isNoted || matched.text === call.text || (call.text.includes(matched.text) && brief.includes(matched.text));
   const options = { signal: ctx.signal, blockedKind: "permission" } as const;
   const choice = await ctx.ui?.select(isPlain ? brief : fit(call, matched), choices, options);
-  if (choice === INSTRUCT) {
-    return {
-      instruction: (await ctx.ui?.input("What should the agent do instead?", undefined, options))?.trim() ?? "",
-    };
-  }
-  return CHOICES[choice ?? ""] ?? "refused";
+  if (choice !== INSTRUCT) return { kind: CHOICES[choice ?? ""] ?? "refused" };
+  const instruction = await ctx.ui?.input("What should the agent do instead?", undefined, options);
+  return { kind: "refused", instruction: instruction?.trim() ?? "" };
 }

@@ -10,7 +10,6 @@ import { renderExplanation, TONES } from "../../terminal/explanation.js";
 import { lineWidth, type Style } from "../../terminal/style.js";
 import { count, paragraphs, printable, printableLines } from "../../terminal/text.js";
 import { pastDecisions } from "../shared/decisions.js";
-import { explainCommand } from "../shared/dry-run.js";
 import { configTarget, initConfig } from "../shared/first-config.js";
 import { packListing, packSummary, renderPacks } from "../shared/pack-list.js";
 import { allowLastCall, listApprovals, revoke } from "./approvals.js";
@@ -41,8 +40,8 @@ export async function runCommand(args: string, session: GuardedSession, ctx: Con
 async function respond(args: string, session: GuardedSession, ctx: Context, style: Style): Promise<string> {
   const command = /^explain\s+(.+)/s.exec(args)?.[1];
   if (command !== undefined) {
-    if (session.guard.outage) return problems(session, style).join("\n");
-    return renderExplanation(await explainCommand(unquoted(command), session.dryRun(ctx)), style);
+    if (session.isBlocking) return problems(session, style).join("\n");
+    return renderExplanation(await session.explain(unquoted(command), ctx), style);
   }
   if (args === "log") return decisions(ctx, LOG_LENGTH, style).join("\n");
   if (args === "packs") return renderPacks(packListing(session.rules.policy), style);
@@ -114,9 +113,8 @@ function traits({ rule, source, overridable }: ActiveRule): string[] {
   ];
 }
 
-function problems({ rules: { diagnostics, broken }, guard, callbackProblems }: GuardedSession, style: Style): string[] {
+function problems({ rules: { diagnostics, broken }, callbackProblems }: GuardedSession, style: Style): string[] {
   const items = [
-    ...(guard.outage?.rule === "engine" ? [guard.outage.message] : []),
     ...(broken ? [FALLBACKS[broken.fallback]] : []),
     ...diagnostics.map(formatDiagnostic),
     ...callbackProblems,

@@ -5,7 +5,7 @@
 
 import { messageOf } from "../../config/values.js";
 import type { ToolCall } from "../../runtime/api.js";
-import { engineOutage, mayBeGuarded } from "../shared/outage.js";
+import { engineOutage } from "../shared/outage.js";
 import { LoopCounter } from "./loops.js";
 import type { Context, Pi } from "./pi.js";
 import type { GuardedSession } from "./session.js";
@@ -55,16 +55,16 @@ export default function steering(api: object): void {
     }
   });
   // A call that a later extension blocked has no result.
-  pi.on("tool_execution_end", async ({ toolCallId }) => {
+  pi.on("tool_execution_end", async ({ toolCallId }, ctx) => {
     unfinished.delete(toolCallId);
-    await (await current?.catch(() => undefined))?.guard.checkpoints?.abandon(toolCallId);
+    const guarded = await current?.catch(() => undefined);
+    await guarded?.guard.abandon(toolCallId, ctx);
   });
 
   pi.on("tool_call", (event, ctx) =>
     session(ctx).then(
       (guarded) => guarded.beforeCall(event, ctx),
-      (error: unknown) =>
-        mayBeGuarded(event.toolName) ? { block: true, reason: engineOutage(error).message } : undefined,
+      (error: unknown) => ({ block: true, reason: engineOutage(error) }),
     ),
   );
   pi.on("tool_result", (event, ctx) =>

@@ -3,7 +3,6 @@
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import type { Policy } from "../../config/policy.js";
 import { loadPolicy } from "../../config/session-policy.js";
-import type { Finding } from "../../runtime/api.js";
 import type { SteeringDiagnostic } from "../../types/index.js";
 import { undecidedConfig } from "../shared/outage.js";
 import { howToTrust } from "../shared/trust-store.js";
@@ -15,7 +14,7 @@ export interface RulesInForce {
   files: string[];
   diagnostics: SteeringDiagnostic[];
   /** Set when a config was not run because there was nobody to ask. */
-  undecided?: Finding | undefined;
+  undecided?: string | undefined;
   /** Set when the config is broken: what is wrong, and what is enforced meanwhile. */
   broken?: { problem: string; fallback: "last-good" | "partial" | "none" };
 }
@@ -45,7 +44,7 @@ export async function loadRules(options: TrustOptions & { isReplacement: boolean
     sessionFile: ctx.sessionManager.getSessionFile?.(),
   });
   const loaded = { ...rules, undecided: unanswered.length > 0 ? undecidedConfig(unanswered) : undefined };
-  if (loaded.undecided) notify(ctx, loaded.undecided.message, "error");
+  if (loaded.undecided) notify(ctx, loaded.undecided, "error");
   for (const diagnostic of loaded.diagnostics) {
     const text = `Steering: ${formatDiagnostic(diagnostic)}`;
     if (diagnostic.kind === "layer-project-untrusted") {

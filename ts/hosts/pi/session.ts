@@ -6,16 +6,16 @@ import type {
   ToolResultEvent,
   ToolResultEventResult,
 } from "@earendil-works/pi-coding-agent";
-import type { CallOptions, Host, ToolCall } from "../../runtime/api.js";
+import type { CallOptions, Explanation, Question, Reply, ToolCall } from "../../runtime/api.js";
 import { onThisMachine } from "../../runtime/git.js";
+import type { Guard } from "../../runtime/guard.js";
 import { nextLoopIndex } from "../../runtime/history.js";
 import { count } from "../../terminal/text.js";
-import { lastingStore } from "../shared/checkpoints.js";
 import { pastDecisions } from "../shared/decisions.js";
-import type { DryRun } from "../shared/dry-run.js";
-import { Guard } from "../shared/guard.js";
+import { openGuard } from "../shared/guard.js";
 import { HeldWarnings } from "../shared/held-warnings.js";
 import { isScriptsCall, MASK_NOTE } from "../shared/masking.js";
+import { lastingStore } from "../shared/store.js";
 import type { LoopCounter } from "./loops.js";
 import type { Context, Pi } from "./pi.js";
 import { loadRules, type RulesInForce } from "./rules-in-force.js";
@@ -47,7 +47,6 @@ export class GuardedSession {
   /** What has gone wrong in users' callbacks. Each is shown once. */
   readonly callbackProblems = new Set<string>();
   readonly #parts: SessionParts;
-  readonly #exec: Host["exec"];
   readonly #prefix: string | undefined;
   readonly #firstLoop: number;
   readonly #warnings = new HeldWarnings();
@@ -58,57 +57,56 @@ export class GuardedSession {
     this.rules = rules;
     this.#parts = parts;
     this.#prefix = prefix;
-    this.#exec = onThisMachine((command, args, options) => pi.exec(command, args, options));
     this.#firstLoop = nextLoopIndex(ctx.sessionManager);
     const outcomes = pastDecisions(ctx.sessionManager).map(({ outcome }) => outcome);
     this.#blocked = outcomes.filter((outcome) => outcome === "blocked" || outcome === "refused").length;
     // A program that embeds the extension with no session id gets no checkpoints.
     const sessionId = ctx.sessionManager.getSessionId?.();
-    const tell = (notice: string): void => notify(ctx, notice, "warning");
-    this.guard = new Guard({
-      checkpoints: sessionId ? { sessionId: `pi:${sessionId}`, store, tell } : undefined,
+    this.guard = openGuard({
       policy: rules.policy,
-      host: { exec: this.#exec, appendEntry: (type, data) => pi.appendEntry(type, data) },
-      problem: rules.broken?.fallback === "none" ? rules.broken.problem : undefined,
+      host: {
+        exec: onThisMachine((command, args, options) => pi.exec(command, args, options)),
+        appendEntry: (type, data) => pi.appendEntry(type, data),
+      },
+      store,
+      sessionId: sessionId ? `pi:${sessionId}` : undefined,
+      problem: this.isBlocking ? rules.broken?.problem : undefined,
       undecided: rules.undecided,
-      // With no UI, the runtime's own log line is enough.
+      tell: (notice) => notify(ctx, notice, "warning"),
+      // With no UI, the guard's own log line is enough.
       report: userInterface(ctx) && ((problem) => this.#showOnce(problem)),
     });
-    this.guard.checkpoints?.session.prepare(ctx.cwd);
-    if (this.guard.outage?.rule === "engine") notify(ctx, this.guard.outage.message, "error");
+    this.guard.prepare(ctx);
     this.#showStatus(ctx);
+  }
+
+  /** The config is broken, and no rules stand in for it. */
+  get isBlocking(): boolean {
+    return this.rules.broken?.fallback === "none";
   }
 
   async beforeCall(event: ToolCallEvent, ctx: Context): Promise<ToolCallEventResult | undefined> {
     const { unfinished } = this.#parts;
-    const { toolCallId, parentToolCallId } = event;
-    unfinished.set(toolCallId, event);
-    const ruling = await this.guard.check(event, ctx, {
-      ...this.#callOptions(),
-      signal: ctx.signal,
-      unfinished,
-      ask:
-        userInterface(ctx) &&
-        (async (question, offer) => (await import("./ask.js")).askAbout(event, question, ctx, offer)),
-    });
-    if (ruling?.block !== undefined) {
-      unfinished.delete(toolCallId);
+    const { toolCallId: id, parentToolCallId } = event;
+    unfinished.set(id, event);
+    const ask = async (question: Question): Promise<Reply> => (await import("./ask.js")).askAbout(event, question, ctx);
+    const options = { ...this.#callOptions(ctx), unfinished, ask: userInterface(ctx) && ask };
+    const { block, warnings } = await this.guard.before({ id, parts: [event] }, ctx, options);
+    if (block) {
+      unfinished.delete(id);
       this.#blocked++;
       this.#showStatus(ctx);
-      return { block: true, reason: ruling.block };
+      return { block: true, reason: block.report };
     }
-    this.#warnings.hold(ruling?.warnings ?? [], toolCallId, parentToolCallId);
-    await this.guard.begin(toolCallId, [event], ctx, { ...this.#callOptions(), signal: ctx.signal });
+    this.#warnings.hold(warnings, id, parentToolCallId);
     return undefined;
   }
 
   async afterCall(event: ToolResultEvent, ctx: Context): Promise<ToolResultEventResult | undefined> {
-    const options = { ...this.#callOptions(), signal: ctx.signal };
-    const losses = await this.guard.end(event.toolCallId, [event], ctx, options);
+    const losses = await this.guard.after({ id: event.toolCallId, parts: [event] }, event, ctx, this.#callOptions(ctx));
     // pi's terminal shows the end of a command's result, where the model reads the notice too.
     const isInView = ctx.mode === "tui" && event.toolName === "bash" && event.parentToolCallId === undefined;
     if (!isInView) for (const notice of losses) notify(ctx, notice, "warning");
-    await this.guard.observe(event, ctx, options);
     const { unfinished } = this.#parts;
     unfinished.delete(event.toolCallId);
     if (isScriptsCall(event.parentToolCallId, unfinished)) {
@@ -117,21 +115,22 @@ export class GuardedSession {
     }
     const warnings = this.#warnings.take(event.toolCallId);
     const { content, details, structuredContent } = event;
-    const masked = await this.guard.maskResult({ content, details, structuredContent }, ctx);
-    if (masked && masked.content !== content) warnings.push(MASK_NOTE);
+    const given = { content, details, structuredContent };
+    const masked = this.guard.mask(given, ctx);
+    if (masked.content !== content) warnings.push(MASK_NOTE);
     warnings.push(...losses);
-    if (warnings.length === 0) return masked;
+    if (warnings.length === 0) return masked === given ? undefined : masked;
     const note = { type: "text", text: `\n\n${warnings.join("\n\n")}` } as const;
     // pi drops the structured content of a result whose content changes, unless it is handed back.
-    return { structuredContent, ...masked, content: [...(masked?.content ?? content), note] };
+    return { ...masked, content: [...masked.content, note] };
   }
 
-  dryRun(ctx: Context): DryRun {
-    return { ...this.#callOptions(), policy: this.rules.policy, exec: this.#exec, session: ctx };
+  explain(command: string, ctx: Context): Promise<Explanation> {
+    return this.guard.explain(command, ctx, this.#callOptions(ctx));
   }
 
-  #callOptions(): CallOptions {
-    return { loop: this.#firstLoop + this.#parts.loops.count, prefix: this.#prefix };
+  #callOptions({ signal }: Context): CallOptions {
+    return { loop: this.#firstLoop + this.#parts.loops.count, prefix: this.#prefix, signal };
   }
 
   #showOnce(problem: string): void {
@@ -141,16 +140,13 @@ export class GuardedSession {
   }
 
   #showStatus(ctx: Context): void {
-    const { outage } = this.guard;
     const { policy, broken } = this.rules;
     const packs = policy.packs.filter(({ state }) => state === "on").length;
-    const parts = [
-      outage ? `blocking, ${outage.rule} broken` : count(policy.rules.length, "rule"),
-      ...(packs > 0 && !outage ? [count(packs, "pack")] : []),
-      ...(broken && !outage ? ["config broken"] : []),
-      ...(this.#blocked > 0 ? [`${this.#blocked} blocked`] : []),
-    ];
-    const tone = outage ? "error" : broken ? "warning" : "muted";
-    showStatus(ctx, tone, parts.join(", "));
+    const parts = [this.isBlocking ? "blocking, config broken" : count(policy.rules.length, "rule")];
+    if (packs > 0 && !this.isBlocking) parts.push(count(packs, "pack"));
+    if (broken && !this.isBlocking) parts.push("config broken");
+    if (this.#blocked > 0) parts.push(`${this.#blocked} blocked`);
+    const tone = broken ? "warning" : "muted";
+    showStatus(ctx, this.isBlocking ? "error" : tone, parts.join(", "));
   }
 }

@@ -5,14 +5,15 @@
 
 import { isAbsolute, relative } from "node:path";
 import type { Policy } from "../../config/policy.js";
-import type { Host, Runtime, Session, ToolCall } from "../../runtime/api.js";
+import type { Host, Session, ToolCall, Verdict } from "../../runtime/api.js";
 import { AGENT_LOOP_INDEX_KEY } from "../../runtime/entries.js";
-import { createRuntime } from "../../runtime/runtime.js";
-import { type Verdict, verdictOf } from "../shared/dry-run.js";
+import { Guard } from "../../runtime/guard.js";
+import { ALLOWED } from "../../runtime/verdict.js";
 import { MemoryLog } from "../shared/memory-log.js";
 import { recordedCall } from "./recorded-call.js";
 
-export interface ReplayedCall extends Verdict {
+export interface ReplayedCall {
+  verdict: Verdict;
   id: string;
   tool: string;
   timestamp: string;
@@ -40,7 +41,7 @@ type Fields = Record<string, unknown>;
 const EXIT_STATUS = /Command exited with code (\d+)\s*(?:$|\[steering:)/;
 
 export class Replayer {
-  readonly #runtime: Runtime;
+  readonly #guard: Guard;
   readonly #session: Session;
   readonly #only: string | undefined;
   readonly #log = new MemoryLog();
@@ -56,10 +57,8 @@ export class Replayer {
     };
     this.#only = only;
     this.#session = { cwd, sessionManager: this.#log };
-    this.#runtime = createRuntime(movedTo(cwd, policy), {
-      exec: exec ?? refuse,
-      appendEntry: (type, data) => this.#log.append(type, data, this.#timestamp),
-    });
+    const appendEntry: Host["appendEntry"] = (type, data) => this.#log.append(type, data, this.#timestamp);
+    this.#guard = new Guard({ policy: movedTo(cwd, policy), host: { exec: exec ?? refuse, appendEntry } });
   }
 
   /** Takes the session's next entry, and gives the verdict on each tool call in it. */
@@ -96,7 +95,7 @@ export class Replayer {
     this.#position = { ...this.#position, calls: new Map(made) };
     const replayed: ReplayedCall[] = [];
     for (const [id, call] of made) {
-      const siblings = (): ToolCall[] => made.map(([, other]) => other).filter((other) => other !== call);
+      const siblings = new Map(made.filter(([, other]) => other !== call));
       replayed.push(await this.#judge(id, call, siblings));
     }
     return replayed;
@@ -107,7 +106,7 @@ export class Replayer {
     for (const nested of objects(Object(nestedCalls).calls)) {
       const inner = nested.arguments ? recordedCall(nested) : undefined;
       if (!inner) continue;
-      replayed.push(await this.#judge(String(nested.id), inner, () => []));
+      replayed.push(await this.#judge(String(nested.id), inner, new Map()));
       await this.#observe(inner, [{ type: "text", text: nested.error ?? "" }], {}, nested.status !== "ok");
     }
     const call = this.#position.calls.get(String(toolCallId));
@@ -116,12 +115,12 @@ export class Replayer {
     return replayed;
   }
 
-  async #judge(id: string, call: ToolCall, pending: () => ToolCall[]): Promise<ReplayedCall> {
+  async #judge(id: string, call: ToolCall, unfinished: Map<string, ToolCall>): Promise<ReplayedCall> {
     const refusals = this.#execRefusals;
-    const options = { loop: this.#position.loop, only: this.#only, pending };
-    const verdict = verdictOf(await this.#runtime.judge(call, this.#session, options));
+    const options = { loop: this.#position.loop, only: this.#only, unfinished };
+    const verdict = (await this.#guard.judge(call, this.#session, options)) ?? ALLOWED;
     return {
-      ...verdict,
+      verdict,
       id,
       tool: call.toolName,
       timestamp: this.#timestamp,
@@ -136,7 +135,7 @@ export class Replayer {
     const code = EXIT_STATUS.exec(text)?.[1];
     const structuredContent = code === undefined ? undefined : { exit_code: Number(code) };
     const result = { ...call, content, details, structuredContent, isError };
-    await this.#runtime.observe(result, this.#session, { loop: this.#position.loop });
+    await this.#guard.observe(result, this.#session, { loop: this.#position.loop });
   }
 }
 

@@ -1,6 +1,7 @@
 /** Groups replayed calls by the rule that fired, and renders the result. */
 
 import type { Action } from "../../runtime/api.js";
+import { actionOf, findingsOf } from "../../runtime/verdict.js";
 import { head, tail } from "../../terminal/columns.js";
 import { TONES } from "../../terminal/explanation.js";
 import { lineWidth, type Style } from "../../terminal/style.js";
@@ -49,10 +50,10 @@ export class Report {
     return Object.values(this.#verdicts).reduce((sum, calls) => sum + calls);
   }
 
-  add({ verdict, findings, tool, timestamp, neededExec }: ReplayedCall, place: Place): void {
-    this.#verdicts[verdict]++;
+  add({ verdict, tool, timestamp, neededExec }: ReplayedCall, place: Place): void {
+    this.#verdicts[actionOf(verdict)]++;
     if (neededExec) this.#neededExec++;
-    for (const { rule, source, action, subject } of findings) {
+    for (const { rule, source, action, subject } of findingsOf(verdict)) {
       const key = `${rule}@${source}`;
       const group = this.#groups.get(key) ?? { rule, source, action, count: 0, calls: [] };
       this.#groups.set(key, group);

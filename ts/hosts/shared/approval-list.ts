@@ -1,9 +1,9 @@
 /** Renders saved approvals. */
 
+import type { Approval } from "../../../index.js";
 import { head, tail } from "../../terminal/columns.js";
 import { lineWidth, type Style } from "../../terminal/style.js";
 import { paragraphs, printable } from "../../terminal/text.js";
-import { type Approval, idOf } from "./approvals.js";
 
 export function renderApprovals(approvals: readonly Approval[], style: Style): string {
   const width = lineWidth(style);
@@ -11,7 +11,7 @@ export function renderApprovals(approvals: readonly Approval[], style: Style): s
     const { rule, source, subject, created } = approval;
     const about = head(`${rule}@${source}, since ${created.slice(0, 10)}`, width - 12);
     return [
-      `  ${style.paint("accent", printable(idOf(approval)))}  ${style.paint("text", head(subject, width - 12))}`,
+      `  ${style.paint("accent", printable(approval.id))}  ${style.paint("text", head(subject, width - 12))}`,
       `${" ".repeat(12)}${style.paint("muted", about)}`,
     ];
   };

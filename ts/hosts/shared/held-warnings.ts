@@ -1,10 +1,13 @@
 /** Warnings that wait for their call's result. */
 
+import type { Finding } from "../../runtime/api.js";
+
 export class HeldWarnings {
   readonly #byCall = new Map<string, Set<string>>();
 
   /** The model sees a nested call's result only if the caller prints it, so the caller carries its warnings too. */
-  hold(warnings: readonly string[], callId: string, callerId: string | undefined): void {
+  hold(findings: readonly Finding[], callId: string, callerId: string | undefined): void {
+    const warnings = findings.map(({ report }) => report);
     // A call that another extension blocked has no result, and some providers use its id again.
     this.#byCall.delete(callId);
     if (warnings.length === 0) return;

@@ -1,15 +1,12 @@
-/**
- * A pass lets one stopped call run once. It is a session entry that names the call by its content, since the agent's
- * next try is a new call, and may be judged by another process. The entry's format is permanent.
- */
+/** A pass lets one stopped call run once. It is a session entry, since the next try may be judged by another process. */
 
-import type { Host, SessionLog, ToolCall } from "../../runtime/api.js";
+import { addon } from "../../addon.js";
+import type { SessionLog } from "../../runtime/api.js";
 import { DECISION_ENTRY } from "./decisions.js";
-import { digestOf } from "./digest.js";
 
 export const PASS_ENTRY = "steering-pass";
 
-export interface Pass {
+interface Pass {
   /** The call's id. */
   call: string;
   /** The rule that stopped it. Every other rule still applies. */
@@ -24,25 +21,18 @@ export interface StoppedCall extends Omit<Pass, "call"> {
 }
 
 /** An agent that is left to ask stops the call when it finds nobody there. */
-export const STOPPING_OUTCOMES = ["blocked", "refused", "asked"];
+const STOPPING_OUTCOMES = ["blocked", "refused", "asked"];
 
-const ID_LENGTH = 12;
-
-/** A model that tries a command again may well give it another timeout or description. */
-export function callIdOf({ toolName, input }: ToolCall, cwd: string): string {
-  const { command } = Object(input);
-  return digestOf(toolName, cwd, toolName === "bash" ? String(command).trim() : input).slice(0, ID_LENGTH);
-}
-
-function entriesOf(log: SessionLog, wanted: string): Record<string, unknown>[] {
-  return log
-    .getEntries()
-    .flatMap(({ type, customType, data }) => (type === "custom" && customType === wanted ? Object(data) : []));
+/** The data of the entry that grants a pass. */
+export function granted({ call, rule, source }: Pass): unknown {
+  return JSON.parse(addon().grantedPass(call, rule, source));
 }
 
 /** The session's calls that were blocked or refused, oldest first. */
 export function stoppedCalls(log: SessionLog): StoppedCall[] {
-  return entriesOf(log, DECISION_ENTRY)
+  return log
+    .getEntries()
+    .flatMap(({ type, customType, data }) => (type === "custom" && customType === DECISION_ENTRY ? Object(data) : []))
     .filter(({ outcome }) => STOPPING_OUTCOMES.includes(`${outcome}`))
     .map(({ call, rule, source, subject }) => ({
       call: typeof call === "string" ? call : undefined,
@@ -64,41 +54,4 @@ export function isOverspent(log: SessionLog, entryIds: readonly string[]): boole
     else if (!open.delete(keyOf(pass)) && entryIds.includes(id)) return true;
   }
   return false;
-}
-
-/** The passes of one session that have not been used. */
-export class Passes {
-  readonly #open = new Map<string, Pass>();
-  readonly #appendEntry: Host["appendEntry"];
-
-  constructor(log: SessionLog, appendEntry: Host["appendEntry"]) {
-    this.#appendEntry = appendEntry;
-    for (const { version, state, call, rule, source } of entriesOf(log, PASS_ENTRY)) {
-      const pass = { call: `${call}`, rule: `${rule}`, source: `${source}` };
-      if (version === 1 && state === "granted") this.#open.set(keyOf(pass), pass);
-      else this.#open.delete(keyOf(pass));
-    }
-  }
-
-  grant({ call, rule, source }: Pass): void {
-    this.#appendEntry(PASS_ENTRY, { version: 1, state: "granted", call, rule, source });
-    this.putBack([{ call, rule, source }]);
-  }
-
-  /** Takes a call's passes while it is judged, so that its twin in the same message cannot use them too. */
-  take(call: ToolCall, cwd: string): Pass[] {
-    if (this.#open.size === 0) return [];
-    const id = callIdOf(call, cwd);
-    const taken = [...this.#open.values()].filter((pass) => pass.call === id);
-    for (const pass of taken) this.#open.delete(keyOf(pass));
-    return taken;
-  }
-
-  putBack(passes: readonly Pass[]): void {
-    for (const pass of passes) this.#open.set(keyOf(pass), pass);
-  }
-
-  spend(pass: Pass): void {
-    this.#appendEntry(PASS_ENTRY, { version: 1, state: "used", ...pass });
-  }
 }

@@ -2,7 +2,7 @@
 
 import { checkpointsDir } from "../../config/places.js";
 import type { Checkpoint, Undo } from "../../terminal/undo.js";
-import { openStore } from "./checkpoints.js";
+import { openStore } from "./store.js";
 
 function unwrap<T>(json: string): T {
   const result = JSON.parse(json) as { Ok: T } | { Err: string };
@@ -12,7 +12,7 @@ function unwrap<T>(json: string): T {
 
 /** Newest first. */
 export async function listCheckpoints(cwd: string): Promise<Checkpoint[]> {
-  return unwrap(await openStore({ watch: false }).list(cwd));
+  return unwrap(await openStore().checkpoints(cwd));
 }
 
 /** Null if there is no such checkpoint. Without an id it takes the latest. */
@@ -20,7 +20,7 @@ export async function undo(
   cwd: string,
   { id, dryRun }: { id: number | undefined; dryRun: boolean },
 ): Promise<Undo | null> {
-  return unwrap(await openStore({ watch: false }).undo(cwd, id, dryRun));
+  return unwrap(await openStore().undo(cwd, id, dryRun));
 }
 
 export function checkpointId(text: string): number | undefined {

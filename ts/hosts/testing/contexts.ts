@@ -3,7 +3,7 @@
 import { runnable } from "../../config/observers.js";
 import { policyOf } from "../../config/resolve.js";
 import { readEntry, tagEntry } from "../../runtime/entries.js";
-import { createRuntime } from "../../runtime/runtime.js";
+import { Guard } from "../../runtime/guard.js";
 import type {
   AnyObserver,
   ExecOpts,
@@ -144,7 +144,8 @@ export async function testObserver(
   const { policy, problem } = policyOf({ plugins: [plugin] }, { includeDefaults: false });
   if (problem !== undefined) throw new Error(`[pi-steering] ${problem}`);
   const result = { toolName, input, content: output, details: { exitCode } };
-  await createRuntime(policy, STOCK_HOST).observe(result, mockExtensionContext(ctx.cwd), { loop: ctx.agentLoopIndex });
+  const guard = new Guard({ policy, host: STOCK_HOST });
+  await guard.observe(result, mockExtensionContext(ctx.cwd), { loop: ctx.agentLoopIndex });
 
   if (watchMatched)
     await runnable(observer).onResult(

@@ -1,6 +1,6 @@
 /** Expands the short ways of writing a tool call into pi's events. */
 
-import type { ToolCall, ToolResult } from "../../runtime/api.js";
+import type { Result, ToolCall } from "../../runtime/api.js";
 import type { ToolCallShorthand } from "../../types/index.js";
 
 /** pi's `tool_call` event, which needs no more than `toolName` and `input` here. */
@@ -10,7 +10,7 @@ export interface ToolCallEvent extends ToolCall {
 }
 
 /** pi's `tool_result` event. */
-export interface FinishedCallEvent extends ToolResult {
+export interface FinishedCallEvent extends ToolCall, Result {
   type?: "tool_result";
   toolCallId?: string;
 }

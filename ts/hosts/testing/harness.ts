@@ -1,4 +1,4 @@
-/** Runs a config in memory, on the same runtime as in pi. */
+/** Runs a config in memory, with the same guard as in pi. */
 
 import { formatDiagnostic } from "../../config/diagnostics.js";
 import { configOf } from "../../config/merge.js";
@@ -6,8 +6,9 @@ import { runnable } from "../../config/observers.js";
 import { type Contributions, contributionsOf, joinModifiers } from "../../config/plugins.js";
 import { policyOf } from "../../config/resolve.js";
 import { DEFAULT_RULES } from "../../rules/defaults.js";
-import type { Action, Decision, Host, Runtime, Session } from "../../runtime/api.js";
-import { createRuntime } from "../../runtime/runtime.js";
+import type { Action, Finding, Host, Session } from "../../runtime/api.js";
+import { Guard } from "../../runtime/guard.js";
+import { ALLOWED, findingsOf } from "../../runtime/verdict.js";
 import type {
   AnyPredicateHandler,
   Exemption,
@@ -74,12 +75,12 @@ export const STOCK_HOST: Host = {
   appendEntry: () => {},
 };
 
-const ALLOWED = Promise.resolve(undefined);
+const NOTHING = Promise.resolve(undefined);
 
 /** Stands in when the config has an error, so that a test can look at `diagnostics`. */
-const NO_RULES: Pick<Runtime, "judge" | "observe"> = { judge: () => undefined, observe: () => ALLOWED };
+const NO_RULES: Pick<Guard, "judge" | "observe"> = { judge: () => undefined, observe: () => NOTHING };
 
-function blockOf({ block }: Decision): Block | undefined {
+function blockOf({ block }: { block?: Finding }): Block | undefined {
   return block && { block: true, reason: block.message };
 }
 
@@ -113,19 +114,19 @@ export function loadHarness({ config, includeDefaults = false, host = STOCK_HOST
   for (const { message } of dropped) console.info(`[pi-steering] ${message}`);
 
   const hasError = diagnostics.some(({ type }) => type === "error");
-  const runtime = hasError ? NO_RULES : createRuntime(policy, host);
+  const guard = hasError ? NO_RULES : new Guard({ policy, host });
   const rules = merged.rules.filter(({ item }) => !merged.disabledRules.has(item.name));
   for (const item of DEFAULT_RULES) {
     const isInForce = policy.rules.some(({ rule, builtIn }) => builtIn && rule.name === item.name);
     if (isInForce) rules.push({ item, layer: { config } });
   }
   return {
-    evaluate: (event, ctx, loop) => runtime.judge(event, ctx, { loop })?.then(blockOf) ?? ALLOWED,
+    evaluate: (event, ctx, loop) => guard.judge(event, ctx, { loop })?.then(blockOf) ?? NOTHING,
     judge: async (event, ctx, loop) => {
-      const { block, warnings = [] } = (await runtime.judge(event, ctx, { loop })) ?? {};
-      return (block ? [block] : warnings).map(({ action, rule, message }) => ({ action, rule, reason: message }));
+      const verdict = (await guard.judge(event, ctx, { loop })) ?? ALLOWED;
+      return findingsOf(verdict).map(({ action, rule, message }) => ({ action, rule, reason: message }));
     },
-    dispatch: (event, ctx, loop) => runtime.observe(event, ctx, { loop }),
+    dispatch: (event, ctx, loop) => guard.observe(event, ctx, { loop }),
     config: configOf({ ...merged, rules }),
     resolved: resolvedOf(hasError ? { ...contributionsOf({ ...merged, plugins: [] }), diagnostics } : contributions),
     diagnostics,

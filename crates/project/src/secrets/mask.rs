@@ -5,7 +5,7 @@ use aho_corasick::{AhoCorasick, BuildError};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-const MARK_START: &str = "[secret:";
+pub const MARK_START: &str = "[secret:";
 const MARK_END: &str = "]";
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ mod shapes;
 mod tests;
 mod values;
 
-pub use mask::Mask;
+pub use mask::{MARK_START, Mask};
 
 use crate::git::Location;
 use crate::kinds::Kinds;

@@ -11,10 +11,21 @@ use crate::walk::{Command, Walker};
 pub trait Trackers {
     /// Whether anything is to be done for this command.
     fn follows(&self, command: &Command) -> bool;
-    fn apply(&mut self, command: &Command, holes: &Holes, variables: Vec<(&str, Option<&str>)>) -> Tracked;
+    /// `source` is the text of the whole call.
+    fn apply(
+        &mut self,
+        command: &Command,
+        source: &str,
+        holes: &Holes,
+        variables: Vec<(&str, Option<&str>)>,
+    ) -> Tracked;
     /// The state after a subshell that began in `outer` and ended in `inner`. It is `apart` if it is a `( … )` or has
     /// moved to another directory.
     fn leave_subshell(&mut self, outer: u32, inner: u32, apart: bool) -> u32;
+    /// For the owner to call after each walk. Gives the cause if a tracker failed, since the walk then lacks its changes.
+    fn finish(&mut self) -> Option<String> {
+        None
+    }
 }
 
 #[derive(Default)]
@@ -59,7 +70,7 @@ impl<'a> Walker<'a, '_> {
         if !self.budget.spend(40 + command.args.len() * 4 + variables.len()) {
             return None;
         }
-        let Tracked { during, after } = trackers.apply(command, &self.holes, variables);
+        let Tracked { during, after } = trackers.apply(command, self.source, &self.holes, variables);
         if !during.states.is_empty() {
             command.trackers =
                 Some(during.states[reading.choose(Fork::Tracker(address(command.simple)), during.states.len())]);

@@ -1,0 +1,220 @@
+//! Before a call that really runs: the verdict, with the user's say in it, and then the checkpoint.
+
+use super::judge::Selection;
+use super::{Guard, Outage};
+use crate::analysis::Analysis;
+use crate::approvals::Approval;
+use crate::call::Call;
+use crate::checkpoints::{Beginning, save};
+use crate::consent::pass_id;
+use crate::entries::{Decision, Entry, Outcome, Pass, PassState, VERSION, cut_subject};
+use crate::masking::MARK_RULE;
+use crate::task::{Answer, Channel, Failure, Need, Output, Task};
+use crate::verdict::{Finding, INTERNAL, Question, Reply, Verdict};
+use std::cell::Cell;
+use std::rc::Rc;
+use steering_policy::{self as policy, Action};
+
+const NOBODY_TO_ASK: &str = "This needs the user's approval, and there is no way to ask for it here.";
+const REFUSED: &str = "The user was asked, and did not allow this call.";
+
+/// One call on its way to a verdict.
+struct Check<'c> {
+    guard: &'c Guard,
+    channel: &'c Channel,
+    call: &'c Call,
+    can_ask: bool,
+    /// Set once the user has refused: what they want the agent told, which may be nothing.
+    refusal: Option<String>,
+}
+
+/// Marks a question as open, until it is answered or its task is dropped.
+struct Asking<'g>(&'g Cell<bool>);
+
+impl Drop for Asking<'_> {
+    fn drop(&mut self) {
+        self.0.set(false);
+    }
+}
+
+impl Guard {
+    /// A call that is let through must be ended by [`Guard::after`] or [`Guard::abandon`].
+    pub fn before(self: &Rc<Self>, analysis: Rc<Analysis>, can_ask: bool) -> Task<Verdict> {
+        let guard = self.clone();
+        Task::new(async move |channel| {
+            let call = &*analysis.call;
+            guard.waiting.borrow_mut().remove(&call.id);
+            let mut check = Check { guard: &guard, channel, call, can_ask, refusal: None };
+            let passes = guard.consent.borrow_mut().take_passes(call);
+            let mut verdict = check.decide(&analysis, &passes).await.unwrap_or_else(Verdict::from);
+            if let Some(block) = &mut verdict.block {
+                guard.consent.borrow_mut().put_back(passes);
+                check.refuse(block).await;
+                verdict.pass_id = check.pass_id(block);
+                return verdict;
+            }
+            for pass in passes {
+                channel.send(Pass { state: PassState::Used, ..pass }.into_output());
+            }
+            for warning in &mut verdict.warnings {
+                check.record(Outcome::Warned, warning).await;
+                warning.report = guard.redact(&warning.report, &call.cwd);
+            }
+            guard.running.borrow_mut().insert(call.id.clone(), analysis.clone());
+            guard.note_files_before(channel, &analysis).await;
+            guard.save_checkpoint(channel, &analysis).await;
+            verdict
+        })
+    }
+
+    fn outage_for(&self, analysis: &Analysis) -> Option<Finding> {
+        let (rule, message) = match self.outage.as_ref()? {
+            Outage::Broken { spared, .. } if spared.iter().any(|tool| tool == analysis.call.tool()) => return None,
+            Outage::Broken { message, .. } => ("config", message),
+            Outage::Undecided { .. } if !analysis.may_write() => return None,
+            Outage::Undecided { message } => ("trust", message),
+        };
+        Some(Finding::block(rule, INTERNAL, message.clone()))
+    }
+
+    async fn save_checkpoint(&self, channel: &Channel, analysis: &Analysis) {
+        let call = &analysis.call;
+        let Some(session) = self.timeline.clone().filter(|_| analysis.may_write()) else { return };
+        let Some(masking) = self.masking(&call.cwd) else { return };
+        let beginning =
+            Beginning { id: call.id.clone(), cwd: call.cwd.clone(), label: call.label(), effects: analysis.writes() };
+        let cancel = channel.cancel.clone();
+        let done = channel.off_thread(move || save(beginning, &session, &masking, &cancel)).await;
+        for notice in self.take_in(channel, done).await {
+            channel.send(Output::Notice(notice));
+        }
+    }
+}
+
+impl Check<'_> {
+    async fn decide(&mut self, analysis: &Rc<Analysis>, passes: &[Pass]) -> Result<Verdict, Failure> {
+        let Self { guard, channel, call, .. } = *self;
+        if let Some(outage) = guard.outage_for(analysis) {
+            return Ok(Verdict::blocking(outage));
+        }
+        // The first call may move a secret file to a name that gives nothing away.
+        if guard.is_lasting() && !guard.has_read_secrets.get() {
+            guard.read_secrets(channel, &call.cwd).await?;
+        }
+        let passed: Vec<_> = passes.iter().map(|pass| pass.rule.clone()).collect();
+        if !passed.iter().any(|rule| rule == MARK_RULE)
+            && let Some(mark) = guard.written_mark(channel, analysis).await?
+        {
+            return Ok(Verdict::blocking(mark));
+        }
+        let selection = Selection { only: None, passed };
+        guard.evaluate(channel, analysis, &selection, async |found, part| self.seek_consent(found, part).await).await
+    }
+
+    /// Calls can be judged at once, but the user answers one question at a time, and one answer may settle the next.
+    async fn seek_consent(&mut self, found: policy::Finding, part: usize) -> Result<policy::Answer, Failure> {
+        let guard = self.guard;
+        while guard.is_asking.get() {
+            self.channel.need(Need::OtherQuestion).await?;
+        }
+        guard.is_asking.set(true);
+        let _asking = Asking(&guard.is_asking);
+
+        let finding = Finding::of(&found, &guard.policy, part);
+        if guard.consent.borrow().is_allowed_for_session(&finding) {
+            return Ok(policy::Answer::Bool(true));
+        }
+        let approval = self.approval_for(&finding, found.target.as_deref());
+        if approval.as_ref().is_some_and(|approval| self.is_approved(approval)) {
+            return Ok(policy::Answer::Target);
+        }
+        if !self.can_ask {
+            return Ok(policy::Answer::Bool(false));
+        }
+        let question = Question { finding: finding.clone(), stakes: found.stakes, offers_always: approval.is_some() };
+        let reply = match self.channel.need(Need::Ask(Box::new(question))).await? {
+            Answer::Reply(reply) => reply,
+            _ => Reply::Refused(String::new()),
+        };
+        Ok(self.take_reply(reply, &finding, approval).await)
+    }
+
+    async fn take_reply(&mut self, reply: Reply, finding: &Finding, approval: Option<Approval>) -> policy::Answer {
+        let (outcome, answer) = match (reply, approval) {
+            (Reply::HandedOver, _) => (Outcome::Asked, policy::Answer::Bool(true)),
+            (Reply::Once, _) | (Reply::Always, None) => (Outcome::AllowedOnce, policy::Answer::Bool(true)),
+            (Reply::ForSession, _) => {
+                self.guard.consent.borrow_mut().allow_for_session(finding);
+                (Outcome::AllowedForSession, policy::Answer::Bool(true))
+            }
+            (Reply::Always, Some(approval)) => {
+                self.approve(approval);
+                (Outcome::AllowedAlways, policy::Answer::Target)
+            }
+            (Reply::Refused(instruction), _) => {
+                self.refusal = Some(instruction);
+                (Outcome::Refused, policy::Answer::Bool(false))
+            }
+        };
+        self.record(outcome, finding).await;
+        answer
+    }
+
+    /// The standing approval that would cover a finding, if there can be one.
+    fn approval_for(&self, finding: &Finding, target: Option<&[String]>) -> Option<Approval> {
+        let target = target.filter(|_| self.guard.consent.borrow().can_allow_always(finding))?;
+        let subject = self.guard.redact(target.first()?, &self.call.cwd);
+        Some(Approval::new(&self.call.cwd, finding, target, &subject))
+    }
+
+    fn is_approved(&self, approval: &Approval) -> bool {
+        let Some(store) = &self.guard.store else { return false };
+        store.approvals.has(approval).unwrap_or_else(|problem| {
+            self.channel.send(Output::Problem(problem));
+            false
+        })
+    }
+
+    fn approve(&self, approval: Approval) {
+        if let Some(Err(problem)) = self.guard.store.as_ref().map(|store| store.approvals.add(approval)) {
+            self.channel.send(Output::Problem(problem));
+        }
+    }
+
+    /// Records the block, and completes what the model is told.
+    async fn refuse(&self, block: &mut Finding) {
+        if self.refusal.is_none() {
+            self.record(Outcome::Blocked, block).await;
+        }
+        block.report = self.guard.redact(&block.report, &self.call.cwd);
+        if block.action == Action::Ask {
+            block.report += &match self.refusal.as_deref() {
+                None => format!("\n\n{NOBODY_TO_ASK}"),
+                Some("") => format!("\n\n{REFUSED}"),
+                Some(instruction) => format!("\n\n{REFUSED} They say:\n{instruction}"),
+            };
+        }
+    }
+
+    fn pass_id(&self, finding: &Finding) -> Option<String> {
+        let is_passable = self.guard.consent.borrow().is_passable(&finding.rule, &finding.source);
+        is_passable.then(|| pass_id(self.call))
+    }
+
+    async fn record(&self, outcome: Outcome, finding: &Finding) {
+        // If the secrets cannot be read anew, those that are known still hide the subject.
+        _ = self.guard.read_secrets(self.channel, &self.call.cwd).await;
+        let is_stopped = matches!(outcome, Outcome::Blocked | Outcome::Refused | Outcome::Asked);
+        let decision = Decision {
+            version: VERSION,
+            outcome,
+            rule: finding.rule.clone(),
+            source: finding.source.clone(),
+            tool: self.call.tool().to_owned(),
+            tool_call_id: self.call.id.clone(),
+            subject: cut_subject(&self.guard.redact(&finding.subject, &self.call.cwd)),
+            call: self.pass_id(finding).filter(|_| is_stopped),
+        };
+        self.channel.send(decision.into_output());
+    }
+}
