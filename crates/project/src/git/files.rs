@@ -29,7 +29,7 @@ pub(super) fn metadata_of(path: &Path) -> Result<Option<Metadata>> {
 }
 
 /// One of git's one-line files. Only a regular file is read, since opening a FIFO would never return.
-pub fn line_of(path: &Path) -> Result<Option<String>> {
+pub(super) fn line_of(path: &Path) -> Result<Option<String>> {
     let Some(metadata) = metadata_of(path)?.filter(Metadata::is_file) else { return Ok(None) };
     let Some(file) = unless_missing(path, File::open(path))? else { return Ok(None) };
     let length = metadata.len().min(MAX_BYTES);

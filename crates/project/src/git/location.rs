@@ -45,14 +45,8 @@ pub struct Location {
     pub common_dir: RealPath,
     /// As far as it can be told without the config. An open repository also follows `core.worktree` and `core.bare`.
     pub work_tree: Option<RealPath>,
-    pub(super) origin: Origin,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Origin {
-    Searched,
-    GitDirGiven,
-    WorkTreeGiven,
+    /// By an override, which the config cannot change.
+    pub(super) is_work_tree_given: bool,
 }
 
 impl Location {
@@ -69,9 +63,7 @@ impl Location {
         let Some(mut found) = found else { return Ok(None) };
         if let Some(given) = &overrides.work_tree {
             found.work_tree = existing(&start.join(given))?;
-            found.origin = Origin::WorkTreeGiven;
-        } else if overrides.git_dir.is_some() {
-            found.origin = Origin::GitDirGiven;
+            found.is_work_tree_given = true;
         }
         Ok(Some(found))
     }
@@ -131,7 +123,7 @@ impl Location {
         if !common_dir.join("objects").is_dir() || !common_dir.join("refs").is_dir() {
             return Ok(None);
         }
-        Ok(Some(Self { git_dir, common_dir, work_tree: work_tree.cloned(), origin: Origin::Searched }))
+        Ok(Some(Self { git_dir, common_dir, work_tree: work_tree.cloned(), is_work_tree_given: false }))
     }
 
     /// The work trees that `git worktree add` made, and that still exist.

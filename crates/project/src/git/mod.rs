@@ -20,7 +20,6 @@ mod trees;
 
 pub use branches::{exists, is_branch_name, is_occupied};
 pub use error::{Error, Result};
-pub use files::line_of;
 pub use gix::ObjectId;
 pub use head::Head;
 pub use location::{Location, Overrides, in_main_work_tree};

@@ -2,6 +2,7 @@
 
 use gix::ObjectId;
 
+use super::files::line_of;
 use super::{Repository, Result, reftable};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,6 +60,18 @@ impl Repository {
             return matches!(reftable::find(self.location(), full_name), Ok(Some(_)));
         }
         matches!(self.gix().try_find_reference(full_name), Ok(Some(found)) if found.name().as_bstr() == full_name)
+    }
+
+    /// The object that an operation under way has noted, as in `CHERRY_PICK_HEAD` or `rebase-merge/autostash`.
+    /// Such a note is a file in the git directory, but a reftable takes in some of them.
+    pub fn noted(&self, name: &str) -> Option<ObjectId> {
+        if let Ok(Some(text)) = line_of(&self.location().git_dir.join(name)) {
+            return text.lines().next()?.parse().ok();
+        }
+        match self.ref_format() {
+            RefFormat::Files => None,
+            RefFormat::Reftable => reftable::find(self.location(), name).ok()?,
+        }
     }
 
     /// Symbolic refs are left out, and so are broken ones, as git does.

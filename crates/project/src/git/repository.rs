@@ -1,13 +1,11 @@
 //! An open repository: its config, remotes, index and other work trees.
 
 use super::files::metadata_of;
-use super::location::Origin;
 use super::{Error, Location, RefFormat, Result};
 use crate::path::{RealPath, RepoPath};
 use gix::bstr::ByteSlice;
 use gix::remote::Direction;
 use gix::sec::Trust;
-use std::path::Path;
 
 #[derive(Clone)]
 pub struct Repository {
@@ -51,7 +49,7 @@ impl Location {
 
     fn configured_work_tree(&self, config: &gix::config::Snapshot) -> Option<RealPath> {
         let is_linked = self.git_dir != self.common_dir;
-        if is_linked || self.origin == Origin::WorkTreeGiven {
+        if is_linked || self.is_work_tree_given {
             return self.work_tree.clone();
         }
         if config.boolean("core.bare") == Some(true) {
@@ -61,17 +59,6 @@ impl Location {
             Some(configured) => RealPath::existing(self.git_dir.join(configured.to_path_lossy())).ok(),
             None => self.work_tree.clone(),
         }
-    }
-
-    /// Whether git refuses to work here, because another user owns the repository and `safe.directory` does not list it.
-    pub fn is_refused(&self) -> bool {
-        let is_own = |path: &Path| gix::sec::identity::is_path_owned_by_current_user(path).unwrap_or(false);
-        if self.origin != Origin::Searched || (is_own(&self.git_dir) && self.work_tree.as_deref().is_none_or(is_own)) {
-            return false;
-        }
-        let top: &Path = self.work_tree.as_ref().unwrap_or(&self.git_dir);
-        let only_if_safe = gix::open::Options::default().with(Trust::Reduced).bail_if_untrusted(true);
-        self.open().is_err() || gix::open_opts(top, only_if_safe).is_err()
     }
 }
 

@@ -32,7 +32,6 @@ fn compare_locations(scratch: &Scratch) {
             said("--show-toplevel"),
             "{folder}"
         );
-        assert!(!found.is_refused());
     }
     assert_eq!(scratch.locate("../linked").head(), branch("side"));
     assert_eq!(scratch.locate("").linked_work_trees(), [scratch.locate("../linked")]);
@@ -83,6 +82,26 @@ fn follow_head(scratch: &Scratch) {
     scratch.git("symbolic-ref refs/heads/alias refs/heads/main");
     scratch.git("symbolic-ref HEAD refs/heads/alias");
     assert_eq!(head(), branch("main"));
+}
+
+#[test]
+fn finds_what_an_operation_has_noted() {
+    for scratch in Scratch::of_each_format() {
+        scratch.commit(&[("a", "1"), ("b", "1")]);
+        scratch.git("switch -q -c side");
+        scratch.commit(&[("a", "2")]);
+        scratch.git("switch -q main");
+        scratch.commit(&[("a", "3")]);
+        for (operation, note) in
+            [("cherry-pick", "CHERRY_PICK_HEAD"), ("revert", "REVERT_HEAD"), ("merge --autostash", "MERGE_AUTOSTASH")]
+        {
+            assert_eq!(scratch.open().noted(note), None);
+            scratch.write("b", "unsaved");
+            scratch.try_git(&format!("{operation} side"));
+            assert_eq!(scratch.open().noted(note).unwrap().to_string(), scratch.git(&format!("rev-parse {note}")));
+            scratch.git("reset -q --hard");
+        }
+    }
 }
 
 #[test]

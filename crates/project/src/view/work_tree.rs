@@ -84,7 +84,7 @@ impl WorkTree {
         let ignores = empty.ignores().map(|(ignores, _)| ignores).unwrap_or_default();
         let is_watched = journal.is_some() && empty.root.is_dir();
         let mut tree = Self {
-            heard: is_watched.then(BTreeSet::new),
+            heard: if is_watched { Some(BTreeSet::new()) } else { None },
             status: Arc::new(empty),
             folders: BTreeMap::new(),
             unreadable: BTreeMap::new(),
@@ -230,5 +230,6 @@ impl WorkTree {
 
 fn remove_tree<T>(map: &mut BTreeMap<RepoPath, T>, path: &RepoPath) {
     map.remove(path);
+    // Nothing is removed until the iterator is run.
     map.extract_if(path.below(), |_, _| true).for_each(drop);
 }

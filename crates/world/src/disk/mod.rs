@@ -20,6 +20,7 @@ pub use steering_effects::find::EntryKind;
 pub(crate) use steering_project::names;
 pub(crate) use steering_project::platform::{Platform, below, join};
 use steering_project::view::Status;
+use steering_project::walk;
 
 /// Entries that one rule may look at for one call.
 pub const MAX_ENTRIES: usize = 2_000_000;
@@ -199,19 +200,12 @@ impl Disk {
             return Ok(Rc::default());
         }
         self.check_cancel()?;
-        let read = || -> io::Result<Vec<Entry>> {
-            let entries = fs::read_dir(names::path_of(&format!("{key}/")))?.take(MAX_ENTRIES + 1).map(|entry| {
-                let entry = entry?;
-                // One that has gone since the listing is harmless as a file.
-                let kind = entry.file_type().map_or(EntryKind::File, kind_of);
-                Ok(Entry { name: names::text_of(&entry.file_name()).into(), kind })
-            });
-            entries.collect()
-        };
-        let mut entries = match read() {
+        let listed = match walk::list(&names::path_of(&format!("{key}/")), MAX_ENTRIES + 1) {
             Err(error) if !is_absent(&error) => return Err(Stop::failed(folder, error)),
-            entries => entries.unwrap_or_default(),
+            listed => listed.unwrap_or_default(),
         };
+        let named = |entry: &walk::Entry| Entry { name: names::text_of(&entry.name).into(), kind: kind_of(entry.kind) };
+        let mut entries: Vec<Entry> = listed.iter().map(named).collect();
         entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         let entries = Rc::<[Entry]>::from(entries);
         self.shared.listings.borrow_mut().insert(key.to_owned(), entries.clone());

@@ -8,7 +8,6 @@ use gix::ObjectId;
 use gix::bstr::{BStr, ByteSlice};
 use rustc_hash::FxHashSet;
 use std::cell::{Cell, OnceCell};
-use steering_project::git::line_of;
 use steering_project::view::OnDisk;
 
 /// How far back from `HEAD`, and on how many other refs, a copy of a file is looked for.
@@ -39,14 +38,13 @@ pub(crate) struct Saved {
 impl WorkTree {
     pub fn is_in_operation(&self) -> bool {
         let git_dir = &self.repository.location().git_dir;
-        !self.has_ended_operation && OPERATIONS.iter().any(|name| git_dir.join(name).exists())
+        let is_there = |name: &&str| git_dir.join(name).exists() || self.repository.noted(name).is_some();
+        !self.has_ended_operation && OPERATIONS.iter().any(is_there)
     }
 
     /// The first object that one of these files of the git directory names, while an operation is under way.
     pub fn noted_in(&self, files: &[&str]) -> Option<ObjectId> {
-        let git_dir = &self.repository.location().git_dir;
-        let read = |file: &&str| ObjectId::from_hex(line_of(&git_dir.join(file)).ok()??.as_bytes()).ok();
-        files.iter().find_map(read).filter(|_| self.is_in_operation())
+        files.iter().find_map(|file| self.repository.noted(file)).filter(|_| self.is_in_operation())
     }
 }
 

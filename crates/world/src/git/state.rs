@@ -277,7 +277,7 @@ impl State {
 }
 
 /// What a git directory has of the state that is followed here.
-const STATE_FILES: [&str; 7] = ["HEAD", "config", "index", "info", "logs", "packed-refs", "refs"];
+const STATE_FILES: [&str; 8] = ["HEAD", "config", "index", "info", "logs", "packed-refs", "refs", "reftable"];
 
 fn is_new_plain_folder(folder: &str, disk: &Disk) -> bool {
     disk.is_directory(folder) == Some(true)

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use steering_effects::git::{Mode, Select};
 use steering_effects::{Effect, EffectKind, Files, Globbing, Paths, Reach, Realm, Target};
 use steering_project::RealPath;
-use steering_project::git::{Location, Overrides, Repository};
+use steering_project::git::{Location, Repository};
 
 /// Read straight from a rule's options.
 #[derive(Clone, Default, Deserialize)]
@@ -135,7 +135,7 @@ impl Protected<'_> {
     fn repository_around(&self, path: &Path) -> Flow<Option<Rc<Repository>>> {
         self.disk.check_cancel()?;
         let Some(folder) = path.ancestors().skip(1).find(|folder| folder.is_dir()) else { return Ok(None) };
-        let Some(location) = Location::find(folder, &Overrides::default())? else { return Ok(None) };
+        let Some(location) = Location::around(folder)? else { return Ok(None) };
         let found = self.worlds.ground.sites.at(&location).found;
         Ok(found.map(|found| found.open().cloned()).transpose()?)
     }

@@ -320,3 +320,30 @@ fn on_branch_is_what_a_branch_or_its_remote_has() {
     check(&scratch, &on("v1"), &[("rm db/*", "db/1")]);
     check(&scratch, &on("mian"), &[("rm db/3", "the repository has no branch mian"), ("echo >> db/4", "")]);
 }
+
+#[test]
+fn the_format_of_the_refs_changes_no_answer() {
+    for scratch in Scratch::of_each_format() {
+        scratch.commit(&[("a", "1"), ("b", "1")]);
+        scratch.git("branch merged");
+        scratch.git("switch -q -c topic");
+        scratch.commit(&[("b", "2")]);
+        scratch.git("switch -q main");
+        scratch.write("a", "stashed");
+        scratch.git("stash -q -m kept");
+        scratch.write("a", "edited");
+        for line in ["git switch -c new", "git switch -", "git branch -D merged", "git stash && git reset --hard"] {
+            assert_eq!(found(&scratch, &unsaved(), line), "", "{line}");
+        }
+        let refs = if scratch.root.join(".git/reftable").exists() { "reftable" } else { "refs" };
+        for (line, lost) in [
+            ("git switch -f topic", "a"),
+            ("git branch -m topic old && git branch -D old", "old"),
+            ("git stash drop", "kept"),
+            (&format!("rm -rf .git/{refs}"), "commit"),
+        ] {
+            let found = found(&scratch, &unsaved(), line);
+            assert!(found.contains(lost) && !found.contains("could not be read"), "{line}: {found}");
+        }
+    }
+}

@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use std::cell::{OnceCell, RefCell};
 use steering_effects::git::Select;
 use steering_effects::{Effect, EffectKind, Reach, Realm, Target};
-use steering_project::git::{Location, Overrides};
+use steering_project::git::Location;
 use trees::Trees;
 
 /// More files than this are not counted.
@@ -91,7 +91,7 @@ impl Search<'_> {
         if matches!(self.places.of(&folder), Place::Temporary | Place::Caches) {
             return None;
         }
-        if let Ok(Some(location)) = Location::find(&names::path_of(&folder), &Overrides::default()) {
+        if let Ok(Some(location)) = Location::around(&names::path_of(&folder)) {
             let work_trees = location.linked_work_trees().into_iter().chain([location]);
             roots.extend(work_trees.filter_map(|location| Some(location.work_tree?.text())));
         }

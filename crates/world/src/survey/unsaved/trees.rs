@@ -73,8 +73,11 @@ impl Tree {
     fn stored_at(&self, path: &str) -> Option<Stored> {
         let inside = below(&self.git_dir()?, path)?;
         let is_branch = inside.starts_with("refs/heads/") && !inside.ends_with(".lock");
+        let is_reftable = below("reftable", inside).is_some() && !inside.ends_with(".lock");
         match inside {
-            _ if HISTORY.contains(&inside) || inside.ends_with(".pack") || is_branch => Some(Stored::Everything),
+            _ if HISTORY.contains(&inside) || inside.ends_with(".pack") || is_branch || is_reftable => {
+                Some(Stored::Everything)
+            }
             _ if STASHES.contains(&inside) => Some(Stored::Stashes),
             _ if AUTOSTASHES.iter().any(|file| below(inside, file).is_some()) => Some(Stored::Autostash),
             _ if below("hooks", inside).is_some() && !inside.ends_with(".sample") => Some(Stored::Hooks),
