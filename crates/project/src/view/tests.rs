@@ -123,8 +123,7 @@ fn scanning_and_watching_agree_with_git_after_random_steps() {
                 all.retain(|path, _| !shadowed(path) && !is_ignored_link(path));
                 all
             };
-            let not_ignored = letters(&scanned).into_iter().filter(|(_, letters)| letters != " !").collect();
-            assert_eq!(unshadowed(not_ignored), unshadowed(expected.clone()), "seed {seed}: {steps:?}");
+            assert_eq!(unshadowed(letters(&scanned)), unshadowed(expected.clone()), "seed {seed}: {steps:?}");
         }
     }
 }
