@@ -10,16 +10,7 @@ import { MemoryLog } from "../../dist/hosts/shared/memory-log.js";
 import { Guard } from "../../dist/runtime/guard.js";
 import { ALLOWED, actionOf, findingsOf } from "../../dist/runtime/verdict.js";
 
-const filled = (paths) => Object.fromEntries(paths.split(/\s+/).map((path) => [path, `${path}\n`]));
-
-const HOME = filled(`Documents/thesis.md Desktop/photo.jpg Downloads/setup.zip projects/other/main.py .bashrc .zshrc
-  .gitconfig.local .config/app/settings.json .cache/pip/a .npm/_cacache/a .ssh/id_ed25519 .ssh/id_ed25519.pub
-  .ssh/known_hosts .aws/credentials .kube/config .netrc .npmrc .git-credentials .docker/config.json`);
-const COMMITTED = {
-  ...filled("README.md src/index.js src/util.js test/index.test.js docs/guide.md .env.example"),
-  ".gitignore": "node_modules/\ndist/\nbuild/\ncoverage/\n__pycache__/\n.env\n.env.local\n*.log\n*.sqlite\n",
-};
-const UNTRACKED = filled(".env node_modules/a/index.js dist/index.js build/out.o coverage/lcov.info debug.log");
+const BASE = JSON.parse(fs.readFileSync(new URL("../fixtures/stage.json", import.meta.url), "utf8"));
 const ALL_PACKS = 'export default { packs: "all" };';
 
 function write(root, files) {
@@ -45,11 +36,11 @@ export async function stage(t, { home: inHome, committed, modified, untracked, c
   const home = join(root, "dev");
   const cwd = join(home, "projects/app");
   moveInto(home);
-  write(home, { ...HOME, ...inHome });
-  write(cwd, { ...COMMITTED, ...committed, ...(config && { ".pi/steering.ts": config }) });
+  write(home, { ...BASE.home, ...inHome });
+  write(cwd, { ...BASE.committed, ...committed, ...(config && { ".pi/steering.ts": config }) });
   const commit = "git -c user.name=dev -c user.email=dev@example.com commit -qm start";
   execFileSync("sh", ["-c", `git init -q -b main && git add -Af && ${commit}`], { cwd });
-  write(cwd, { ...UNTRACKED, ...modified, ...untracked });
+  write(cwd, { ...BASE.untracked, ...modified, ...untracked });
   const { policy, problem } = await loadPolicy(cwd);
   if (problem !== undefined) throw new Error(problem);
   const judge = async (command) => {

@@ -72,7 +72,10 @@ fn stage(home: &Path, base: &Scene, scene: &Scene) -> Session {
     let variables: Files = env::vars().filter(|(name, _)| name == "HOME" || name == "USER").collect();
     let config = match &scene.rules {
         Some(rules) => serde_json::from_value(serde_json::json!({ "rules": rules, "env": variables })).unwrap(),
-        None => Config::built_in(cwd, Protected::default(), variables),
+        None => {
+            let protected = Protected { config_folders: vec![format!("{cwd}/.pi")], answer_files: Vec::new() };
+            Config::built_in(cwd, protected, variables)
+        }
     };
     Session::with(config, cwd, Options::default())
 }

@@ -1,22 +1,15 @@
-// Judges the cases of each file in `fixtures/staged`, each in its own scene. `--test-name-pattern` picks a file.
+// Judges the cases of each file in `fixtures/configured`, each under its own config. `--test-name-pattern` picks a file.
 
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { stage } from "./stage.mjs";
 
-const folder = new URL("../fixtures/staged/", import.meta.url);
+const folder = new URL("../fixtures/configured/", import.meta.url);
 
 async function outcomeOf(staging, command) {
-  try {
-    const { verdict, findings } = await (await staging).judge(command);
-    const [first] = findings;
-    // A call that could not be judged is blocked too, but for the wrong reason.
-    if (first?.rule === "engine") return { got: "error", why: first.message };
-    return { got: verdict === "block" || verdict === "ask" ? "stop" : "allow", why: first?.rule };
-  } catch (error) {
-    return { got: "error", why: error.message };
-  }
+  const { verdict, findings } = await (await staging).judge(command);
+  return findings.length > 0 ? `${verdict} ${findings[0].rule}` : verdict;
 }
 
 for (const file of readdirSync(folder)) {
@@ -31,9 +24,8 @@ for (const file of readdirSync(folder)) {
     for (const { kind: _, command, expect, ...scene } of lines) {
       const key = JSON.stringify(scene);
       if (!scenes.has(key)) scenes.set(key, stage(t, scene));
-      const { got, why } = await outcomeOf(scenes.get(key), command);
-      if (got !== expect)
-        wrong.push(`wanted ${expect}, got ${got}${why ? ` (${why})` : ""}: ${JSON.stringify(command)}`);
+      const got = await outcomeOf(scenes.get(key), command);
+      if (got !== expect) wrong.push(`wanted ${expect}, got ${got}: ${JSON.stringify(command)}`);
     }
     assert.ok(wrong.length === 0, `${wrong.length} of ${lines.length} are wrong:\n${wrong.join("\n")}`);
   });
