@@ -1,6 +1,6 @@
 //! The entries that the guard keeps in a host's session. Their formats are permanent.
 
-use crate::task::Output;
+use crate::output::Output;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use std::time::SystemTime;

@@ -2,6 +2,7 @@
 
 use crate::analysis::{Analysis, Subject};
 use crate::branch::Branch;
+use crate::output::Output;
 use crate::verdict::{Question, Reply};
 use std::cell::RefCell;
 use std::future::poll_fn;
@@ -48,17 +49,6 @@ pub enum Answer {
     Interrupted,
     /// The host could not do it, for this reason. The call is then blocked.
     Failed(String),
-}
-
-/// What a task hands to the host without waiting. The host deals with it before the task's next need.
-#[derive(Debug, PartialEq)]
-pub enum Output {
-    /// To be stored in the session. `data` is JSON. An entry that `is_of_loop` gets the agent loop's number too.
-    Entry { kind: &'static str, data: String, is_of_loop: bool },
-    /// Something has gone wrong, and the user should know.
-    Problem(String),
-    /// What checkpoints could not save.
-    Notice(String),
 }
 
 pub enum Step<T> {

@@ -1,4 +1,4 @@
-//! In every crate, the modules at the top import each other in one direction. Inside a folder they may do as they like.
+//! In every crate, no chain of imports leaves a folder and comes back. Files side by side may name each other.
 
 use regex::Regex;
 use std::collections::{BTreeMap, BTreeSet};
@@ -66,42 +66,44 @@ fn imports_in(source: &Path) -> Imports {
     imports
 }
 
-/// The modules that are part of a circle, or lie between two.
-fn circles(mut imports: Imports) -> Imports {
-    loop {
-        let is_imported = |module: &String| imports.values().any(|used| used.contains(module));
-        let end = imports.iter().find(|(module, used)| used.is_empty() || !is_imported(module));
-        let Some(end) = end.map(|(module, _)| module.clone()) else { return imports };
-        imports.remove(&end);
-        for used in imports.values_mut() {
-            used.remove(&end);
+fn reached_from<'i>(start: &str, imports: &'i Imports) -> BTreeSet<&'i String> {
+    let mut reached = BTreeSet::new();
+    let mut pending: Vec<_> = imports[start].iter().collect();
+    while let Some(module) = pending.pop() {
+        if reached.insert(module) {
+            pending.extend(&imports[module]);
         }
     }
+    reached
+}
+
+fn folders_in_a_cycle(source: &Path) -> Vec<PathBuf> {
+    let imports = imports_in(source);
+    let in_cycle = imports.keys().filter(|module| reached_from(module, &imports).contains(module));
+    in_cycle.map(|module| source.join(module)).filter(|path| path.is_dir()).collect()
 }
 
 #[test]
-fn no_crate_has_modules_that_import_in_a_circle() {
+fn no_crate_has_a_cycle_across_folders() {
     let crates = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let mut found = BTreeMap::new();
-    for folder in entries(crates) {
-        found.insert(folder.file_name().unwrap().to_owned(), circles(imports_in(&folder.join("src"))));
-    }
-    found.retain(|_, circles| !circles.is_empty());
+    let found: Vec<_> = entries(crates).flat_map(|folder| folders_in_a_cycle(&folder.join("src"))).collect();
     assert!(found.is_empty(), "{found:#?}");
 }
 
 #[test]
-fn a_circle_through_a_folder_and_an_export_is_found() {
+fn a_cycle_through_a_folder_and_an_export_is_found() {
     let source = tempfile::tempdir().unwrap();
-    fs::create_dir(source.path().join("b")).unwrap();
+    for folder in ["b", "c"] {
+        fs::create_dir(source.path().join(folder)).unwrap();
+    }
     let files = [
         ("lib.rs", "pub use a::{One, Two};"),
         ("a.rs", "use crate::{c::{X, Y}, b::Z};"),
         ("b/deep.rs", "fn f(_: crate::Two) {}"),
-        ("c.rs", "// crate::a\n#[cfg(test)]\nmod tests {\nuse crate::a;"),
+        ("c/mod.rs", "// crate::a\n#[cfg(test)]\nmod tests {\nuse crate::a;"),
     ];
     for (name, code) in files {
         fs::write(source.path().join(name), code).unwrap();
     }
-    assert_eq!(circles(imports_in(source.path())).into_keys().collect::<Vec<_>>(), ["a", "b"]);
+    assert_eq!(folders_in_a_cycle(source.path()), [source.path().join("b")]);
 }

@@ -22,6 +22,7 @@ mod streams;
 mod traits;
 mod wildcards;
 mod words;
+mod written_effect;
 
 pub use argument::{Argument, HOLE};
 pub use arguments::Arguments;

@@ -4,7 +4,8 @@ use super::Guard;
 use crate::analysis::{Analysis, PartAnalysis};
 use crate::checkpoints::compare;
 use crate::entries::{Entry, Files, Unproved, VERSION};
-use crate::task::{Channel, Failure, Need, Output, Task};
+use crate::output::Output;
+use crate::task::{Channel, Failure, Need, Task};
 use std::rc::Rc;
 use steering_world::freshness::{Run, Tested};
 

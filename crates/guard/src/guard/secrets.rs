@@ -3,7 +3,8 @@
 use super::Guard;
 use crate::analysis::Analysis;
 use crate::masking::{Masking, is_in_file_already, mark_finding, marked_text};
-use crate::task::{Channel, Failure, Output};
+use crate::output::Output;
+use crate::task::{Channel, Failure};
 use crate::verdict::Finding;
 use std::sync::Arc;
 

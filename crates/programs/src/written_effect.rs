@@ -1,6 +1,6 @@
 //! An entry of `effects` or `lists` as it is written, and the one step that turns it into named cases.
 
-use super::{
+use crate::effect::{
     Applies, Choice, CopySpec, EffectKind, EffectSpec, FilesSpec, FilterSpec, ListForm, ListFormat, ListSpec,
     MatchSpec, PathSpec, ReachSpec, TargetSpec,
 };
@@ -11,7 +11,7 @@ use std::mem::take;
 /// `docs/programs.md` explains each field.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct Written {
+pub(crate) struct Written {
     does: Option<EffectKind>,
     quiet: Condition,
     maybe: bool,

@@ -1,11 +1,9 @@
 //! The part of a spec that says what a program does to files, and which paths it prints.
 
-mod written;
-
+use crate::written_effect::Written;
 use crate::{Argument, Arguments, Condition, GitSpec, Selected, Selectors};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
-use written::Written;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -173,8 +171,8 @@ pub enum ListForm {
 /// An entry's `when` and `unless`.
 #[derive(Clone, Debug, Default)]
 pub struct Applies {
-    when: Option<Condition>,
-    unless: Condition,
+    pub(crate) when: Option<Condition>,
+    pub(crate) unless: Condition,
 }
 
 impl Applies {
@@ -187,8 +185,8 @@ impl Applies {
 #[derive(Clone, Debug, Default)]
 pub struct Choice {
     pub selectors: Selectors,
-    default: Option<String>,
-    default_when: Option<Condition>,
+    pub(crate) default: Option<String>,
+    pub(crate) default_when: Option<Condition>,
 }
 
 impl Choice {
@@ -208,12 +206,12 @@ impl Choice {
 /// How an argument gives a path.
 #[derive(Clone, Debug, Default)]
 pub struct PathSpec {
-    prefix: Option<String>,
-    after: Option<String>,
-    before: Option<String>,
-    base_name: bool,
-    strip_suffix: Vec<String>,
-    add_suffix: Option<String>,
+    pub(crate) prefix: Option<String>,
+    pub(crate) after: Option<String>,
+    pub(crate) before: Option<String>,
+    pub(crate) base_name: bool,
+    pub(crate) strip_suffix: Vec<String>,
+    pub(crate) add_suffix: Option<String>,
     /// The program expands quoted globs itself.
     pub globs: bool,
 }
