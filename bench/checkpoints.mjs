@@ -15,7 +15,7 @@ const ROUNDS = 40;
 const home = realpathSync(mkdtempSync(join(tmpdir(), "steering-bench-")));
 Object.assign(process.env, { HOME: home, XDG_STATE_HOME: join(home, "state"), PI_CODING_AGENT_DIR: join(home, "pi") });
 const { default: steering } = await import("../dist/pi-steering.js");
-const { openStore } = await import("../dist/hosts/shared/checkpoints.js");
+const { openStore } = await import("../dist/hosts/shared/store.js");
 
 const gitIn = (cwd, ...args) =>
   execFileSync("git", ["-c", "user.name=B", "-c", "user.email=b@example.com", "-c", "gc.auto=0", ...args], { cwd });
@@ -79,15 +79,16 @@ async function measure(tracked) {
     times.get("git").push(await timed(() => gitIn(cwd, "status", "--porcelain")));
     for (const [name, call] of Object.entries(calls)) times.get(name).push(await call());
   }
-  const { Ok: checkpoints } = JSON.parse(await openStore({ watch: false }).list(cwd));
+  const { Ok: checkpoints } = JSON.parse(await openStore().checkpoints(cwd));
   assert.equal(checkpoints.length, 2 * ROUNDS + 1);
 
-  const { Guard } = await import("../dist/hosts/shared/guard.js");
+  const { openGuard } = await import("../dist/hosts/shared/guard.js");
   const { policyOf } = await import("../dist/config/resolve.js");
   const { policy } = policyOf({}, { includeDefaults: false });
   const scan = async () => {
-    const guard = new Guard({ policy, host: {}, checkpoints: { sessionId: "hook", tell: assert.fail } });
-    await guard.begin("call", [{ toolName: "bash", input: { command: "generate" } }], { cwd }, { loop: 0 });
+    const guard = openGuard({ policy, host: {}, store: openStore, sessionId: "hook", tell: assert.fail });
+    const call = { id: "call", parts: [{ toolName: "bash", input: { command: "generate" } }] };
+    await guard.before(call, { cwd, sessionManager: { getEntries: () => [] } }, { loop: 0 });
   };
   const [scanned, beside] = await race([scan, () => gitIn(cwd, "status", "--porcelain")], 8);
 

@@ -7,8 +7,9 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { addon } from "../dist/addon.js";
-import { Masker } from "../dist/hosts/shared/masking.js";
+import { policyOf } from "../dist/config/resolve.js";
+import { openGuard } from "../dist/hosts/shared/guard.js";
+import { lastingStore } from "../dist/hosts/shared/store.js";
 import { median } from "./support.mjs";
 
 const folders = Number(process.argv[2] ?? 2000);
@@ -41,14 +42,15 @@ try {
   // What changed in the last two seconds is read again each time.
   await setTimeout(2100);
 
-  addon();
-  const masker = new Masker(assert.fail);
+  const { policy } = policyOf({ packs: ["secrets"] }, { includeDefaults: false });
+  const guard = openGuard({ policy, host: {}, store: lastingStore(), report: assert.fail });
+  const session = { cwd: project };
   const result = {
     content: [{ type: "text", text: `${"src/a.js:1: const a = b + c;\n".repeat(1700)}q7Zk2Lm9Xw4Rt8Vb-7` }],
   };
   const mask = async () => {
-    await masker.refresh(project);
-    assert.ok(masker.mask(result).content[0].text.endsWith("[secret:KEY_7]"));
+    await guard.after({ parts: [{ toolName: "ls", input: {} }] }, result, session, { loop: 0 });
+    assert.ok(guard.mask(result, session).content[0].text.endsWith("[secret:KEY_7]"));
   };
   const status = await time(() => git("status", "--porcelain"), 9);
   const row = (label, ms) =>

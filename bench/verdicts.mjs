@@ -50,8 +50,8 @@ const withoutScripts = events.filter(({ input }) => !MAY_RUN_SCRIPT.test(input.c
 async function withoutDisk() {
   const { policy } = await loadPolicy(context.cwd, { trust: () => false });
   const guard = new Guard({ policy, host: { appendEntry() {} } });
-  const all = await Promise.all(withoutScripts.map((event) => runtime.effects(event, context, {})));
-  return withoutScripts.filter((_, at) => all[at].effects.every(({ kind }) => kind === "read"));
+  const all = await Promise.all(withoutScripts.map(({ input }) => guard.explain(input.command, context, { loop: 0 })));
+  return withoutScripts.filter((_, at) => all[at].effects?.effects.every(({ kind }) => kind === "read"));
 }
 const SETS = {
   "All calls": events,
