@@ -24,5 +24,5 @@ pub use gix::ObjectId;
 pub use head::Head;
 pub use location::{Location, Overrides, in_main_work_tree};
 pub use refs::{LogEntry, Ref, RefFormat, Stash};
-pub use repository::{Repository, Upstream};
+pub use repository::Repository;
 pub use trees::TreeFile;

@@ -4,7 +4,6 @@ use super::files::metadata_of;
 use super::{Error, Location, RefFormat, Result};
 use crate::path::{RealPath, RepoPath};
 use gix::bstr::ByteSlice;
-use gix::remote::Direction;
 use gix::sec::Trust;
 
 #[derive(Clone)]
@@ -12,17 +11,6 @@ pub struct Repository {
     location: Location,
     ref_format: RefFormat,
     gix: gix::Repository,
-}
-
-/// What a branch pulls from.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Upstream {
-    /// `.` when it is another local branch.
-    pub remote: String,
-    /// Its name on the remote, such as `main`.
-    pub branch: String,
-    /// The local ref that follows it, such as `refs/remotes/origin/main`.
-    pub tracking: Option<String>,
 }
 
 impl Location {
@@ -113,21 +101,6 @@ impl Repository {
 
     pub fn remotes(&self) -> Vec<String> {
         self.gix.remote_names().iter().map(ToString::to_string).collect()
-    }
-
-    pub fn upstream(&self, branch: &str) -> Option<Upstream> {
-        let remote = self.config(&format!("branch.{branch}.remote"))?;
-        let name = gix::refs::FullName::try_from(format!("refs/heads/{branch}")).ok()?;
-        let merged = self.gix.branch_remote_ref_name(name.as_ref(), Direction::Fetch)?.ok()?;
-        let tracking = match remote.as_str() {
-            "." => Some(merged.clone()),
-            _ => self.gix.branch_remote_tracking_ref_name(name.as_ref(), Direction::Fetch).and_then(|found| found.ok()),
-        };
-        Some(Upstream {
-            remote,
-            branch: merged.shorten().to_string(),
-            tracking: tracking.map(|name| name.as_bstr().to_string()),
-        })
     }
 
     /// The submodules that are checked out, without their own submodules.

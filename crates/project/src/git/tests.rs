@@ -120,18 +120,13 @@ fn reads_config_with_includes() {
     let scratch = Scratch::with(&[("extra", "[alias]\n\tUp = push --force\n[remote \"fork\"]\n\turl = ../fork\n")]);
     scratch.git("config include.path ../extra");
     scratch.git("remote add origin ../origin");
-    scratch.git("config branch.main.remote origin");
     scratch.git("config branch.main.merge refs/heads/trunk");
     let repository = scratch.open();
     assert_eq!(repository.alias("up").as_deref(), Some("push --force"));
     assert_eq!(repository.alias("no.such name"), None);
     assert_eq!(repository.remotes(), ["fork", "origin"]);
     assert_eq!(repository.config("remote.fork.url").as_deref(), Some("../fork"));
-    let tracking = Some("refs/remotes/origin/trunk".to_owned());
-    assert_eq!(
-        repository.upstream("main"),
-        Some(Upstream { remote: "origin".into(), branch: "trunk".into(), tracking })
-    );
+    assert_eq!(repository.config("branch.main.merge").as_deref(), Some("refs/heads/trunk"));
 }
 
 #[test]
@@ -199,7 +194,6 @@ fn both_ref_formats_answer_as_git_does_after_each_step() {
         let repository = scratch.open();
         assert_eq!(repository.previous_checkout().as_deref(), Some("renamed"));
         assert_eq!(repository.work_trees_on("side"), [scratch.locate("../linked").git_dir]);
-        assert_eq!(repository.upstream("renamed").unwrap().tracking.as_deref(), Some("refs/remotes/origin/main"));
     }
 }
 
