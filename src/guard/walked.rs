@@ -4,6 +4,7 @@ use super::json::invalid;
 use super::offsets::{Checkpoints, Offsets};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use steering_programs::Programs;
 use steering_project::scripts::ProjectFiles;
@@ -98,7 +99,8 @@ pub fn walk(command: String, options: Option<WalkOptions>) -> Result<Walked> {
     let WalkOptions { cwd, env, scripts } = options.unwrap_or_default();
     let env: Vec<_> = env.into_iter().flatten().collect();
     let cwd = &directory(&cwd.unwrap_or_default())?;
-    let files = ProjectFiles::new(cwd);
+    let was_asked = Cell::default();
+    let files = ProjectFiles::new(cwd, &was_asked);
     let files = (scripts == Some(true)).then_some(&files as &dyn Files);
     let options = steering_shell::WalkOptions { cwd, env: &env, prefix: None, programs: &Programs::default(), files };
     let arena = Arena::new();

@@ -88,9 +88,14 @@ export class Driver {
     }
   }
 
+  /** A call that cannot be recorded is blocked. One that has run still gets its notices. */
   #store({ entry, data, isOfLoop }: StepOf<"Entry">): void {
-    if (isOfLoop) this.#shared.appendEntry(entry, JSON.parse(data));
-    else this.#host.appendEntry(entry, JSON.parse(data));
+    try {
+      (isOfLoop ? this.#shared : this.#host).appendEntry(entry, JSON.parse(data));
+    } catch (error) {
+      if (this.#errand.result === undefined) throw error;
+      this.#means.report(`a ${entry} entry was not stored: ${messageOf(error)}`);
+    }
   }
 
   async #answer(step: Step): Promise<void> {

@@ -1,5 +1,6 @@
 /** Rules use the names and shapes of pi's tools on every host. This says what such a call does, in the addon's terms. */
 
+import { messageOf } from "../config/values.js";
 import type { Call, ToolCall } from "./api.js";
 import type { ToolNamer } from "./tool-names.js";
 import { pathThatIsFound, readingsOf, withHome } from "./tool-paths.js";
@@ -74,14 +75,22 @@ function actionOf(call: ToolCall, cwd: string): Action {
   return { files: { operations, content: contentOf(call) } };
 }
 
-/** The JSON of the addon's `Call`. Throws for an input that JSON cannot hold. */
-export function neutralCall({ id, directory, parts }: Call, setting: Setting, nameOf: ToolNamer): string {
-  const neutral = parts.map((part) => ({
-    tool: nameOf(part.toolName),
-    input: part.input ?? null,
-    action: actionOf(part, setting.cwd),
-  }));
-  const { cwd, prefix, agentLoop } = setting;
-  const json = JSON.stringify({ id, cwd, directory, prefix, agentLoop, parts: neutral });
+function wellFormedJson(value: unknown): string {
+  const json = JSON.stringify(value);
   return json.includes("\\ud") ? json.replace(ESCAPES, (found) => (found === "\\\\" ? found : "\ufffd")) : json;
+}
+
+/** The JSON of the addon's `Call`. An input that JSON cannot hold makes it malformed. */
+export function neutralCall({ id, directory, parts }: Call, setting: Setting, nameOf: ToolNamer): string {
+  const { cwd, prefix, agentLoop } = setting;
+  const tool = parts[0]?.toolName;
+  const withParts = (neutral: object[]): string =>
+    wellFormedJson({ id, tool, cwd, directory, prefix, agentLoop, parts: neutral });
+  try {
+    return withParts(
+      parts.map((part) => ({ tool: nameOf(part.toolName), input: part.input ?? null, action: actionOf(part, cwd) })),
+    );
+  } catch (error) {
+    return withParts([{ tool: String(tool), input: null, action: { malformed: messageOf(error) } }]);
+  }
 }

@@ -1,7 +1,7 @@
 //! What a call would do. It is worked out once, and every later question about the call is put to it.
 
 use crate::call::{Action, Call, Part};
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use steering_effects::Effects;
 use steering_policy::git::Head;
@@ -26,6 +26,7 @@ struct Source {
     call: Rc<Call>,
     index: usize,
     arena: Arena,
+    has_read_files: Cell<bool>,
 }
 
 /// Only a shell's command has a walk.
@@ -61,7 +62,7 @@ impl Source {
         let Call { cwd, directory, prefix, parts, .. } = &*self.call;
         let Action::Shell { command, is_powershell, .. } = &parts[self.index].action else { return None };
         let dialect = if *is_powershell { Dialect::Powershell } else { Dialect::Bash };
-        let files = ProjectFiles::new(cwd);
+        let files = ProjectFiles::new(cwd, &self.has_read_files);
         let options = self.policy.walk_options(directory.as_ref().unwrap_or(cwd), prefix.as_deref());
         let options = WalkOptions { files: Some(&files), ..options };
         Some(walk_in(dialect, &self.arena, command, &options, trackers))
@@ -73,13 +74,24 @@ impl Analysis {
         let call = Rc::new(call);
         let mut parts = Vec::new();
         for index in 0..call.parts.len() {
-            let source = Source { policy: policy.clone(), call: call.clone(), index, arena: Arena::new() };
+            let source = Source {
+                policy: policy.clone(),
+                call: call.clone(),
+                index,
+                arena: Arena::new(),
+                has_read_files: Cell::default(),
+            };
             let lent = trackers.as_mut().map(|trackers| &mut **trackers as &mut dyn Trackers);
             let walked = Walked::new(source, |source| source.walk(lent));
             let tracker_failure = trackers.as_mut().and_then(|trackers| trackers.finish());
             parts.push(PartAnalysis { walked, tracker_failure, effects: OnceCell::new() });
         }
         Self { call, parts }
+    }
+
+    /// Whether it rests on a file, such as a script, and so may go out of date.
+    pub(crate) fn has_read_files(&self) -> bool {
+        self.parts.iter().any(|part| part.walked.borrow_owner().has_read_files.get())
     }
 
     /// With their indexes. A command that could not be walked is blocked, so it leads to nothing.
@@ -159,7 +171,7 @@ impl PartAnalysis {
     pub fn with_call<T>(&self, fields: &Fields, work: impl FnOnce(&ToolCall) -> T) -> T {
         self.walked.with_dependent(|source, walk| {
             let cwd = &source.call.cwd;
-            let files = ProjectFiles::new(cwd);
+            let files = ProjectFiles::new(cwd, &source.has_read_files);
             let operation = match (&self.part().action, walk) {
                 (Action::Shell { cannot_hang, .. }, Some(Ok(walk))) => {
                     Operation::Shell(ShellCall { walk, has_timeout: *cannot_hang, files: Some(&files) })

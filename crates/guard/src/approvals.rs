@@ -1,6 +1,6 @@
 //! The commands that the user has allowed for good, each in one project. The file's format is permanent.
 
-use crate::entries::{VERSION, cut_subject, now};
+use crate::entries::{VERSION, now};
 use crate::verdict::Finding;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -57,7 +57,7 @@ impl Approval {
             project,
             rule: finding.rule.clone(),
             source: finding.source.clone(),
-            subject: cut_subject(subject),
+            subject: subject.to_owned(),
             created: now(),
         }
     }

@@ -30,7 +30,10 @@ impl Branch {
             && let Ok(files @ Files { version: VERSION, .. }) = serde_json::from_str(data)
         {
             let latest = if files.occurrence.is_some() { &mut self.files_tested } else { &mut self.files_before };
-            latest.insert(files.event.clone(), files);
+            // The entries of two calls that end together can be stored in either order.
+            if latest.get(&files.event).is_none_or(|known| known.occurrence <= files.occurrence) {
+                latest.insert(files.event.clone(), files);
+            }
         }
     }
 
@@ -46,5 +49,20 @@ impl Branch {
     pub(crate) fn files_tested(&self, event: &str) -> Option<Tested> {
         let entry = self.files_tested.get(event).filter(|entry| entry.occurrence == Some(self.count(event)))?;
         serde_json::from_str(entry.files.get()).ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_late_entry_does_not_hide_the_files_of_a_newer_run() {
+        let mut branch = Branch::default();
+        for occurrence in [2, 1] {
+            let data = format!(r#"{{"version":1,"event":"tested","occurrence":{occurrence},"files":null}}"#);
+            branch.push(Files::KIND, 0, None, Some(&data));
+        }
+        assert_eq!(branch.files_tested["tested"].occurrence, Some(2));
     }
 }

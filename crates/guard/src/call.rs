@@ -10,6 +10,8 @@ use steering_policy::FileOperation;
 pub struct Call {
     /// The host's id for it. Empty for a call that is only tried.
     pub id: String,
+    /// The tool's name as the host spells it, which is what entries record.
+    pub tool: String,
     /// The session's directory, which rules and messages go by.
     pub cwd: String,
     /// Where its commands run, if that is somewhere else.
@@ -71,10 +73,6 @@ impl Call {
         (&self.cwd, &self.directory, &self.prefix) == (&other.cwd, &other.directory, &other.prefix)
             && self.parts.len() == other.parts.len()
             && self.parts.iter().zip(&other.parts).all(is_same_part)
-    }
-
-    pub(crate) fn tool(&self) -> &str {
-        self.parts.first().map_or("", |part| &part.tool)
     }
 
     /// How the list of checkpoints shows it.

@@ -34,7 +34,7 @@ pub(crate) fn pass_id(call: &Call) -> String {
             _ => part.input.get().to_owned(),
         });
     }
-    let text = format!("[{},{},{}]", json!(call.tool()), json!(place), contents.join(","));
+    let text = format!("[{},{},{}]", json!(call.tool), json!(place), contents.join(","));
     digest(&text)[..PASS_ID_LENGTH].to_owned()
 }
 

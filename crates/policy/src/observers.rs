@@ -247,11 +247,6 @@ impl Observers {
         Some(if code? == 0 { Unproved::hidden_in(&call.walk()?.commands[last]) } else { Unproved::Failed })
     }
 
-    /// Without such an observer, no script need be read when a call has ended.
-    pub fn look_into_scripts(&self) -> bool {
-        self.all.iter().any(|observer| observer.watch.in_scripts)
-    }
-
     pub fn watched_fields(&self) -> impl Iterator<Item = &str> {
         self.all.iter().flat_map(|observer| observer.watch.input_matches.keys()).map(String::as_str)
     }

@@ -5,7 +5,7 @@ use crate::kinds::{Kinds, is_dependency};
 use crate::path::{RealPath, RepoPath};
 use crate::project::Project;
 use crate::{names, walk};
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fs;
 use std::io::{ErrorKind, Read};
@@ -20,6 +20,8 @@ const MAX_LISTED: usize = 10_000;
 /// One call's view. It touches nothing until it is asked.
 pub struct ProjectFiles<'c> {
     cwd: &'c str,
+    /// Set by any question, since the answer may be different later.
+    was_asked: &'c Cell<bool>,
     project: OnceCell<Project>,
     /// `None` for one that could not be opened.
     repositories: RefCell<HashMap<Location, Option<Rc<Repository>>>>,
@@ -51,8 +53,8 @@ fn read_text(path: &Path) -> Result<Option<String>, Unread> {
 }
 
 impl<'c> ProjectFiles<'c> {
-    pub fn new(cwd: &'c str) -> Self {
-        Self { cwd, project: OnceCell::new(), repositories: RefCell::default() }
+    pub fn new(cwd: &'c str, was_asked: &'c Cell<bool>) -> Self {
+        Self { cwd, was_asked, project: OnceCell::new(), repositories: RefCell::default() }
     }
 
     /// The nearest one, which may be a submodule.
@@ -83,10 +85,12 @@ impl<'c> ProjectFiles<'c> {
 
 impl Files for ProjectFiles<'_> {
     fn text(&self, path: &str) -> Result<Option<String>, Unread> {
+        self.was_asked.set(true);
         read_text(path.as_ref())
     }
 
     fn script(&self, path: &str) -> Result<Option<(String, History<String>)>, Unread> {
+        self.was_asked.set(true);
         let path = Path::new(path);
         if path.strip_prefix(self.cwd).is_ok_and(|relative| is_dependency(&names::text_of(relative))) {
             return Ok(None);
@@ -109,10 +113,12 @@ impl Files for ProjectFiles<'_> {
     }
 
     fn exists(&self, path: &str) -> bool {
+        self.was_asked.set(true);
         Path::new(path).exists()
     }
 
     fn list(&self, path: &str) -> Vec<String> {
+        self.was_asked.set(true);
         let entries = walk::list(path.as_ref(), MAX_LISTED).unwrap_or_default();
         let mut names: Vec<_> = entries.into_iter().filter_map(|entry| entry.name.into_string().ok()).collect();
         names.sort();
@@ -120,10 +126,12 @@ impl Files for ProjectFiles<'_> {
     }
 
     fn work_tree(&self, folder: &str) -> Option<String> {
+        self.was_asked.set(true);
         steering_shell::resolve_path(None, Location::around(folder.as_ref()).ok()??.work_tree?.to_str()?)
     }
 
     fn git_alias(&self, folder: &str, name: &str) -> Option<String> {
+        self.was_asked.set(true);
         self.repository(folder.as_ref())?.alias(name)
     }
 }

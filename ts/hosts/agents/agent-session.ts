@@ -82,8 +82,8 @@ export class AgentSession {
   readonly #guard: Guard;
   /** For the user and the model alike. */
   readonly #notices: string[] = [];
-  /** The ids of the entries by which this process has used a pass. */
-  readonly #spent: string[] = [];
+  /** Another process has used the pass for a twin call, just before this one did. */
+  #isPassTaken = false;
 
   /** A hook fires in every clone, so a project's config runs only on a saved "yes". */
   static async open(parts: SessionParts): Promise<AgentSession> {
@@ -124,11 +124,8 @@ export class AgentSession {
     };
     const options = { loop, unfinished: turn.othersRunning(given.id), ask: canAsk ? handOver : undefined };
     const { block, passId, warnings } = await this.#guard.before(call, this.#session, options);
+    if (this.#isPassTaken) return { deny: PASS_TAKEN };
     if (block) return this.#refusal(block.report, passId);
-    if (this.#spent.length > 0 && isOverspent(new StoredSession(log.file), this.#spent)) {
-      await this.#guard.abandon(given.id, this.#session);
-      return { deny: PASS_TAKEN };
-    }
 
     const notes = [...warnings.map(({ report }) => report), ...this.#notices];
     const held = adapter.speaksBefore ? [] : notes;
@@ -184,12 +181,18 @@ export class AgentSession {
   #append(type: string, data: unknown): void {
     try {
       const id = this.#parts.log.append(type, this.#redact(data));
-      if (type === PASS_ENTRY) this.#spent.push(id);
+      if (type === PASS_ENTRY) this.#requirePass(id);
     } catch (error) {
       if (!(error instanceof Error && "syscall" in error)) throw error;
       const [cause] = messageOf(error).split(",");
       this.#noticeOnce(`This session's history cannot be saved (${cause}). \`pi-steering doctor\` says more.`);
     }
+  }
+
+  /** Throwing ends the guard's task before its checkpoint, which would take the place of the twin's. */
+  #requirePass(entryId: string): void {
+    this.#isPassTaken = isOverspent(new StoredSession(this.#parts.log.file), entryId);
+    if (this.#isPassTaken) throw new Error(PASS_TAKEN);
   }
 
   #noticeOnce(problem: string): void {

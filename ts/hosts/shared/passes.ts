@@ -44,14 +44,14 @@ export function stoppedCalls(log: SessionLog): StoppedCall[] {
 
 const keyOf = ({ call, rule, source }: Pass): string => `${call} ${rule}@${source}`;
 
-/** Whether one of these entries used a pass that another process, judging a twin call, had used just before. */
-export function isOverspent(log: SessionLog, entryIds: readonly string[]): boolean {
+/** Whether this entry used a pass that another process, judging a twin call, had used just before. */
+export function isOverspent(log: SessionLog, entryId: string): boolean {
   const open = new Set<string>();
   for (const { id = "", customType, data } of log.getEntries()) {
     if (customType !== PASS_ENTRY) continue;
     const pass = Object(data);
     if (pass.state === "granted") open.add(keyOf(pass));
-    else if (!open.delete(keyOf(pass)) && entryIds.includes(id)) return true;
+    else if (!open.delete(keyOf(pass)) && id === entryId) return true;
   }
   return false;
 }

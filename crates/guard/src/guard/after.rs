@@ -51,7 +51,7 @@ impl Guard {
         })
     }
 
-    /// Gives the analysis that let the call through. It may have changed the scripts of the calls that wait.
+    /// Gives the analysis that let the call through. Those that wait go too, since some never begin.
     fn end(&self, id: &str) -> Option<Rc<Analysis>> {
         self.waiting.borrow_mut().clear();
         self.running.borrow_mut().remove(id)

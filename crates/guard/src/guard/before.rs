@@ -70,7 +70,7 @@ impl Guard {
 
     fn outage_for(&self, analysis: &Analysis) -> Option<Finding> {
         let (rule, message) = match self.outage.as_ref()? {
-            Outage::Broken { spared, .. } if spared.iter().any(|tool| tool == analysis.call.tool()) => return None,
+            Outage::Broken { spared, .. } if spared.iter().any(|tool| *tool == analysis.call.tool) => return None,
             Outage::Broken { message, .. } => ("config", message),
             Outage::Undecided { .. } if !analysis.may_write() => return None,
             Outage::Undecided { message } => ("trust", message),
@@ -141,31 +141,34 @@ impl Check<'_> {
     }
 
     async fn take_reply(&mut self, reply: Reply, finding: &Finding, approval: Option<Approval>) -> policy::Answer {
-        let (outcome, answer) = match (reply, approval) {
-            (Reply::HandedOver, _) => (Outcome::Asked, policy::Answer::Bool(true)),
-            (Reply::Once, _) | (Reply::Always, None) => (Outcome::AllowedOnce, policy::Answer::Bool(true)),
-            (Reply::ForSession, _) => {
+        let outcome = match reply {
+            Reply::HandedOver => Outcome::Asked,
+            Reply::Always if approval.is_some() => Outcome::AllowedAlways,
+            Reply::Once | Reply::Always => Outcome::AllowedOnce,
+            Reply::ForSession => {
                 self.guard.consent.borrow_mut().allow_for_session(finding);
-                (Outcome::AllowedForSession, policy::Answer::Bool(true))
+                Outcome::AllowedForSession
             }
-            (Reply::Always, Some(approval)) => {
-                self.approve(approval);
-                (Outcome::AllowedAlways, policy::Answer::Target)
-            }
-            (Reply::Refused(instruction), _) => {
+            Reply::Refused(instruction) => {
                 self.refusal = Some(instruction);
-                (Outcome::Refused, policy::Answer::Bool(false))
+                Outcome::Refused
             }
         };
+        // This reads the secrets anew, which an approval's subject needs too.
         self.record(outcome, finding).await;
-        answer
+        match approval {
+            Some(approval) if outcome == Outcome::AllowedAlways => {
+                self.approve(approval);
+                policy::Answer::Target
+            }
+            _ => policy::Answer::Bool(outcome != Outcome::Refused),
+        }
     }
 
     /// The standing approval that would cover a finding, if there can be one.
     fn approval_for(&self, finding: &Finding, target: Option<&[String]>) -> Option<Approval> {
         let target = target.filter(|_| self.guard.consent.borrow().can_allow_always(finding))?;
-        let subject = self.guard.redact(target.first()?, &self.call.cwd);
-        Some(Approval::new(&self.call.cwd, finding, target, &subject))
+        Some(Approval::new(&self.call.cwd, finding, target, target.first()?))
     }
 
     fn is_approved(&self, approval: &Approval) -> bool {
@@ -176,7 +179,8 @@ impl Check<'_> {
         })
     }
 
-    fn approve(&self, approval: Approval) {
+    fn approve(&self, mut approval: Approval) {
+        approval.subject = cut_subject(&self.guard.redact(&approval.subject, &self.call.cwd));
         if let Some(Err(problem)) = self.guard.store.as_ref().map(|store| store.approvals.add(approval)) {
             self.channel.send(Output::Problem(problem));
         }
@@ -211,7 +215,7 @@ impl Check<'_> {
             outcome,
             rule: finding.rule.clone(),
             source: finding.source.clone(),
-            tool: self.call.tool().to_owned(),
+            tool: self.call.tool.clone(),
             tool_call_id: self.call.id.clone(),
             subject: cut_subject(&self.guard.redact(&finding.subject, &self.call.cwd)),
             call: self.pass_id(finding).filter(|_| is_stopped),

@@ -127,9 +127,13 @@ impl Guard {
         _ = std::thread::Builder::new().spawn(move || session.prepare(cwd.as_ref(), now, &Cancel::default()));
     }
 
-    /// For a call that has not begun. One that was looked at as another's neighbour is not walked again.
+    /// For a call that has not begun. One that was looked at as another's neighbour is not walked again, unless a
+    /// file may have changed what it does.
     pub fn analyse(&self, call: Call, trackers: Option<&mut dyn Trackers>) -> Rc<Analysis> {
-        if let Some(known) = self.waiting.borrow().get(&call.id).filter(|known| known.call.is_same(&call)) {
+        if let Some(known) = self.waiting.borrow().get(&call.id)
+            && known.call.is_same(&call)
+            && !known.has_read_files()
+        {
             return known.clone();
         }
         self.analysed.set(self.analysed.get() + 1);

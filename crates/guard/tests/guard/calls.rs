@@ -78,6 +78,16 @@ fn a_call_that_was_changed_after_a_first_look_is_walked_again() {
 }
 
 #[test]
+fn a_script_that_was_changed_after_a_first_look_is_read_again() {
+    let scratch = Scratch::with(&[("kept", "1")]);
+    scratch.write("s.sh", "ls");
+    let session = session_in(&scratch, &store_in(&scratch, true), None);
+    session.guard.analysis_of(session.call("1", "bash s.sh"), None);
+    scratch.write("s.sh", "rm kept");
+    assert_eq!(session.before("1", "bash s.sh").block.unwrap().rule, "keep");
+}
+
+#[test]
 fn a_host_that_fails_or_is_stopped_blocks_the_call() {
     let scratch = Scratch::with(&[("a", "1")]);
     let session = session_in(&scratch, &store_in(&scratch, true), None);

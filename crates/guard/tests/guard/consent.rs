@@ -64,6 +64,16 @@ fn an_approval_covers_one_command_until_it_is_revoked() {
 }
 
 #[test]
+fn an_approval_hides_a_secret_that_is_newer_than_the_last_call() {
+    let scratch = Scratch::new();
+    let session = session_in(&scratch, &[Reply::Always]);
+    assert!(runs(&session, "ls"));
+    scratch.write(".env", "KEY=q7Zk2Lm9Xw4Rt8Vb\n");
+    assert!(runs(&session, "ship q7Zk2Lm9Xw4Rt8Vb"));
+    assert_eq!(store_in(&scratch, false).approvals.list(None).unwrap()[0].subject, "ship [secret:KEY]");
+}
+
+#[test]
 fn a_file_of_approvals_that_cannot_be_read_is_named_and_kept() {
     let scratch = Scratch::new();
     let store = store_in(&scratch, false);

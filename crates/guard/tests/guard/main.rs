@@ -5,4 +5,5 @@ mod consent;
 mod disk;
 mod labelled;
 mod session;
+mod stage;
 mod staged;

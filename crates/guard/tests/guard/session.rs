@@ -59,7 +59,13 @@ impl Session {
     }
 
     pub fn call(&self, id: &str, command: &str) -> Call {
-        Call { id: id.to_owned(), cwd: self.cwd.clone(), parts: vec![Part::bash(command)], ..Call::default() }
+        Call {
+            id: id.to_owned(),
+            tool: "bash".to_owned(),
+            cwd: self.cwd.clone(),
+            parts: vec![Part::bash(command)],
+            ..Call::default()
+        }
     }
 
     pub fn verdict(&self, command: &str) -> Verdict {
@@ -80,7 +86,7 @@ impl Session {
         self.run(self.guard.after(self.guard.analysis_of(self.call(id, command), None), Some(0)))
     }
 
-    fn run<T: 'static>(&self, mut task: Task<T>) -> T {
+    pub fn run<T: 'static>(&self, mut task: Task<T>) -> T {
         let result = task.run(|need| self.answer(need));
         for output in task.take_outputs() {
             let Output::Entry { kind, data, .. } = output else { panic!("{output:?}") };

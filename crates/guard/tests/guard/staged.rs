@@ -1,33 +1,14 @@
-//! The cases of `fixtures/staged`, each in a scratch home with a git project in it.
+//! The cases of `fixtures/staged`, and each built-in rule's own examples.
 #![cfg(unix)]
 
-use crate::session::{Session, assert_none, fixture};
+use crate::session::{Session, fixture};
+use crate::stage::{Scene, check_staged, home, protected};
 use serde::Deserialize;
-use serde_json::Value;
-use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
-use steering_guard::Options;
-use steering_policy::packs::Protected;
-use steering_policy::{Action, Config};
-
-type Files = BTreeMap<String, String>;
-
-/// Set in the process that has the scratch home.
-const IS_STAGED: &str = "STEERING_TEST_IS_STAGED";
-
-#[derive(Default, Deserialize, PartialEq)]
-#[serde(default)]
-struct Scene {
-    home: Files,
-    committed: Files,
-    modified: Files,
-    untracked: Files,
-    /// The user's rules, which are then the only ones.
-    rules: Option<Vec<Value>>,
-}
+use serde_json::{Value, json};
+use std::fs;
+use steering_guard::{Call, Part};
+use steering_policy::Action;
+use steering_policy::packs::BuiltInRule;
 
 #[derive(Deserialize)]
 struct Case {
@@ -40,44 +21,18 @@ struct Case {
     scene: Scene,
 }
 
-fn write(root: &Path, files: &Files) {
-    for (name, content) in files {
-        let path = root.join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, content).unwrap();
-        fs::set_permissions(path, PermissionsExt::from_mode(if content.starts_with("#!") { 0o755 } else { 0o644 }))
-            .unwrap();
-    }
-}
-
-fn git(project: &Path, arguments: &str) {
-    assert!(Command::new("git").args(arguments.split(' ')).current_dir(project).status().unwrap().success());
-}
-
-fn stage(home: &Path, base: &Scene, scene: &Scene) -> Session {
-    fs::remove_dir_all(home).unwrap();
-    let project = home.join("projects/app");
-    write(home, &base.home);
-    write(home, &scene.home);
-    write(&project, &base.committed);
-    write(&project, &scene.committed);
-    git(&project, "init -q -b main");
-    git(&project, "add -Af");
-    git(&project, "-c user.name=dev -c user.email=dev@example.com commit -qm start");
-    for files in [&base.untracked, &scene.modified, &scene.untracked] {
-        write(&project, files);
-    }
-
-    let cwd = project.to_str().unwrap();
-    let variables: Files = env::vars().filter(|(name, _)| name == "HOME" || name == "USER").collect();
-    let config = match &scene.rules {
-        Some(rules) => serde_json::from_value(serde_json::json!({ "rules": rules, "env": variables })).unwrap(),
-        None => {
-            let protected = Protected { config_folders: vec![format!("{cwd}/.pi")], answer_files: Vec::new() };
-            Config::built_in(cwd, protected, variables)
+/// Each a command and what it expects.
+fn cases() -> Vec<(Scene, (String, String))> {
+    let mut cases = Vec::new();
+    for entry in fs::read_dir(fixture("staged")).unwrap() {
+        for line in fs::read_to_string(entry.unwrap().path()).unwrap().lines() {
+            let Case { command, commands, expect, scene } = serde_json::from_str(line).unwrap();
+            for command in command.into_iter().chain(commands) {
+                cases.push((scene.clone(), (command, expect.clone())));
+            }
         }
-    };
-    Session::with(config, cwd, Options::default())
+    }
+    cases
 }
 
 fn outcome(session: &Session, command: &str) -> String {
@@ -91,48 +46,52 @@ fn outcome(session: &Session, command: &str) -> String {
     format!("{action} {}", finding.rule)
 }
 
-fn faults_in(file: &Path, home: &Path, base: &Scene) -> Vec<String> {
-    let mut scenes: Vec<(Scene, Vec<(String, String)>)> = Vec::new();
-    for line in fs::read_to_string(file).unwrap().lines() {
-        let Case { command, commands, expect, scene } = serde_json::from_str(line).unwrap();
-        let cases = command.into_iter().chain(commands).map(|command| (command, expect.clone()));
-        match scenes.iter_mut().find(|(known, _)| *known == scene) {
-            Some((_, known)) => known.extend(cases),
-            None => scenes.push((scene, cases.collect())),
-        }
-    }
-    let mut faults = Vec::new();
-    for (scene, cases) in scenes {
-        let session = stage(home, base, &scene);
-        for (command, expect) in cases {
-            let got = outcome(&session, &command);
-            if got != expect {
-                faults
-                    .push(format!("{}: wanted {expect}, got {got}: {command:?}", file.file_name().unwrap().display()));
+#[test]
+fn each_staged_case_fires_its_rule() {
+    check_staged(cases, |session, (command, expect)| {
+        let got = outcome(session, &command);
+        (got != expect).then(|| format!("wanted {expect}, got {got}: {command:?}"))
+    });
+}
+
+struct Example {
+    rule: &'static str,
+    written: Value,
+    fires: bool,
+}
+
+fn examples() -> Vec<(Scene, Example)> {
+    let mut examples = Vec::new();
+    for rule in BuiltInRule::all() {
+        let lists = &rule.as_written(&protected()).unwrap()["examples"];
+        for (list, fires) in [("block", true), ("allow", false)] {
+            let list = lists[list].as_array().filter(|list| !list.is_empty());
+            for written in list.unwrap_or_else(|| panic!("{} lacks examples", rule.name)) {
+                let written = if written.is_string() { json!({ "command": written }) } else { written.clone() };
+                examples.push((Scene::deserialize(&written).unwrap(), Example { rule: rule.name, written, fires }));
             }
         }
     }
-    faults
+    examples
 }
 
-/// The guard reads the home folder and other variables of its process, so this test starts itself anew with its own.
-#[test]
-fn each_staged_case_fires_its_rule() {
-    if env::var_os(IS_STAGED).is_none() {
-        let scratch = tempfile::Builder::new().prefix("staged-").tempdir().unwrap();
-        let home = scratch.path().canonicalize().unwrap().join("dev");
-        fs::create_dir(&home).unwrap();
-        let mut again = Command::new(env::current_exe().unwrap());
-        again.args(["--exact", "staged::each_staged_case_fires_its_rule"]).env_clear();
-        again.envs(env::vars_os().filter(|(name, _)| name == "PATH" || name == "TMPDIR"));
-        again.env("HOME", home).envs([("USER", "dev"), ("GIT_CONFIG_NOSYSTEM", "1"), (IS_STAGED, "1")]);
-        let output = again.output().unwrap();
-        let report = String::from_utf8_lossy(&output.stdout);
-        assert!(output.status.success() && report.contains("1 passed"), "{report}");
-        return;
+fn part_of(example: &Value) -> Part {
+    for (tool, kind) in [("read", "print"), ("write", "overwrite"), ("edit", "edit")] {
+        let Some(path) = example[tool]["path"].as_str() else { continue };
+        let path = path.replacen("~/", &format!("{}/", home().display()), 1);
+        let action = json!({ "files": { "operations": [{ "kind": kind, "path": path }] } });
+        let part = json!({ "tool": tool, "input": example[tool], "action": action });
+        return serde_json::from_str(&part.to_string()).unwrap();
     }
-    let home = PathBuf::from(env::var_os("HOME").unwrap());
-    let base = serde_json::from_str(&fs::read_to_string(fixture("stage.json")).unwrap()).unwrap();
-    let files = fs::read_dir(fixture("staged")).unwrap().map(|entry| entry.unwrap().path());
-    assert_none(&files.flat_map(|file| faults_in(&file, &home, &base)).collect::<Vec<_>>());
+    Part::bash(example["command"].as_str().unwrap())
+}
+
+#[test]
+fn each_built_in_rule_holds_to_its_examples() {
+    check_staged(examples, |session, Example { rule, written, fires }| {
+        let call = Call { parts: vec![part_of(&written)], ..session.call("", "") };
+        let verdict = session.run(session.guard.judge(session.guard.analyse(call, None), Some(rule.to_owned())));
+        let fired = verdict.block.iter().chain(&verdict.warnings).any(|finding| finding.rule == rule);
+        (fired != fires).then(|| format!("{rule} {} {written}", if fires { "misses" } else { "fires on" }))
+    });
 }
