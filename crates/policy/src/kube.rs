@@ -4,32 +4,34 @@ use crate::notes::{Note, quoted};
 use crate::pattern::{Host, Pattern};
 use crate::tested::Tested;
 use rustc_hash::FxHashMap;
+use serde::Deserialize;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+use steering_effects::git::Given;
 use steering_effects::{Effect, EffectKind, Paths, Target};
 use steering_programs::{Programs, Realm, Role, canonical_name};
 use steering_project::kube::Kubeconfig;
 use steering_shell::{Arg, Arguments, Command, Variable, Walk, resolve_path};
 use steering_world::fold::{Fold, Follower, Odds};
 
-/// Each of these makes a context current, under a name that it chooses itself. Other words may stand between theirs.
-const LOGINS: &[&[&str]] = &[
-    &["aws", "eks", "update-kubeconfig"],
-    &["gcloud", "clusters", "get-credentials"],
-    &["gcloud", "container", "clusters", "create"],
-    &["az", "aks", "get-credentials"],
-    &["doctl", "kubeconfig", "save"],
-    &["eksctl", "write-kubeconfig"],
-    &["eksctl", "create", "cluster"],
-    &["kind", "create", "cluster"],
-    &["k3d", "cluster", "create"],
-    &["minikube", "start"],
-    &["oc", "login"],
-    &["tsh", "kube", "login"],
-];
+static TOOLS: LazyLock<Tools> =
+    LazyLock::new(|| serde_json::from_str(include_str!("kube.json")).expect("the table of tools is well-formed"));
 
-/// These subcommands of kubectl and helm reach no cluster. So an agent can always switch away from a context.
-const OFFLINE: &[&str] = &["config", "ctx", "completion", "help", "kustomize", "lint", "repo", "dependency", "package"];
+/// What is known of the programs that choose a context. A command is its program and its first words.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'static"))]
+struct Tools {
+    /// Each takes one more word, and makes the context of that name current.
+    switches: Vec<&'static str>,
+    /// Each makes a context current, under a name that it chooses itself. Other words may stand between theirs.
+    logins: Vec<&'static str>,
+    /// The `offline` subcommands of these reach no cluster. So an agent can always switch away from a context.
+    clients: Vec<&'static str>,
+    offline: Vec<&'static str>,
+    /// The variable that names a context, by how a program's name starts.
+    context_variables: BTreeMap<&'static str, &'static str>,
+}
 
 /// The kubeconfig files that a command reads, or `None` if they are not known.
 type Files = Option<Vec<String>>;
@@ -62,8 +64,8 @@ struct Client<'c, 'a> {
     home: Option<&'c str>,
 }
 
-fn known(arg: &Arg) -> Option<String> {
-    arg.is_known().then(|| arg.text.to_owned())
+fn given(arg: &Arg) -> Given {
+    if arg.is_known() { Given::Known(arg.text.to_owned()) } else { Given::Unknown }
 }
 
 impl<'c, 'a> Client<'c, 'a> {
@@ -72,39 +74,46 @@ impl<'c, 'a> Client<'c, 'a> {
         Self { walk, command, arguments: Arguments::new(programs.get(command.program), command.arguments()), home }
     }
 
-    /// The outer `None` is not given, and the inner one is not known. A program with no spec has these options too.
-    fn option(&self, options: &[&str]) -> Option<Option<String>> {
+    /// A program with no spec has these options too.
+    fn option(&self, options: &[&str]) -> Given {
         let readings = [&self.arguments].into_iter().chain(self.arguments.other_readings());
         let mut values = readings.flat_map(|reading| options.iter().filter_map(|option| reading.values(option).last()));
-        values.find(|value| !value.text.is_empty()).as_ref().map(known)
+        values.find(|value| !value.text.is_empty()).as_ref().map_or(Given::Absent, given)
     }
 
-    fn variable(&self, name: &'a str, inherited: Option<String>) -> Option<Option<String>> {
+    fn variable(&self, name: &'a str, inherited: Option<String>) -> Given {
         let text = match self.walk.environment(self.command, name).as_slice() {
-            [Variable::Inherited] => inherited?,
-            [Variable::Unset] => return None,
+            [Variable::Inherited] => inherited.unwrap_or_default(),
+            [Variable::Unset] => String::new(),
             [Variable::Text(text)] => (*text).to_owned(),
-            _ => return Some(None),
+            _ => return Given::Unknown,
         };
-        (!text.is_empty()).then_some(Some(text))
+        if text.is_empty() { Given::Absent } else { Given::Known(text) }
     }
 
     fn files(&self) -> Files {
-        let list = || self.variable("KUBECONFIG", std::env::var("KUBECONFIG").ok());
-        let paths = match (self.option(&["--kubeconfig"]), list()) {
-            _ if self.command.realm != Realm::Local => return None,
-            (Some(path), _) => vec![path?],
-            (None, Some(list)) => std::env::split_paths(&list?).map(|path| path.display().to_string()).collect(),
-            (None, None) => vec![self.variable("HOME", self.home.map(str::to_owned))?? + "/.kube/config"],
+        if self.command.realm != Realm::Local {
+            return None;
+        }
+        let option = self.option(&["--kubeconfig"]);
+        let list = self.variable("KUBECONFIG", std::env::var("KUBECONFIG").ok());
+        let paths = if option.is_given() {
+            vec![option.known()?.to_owned()]
+        } else if list.is_given() {
+            std::env::split_paths(list.known()?).map(|path| path.display().to_string()).collect()
+        } else {
+            vec![format!("{}/.kube/config", self.variable("HOME", self.home.map(str::to_owned)).known()?)]
         };
         paths.iter().filter(|path| !path.is_empty()).map(|path| resolve_path(self.command.cwd, path)).collect()
     }
 
     /// The context that the command names itself.
-    fn named_context(&self) -> Option<Option<String>> {
-        let of_helm = || self.variable("HELM_KUBECONTEXT", std::env::var("HELM_KUBECONTEXT").ok());
-        self.option(&["--context", "--kube-context"])
-            .or_else(|| of_helm().filter(|_| self.program().starts_with("helm")))
+    fn named_context(&self) -> Given {
+        let option = self.option(&["--context", "--kube-context"]);
+        match TOOLS.context_variables.iter().find(|(program, _)| self.program().starts_with(*program)) {
+            Some((_, name)) if !option.is_given() => self.variable(name, std::env::var(name).ok()),
+            _ => option,
+        }
     }
 
     fn program(&self) -> String {
@@ -113,28 +122,34 @@ impl<'c, 'a> Client<'c, 'a> {
 
     fn is_offline(&self) -> bool {
         let first = self.arguments.words().first().map(|word| word.text);
-        matches!(self.program().as_str(), "kubectl" | "oc" | "helm")
+        TOOLS.clients.contains(&self.program().as_str())
             && (self.arguments.has_role(Role::Inert)
                 || self.arguments.has_flag("--client")
-                || first.is_none_or(|word| OFFLINE.contains(&word)))
+                || first.is_none_or(|word| TOOLS.offline.contains(&word)))
     }
 
     fn switch(&self) -> Option<Switch> {
-        let (program, words) = (self.program(), self.arguments.words());
-        let texts: Vec<_> = words.iter().map(|word| word.text).collect();
-        let has_words = |wanted: &&[&str]| {
-            let mut given = [program.as_str()].into_iter().chain(texts.iter().copied());
-            wanted[0] == program && wanted.iter().all(|word| given.any(|own| own == *word))
+        let program = self.program();
+        let words = self.arguments.words();
+        let line: Vec<_> = [program.as_str()].into_iter().chain(words.iter().map(|word| word.text)).collect();
+        let is_switch = |switch: &&str| switch.split(' ').eq(line[..words.len()].iter().copied());
+        let is_login = |login: &&str| {
+            let mut rest = line.iter();
+            runs(login, &program) && login.split(' ').all(|word| rest.any(|own| *own == word))
         };
-        let context = match (program.as_str(), texts.as_slice()) {
-            ("kubectl" | "oc", ["config", "use-context" | "use", _] | ["config", "set", "current-context", _])
-            | ("kubectl", ["ctx", _])
-            | ("kubectx", [_]) => known(words.last()?).filter(|name| name != "-"),
-            _ if LOGINS.iter().any(has_words) => None,
-            _ => return None,
+        let context = if TOOLS.switches.iter().any(is_switch) {
+            given(words.last()?).known().filter(|name| *name != "-").map(str::to_owned)
+        } else if TOOLS.logins.iter().any(is_login) {
+            None
+        } else {
+            return None;
         };
-        (self.command.realm == Realm::Local).then(|| Switch { files: self.files(), context })
+        Some(Switch { files: self.files(), context }).filter(|_| self.command.realm == Realm::Local)
     }
+}
+
+fn runs(command: &str, program: &str) -> bool {
+    command.split(' ').next() == Some(program)
 }
 
 impl Switches {
@@ -192,7 +207,7 @@ impl Kube {
     pub fn new(walk: &Walk, effects: &[Effect], programs: &Programs, home: Option<&str>) -> Self {
         let may_switch = |at: &usize| {
             let program = canonical_name(walk.commands[*at].program);
-            program == "kubectl" || program == "kubectx" || LOGINS.iter().any(|words| program == words[0])
+            TOOLS.switches.iter().chain(&TOOLS.logins).any(|command| runs(command, &program))
         };
         let candidates = (0..walk.commands.len()).filter(may_switch);
         let by_command = candidates.filter_map(|at| Some((at, Client::new(walk, at, programs, home).switch()?)));
@@ -219,9 +234,13 @@ impl Kube {
         if client.is_offline() {
             return tested;
         }
-        if let Some(named) = client.named_context() {
-            tested.add(named.as_deref().map(matches), named.is_none().then(unknown));
-            return tested;
+        match client.named_context() {
+            Given::Absent => {}
+            Given::Unknown => return Tested::unknown(unknown()),
+            Given::Known(name) => {
+                tested.add(Some(matches(&name)), None);
+                return tested;
+            }
         }
         let Some(states) = self.fold.after(&walk.steps, walk.commands[at].after, &self.switches) else {
             return Tested::unknown(unknown());

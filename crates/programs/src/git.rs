@@ -159,6 +159,8 @@ pub enum Mode {
     /// Another work tree may be on the same branch.
     Shared,
     Amend,
+    /// Local changes are stashed before it, and applied again after it.
+    Autostash,
     /// It takes away what it would otherwise set.
     Delete,
     Mirror,

@@ -56,6 +56,7 @@ fn before(step: &Step) -> [Option<StepId>; 2] {
     }
 }
 
+/// Without repeats, and without the unlikely states if there is a likely one.
 fn settled<S: PartialEq>(mut all: Vec<(Rc<S>, Odds)>) -> States<S> {
     all.sort_by_key(|(_, odds)| *odds);
     let any_likely = matches!(all.first(), Some((_, Odds::Likely)));
@@ -67,11 +68,11 @@ fn settled<S: PartialEq>(mut all: Vec<(Rc<S>, Odds)>) -> States<S> {
             kept.push((state, odds));
         }
     }
-    (kept.len() <= MAX_STATES).then(|| kept.into())
+    if kept.len() > MAX_STATES { None } else { Some(kept.into()) }
 }
 
 fn joined<S: Clone + PartialEq>(a: States<S>, b: States<S>) -> States<S> {
-    let (a, b) = (a?, b?);
+    let (a, b) = a.zip(b)?;
     if Rc::ptr_eq(&a, &b) { Some(a) } else { settled([&*a, &*b].concat()) }
 }
 
@@ -100,19 +101,25 @@ impl<S: Clone + Default + PartialEq> Fold<S> {
         Some(self.by_step[&goal].as_ref()?.iter().map(|(state, _)| state.clone()).collect())
     }
 
+    /// The states after a step, from those after the steps before it.
     fn take(&mut self, step: &Step, follower: &impl Follower<State = S>) -> States<S> {
-        let [Some(first), second] = before(step).map(|id| id.map(|id| self.by_step[&id].clone())) else {
-            return Some(Rc::new([(Rc::default(), Odds::Likely)]));
-        };
         match step {
-            Step::Ran { command, succeeded, .. } => self.run(first?, follower, *command as usize, *succeeded),
-            Step::Repeated { commands, .. } | Step::Detached { commands, .. } => {
-                let index = |command: u32| self.changers.partition_point(|at| *at < command as usize);
-                (index(commands.start)..index(commands.end)).try_fold(first?, |states, at| {
-                    joined(Some(states.clone()), self.run(states, follower, self.changers[at], true))
-                })
+            Step::Start => Some(Rc::new([(Rc::default(), Odds::Likely)])),
+            Step::Join(one, other) => joined(self.by_step[one].clone(), self.by_step[other].clone()),
+            Step::Both(_, after) | Step::Waited { after } => self.by_step[after].clone(),
+            Step::Ran { after, command, succeeded } => {
+                self.run(self.by_step[after].clone()?, follower, *command as usize, *succeeded)
             }
-            _ => second.into_iter().fold(first, joined),
+            // Each of these commands may or may not have run.
+            Step::Repeated { after, commands } | Step::Detached { after, commands } => {
+                let mut states = self.by_step[after].clone()?;
+                let index = |command: u32| self.changers.partition_point(|at| *at < command as usize);
+                for at in index(commands.start)..index(commands.end) {
+                    let changed = self.run(states.clone(), follower, self.changers[at], true);
+                    states = joined(Some(states), changed)?;
+                }
+                Some(states)
+            }
         }
     }
 
@@ -143,12 +150,15 @@ impl<S: Clone + Default + PartialEq> Fold<S> {
                 return None;
             }
             for (after, own) in outcomes {
-                all.push(match after == **state {
-                    true => (state.clone(), odds.max(own)),
-                    _ if follower.entries(&after) > MAX_ENTRIES => return None,
-                    // A change that a script makes in case of failure is one that its author expects.
-                    false => (Rc::new(after), if succeeded { own } else { odds.max(own) }),
-                });
+                if after == **state {
+                    all.push((state.clone(), odds.max(own)));
+                    continue;
+                }
+                if follower.entries(&after) > MAX_ENTRIES {
+                    return None;
+                }
+                // A change that a script makes in case of failure is one that its author expects.
+                all.push((Rc::new(after), if succeeded { own } else { odds.max(own) }));
             }
         }
         settled(all)

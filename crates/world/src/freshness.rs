@@ -59,7 +59,10 @@ impl InProject<'_> {
         });
         // What git would write depends on what the commands before it have left.
         let is_unsure = outcome.is_err() || matches!(effect.target, Target::Git(_));
-        found.take().or_else(|| is_unsure.then(|| "files".to_owned()))
+        match found.take() {
+            None if is_unsure => Some("files".to_owned()),
+            found => found,
+        }
     }
 }
 
@@ -102,7 +105,8 @@ impl Run {
             Err(reason) => return Tested::Unknown(reason),
         };
         let writes = |effects: &[Effect]| effects.iter().any(|effect| project.changed_by(effect, worlds).is_some());
-        let (writes_earlier, writes_later) = (writes(&self.earlier), writes(&self.later));
+        let writes_earlier = writes(&self.earlier);
+        let writes_later = writes(&self.later);
         match at_start {
             _ if writes_later && (writes_earlier || at_start.is_none()) => {
                 Tested::Unknown("its call went on to change files".to_owned())

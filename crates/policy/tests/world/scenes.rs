@@ -80,7 +80,7 @@ fn ignore_files_are_followed() {
     check(
         "echo mine > notes.md",
         &["echo '*.md' >> .gitignore && git clean -fX"],
-        &["echo '*.md' >> .gitignore && git clean -f", "echo notes.md >> .gitignore; git clean -f"],
+        &["echo '*.md' >> .gitignore && git clean -f", "echo notes.md >> .gitignore && git clean -f"],
     );
 }
 
@@ -152,6 +152,11 @@ fn an_autostash_is_work() {
         &format!("{CLASH}; echo edit >> src/index.js; git rebase --autostash clash || true"),
         &["rm -rf .git/rebase-merge", "git rebase --abort && git checkout ."],
         &["git rebase --abort", "git checkout -- src"],
+    );
+    check(
+        "echo edit >> README.md; git add .",
+        &["git rebase --autostash other && git checkout ."],
+        &["git checkout ."],
     );
     check(
         "echo edit >> README.md",

@@ -50,12 +50,14 @@ impl Disk {
     }
 
     fn resolve(&self, path: &str) -> String {
-        let (mut resolved, mut links) = ("/".to_owned(), 0);
+        let mut resolved = "/".to_owned();
+        let mut links = 0;
         let mut pending: Vec<_> = path.rsplit('/').map(str::to_owned).collect();
         while let Some(name) = pending.pop() {
             let entry = resolve_path(Some(&resolved), &name).unwrap_or_default();
             let is_name = !matches!(name.as_str(), "" | "." | "..");
-            match (is_name && links < MAX_LINKS).then(|| self.link_target(&entry)).flatten() {
+            let target = if is_name && links < MAX_LINKS { self.link_target(&entry) } else { None };
+            match target {
                 Some(target) => {
                     links += 1;
                     pending.extend(target.rsplit('/').map(str::to_owned));

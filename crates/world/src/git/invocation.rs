@@ -3,7 +3,7 @@
 use super::pathspec::{Operand, from_root};
 use super::site::{Site, Sites};
 use super::state::State;
-use crate::disk::{Disk, Origin, names};
+use crate::disk::{Disk, Flow, Origin, Stop, names};
 use crate::touches::located;
 use gix::ObjectId;
 use gix::bstr::{BStr, ByteSlice};
@@ -82,6 +82,10 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
+    pub fn check_doubt(&self) -> Flow {
+        if self.is_in_doubt { Err(Stop::Unfollowed) } else { Ok(()) }
+    }
+
     pub(super) fn reach(&mut self, how: Reached, path: String, kind: EffectKind) {
         self.paths.insert(path.clone());
         self.reached.push((how, path, kind));

@@ -147,7 +147,8 @@ impl Protected<'_> {
     }
 
     fn is_on_branch(&self, text: &str) -> Flow<bool> {
-        let (path, branches) = (RealPath::from_resolved_text(text), &self.conditions.on_branch);
+        let path = RealPath::from_resolved_text(text);
+        let branches = &self.conditions.on_branch;
         let Some(repository) = self.repository_around(&path)? else { return Ok(false) };
         let tips: Vec<_> = branches.iter().flat_map(|name| repository.tips_of(name)).collect();
         // A slip in the name, or a clone of one branch, must not turn the rule off. A new file is still no old one.

@@ -21,7 +21,8 @@ impl PathSearch<'_> {
                 let source = located(paths.cwd(), written).filter(|_| *realm == Realm::Local);
                 let is_tree = source.as_deref().is_none_or(|source| self.disk.is_directory(source) != Some(false));
                 let name = written.trim_end_matches('/').rsplit('/').next().filter(|name| *name != "..").unwrap_or(".");
-                let (onto, inside) = (destination.to_owned(), join(destination, name));
+                let onto = destination.to_owned();
+                let inside = join(destination, name);
                 let landings = match (copy.placement, is_folder) {
                     _ if copy.slash_is_contents && written.ends_with('/') => vec![onto],
                     (Placement::Onto, _) => vec![onto],
@@ -64,7 +65,8 @@ impl PathSearch<'_> {
                 return Ok(());
             }
             trees::descend(self.disk, folder, filter, None, &mut |relative, kind| {
-                let (spot, is_directory) = (self.followed(&join(&landing, relative)), kind == EntryKind::Directory);
+                let spot = self.followed(&join(&landing, relative));
+                let is_directory = kind == EntryKind::Directory;
                 if !is_directory || self.disk.kind(&spot.real).is_none() {
                     self.offer(&spot, &|| is_directory)?;
                 }
@@ -93,7 +95,8 @@ impl PathSearch<'_> {
                 continue;
             }
             trees::descend(self.disk, &root.real, &filter, None, &mut |relative, kind| {
-                let (spot, is_directory) = (root.child(relative), kind == EntryKind::Directory);
+                let spot = root.child(relative);
+                let is_directory = kind == EntryKind::Directory;
                 if !sources.iter().any(|source| self.disk.kind(&join(source, relative)).is_some()) {
                     self.offer(&spot, &|| is_directory)?;
                 }

@@ -45,7 +45,9 @@ impl Disk {
         for part in text.split_inclusive('/') {
             let (pattern, slash) = part.strip_suffix('/').map_or((part, ""), |pattern| (pattern, "/"));
             if !has_wildcard(pattern) {
-                matches.iter_mut().for_each(|path| path.push_str(part));
+                for path in &mut matches {
+                    path.push_str(part);
+                }
                 continue;
             }
             let matches_name = matcher(pattern);
@@ -69,8 +71,9 @@ impl Disk {
             return Ok(());
         };
         let skip_hidden = globbing == Globbing::Shell && !pattern.starts_with('.') && !pattern.contains("/.");
-        let max_depth = (!pattern.contains("**")).then(|| pattern.split('/').count());
-        let (glob, filter) = (glob.compile_matcher(), Filter { skip_hidden, max_depth, ..Filter::default() });
+        let max_depth = if pattern.contains("**") { None } else { Some(pattern.split('/').count()) };
+        let glob = glob.compile_matcher();
+        let filter = Filter { skip_hidden, max_depth, ..Filter::default() };
         trees::descend(self, &root, &filter, None, &mut |relative, _| {
             let path = if folder.is_empty() { relative.to_owned() } else { join(folder, relative) };
             if glob.is_match(relative) {

@@ -119,7 +119,8 @@ impl Expander<'_> {
                     return Ok(());
                 }
                 trees::descend(self.disk, &folder, filter, root.cwd(), &mut |relative, kind| {
-                    let (line, is_directory) = (join(written, relative), kind == EntryKind::Directory);
+                    let line = join(written, relative);
+                    let is_directory = kind == EntryKind::Directory;
                     if (kinds.is_empty() || kinds.contains(&kind)) && !(is_directory && filter.picks_files()) {
                         emit(&line)?;
                     }

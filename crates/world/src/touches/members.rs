@@ -23,7 +23,8 @@ fn tar_names(file: File) -> Option<Vec<String>> {
 fn zip_names(file: File) -> Option<Vec<String>> {
     let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
     let archive = rawzip::ZipArchive::from_file(file, &mut buffer).ok()?;
-    let (mut entries, mut found) = (archive.entries(&mut buffer), Vec::new());
+    let mut entries = archive.entries(&mut buffer);
+    let mut found = Vec::new();
     while let Some(entry) = entries.next_entry().ok()? {
         found.push(names::text_of_bytes(entry.file_path().as_ref()));
     }

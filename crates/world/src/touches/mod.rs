@@ -155,7 +155,8 @@ impl PathSearch<'_> {
         }
         let may_pass_over = self.kind.reads() && (filter.max_depth.is_some() || !filter.exclude.is_empty());
         trees::descend(self.disk, &root.real, filter, cwd, &mut |relative, kind| {
-            let (spot, is_directory) = (root.child(relative), kind == EntryKind::Directory);
+            let spot = root.child(relative);
+            let is_directory = kind == EntryKind::Directory;
             if !is_directory || !(filter.picks_files() || may_pass_over) {
                 self.offer(&spot, &|| is_directory)?;
             }

@@ -32,9 +32,15 @@ pub(super) fn matcher(root: &str, filter: &Filter, cwd: Option<&str>) -> Option<
     if !(filter.types.is_empty() && filter.except_types.is_empty()) {
         let mut types = TypesBuilder::new();
         types.add_defaults();
-        filter.types.iter().for_each(|name| _ = types.select(name));
-        filter.except_types.iter().for_each(|name| _ = types.negate(name));
-        types.build().into_iter().for_each(|types| _ = walk.types(types));
+        for name in &filter.types {
+            types.select(name);
+        }
+        for name in &filter.except_types {
+            types.negate(name);
+        }
+        if let Ok(types) = types.build() {
+            walk.types(types);
+        }
     }
     walk.build_matchers().pop()
 }
@@ -49,13 +55,14 @@ pub(super) fn descend(
     visit: &mut dyn FnMut(&str, EntryKind) -> Flow<bool>,
 ) -> Flow {
     let mut open = vec![(String::new(), disk.entries(root)?, 0)];
-    let mut matcher = (!open[0].1.is_empty()).then(|| matcher(root, filter, cwd)).flatten();
+    let mut matcher = if open[0].1.is_empty() { None } else { matcher(root, filter, cwd) };
     while let Some((folder, entries, next)) = open.last_mut() {
         let Some(entry) = entries.get(*next) else {
             open.pop();
             continue;
         };
-        let (relative, kind) = (format!("{folder}{}", entry.name), entry.kind);
+        let relative = format!("{folder}{}", entry.name);
+        let kind = entry.kind;
         let is_directory = kind == EntryKind::Directory;
         *next += 1;
         disk.spend(if matcher.is_some() { FILTER_COST } else { 1 })?;

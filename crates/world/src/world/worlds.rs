@@ -1,9 +1,9 @@
 //! The worlds in which each of a call's commands may start, and what an effect touches in them.
 
 use super::{Applied, Ground, View, World};
-use crate::disk::{Disk, Flow, Stop};
+use crate::disk::{Disk, Flow};
 use crate::fold::{Fold, Follower, Odds};
-use crate::git::{Detail, Outcome, Outlook, Reached, Sites};
+use crate::git::{Detail, Outcome, Outlook, Played, Reached, Sites};
 use crate::touches::{Interest, PathSearch, Touch, is_listed_by_git, normalised};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -145,7 +145,7 @@ impl View<'_> {
         effect: &Effect,
         interest: &dyn Interest,
         visit: &dyn Fn(Touch) -> Flow,
-    ) -> Flow<Option<crate::git::Played>> {
+    ) -> Flow<Option<Played>> {
         let git = self.git();
         let search = PathSearch { disk: &self.disk, git: &git, interest, kind: effect.kind, visit };
         match &effect.target {
@@ -173,10 +173,4 @@ fn offer(outcome: &Outcome, search: PathSearch) -> Flow {
         }
     }
     Ok(())
-}
-
-impl Outcome {
-    pub fn check_doubt(&self) -> Flow {
-        if self.is_in_doubt { Err(Stop::Unfollowed) } else { Ok(()) }
-    }
 }

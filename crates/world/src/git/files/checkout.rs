@@ -161,7 +161,7 @@ impl FilePlay<'_> {
         let is_ignored = versions.index.is_none() && versions.disk.is_some() && rules.ignores(path, false);
         if versions.is_changed() && !is_ignored {
             self.touch(path, Kind::Edit);
-            return self.may_fail(format!("it would overwrite the changes to {path}"));
+            return self.refuse_to_overwrite(path);
         }
         self.touch(path, if is_ignored && wanted.is_some() { Kind::Discard } else { Kind::Edit });
         if wanted.is_some() && versions.disk.is_none() {
@@ -170,6 +170,11 @@ impl FilePlay<'_> {
         versions.disk = wanted;
         versions.stage(wanted);
         self.put(RepoPath::new(path), versions);
+    }
+
+    fn refuse_to_overwrite(&mut self, path: &BStr) {
+        self.is_blocked = true;
+        self.may_fail(format!("it would overwrite the changes to {path}"));
     }
 
     /// A checkout removes a folder where it wants a file, and a file where it wants a folder. With `rules` it is not
@@ -184,7 +189,7 @@ impl FilePlay<'_> {
         if let Some(rules) = rules
             && let Some(kept) = in_the_way.iter().find(|path| !rules.ignores(path.as_bstr(), false))
         {
-            return self.may_fail(format!("it would overwrite {kept}"));
+            return self.refuse_to_overwrite(kept.as_bstr());
         }
         for file in in_the_way.iter().filter(|file| file.len() < path.len()) {
             self.touch(file.as_bstr(), Kind::Discard);
@@ -221,7 +226,9 @@ impl FilePlay<'_> {
                 let versions = self.tree.versions(path);
                 versions.disk.is_some() && versions.disk != versions.index && !rules.ignores(path, false)
             };
-            if !self.tree.changed_inside(folder.as_bstr()).any(is_work) {
+            let holds_repository =
+                self.tree.scan.iter().flat_map(|scan| &scan.status.nested).any(|it| folder.holds(it));
+            if !holds_repository && !self.tree.changed_inside(folder.as_bstr()).any(is_work) {
                 self.outcome.reach(Reached::Tree, self.tree.path_of(folder.as_bstr()), Kind::Delete);
             }
         }

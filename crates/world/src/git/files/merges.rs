@@ -16,6 +16,7 @@ const REBASE_STARTS: [&str; 2] = ["rebase-merge/orig-head", "rebase-apply/orig-h
 
 impl FilePlay<'_> {
     pub(super) fn merge(&mut self) -> Flow {
+        self.autostash(&["merge.autoStash"])?;
         let mut names = self.git.known_operands();
         if self.git.operands.is_empty() {
             names.push("@{upstream}".to_owned());
@@ -25,6 +26,7 @@ impl FilePlay<'_> {
 
     /// Only what has been fetched already is known.
     pub(super) fn pull(&mut self) -> Flow {
+        self.autostash(&["merge.autoStash", "rebase.autoStash"])?;
         match self.git.operands {
             [Some(remote), Some(branch), ..] => self.merge_with(&format!("refs/remotes/{remote}/{branch}")),
             _ => self.merge_with("@{upstream}"),
@@ -37,10 +39,15 @@ impl FilePlay<'_> {
         let Some(theirs) = self.resolve(name).filter(|theirs| !self.state.holds(&self.site, ours, *theirs)) else {
             return Ok(());
         };
+        let only_advances = self.state.holds(&self.site, theirs, ours);
         let heads = self.bring_in(theirs, theirs)?;
+        // git backs out of a merge that it cannot make by a stash and a reset.
+        if self.is_blocked && !only_advances {
+            self.reset_unseen_changes(&Pathspec::everything());
+        }
         if self.has(Mode::Soft) {
             self.tree.merging.push(theirs);
-        } else if self.state.holds(&self.site, theirs, ours) {
+        } else if only_advances {
             self.state.advance(&self.site, theirs);
         } else {
             self.record(vec![ours, theirs], heads);
@@ -50,6 +57,7 @@ impl FilePlay<'_> {
 
     pub(super) fn rebase(&mut self) -> Flow {
         self.may_fail("the rebase may have conflicts");
+        self.autostash(&["rebase.autoStash"])?;
         self.check_out(&self.source_at(Some(self.head())), Changes::Keep)?;
         let upstream = match self.git.operand(0) {
             Given::Known(name) if !self.has(Mode::All) => self.resolve(&name),

@@ -31,6 +31,8 @@ pub(super) struct FilePlay<'p> {
     /// The commit that the head was at before the command, if that is known.
     old_head: Option<Snapshot>,
     is_scanned: bool,
+    /// A local change is in the way of what the command would write.
+    is_blocked: bool,
     /// The command's folder, from the top of the work tree.
     prefix: RepoPath,
     /// As the command leaves it.
@@ -60,7 +62,18 @@ impl<'p> FilePlay<'p> {
         let tree = Self::work_tree_in(state, site)?;
         outcome.root.get_or_insert_with(|| tree.root.clone());
         let prefix = git.prefix(site);
-        Ok(Self { git, state, site: site.clone(), tree, old_head, is_scanned: false, prefix, disk, outcome })
+        Ok(Self {
+            git,
+            state,
+            site: site.clone(),
+            tree,
+            old_head,
+            is_scanned: false,
+            is_blocked: false,
+            prefix,
+            disk,
+            outcome,
+        })
     }
 
     pub fn finish(self) {

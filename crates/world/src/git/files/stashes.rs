@@ -7,7 +7,7 @@ use crate::git::losses::stashed_files;
 use crate::git::pathspec::Pathspec;
 use crate::git::state::{Commit, StashEntry};
 use crate::git::work_tree::{Versions, with_slash};
-use gix::bstr::{BStr, ByteSlice};
+use gix::bstr::ByteSlice;
 use steering_effects::git::{Given, Mode};
 
 impl FilePlay<'_> {
@@ -36,23 +36,42 @@ impl FilePlay<'_> {
             stashed.disk = if self.has(Mode::Staged) { stashed.index } else { stashed.seen() };
             self.put(path.clone(), left);
         }
-        // The reset that ends a stash also takes the changes that the stash did not see.
-        let is_unseen = |path: &BStr, versions: &Versions| {
-            versions.is_assumed_unchanged
-                && !versions.skips_work_tree
-                && versions.is_changed()
-                && pathspec.matches(path)
-        };
-        for (path, mut versions) in self.tree.changed(is_unseen) {
-            if !self.has(Mode::Staged) && (self.git.operands.is_empty() || self.has(Mode::Soft)) {
-                self.touch(path.as_bstr(), Kind::Discard);
-                versions.disk = versions.index;
-                self.put(path, versions);
-            }
+        if !self.has(Mode::Staged) && (self.git.operands.is_empty() || self.has(Mode::Soft)) {
+            self.reset_unseen_changes(&pathspec);
         }
         let mut stashes = self.state.stashes(&self.site)?;
         stashes.insert(0, StashEntry::New(files.into()));
         self.state.shared_mut(&self.site).stashes = Some(stashes);
+        Ok(())
+    }
+
+    /// The reset that ends a stash also takes the changes that the stash did not see.
+    pub(super) fn reset_unseen_changes(&mut self, pathspec: &Pathspec) {
+        let is_unseen = |versions: &Versions| !versions.skips_work_tree && versions.seen() != versions.disk;
+        for (path, mut versions) in self.tree.changed(|path, versions| is_unseen(versions) && pathspec.matches(path)) {
+            self.touch(path.as_bstr(), Kind::Discard);
+            versions.disk = versions.index;
+            self.put(path, versions);
+        }
+    }
+
+    /// What `--autostash` does in the end: the changes are back, but no longer staged.
+    pub(super) fn autostash(&mut self, settings: &[&str]) -> Flow {
+        if !self.has(Mode::Autostash) && !settings.iter().any(|key| self.setting(key).as_deref() == Some("true")) {
+            return Ok(());
+        }
+        self.scan()?;
+        let is_seen_changed =
+            |versions: &Versions| versions.index != versions.head || versions.seen() != versions.index;
+        let stashed = self.tree.changed(|_, versions| versions.is_tracked() && is_seen_changed(versions));
+        if !stashed.is_empty() {
+            self.reset_unseen_changes(&Pathspec::everything());
+        }
+        for (path, _) in stashed {
+            let mut versions = self.tree.versions(path.as_bstr());
+            versions.stage(versions.head.or(versions.index));
+            self.put(path, versions);
+        }
         Ok(())
     }
 
