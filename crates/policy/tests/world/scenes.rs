@@ -59,6 +59,17 @@ fn settings_and_the_index_are_followed() {
 }
 
 #[test]
+fn what_git_would_refuse_saves_nothing() {
+    let saves = "git add -A && git commit -m x && git switch merged; git clean -f";
+    check(
+        "echo mine > notes.md; git init -q inner",
+        &["git add -A; git clean -f", saves],
+        &["git add -A && git clean -f"],
+    );
+    check("echo mine > notes.md", &["git add notes.md missing; git clean -f"], &["git add -A; git clean -f"]);
+}
+
+#[test]
 fn ignore_files_are_followed() {
     check(
         "echo KEY=1 > .env",

@@ -68,7 +68,7 @@ impl FilePlay<'_> {
             }
             let loses_index = writes_index && versions.index != wanted;
             if versions.disk != wanted || loses_index {
-                let keeps_all = !loses_index && (versions.disk.is_none() || versions.disk == versions.index);
+                let keeps_all = !loses_index && (versions.disk.is_none() || !versions.is_changed());
                 self.touch(path.as_bstr(), if keeps_all { Kind::Edit } else { Kind::Discard });
             }
             if wanted.is_some() && versions.disk.is_none() {

@@ -9,8 +9,8 @@ use crate::git::work_tree::Versions;
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 use steering_effects::git::{Given, Mode};
-use steering_project::RepoPath;
-use steering_project::git::TreeFile;
+use steering_project::git::{Location, TreeFile};
+use steering_project::{RealPath, RepoPath};
 
 impl FilePlay<'_> {
     pub(super) fn add(&mut self) -> Flow {
@@ -39,6 +39,14 @@ impl FilePlay<'_> {
         }
         if self.has(Mode::Ignored) && self.has(Mode::Untracked) {
             self.untracked(&pathspec)?;
+        }
+        for nested in
+            self.tree.scan.iter().flat_map(|scan| &scan.status.nested).filter(|it| pathspec.matches_folder(it))
+        {
+            let location = Location::at(&RealPath::from_resolved_text(&self.tree.path_of(nested)))?;
+            if location.and_then(|location| location.open().ok()?.commit("HEAD")).is_none() {
+                self.outcome.expect(Outlook::MayFail(format!("the repository {nested} has no commit")));
+            }
         }
         for named in pathspec.plain_paths().filter(|path| !path.is_empty() && self.tree.versions(path).head.is_none()) {
             let is_folder = self.git.disk.is_directory(&self.tree.path_of(named));

@@ -35,6 +35,8 @@ pub(super) struct FilePlay<'p> {
     is_blocked: bool,
     /// The command's folder, from the top of the work tree.
     prefix: RepoPath,
+    /// Where its ignore files are read.
+    ignore_files: Disk,
     /// As the command leaves it.
     disk: &'p mut Disk,
     pub outcome: &'p mut Outcome,
@@ -70,6 +72,7 @@ impl<'p> FilePlay<'p> {
             old_head,
             is_scanned: false,
             is_blocked: false,
+            ignore_files: git.disk.clone(),
             prefix,
             disk,
             outcome,
@@ -169,7 +172,7 @@ impl<'p> FilePlay<'p> {
     }
 
     fn ignore_rules(&self) -> IgnoreRules {
-        IgnoreRules::new(&self.tree, self.git.disk)
+        IgnoreRules::new(&self.tree, &self.ignore_files)
     }
 
     fn touch(&mut self, path: &BStr, kind: Kind) {

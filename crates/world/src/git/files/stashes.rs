@@ -1,7 +1,7 @@
 //! Making, applying and dropping stashes.
 
 use super::{FilePlay, Kind};
-use crate::disk::{Content, Flow};
+use crate::disk::{Content, Flow, Held};
 use crate::git::invocation::Outlook;
 use crate::git::losses::stashed_files;
 use crate::git::pathspec::Pathspec;
@@ -69,6 +69,10 @@ impl FilePlay<'_> {
         }
         for (path, _) in stashed {
             let mut versions = self.tree.versions(path.as_bstr());
+            // Meanwhile the committed ignore files are in force.
+            if path.name() == ".gitignore" {
+                self.ignore_files.put(&self.tree.path_of(&path), versions.head.map_or(Held::Nothing, Held::File));
+            }
             versions.stage(versions.head.or(versions.index));
             self.put(path, versions);
         }
