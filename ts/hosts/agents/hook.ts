@@ -31,7 +31,7 @@ const MAX_PAYLOAD_MB = 128;
 const TIME_LIMIT_SECONDS = 50;
 
 /** An agent may hand over a pipe that does not block. */
-function patiently(transfer: () => number): number {
+function retrying(transfer: () => number): number {
   for (;;) {
     try {
       return transfer();
@@ -51,7 +51,7 @@ function readPayload(): Fields {
   for (let count = 1; count > 0; length += count) {
     if (length >= MAX_PAYLOAD_MB << 20) throw new Error(`the payload is over the limit of ${MAX_PAYLOAD_MB} MB`);
     if (length === bytes.length) bytes = Buffer.concat([bytes], 2 * length);
-    count = patiently(() => readSync(0, bytes, length, bytes.length - length, null));
+    count = retrying(() => readSync(0, bytes, length, bytes.length - length, null));
   }
   // Trimming drops the byte-order mark that PowerShell puts on a pipe.
   const text = bytes.toString("utf8", 0, length).trim();
@@ -68,7 +68,8 @@ function readPayload(): Fields {
 
 function exitWith(descriptor: number, text: string, code: number): never {
   const bytes = Buffer.from(text);
-  for (let sent = 0; sent < bytes.length; ) sent += patiently(() => writeSync(descriptor, bytes, sent));
+  let sent = 0;
+  while (sent < bytes.length) sent += retrying(() => writeSync(descriptor, bytes, sent));
   process.removeAllListeners("exit");
   process.exit(code);
 }
@@ -89,10 +90,10 @@ async function answerEvent(agent: AgentName, scope: string): Promise<never> {
   const hasPrinted = divertOutput();
   let payload: Fields = {};
   const textOf = (reply: Reply): string => {
-    const adapter = adapterFor(agent, payload);
+    const output = adapterFor(agent, payload).write(reply, payload);
+    if (output !== undefined) return `${JSON.stringify(output)}\n`;
     // With nothing on standard output, Gemini would read its reply from standard error.
-    const output = adapter.write(reply, payload) ?? (agent === "gemini" && hasPrinted() ? {} : undefined);
-    return output === undefined ? "" : `${JSON.stringify(output)}\n`;
+    return agent === "gemini" && hasPrinted() ? "{}\n" : "";
   };
   const failure = (error: unknown): Reply => {
     const cause = printableLines(messageOf(error).slice(0, 2000));

@@ -11,14 +11,15 @@ export function appendLine(file: string, entry: object): void {
 /** A missing file has no lines, and a damaged line is passed over. */
 export function readLines<Entry>(file: string): Entry[] {
   if (!existsSync(file) || !statSync(file).isFile()) return [];
-  return readFileSync(file, "utf8")
-    .split("\n")
-    .flatMap((line) => {
-      try {
-        const entry: unknown = line && JSON.parse(line);
-        return isRecord(entry) ? [entry as Entry] : [];
-      } catch {
-        return [];
-      }
-    });
+  const entries: Entry[] = [];
+  for (const line of readFileSync(file, "utf8").split("\n")) {
+    if (line === "") continue;
+    try {
+      const entry: unknown = JSON.parse(line);
+      if (isRecord(entry)) entries.push(entry as Entry);
+    } catch {
+      // A crash cut the line short.
+    }
+  }
+  return entries;
 }

@@ -11,6 +11,11 @@ export function findOnPath(program: string): string[] {
   return folders.flatMap((folder) => endings.map((ending) => join(folder, program + ending))).filter(existsSync);
 }
 
+/** Whether a hook in the project's settings would find this program. */
+export function isInstalledFor(project: string): boolean {
+  return existsSync(join(project, "node_modules/.bin/pi-steering")) || findOnPath("pi-steering").length > 0;
+}
+
 /** Node and our script, by their full paths, since an agent's hooks may get another `PATH`. */
 export function ourProgram(): [node: string, script: string] {
   const script = fileURLToPath(new URL("../../cli/main.js", import.meta.url));

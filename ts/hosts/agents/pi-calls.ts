@@ -18,9 +18,8 @@ interface Running {
 const BACKGROUND_TIMEOUT_SECONDS = 86_400;
 
 export function bash(command: string, { timeoutMs, background }: Running = {}): ToolCall {
-  const given = typeof timeoutMs === "number" ? timeoutMs / 1000 : undefined;
-  const timeout = given ?? (background ? BACKGROUND_TIMEOUT_SECONDS : undefined);
-  return { toolName: "bash", input: compact({ command, timeout }) };
+  if (typeof timeoutMs === "number") return { toolName: "bash", input: { command, timeout: timeoutMs / 1000 } };
+  return { toolName: "bash", input: background ? { command, timeout: BACKGROUND_TIMEOUT_SECONDS } : { command } };
 }
 
 export const powershell = (command: string): ToolCall => ({ toolName: "powershell", input: { command } });

@@ -16,7 +16,8 @@ function idOf({ id, cwd, parts }: AgentCall): string {
 
 /** As in pi, the rules are those of the folder that the session started in, wherever a call runs. */
 function projectFor({ project, cwd }: AgentEvent, start: TurnStart): string {
-  return project ?? (start.isGuess && projectConfigs(cwd).length > 0 ? cwd : start.project);
+  if (project !== undefined) return project;
+  return start.isGuess && projectConfigs(cwd).length > 0 ? cwd : start.project;
 }
 
 /** `entry` says which of the installed entries was started. */
@@ -26,7 +27,9 @@ export async function respond(event: AgentEvent, adapter: Adapter, entry: string
   const header = { agent: adapter.name, id: event.session, cwd: event.project ?? turn.start?.project ?? event.cwd };
   const log = new StoredSession(`${path}.jsonl`, header);
   const sessionId = `${adapter.name}:${event.session}`;
-  const hasLooseEnds = (event.kind === "prompt" || event.kind === "stop") && turn.hasLooseEnds;
+  const isBetweenCalls = event.kind === "prompt" || event.kind === "stop";
+  // Read before a prompt starts the turn's file anew.
+  const hasUnfinishedCalls = isBetweenCalls && turn.hasUnfinishedCalls;
   let { start } = turn;
   if (event.kind === "prompt" || start === undefined) {
     const loop = Math.max(nextLoopIndex(log), (start?.loop ?? -1) + 1);
@@ -35,14 +38,14 @@ export async function respond(event: AgentEvent, adapter: Adapter, entry: string
   }
   const project = resolve(projectFor(event, start));
   const parts = { adapter, id: sessionId, log, turn, loop: start.loop, project };
-  if (event.kind === "prompt" || event.kind === "stop")
-    return hasLooseEnds ? (await AgentSession.open(parts)).settle() : {};
+  if (isBetweenCalls) return hasUnfinishedCalls ? (await AgentSession.open(parts)).settle() : {};
 
   const id = idOf(event.call);
   const time = event.call.id === undefined ? event.time || undefined : undefined;
   const isFirst = turn.claim({ kind: event.kind, call: id, time, entry });
-  if (!isFirst && (event.call.id ?? time) !== undefined)
-    return event.kind === "before" ? { deny: turn.refusalOf(id) } : {};
+  // With neither an id nor a time, a repeated event cannot be told from a second, equal call.
+  const isRepeat = !isFirst && (event.call.id !== undefined || time !== undefined);
+  if (isRepeat) return event.kind === "before" ? { deny: turn.refusalOf(id) } : {};
   const session = await AgentSession.open(parts);
   const call = { ...event.call, id };
   if (event.kind === "after") return session.after(call, event.result);

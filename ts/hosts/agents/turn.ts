@@ -17,7 +17,7 @@ export interface TurnStart {
 }
 
 /** An event that one of the installed entries has taken on. */
-export interface Claim {
+interface Claim {
   kind: "before" | "after";
   call: string;
   /** The time of the event, where calls have no id. */
@@ -25,7 +25,7 @@ export interface Claim {
   entry: string;
 }
 
-export interface Running {
+interface Running {
   call: string;
   /** Kept only when a rule may have to know what else is running. */
   parts: ToolCall[];
@@ -95,11 +95,17 @@ export class Turn {
 
   /** What the first entry said, if it has refused the call already. */
   refusalOf(call: string): string | undefined {
-    const first = this.#lines.find((line) => line.kind === "before" && line.call === call);
-    const isAnswer = (line: Line): boolean =>
-      line.kind === "refused" || (line.kind === "before" && line.entry === Object(first).entry);
-    const latest = this.#lines.findLast((line) => isAnswer(line) && Object(line).call === call);
-    return latest?.kind === "refused" ? latest.reason : undefined;
+    let firstEntry: string | undefined;
+    let refusal: string | undefined;
+    for (const line of this.#lines) {
+      if (line.kind === "turn" || line.call !== call) continue;
+      if (line.kind === "refused") refusal = line.reason;
+      if (line.kind !== "before") continue;
+      firstEntry ??= line.entry;
+      // The call is being tried again, so an earlier refusal no longer answers it.
+      if (line.entry === firstEntry) refusal = undefined;
+    }
+    return refusal;
   }
 
   /** The parts of the other calls that have started and not ended. */
@@ -114,11 +120,13 @@ export class Turn {
   }
 
   /** Whether a call that we let through has had no result, as when the user refused it. */
-  get hasLooseEnds(): boolean {
-    const last = new Map(
-      this.#lines.flatMap((line) => ("entry" in line || "reason" in line ? [[line.call, line.kind]] : [])),
-    );
-    return [...last.values()].includes("before");
+  get hasUnfinishedCalls(): boolean {
+    const unfinished = new Set<string>();
+    for (const line of this.#lines) {
+      if (line.kind === "before") unfinished.add(line.call);
+      if (line.kind === "after" || line.kind === "refused") unfinished.delete(line.call);
+    }
+    return unfinished.size > 0;
   }
 
   /** The notes from the call's latest start. */

@@ -1,16 +1,16 @@
 /** Whether another agent runs our hook, and whether that hook works. */
 
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import { AGENTS, type AgentName, startsOurHook } from "../../config/agents.js";
 import { readTextFileIfPresent } from "../../config/files.js";
 import { messageOf } from "../../config/values.js";
 import { texts } from "../agents/fields.js";
-import { commandForUser, findOnPath, quoted } from "../agents/our-command.js";
-import { entriesFor } from "../agents/setup/entries.js";
+import { commandForUser, isInstalledFor, quoted } from "../agents/our-command.js";
+import type { Fields } from "../agents/protocol.js";
+import { entriesFor, WIRING } from "../agents/setup/entries.js";
 import { agentsFound, targetOf } from "../agents/setup/install.js";
 import { obstaclesIn, scopesFor } from "../agents/setup/obstacles.js";
 import { opencodePlugin, pluginCommand } from "../agents/setup/opencode-plugin.js";
@@ -34,6 +34,10 @@ const SAMPLE_CALLS: Record<AgentName, object> = {
 };
 
 /** The paths of the program may differ from ours, as when another copy of the package installed the hook. */
+function worksLike(entry: Fields, wanted: Fields): boolean {
+  return !entry.async && ["type", "onFailure", "failClosed"].every((key) => entry[key] === wanted[key]);
+}
+
 function installationIn({ agent, scope, file }: Target): Installation | undefined {
   const text = readTextFileIfPresent(file);
   if (text === undefined || !startsOurHook(text, agent)) return undefined;
@@ -44,18 +48,12 @@ function installationIn({ agent, scope, file }: Target): Installation | undefine
   }
   const found = ourEntries(agent, settingsOf(file, text));
   if (found.length === 0) return undefined;
-  const wanted = [...entriesFor(agent, scope)];
-  const isThere = ([event, { type, onFailure, failClosed }]: (typeof wanted)[number]): boolean =>
-    found
-      .filter((candidate) => candidate.event === event && coversEveryTool(candidate))
-      .some(({ entry }) =>
-        isDeepStrictEqual(
-          [entry.type, entry.onFailure, entry.failClosed, !entry.async],
-          [type, onFailure, failClosed, true],
-        ),
-      );
-  const faulty = wanted.filter((pair) => !isThere(pair)).map(([event]) => event);
-  const before = found.find(({ event }) => event === wanted[0]?.[0])?.entry;
+  const faulty: string[] = [];
+  for (const [event, wanted] of entriesFor(agent, scope)) {
+    const candidates = found.filter((candidate) => candidate.event === event && coversEveryTool(candidate));
+    if (!candidates.some(({ entry }) => worksLike(entry, wanted))) faulty.push(event);
+  }
+  const before = found.find(({ event }) => event === WIRING[agent].events[0])?.entry;
   const fault = faulty.length > 0 ? `has a missing or changed entry for ${faulty.join(", ")}` : undefined;
   return { command: texts([before?.command, before?.bash])[0], fault };
 }
@@ -67,8 +65,10 @@ function faultInRunning(agent: AgentName, command: string): string | undefined {
   const send = (input: string) => spawnSync(command, { ...options, input, encoding: "utf8" });
   try {
     const { status, stdout, stderr } = send(JSON.stringify(SAMPLE_CALLS[agent]));
-    if (status !== 0)
-      return `starts a hook that fails: ${/^.*(Error|not found|No such).*/m.exec(stderr)?.[0] ?? `status ${status}`}`;
+    if (status !== 0) {
+      const cause = /^.*(Error|not found|No such).*/m.exec(stderr)?.[0] ?? `status ${status}`;
+      return `starts a hook that fails: ${cause}`;
+    }
     if (stdout.includes("[steering:engine@")) return "starts a hook whose addon does not load";
     return send("").stdout.includes("[steering:") ? undefined : "starts a hook that refuses nothing";
   } finally {
@@ -86,7 +86,7 @@ function checkScope(agent: AgentName, project: string | undefined): Check | unde
     if (project === undefined) {
       const failure = faultInRunning(agent, command);
       if (failure !== undefined) return wrong(agent, `${target.file} ${failure}`, init);
-    } else if (!existsSync(join(project, "node_modules/.bin/pi-steering")) && findOnPath("pi-steering").length === 0) {
+    } else if (!isInstalledFor(project)) {
       // A project's command is not run here, since it is whatever the repository says.
       const text = `${target.file} needs pi-steering, which is neither in node_modules nor on PATH.`;
       return wrong(agent, text, "Install pi-steering-native in the project, or globally.");

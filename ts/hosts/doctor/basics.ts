@@ -31,23 +31,13 @@ export async function checkConfig(cwd: string, { hasHooks }: { hasHooks: boolean
     return isTrusted;
   };
   const { policy, files, problem, diagnostics } = await loadPolicy(cwd, { trust });
-  const checks = [
-    ...skipped.map((file) =>
-      wrong(
-        "trust",
-        `${file} is not trusted, so its rules are off.`,
-        `Read it, and run \`${commandForUser("trust")}\`.`,
-      ),
-    ),
-    ...diagnostics
-      .filter(({ kind }) => kind === "layer-foreign-owner" || kind === "layer-import-failed")
-      .flatMap((found) =>
-        problem === undefined
-          ? wrong("config", formatDiagnostic(found), "Its rules are off until that is mended.")
-          : [],
-      ),
-  ];
+  const remedy = `Read it, and run \`${commandForUser("trust")}\`.`;
+  const checks = skipped.map((file) => wrong("trust", `${file} is not trusted, so its rules are off.`, remedy));
   if (problem !== undefined) return [wrong("config", problem, "Calls are refused until it is mended."), ...checks];
+  for (const found of diagnostics) {
+    if (found.kind !== "layer-foreign-owner" && found.kind !== "layer-import-failed") continue;
+    checks.push(wrong("config", formatDiagnostic(found), "Its rules are off until that is mended."));
+  }
   compiled(policy);
   const source = files.length > 0 ? `from ${files.join(", ")} and the defaults` : "all built in";
   return [ok("config", `${count(policy.rules.length, "rule")}, ${source}`), ...checks];

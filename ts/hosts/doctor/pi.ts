@@ -17,15 +17,17 @@ const NAME = "pi-steering-native";
 /** The copy of this package that a local path lies in. */
 function packageAround(path: string): string | undefined {
   const folder = ancestorsOf(path).find((candidate) => existsSync(join(candidate, "package.json")));
-  const manifest = folder && join(folder, "package.json");
-  return manifest && settingsOf(manifest, readTextFileIfPresent(manifest)).name === NAME ? folder : undefined;
+  if (folder === undefined) return undefined;
+  const manifest = join(folder, "package.json");
+  return settingsOf(manifest, readTextFileIfPresent(manifest)).name === NAME ? folder : undefined;
 }
 
 function checkSource(item: unknown, file: string): Check | undefined {
   const [source = ""] = texts([item, record(item).source]);
   const isRemote = /^(npm:|git[:@]|https?:|ssh:)/.test(source);
   const folder = isRemote ? undefined : packageAround(resolve(dirname(file), expand(source)));
-  if (isRemote ? !source.includes(NAME) : folder === undefined) return undefined;
+  const isOurs = isRemote ? source.includes(NAME) : folder !== undefined;
+  if (!isOurs) return undefined;
   const { extensions } = record(item);
   if (Array.isArray(extensions) && extensions.every((pattern) => /^[!-]/.test(pattern))) {
     return wrong("pi", `${file} turns the package's extension off.`, "Turn it on with `pi config`.");

@@ -81,16 +81,15 @@ export function isPreToolUse({ hook_event_name: event }: Fields): boolean {
   return event === "PreToolUse" || typeof event !== "string";
 }
 
-export function claudeReply({ deny, ask, toModel, toUser }: Reply, payload: Fields, more?: Fields): Fields | undefined {
-  const permissionDecision = deny === undefined ? ask && "ask" : "deny";
-  const specific = compact({
-    permissionDecision,
-    permissionDecisionReason: deny ?? ask,
-    additionalContext: toModel,
-    ...more,
-  });
+export function permissionOf({ deny, ask }: Reply): Fields {
+  if (deny !== undefined) return { permissionDecision: "deny", permissionDecisionReason: deny };
+  return ask === undefined ? {} : { permissionDecision: "ask", permissionDecisionReason: ask };
+}
+
+export function claudeReply(reply: Reply, payload: Fields, more?: Fields): Fields | undefined {
+  const specific = compact({ ...permissionOf(reply), additionalContext: reply.toModel, ...more });
   const hookEventName = isPreToolUse(payload) ? "PreToolUse" : payload.hook_event_name;
-  return compact({ systemMessage: toUser, hookSpecificOutput: specific && { hookEventName, ...specific } });
+  return compact({ systemMessage: reply.toUser, hookSpecificOutput: specific && { hookEventName, ...specific } });
 }
 
 export const claude: Adapter = {

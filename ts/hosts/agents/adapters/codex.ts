@@ -5,7 +5,7 @@ import type { ToolCall } from "../../../runtime/api.js";
 import { folder, optionalText, record, text, texts } from "../fields.js";
 import { patchCalls } from "../patch.js";
 import * as pi from "../pi-calls.js";
-import type { Adapter, Ending, Fields } from "../protocol.js";
+import type { Adapter, AgentResult, Ending, Fields } from "../protocol.js";
 import { claudeReply, isPreToolUse } from "./claude.js";
 
 /** How much of the transcript's end is searched: first a little, and then enough for a command's whole output. */
@@ -57,6 +57,18 @@ function commandEnding(payload: Fields): Ending {
   return "unproven";
 }
 
+function resultOf(tool: string, payload: Fields): AgentResult {
+  const shown = payload.tool_response;
+  const [output = ""] = texts(shown);
+  if (tool !== "Bash") {
+    const hasFailed = tool === "apply_patch" && /^Exit code: [1-9]/.test(output);
+    return { ending: hasFailed ? "failed" : "done", text: output, shown };
+  }
+  const ending = commandEnding(payload);
+  if (typeof ending === "string") return { ending, text: output, shown };
+  return { ending, text: output, shown: `Exit code: ${ending.exitCode}\nOutput:\n${output}` };
+}
+
 export const codex: Adapter = {
   name: "codex",
   speaksBefore: true,
@@ -70,17 +82,13 @@ export const codex: Adapter = {
     const tool = text(payload, "tool_name");
     const call = { id: optionalText(payload, "tool_use_id"), cwd: place.cwd, parts: partsOf(tool, payload.tool_input) };
     if (event === "PreToolUse") return { ...place, kind: "before", call, canAsk: false };
-    const [output = ""] = texts(payload.tool_response);
-    const hasFailed = tool === "apply_patch" && /^Exit code: [1-9]/.test(output);
-    const ending = tool === "Bash" ? commandEnding(payload) : hasFailed ? "failed" : "done";
-    const shown =
-      typeof ending === "object" ? `Exit code: ${ending.exitCode}\nOutput:\n${output}` : payload.tool_response;
-    return { ...place, kind: "after", call, result: { ending, text: output, shown } };
+    return { ...place, kind: "after", call, result: resultOf(tool, payload) };
   },
   write(reply, payload) {
     const answer = claudeReply(reply, payload);
+    if (reply.shown === undefined) return answer;
     // After a call, "block" only puts the reason in the result's place.
     const reason = typeof reply.shown === "string" ? reply.shown : JSON.stringify(reply.shown);
-    return reply.shown === undefined ? answer : { ...answer, decision: "block", reason };
+    return { ...answer, decision: "block", reason };
   },
 };

@@ -5,7 +5,7 @@ import { compact, folder, optionalText, record, text, texts, timeOf } from "../f
 import { patchCalls } from "../patch.js";
 import * as pi from "../pi-calls.js";
 import type { Adapter, AgentResult, Fields } from "../protocol.js";
-import { claudeReply } from "./claude.js";
+import { claudeReply, permissionOf } from "./claude.js";
 
 const NAMES_IN_CLAUDES_ENVELOPE = new Map([
   ["Bash", "bash"],
@@ -95,14 +95,9 @@ export const copilot: Adapter = {
     return { ...place, kind: "after", call, result: resultOf(tool, record(input), payload) };
   },
   write(reply, payload) {
-    const { deny, ask, toModel, shown } = reply;
+    const { toModel, shown } = reply;
     const modifiedResult = shown && { resultType: "success", textResultForLlm: shown };
     if ("hook_event_name" in payload) return compact({ ...claudeReply(reply, payload), modifiedResult });
-    return compact({
-      permissionDecision: deny === undefined ? ask && "ask" : "deny",
-      permissionDecisionReason: deny ?? ask,
-      additionalContext: toModel,
-      modifiedResult,
-    });
+    return compact({ ...permissionOf(reply), additionalContext: toModel, modifiedResult });
   },
 };

@@ -58,11 +58,16 @@ function unwrapped(content: string): string {
 function commandEnding(content: string, { returnDisplay }: Fields): Ending {
   if (!content.startsWith("Output: ")) return "unproven";
   const output = `Output: ${returnDisplay}`;
-  const trailer = TRAILER.exec(
-    (content.startsWith(`${output}\n`) ? content.slice(output.length) : content).slice(-8192),
-  );
+  const afterOutput = content.startsWith(`${output}\n`) ? content.slice(output.length) : content;
+  const trailer = TRAILER.exec(afterOutput.slice(-8192));
   if (!trailer || trailer[2]) return "unproven";
   return { exitCode: Number(trailer[1] ?? 0) };
+}
+
+function endingOf(tool: string, input: Fields, response: Fields, content: string): Ending {
+  if (response.error) return "failed";
+  if (tool !== SHELL) return "done";
+  return input.is_background ? "unproven" : commandEnding(content, response);
 }
 
 export const gemini: Adapter = {
@@ -84,19 +89,16 @@ export const gemini: Adapter = {
     const response = record(payload.tool_response);
     const [content] = texts(response.llmContent);
     const shown = content && unwrapped(content);
-    const ran = tool !== SHELL ? "done" : input.is_background ? "unproven" : commandEnding(shown ?? "", response);
-    return {
-      ...place,
-      kind: "after",
-      call,
-      result: { ending: response.error ? "failed" : ran, text: shown ?? "", shown },
-    };
+    const ending = endingOf(tool, input, response, shown ?? "");
+    return { ...place, kind: "after", call, result: { ending, text: shown ?? "", shown } };
   },
   write({ deny, toModel, toUser, shown }) {
     // After a call, "deny" only puts the reason in the result's place.
-    const reason = deny ?? (shown === undefined ? undefined : texts([shown, toModel]).join("\n\n"));
+    const replacement = shown === undefined ? undefined : texts([shown, toModel]).join("\n\n");
+    const reason = deny ?? replacement;
     return compact({
-      ...(reason !== undefined && { decision: "deny", reason }),
+      decision: reason === undefined ? undefined : "deny",
+      reason,
       systemMessage: toUser,
       hookSpecificOutput: toModel && { hookEventName: "AfterTool", additionalContext: toModel },
     });

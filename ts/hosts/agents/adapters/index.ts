@@ -13,5 +13,6 @@ const ADAPTERS: Record<AgentName, Adapter> = { claude, codex, gemini, copilot, c
 export function adapterFor(name: AgentName, payload: Fields): Adapter {
   if (name !== "claude") return ADAPTERS[name];
   if ("cursor_version" in payload) return cursor;
-  return "timestamp" in payload && !("tool_use_id" in payload) && !("permission_mode" in payload) ? copilot : claude;
+  const isCopilot = "timestamp" in payload && !("tool_use_id" in payload) && !("permission_mode" in payload);
+  return isCopilot ? copilot : claude;
 }

@@ -4,7 +4,7 @@ import type { ToolCall } from "../../../runtime/api.js";
 import { compact, folder, optionalText, record, text, texts } from "../fields.js";
 import { patchCalls } from "../patch.js";
 import * as pi from "../pi-calls.js";
-import type { Adapter } from "../protocol.js";
+import type { Adapter, Ending, Fields } from "../protocol.js";
 
 const BEFORE = "tool.execute.before";
 
@@ -34,13 +34,19 @@ function partsOf(tool: string, given: unknown): ToolCall[] {
   }
 }
 
+function endingOf(tool: string, { exit }: Fields): Ending {
+  if (tool !== "bash") return "done";
+  return typeof exit === "number" ? { exitCode: exit } : "unproven";
+}
+
 export const opencode: Adapter = {
   name: "opencode",
   speaksBefore: false,
   isBefore: ({ event }) => event === BEFORE || typeof event !== "string",
   read(payload) {
     const event = text(payload, "event");
-    const [input, output] = [record(payload.input), record(payload.output)];
+    const input = record(payload.input);
+    const output = record(payload.output);
     const project = folder(payload, "directory");
     const place = { session: optionalText(input, "sessionID") ?? "", cwd: project, project };
     if (event === "chat.message") return { ...place, kind: "prompt" };
@@ -51,8 +57,7 @@ export const opencode: Adapter = {
     const cwd = tool === "bash" ? folder(record(args), "workdir", project) : project;
     const call = { id: optionalText(input, "callID"), cwd, parts: partsOf(tool, args) };
     if (event === BEFORE) return { ...place, kind: "before", call, canAsk: false };
-    const { exit } = record(output.metadata);
-    const ending = tool !== "bash" ? "done" : typeof exit === "number" ? { exitCode: exit } : "unproven";
+    const ending = endingOf(tool, record(output.metadata));
     const [shown] = texts(output.output);
     return { ...place, kind: "after", call, result: { ending, text: shown ?? "", shown } };
   },

@@ -1,12 +1,11 @@
 /** What `pi-steering init --agent` does, and what it leaves to the user. */
 
 import { existsSync, lstatSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import { AGENT_NAMES, AGENTS, type AgentName, agentFiles } from "../../../config/agents.js";
 import { readTextFileIfPresent, updateFile } from "../../../config/files.js";
 import { projectConfigs } from "../../../config/places.js";
 import { savedDecision } from "../../shared/trust-store.js";
-import { commandForUser, findOnPath, ourProgram } from "../our-command.js";
+import { commandForUser, findOnPath, isInstalledFor, ourProgram } from "../our-command.js";
 import { obstaclesIn } from "./obstacles.js";
 import { type Target, withOurHook, withoutOurHook } from "./settings.js";
 
@@ -30,7 +29,8 @@ export function targetOf(agent: AgentName, project: string | undefined): Target 
 /** The lines of `text` that `other` lacks, for texts that differ only by insertions. */
 function linesOnlyIn(text: string, other: string): string[] {
   const bare = (line: string): string => line.trimEnd().replace(/,$/, "");
-  const [lines, others] = [text.split("\n"), other.split("\n").map(bare)];
+  const lines = text.split("\n");
+  const others = other.split("\n").map(bare);
   const start = lines.findIndex((line, index) => bare(line) !== others[index]);
   const end = lines.findLastIndex((line, index) => bare(line) !== others[index - lines.length + others.length]);
   return start === -1 ? [] : lines.slice(start, Math.max(end + 1, start + lines.length - others.length));
@@ -55,19 +55,17 @@ function stepsLeft(agent: AgentName, { cwd, project }: Request): string[] {
     );
   }
   if (project !== undefined) {
-    const isAtHand = existsSync(join(project, "node_modules/.bin/pi-steering")) || findOnPath("pi-steering").length > 0;
-    if (!isAtHand)
+    if (!isInstalledFor(project)) {
       steps.push("Install pi-steering-native in the project, or globally. Until then every call is refused.");
+    }
     steps.push("Commit the file. Each teammate needs the package too, and runs `pi-steering trust` once.");
   } else if (ourProgram()[1].includes("/_npx/")) {
     steps.push(
       "The hook points into npx's cache, which gets cleared. Install the package globally, and run this again.",
     );
   }
-  return [
-    ...steps,
-    `Restart ${AGENTS[agent].title}. \`${commandForUser("doctor")}\` shows whether the guard is in force.`,
-  ];
+  steps.push(`Restart ${AGENTS[agent].title}. \`${commandForUser("doctor")}\` shows whether the guard is in force.`);
+  return steps;
 }
 
 /** Gives the lines to show. Throws, and changes nothing, when the file cannot be understood. */

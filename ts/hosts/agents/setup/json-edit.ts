@@ -29,7 +29,8 @@ export function withItem(text: string, path: JSONPath, value: unknown, key?: str
   const at = text.slice(0, endOf(parent) - 1).trimEnd().length;
   const before = last ? `${text.slice(0, endOf(last))},${text.slice(endOf(last), at)}` : text.slice(0, at);
   const rest = text.slice(at);
-  return before + item + (/^\s*\n/.test(rest) || last ? "" : newline + outer) + rest;
+  const needsLineBreak = !last && !/^\s*\n/.test(rest);
+  return before + item + (needsLineBreak ? newline + outer : "") + rest;
 }
 
 /** The offset of the comma that follows a node, past any comments. */

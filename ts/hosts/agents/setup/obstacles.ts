@@ -15,9 +15,16 @@ import type { Fields } from "../protocol.js";
 import type { HookAgent } from "./entries.js";
 import { type InstalledEntry, ourEntries, settingsOf } from "./settings.js";
 
-export interface Obstacle {
+interface Obstacle {
   text: string;
   remedy: string;
+}
+
+/** A settings file that holds our hook. */
+interface Installation {
+  scope: string | undefined;
+  file: string;
+  entries: InstalledEntry[];
 }
 
 /** The user's scope, which has no folder, and then the project's. Later ones overrule earlier ones. */
@@ -39,12 +46,10 @@ function read(file: string): Fields {
   }
 }
 
-function switchFiles(agent: AgentName, cwd: string): string[] {
-  return scopesFor(cwd).flatMap((scope) => agentFiles(agent, scope).switches);
-}
-
 function valueAt(settings: Fields, key: string): unknown {
-  return key.split(".").reduce((value: unknown, step) => record(value)[step], settings);
+  let value: unknown = settings;
+  for (const step of key.split(".")) value = record(value)[step];
+  return value;
 }
 
 /** The last file that has the setting decides. */
@@ -54,18 +59,12 @@ function switchedOff(files: string[], key: string, off: boolean): Obstacle[] {
   return [{ text: `${file} turns hooks off, with \`${key}\` set to ${off}.`, remedy: "Remove that setting." }];
 }
 
-function installed(
-  agent: HookAgent,
-  cwd: string,
-): { scope: string | undefined; file: string; entries: InstalledEntry[] }[] {
-  return scopesFor(cwd)
-    .map((scope) => ({ scope, file: agentFiles(agent, scope).hooks }))
-    .map((place) => ({ ...place, entries: ourEntries(agent, read(place.file)) }))
-    .filter(({ entries }) => entries.length > 0);
-}
-
-function hasComments(text: string): boolean {
-  return stripComments(text) !== text;
+function installed(agent: HookAgent, cwd: string): Installation[] {
+  const all = scopesFor(cwd).map((scope) => {
+    const file = agentFiles(agent, scope).hooks;
+    return { scope, file, entries: ourEntries(agent, read(file)) };
+  });
+  return all.filter(({ entries }) => entries.length > 0);
 }
 
 /** Each agent's own parser is stricter than ours. All but Gemini CLI drop a file that it rejects, and go on. */
@@ -73,7 +72,8 @@ function unreadable(agent: HookAgent, cwd: string): Obstacle[] {
   return installed(agent, cwd).flatMap(({ file }) => {
     const text = readFileSync(file, "utf8");
     const cannotRead = `${AGENTS[agent].title} cannot read ${file}, because it has`;
-    if (agent !== "gemini" && hasComments(text)) return { text: `${cannotRead} comments.`, remedy: "Remove them." };
+    const hasComments = stripComments(text) !== text;
+    if (agent !== "gemini" && hasComments) return { text: `${cannotRead} comments.`, remedy: "Remove them." };
     const isMarked = agent !== "claude" && text.startsWith("\ufeff");
     return isMarked ? { text: `${cannotRead} a byte-order mark.`, remedy: "Save it as UTF-8 without one." } : [];
   });
@@ -81,26 +81,21 @@ function unreadable(agent: HookAgent, cwd: string): Obstacle[] {
 
 /** Codex's record of trust holds a hash of the entry, with its keys in order. */
 export function codexHash(event: string, { entry, matcher }: InstalledEntry): string {
-  const hook = Object.fromEntries(
-    Object.entries({ async: false, timeout: 600, ...entry }).sort(([a], [b]) => (a < b ? -1 : 1)),
-  );
-  return `sha256:${createHash("sha256")
-    .update(JSON.stringify({ event_name: event, hooks: [hook], matcher }))
-    .digest("hex")}`;
+  const fields = Object.entries({ async: false, timeout: 600, ...entry }).sort(([a], [b]) => (a < b ? -1 : 1));
+  const hashed = JSON.stringify({ event_name: event, hooks: [Object.fromEntries(fields)], matcher });
+  return `sha256:${createHash("sha256").update(hashed).digest("hex")}`;
 }
 
 function untrustedByCodex(cwd: string): Obstacle[] {
   const config = read(join(AGENTS.codex.userFolder(), "config.toml"));
   const states = record(valueAt(config, "hooks.state"));
-  const perFile = installed("codex", cwd).map(({ scope, file, entries }): Obstacle[] => {
-    const levels = ancestorsOf(cwd).map((folder) => record(record(config.projects)[canonical(folder)]).trust_level);
+  const levels = ancestorsOf(cwd).map((folder) => record(record(config.projects)[canonical(folder)]).trust_level);
+  const obstacles: Obstacle[] = [];
+  for (const { scope, file, entries } of installed("codex", cwd)) {
     if (scope !== undefined && levels.find(Boolean) !== "trusted") {
-      return [
-        {
-          text: `Codex does not trust this project, so it skips ${file}.`,
-          remedy: "Start Codex here, trust the folder, and approve the hooks under /hooks.",
-        },
-      ];
+      const remedy = "Start Codex here, trust the folder, and approve the hooks under /hooks.";
+      obstacles.push({ text: `Codex does not trust this project, so it skips ${file}.`, remedy });
+      continue;
     }
     const skipped = entries.filter((found) => {
       const event = found.event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
@@ -108,29 +103,27 @@ function untrustedByCodex(cwd: string): Obstacle[] {
       const state = record(states[file + suffix] ?? states[canonical(file) + suffix]);
       return state.trusted_hash !== codexHash(event, found) || state.enabled === false;
     });
-    const text = `Codex silently skips a hook until you trust it: ${skipped.map(({ event }) => event).join(", ")} in ${file}.`;
-    return skipped.length > 0 ? [{ text, remedy: "Start Codex, and approve them under /hooks." }] : [];
-  });
-  return perFile.some((obstacles) => obstacles.length === 0) ? [] : perFile.flat();
+    // One file whose hooks all run is enough.
+    if (skipped.length === 0) return [];
+    const events = skipped.map(({ event }) => event).join(", ");
+    const text = `Codex silently skips a hook until you trust it: ${events} in ${file}.`;
+    obstacles.push({ text, remedy: "Start Codex, and approve them under /hooks." });
+  }
+  return obstacles;
 }
 
 function untrustedByGemini(cwd: string): Obstacle[] {
   const { GEMINI_CLI_TRUST_WORKSPACE: forced, GEMINI_CLI_TRUSTED_FOLDERS_PATH: chosen } = process.env;
   const isAsked = valueAt(read(agentFiles("gemini").hooks), "security.folderTrust.enabled") !== false;
   const rules = Object.entries(read(chosen || join(AGENTS.gemini.userFolder(), "trustedFolders.json")));
+  const around = ancestorsOf(canonical(cwd));
   const [nearest] = rules
-    .filter(([path, level]) =>
-      ancestorsOf(canonical(cwd)).includes(canonical(level === "TRUST_PARENT" ? dirname(path) : path)),
-    )
+    .filter(([path, level]) => around.includes(canonical(level === "TRUST_PARENT" ? dirname(path) : path)))
     .sort(([a], [b]) => b.length - a.length);
   const isTrusted = !isAsked || `${nearest?.[1]}`.startsWith("TRUST_");
   if (forced === "true" || (isTrusted && forced !== "false")) return [];
-  return [
-    {
-      text: "Gemini CLI runs no hooks in a folder that it does not trust.",
-      remedy: "Start it here, and trust the folder.",
-    },
-  ];
+  const remedy = "Start it here, and trust the folder.";
+  return [{ text: "Gemini CLI runs no hooks in a folder that it does not trust.", remedy }];
 }
 
 function disabledInGemini(files: string[]): Obstacle[] {
@@ -161,30 +154,33 @@ function linkedForCursor(cwd: string): Obstacle[] {
     }));
 }
 
-const CHECKS: Record<HookAgent, (cwd: string, files: string[]) => Obstacle[][]> = {
-  claude: (_, files) => [switchedOff(files, "disableAllHooks", true)],
-  codex: (cwd, files) => [switchedOff(files, "features.hooks", false), untrustedByCodex(cwd)],
-  gemini: (cwd, files) => [
-    switchedOff(files, "hooksConfig.enabled", false),
-    disabledInGemini(files),
-    untrustedByGemini(cwd),
-  ],
-  copilot: (cwd, files) => [
-    switchedOff(files, "disableAllHooks", true),
-    switchedOff(
-      installed("copilot", cwd).map(({ file }) => file),
-      "disableAllHooks",
-      true,
-    ),
-    untrustedByCopilot(cwd),
-  ],
-  cursor: (cwd) => [linkedForCursor(cwd)],
-};
+function ownObstacles(agent: HookAgent, cwd: string): Obstacle[] {
+  const files = scopesFor(cwd).flatMap((scope) => agentFiles(agent, scope).switches);
+  switch (agent) {
+    case "claude":
+      return switchedOff(files, "disableAllHooks", true);
+    case "codex":
+      return [...switchedOff(files, "features.hooks", false), ...untrustedByCodex(cwd)];
+    case "gemini":
+      return [
+        ...switchedOff(files, "hooksConfig.enabled", false),
+        ...disabledInGemini(files),
+        ...untrustedByGemini(cwd),
+      ];
+    case "copilot": {
+      const hookFiles = installed("copilot", cwd).map(({ file }) => file);
+      const disabled = [files, hookFiles].flatMap((group) => switchedOff(group, "disableAllHooks", true));
+      return [...disabled, ...untrustedByCopilot(cwd)];
+    }
+    case "cursor":
+      return linkedForCursor(cwd);
+  }
+}
 
 export function obstaclesIn(agent: AgentName, cwd: string): Obstacle[] {
   if (agent === "opencode") return [];
   try {
-    return [unreadable(agent, cwd), ...CHECKS[agent](cwd, switchFiles(agent, cwd))].flat();
+    return [...unreadable(agent, cwd), ...ownObstacles(agent, cwd)];
   } catch (error) {
     return [{ text: `Its settings cannot be checked: ${messageOf(error)}.`, remedy: "Mend that file." }];
   }

@@ -35,19 +35,20 @@ export function settingsOf(file: string, text: string | undefined): Fields {
 
 export function ourEntries(agent: HookAgent, settings: Fields): InstalledEntry[] {
   const listed = (list: unknown): [number, unknown][] => (Array.isArray(list) ? [...list.entries()] : []);
-  const all = Object.entries(record(settings.hooks)).flatMap(([event, list]) =>
-    listed(list).flatMap(([index, item]): InstalledEntry[] => {
+  const all: InstalledEntry[] = [];
+  for (const [event, list] of Object.entries(record(settings.hooks))) {
+    for (const [index, item] of listed(list)) {
       const { matcher, hooks } = record(item);
       const path = ["hooks", event, index];
-      if (!WIRING[agent].isGrouped) return [{ event, path, entry: record(item), matcher }];
-      return listed(hooks).map(([at, entry]) => ({
-        event,
-        path: [...path, "hooks", at],
-        entry: record(entry),
-        matcher,
-      }));
-    }),
-  );
+      if (WIRING[agent].isGrouped) {
+        for (const [at, entry] of listed(hooks)) {
+          all.push({ event, path: [...path, "hooks", at], entry: record(entry), matcher });
+        }
+      } else {
+        all.push({ event, path, entry: record(item), matcher });
+      }
+    }
+  }
   return all.filter(({ entry }) => texts([entry.command, entry.bash]).some((command) => startsOurHook(command, agent)));
 }
 
@@ -60,19 +61,22 @@ function withoutEntry(text: string, path: JSONPath): string {
   const edited = withoutItem(text, path);
   const around = path.slice(0, -1);
   const node = nodeAt(edited, around);
-  if (around.length === 0 || !node || !/^.\s*.$/.test(edited.slice(node.offset, node.offset + node.length)))
-    return edited;
+  const isEmpty = node && /^.\s*.$/.test(edited.slice(node.offset, node.offset + node.length));
+  if (around.length === 0 || !isEmpty) return edited;
   const isGroupsList = around.length === 4;
   return withoutEntry(edited, isGroupsList ? around.slice(0, -1) : around);
 }
 
 function withoutEntries(text: string, entries: InstalledEntry[]): string {
+  let edited = text;
   // From the end, so that the indexes of the others hold.
-  return entries.reduceRight((edited, { path }) => withoutEntry(edited, path), text);
+  for (const { path } of entries.toReversed()) edited = withoutEntry(edited, path);
+  return edited;
 }
 
 function withEntry(text: string, file: string, event: string, item: Fields): string {
-  const [hooks, list] = [nodeAt(text, ["hooks"]), nodeAt(text, ["hooks", event])];
+  const hooks = nodeAt(text, ["hooks"]);
+  const list = nodeAt(text, ["hooks", event]);
   if (!hooks) return withItem(text, [], { [event]: [item] }, "hooks");
   if (hooks.type !== "object") throw new Error(`${file}: "hooks" must be an object`);
   if (!list) return withItem(text, ["hooks"], [item], event);
@@ -80,28 +84,21 @@ function withEntry(text: string, file: string, event: string, item: Fields): str
   return withItem(text, ["hooks", event], item);
 }
 
-function requireOurPlugin(file: string, text: string | undefined): void {
-  if (text?.trim() && !startsOurHook(text, "opencode"))
-    throw new Error(`${file} is not our plugin. Move it away first`);
-}
-
 /** Entries that are already right stay where they are, since Codex's trust in a hook goes by its position. */
 export function withOurHook({ agent, scope, file }: Target, old: string | undefined): string {
   if (agent === "opencode") {
-    requireOurPlugin(file, old);
+    if (old?.trim() && !startsOurHook(old, agent)) throw new Error(`${file} is not our plugin. Move it away first`);
     return opencodePlugin(scope);
   }
   const { isGrouped, preamble = {} } = WIRING[agent];
   const settings = settingsOf(file, old);
   const missing = entriesFor(agent, scope);
-  const outdated = ourEntries(agent, settings).filter(
-    (found) =>
-      !(
-        coversEveryTool(found) &&
-        isDeepStrictEqual(found.entry, missing.get(found.event)) &&
-        missing.delete(found.event)
-      ),
-  );
+  const outdated: InstalledEntry[] = [];
+  for (const found of ourEntries(agent, settings)) {
+    const isRight = coversEveryTool(found) && isDeepStrictEqual(found.entry, missing.get(found.event));
+    if (isRight) missing.delete(found.event);
+    else outdated.push(found);
+  }
   let text = withoutEntries(old?.trim() ? old : "{}\n", outdated);
   for (const [key, value] of Object.entries(preamble)) if (!(key in settings)) text = withItem(text, [], value, key);
   for (const [event, entry] of missing) text = withEntry(text, file, event, isGrouped ? { hooks: [entry] } : entry);
