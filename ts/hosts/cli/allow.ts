@@ -6,7 +6,7 @@ import { printable } from "../../terminal/text.js";
 import { StoredSession } from "../agents/session-log.js";
 import { sessionFiles } from "../replay/session-file.js";
 import { granted, PASS_ENTRY, stoppedCalls } from "../shared/passes.js";
-import { readFlags } from "./flags.js";
+import { subcommand } from "./flags.js";
 import { print } from "./output.js";
 
 const USAGE = `Usage: pi-steering allow <id>
@@ -24,13 +24,7 @@ function sessionsNewestFirst(): StoredSession[] {
     .map(({ path }) => new StoredSession(path));
 }
 
-export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = readFlags(args, { help: { type: "boolean", short: "h" } }, 1);
-  const [id] = positionals;
-  if (values.help) {
-    print(USAGE);
-    return 0;
-  }
+export const run = subcommand({ usage: USAGE, options: {}, most: 1 }, async ({ positionals: [id] }) => {
   if (id === undefined) throw new Error(`give the id from the refusal\n\n${USAGE}`);
   for (const log of sessionsNewestFirst()) {
     const stopped = stoppedCalls(log).findLast(({ call }) => call === id);
@@ -41,4 +35,4 @@ export async function run(args: string[]): Promise<number> {
     return 0;
   }
   throw new Error(`no stopped call has the id "${id}"`);
-}
+});

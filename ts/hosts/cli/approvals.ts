@@ -4,7 +4,7 @@ import { styleOf } from "../../terminal/style.js";
 import { count } from "../../terminal/text.js";
 import { renderApprovals } from "../shared/approval-list.js";
 import { openStore } from "../shared/store.js";
-import { readFlags } from "./flags.js";
+import { subcommand } from "./flags.js";
 import { print } from "./output.js";
 import { directoryOf } from "./project.js";
 
@@ -25,24 +25,17 @@ const OPTIONS = {
   revoke: { type: "string", multiple: true },
   cwd: { type: "string" },
   json: { type: "boolean" },
-  help: { type: "boolean", short: "h" },
 } as const;
 
-export async function run(args: string[]): Promise<number> {
-  const { all, revoke, cwd: directory, json, help } = readFlags(args, OPTIONS, 0).values;
-  if (help) {
-    print(USAGE);
-    return 0;
-  }
+export const run = subcommand({ usage: USAGE, options: OPTIONS, most: 0 }, async ({ values }) => {
+  const { all, revoke, cwd: directory, json } = values;
   if (all && revoke) throw new Error("--all only lists. To revoke this project's approvals, use --revoke all.");
   const cwd = directoryOf(directory);
   const approvals = revoke ? openStore().revoke(revoke, cwd) : openStore().approvals(all ? undefined : cwd);
+  const hint = "To revoke one: pi-steering approvals --revoke <id>";
   if (json) print(JSON.stringify({ approvals }, null, 2));
   else if (revoke) print(`Revoked ${count(approvals.length, "approval")}.`);
   else if (approvals.length === 0) print(`Nothing is always allowed${all ? "" : " in this project"}.`);
-  else
-    print(
-      `${renderApprovals(approvals, styleOf(process.stdout))}\n\nTo revoke one: pi-steering approvals --revoke <id>`,
-    );
+  else print(`${renderApprovals(approvals, styleOf(process.stdout))}\n\n${hint}`);
   return 0;
-}
+});

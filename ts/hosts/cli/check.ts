@@ -2,15 +2,13 @@
 
 import { ALLOWED } from "../../runtime/verdict.js";
 import { renderVerdict } from "../../terminal/explanation.js";
-import { judgeAndPrint } from "./judge.js";
+import { judgingSubcommand } from "./judge.js";
 
-export function run(args: string[]): Promise<number> {
-  return judgeAndPrint(args, {
-    name: "check",
-    purpose: "Gives the verdict on a bash command.",
-    judge: async (guard, command, session) => ({
-      verdict: (await guard.judge({ toolName: "bash", input: { command } }, session, { loop: 0 })) ?? ALLOWED,
-    }),
-    text: ({ verdict }, style) => renderVerdict(verdict, style),
-  });
-}
+export const run = judgingSubcommand({
+  name: "check",
+  purpose: "Gives the verdict on a bash command.",
+  judge: async (guard, command, session) => ({
+    verdict: (await guard.judge({ toolName: "bash", input: { command } }, session, { loop: 0 })) ?? ALLOWED,
+  }),
+  text: ({ verdict }, style) => renderVerdict(verdict, style),
+});

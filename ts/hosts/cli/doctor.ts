@@ -8,7 +8,7 @@ import { checkAgent } from "../doctor/agents.js";
 import { checkAddon, checkConfig, checkStore } from "../doctor/basics.js";
 import { checkPi } from "../doctor/pi.js";
 import { type Check, renderChecks, wrong } from "../doctor/report.js";
-import { readFlags } from "./flags.js";
+import { subcommand } from "./flags.js";
 import { divertConsole, print } from "./output.js";
 import { directoryOf } from "./project.js";
 
@@ -29,21 +29,16 @@ const OPTIONS = {
   agent: { type: "string", multiple: true },
   cwd: { type: "string" },
   json: { type: "boolean" },
-  help: { type: "boolean", short: "h" },
 } as const;
 
 function checkHosts(named: string[] | undefined, cwd: string): Check[] {
   const chosen = HOSTS.filter((name) => named?.includes(name) ?? true);
   const checks = chosen.flatMap((name) => (name === "pi" ? checkPi(cwd) : checkAgent(name, cwd)));
-  return named ? checks.map((check) => (check.state === "off" ? { ...check, state: "wrong" } : check)) : checks;
+  if (!named) return checks;
+  return checks.map((check) => (check.state === "off" ? { ...check, state: "wrong" } : check));
 }
 
-export async function run(args: string[]): Promise<number> {
-  const { values } = readFlags(args, OPTIONS, 0);
-  if (values.help) {
-    print(USAGE);
-    return 0;
-  }
+export const run = subcommand({ usage: USAGE, options: OPTIONS, most: 0 }, async ({ values }) => {
   const unknown = values.agent?.find((name) => !HOSTS.some((host) => host === name));
   if (unknown !== undefined) throw new Error(`--agent: "${unknown}" is not one of ${HOSTS.join(", ")}`);
   const cwd = directoryOf(values.cwd);
@@ -52,13 +47,13 @@ export async function run(args: string[]): Promise<number> {
   const hosts = checkHosts(values.agent, cwd);
   const guarded = hosts.filter(({ state }) => state !== "off");
   const hasHooks = guarded.length === 0 || guarded.some(({ subject }) => subject !== "pi");
-  const config =
-    addon.state === "ok"
-      ? await checkConfig(cwd, { hasHooks }).catch((error: unknown) => [
-          wrong("config", messageOf(error), "Calls are refused until it is mended."),
-        ])
-      : [];
-  const checks = [addon, ...config, checkStore(), ...hosts];
+  const checks = [addon];
+  try {
+    if (addon.state === "ok") checks.push(...(await checkConfig(cwd, { hasHooks })));
+  } catch (error) {
+    checks.push(wrong("config", messageOf(error), "Calls are refused until it is mended."));
+  }
+  checks.push(checkStore(), ...hosts);
   if (guarded.length === 0) {
     const remedy = `Add this package with \`pi install\`, or run \`${commandForUser("init --agent <name>")}\`.`;
     checks.push(wrong("agents", "No agent is guarded.", remedy));
@@ -66,4 +61,4 @@ export async function run(args: string[]): Promise<number> {
   const isOk = checks.every(({ state }) => state !== "wrong");
   print(values.json ? JSON.stringify({ ok: isOk, checks }, null, 2) : renderChecks(checks, styleOf(process.stdout)));
   return isOk ? 0 : 1;
-}
+});

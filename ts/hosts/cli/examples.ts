@@ -24,7 +24,7 @@ export interface Outcome {
   error?: string;
 }
 
-type Spelled = Exclude<Example, string>;
+type FullExample = Exclude<Example, string>;
 type Report = (problem: string) => void;
 
 /** An example must give the same result on every machine, so nothing outside it is consulted. */
@@ -33,17 +33,20 @@ const SEALED_HOST: Host = {
   appendEntry: () => {},
 };
 
-export function spelled<Call>(call: string | Call): Call | { command: string } {
+/** A bare string stands for a bash command. */
+export function inFull<Call>(call: string | Call): Call | { command: string } {
   return typeof call === "string" ? { command: call } : call;
 }
 
-async function judgeInScene(example: Spelled, alone: Policy, report: Report): Promise<Verdict | undefined> {
+async function judgeInScene(example: FullExample, alone: Policy, report: Report): Promise<Verdict | undefined> {
   const stage = new Stage();
   try {
     stage.set(example);
     const log = new MemoryLog();
-    const exec: Host["exec"] = (command, args, options) =>
-      (command === "git" && stage.holds(options?.cwd ?? ".") ? localExec : SEALED_HOST.exec)(command, args, options);
+    const exec: Host["exec"] = (command, args, options) => {
+      const isGitInScene = command === "git" && stage.holds(options?.cwd ?? ".");
+      return isGitInScene ? localExec(command, args, options) : SEALED_HOST.exec(command, args, options);
+    };
     const host: Host = {
       exec: onThisMachine(exec),
       appendEntry: (type, data) => log.append(type, data, new Date().toISOString()),
@@ -51,7 +54,7 @@ async function judgeInScene(example: Spelled, alone: Policy, report: Report): Pr
     const rules = alone.rules.map((active) => ({ ...active, root: stage.project }));
     const guard = new Guard({ policy: { ...alone, rules }, host, report });
     const sessionOf = (cwd = ".") => ({ cwd: resolve(stage.project, cwd), sessionManager: log });
-    for (const earlier of (example.after ?? []).map(spelled)) {
+    for (const earlier of (example.after ?? []).map(inFull)) {
       const { event, cwd } = expand(earlier);
       if ((await guard.judge(event, sessionOf(cwd), { loop: 0 }))?.block) continue;
       const exitCode = ("exitCode" in earlier ? earlier.exitCode : undefined) ?? 0;
@@ -72,20 +75,24 @@ export async function tryExamples(policy: Policy, active: ActiveRule): Promise<O
   const report: Report = (problem) => errors.push(problem);
   const alone: Policy = { ...policy, rules: [{ ...active, exemptions: [] }], packRules: [], onOpaque: "allow" };
   const guard = new Guard({ policy: alone, host: SEALED_HOST, report });
-  const judge = async (example: Spelled): Promise<Verdict | undefined> =>
-    setsScene(example)
-      ? judgeInScene(example, alone, report)
-      : guard.judge(expand(example).event, mockExtensionContext(resolve(root, example.cwd ?? ".")), { loop: 0 });
+  const judge = async (example: FullExample): Promise<Verdict | undefined> => {
+    if (setsScene(example)) return judgeInScene(example, alone, report);
+    return guard.judge(expand(example).event, mockExtensionContext(resolve(root, example.cwd ?? ".")), { loop: 0 });
+  };
 
   const outcomes: Outcome[] = [];
   for (const expect of ["block", "allow"] as const) {
     for (const example of rule.examples?.[expect] ?? []) {
-      const outcome = await judge(spelled(example)).then(
-        (verdict) => ({ failure: failureOf(expect, verdict, errors), error: errors[0] }),
-        (error: unknown) => ({ failure: "the scene could not be set for", error: messageOf(error) }),
-      );
+      const outcome: Outcome = { rule: rule.name, expect, example };
+      try {
+        outcome.failure = failureOf(expect, await judge(inFull(example)), errors);
+        outcome.error = errors[0];
+      } catch (error) {
+        outcome.failure = "the scene could not be set for";
+        outcome.error = messageOf(error);
+      }
       errors.length = 0;
-      outcomes.push({ rule: rule.name, expect, example, ...outcome });
+      outcomes.push(outcome);
     }
   }
   return outcomes;

@@ -6,7 +6,7 @@ import { policyOf } from "../../config/resolve.js";
 import { messageOf } from "../../config/values.js";
 import { printable, printableJson } from "../../terminal/text.js";
 import type { SteeringConfig } from "../../types/index.js";
-import { Refusal, readFlags, reportingRefusals } from "./flags.js";
+import { Refusal, reportingRefusals, subcommand } from "./flags.js";
 import { readJsonFile } from "./json-file.js";
 import { print } from "./output.js";
 
@@ -23,7 +23,6 @@ Exit code: 0 on success, 1 for a usage, file or JSON error, 2 when the config ca
 const OPTIONS = {
   output: { type: "string", short: "o" },
   force: { type: "boolean", short: "f" },
-  help: { type: "boolean", short: "h" },
 } as const;
 
 function moduleOf(config: SteeringConfig): string {
@@ -60,23 +59,17 @@ function save(file: string, text: string, force: boolean): void {
   }
 }
 
-export function run(args: string[]): Promise<number> {
-  return reportingRefusals("import-json", async () => {
-    const { values, positionals } = readFlags(args, OPTIONS, 1);
-    const [file] = positionals;
-    if (values.help) {
-      print(USAGE);
-      return 0;
-    }
-    if (file === undefined) throw new Refusal(`requires an input file\n\n${USAGE}`);
-    const config = convert(file);
-    for (const doubt of doubtsAbout(config)) console.error(printable(`pi-steering import-json: ${file}: ${doubt}`));
-    if (values.output === undefined) {
-      process.stdout.write(moduleOf(config));
-    } else {
-      save(values.output, moduleOf(config), values.force === true);
-      print(`Wrote ${printable(values.output)}`);
-    }
-    return 0;
-  });
-}
+const importJson = subcommand({ usage: USAGE, options: OPTIONS, most: 1 }, async ({ values, positionals: [file] }) => {
+  if (file === undefined) throw new Refusal(`requires an input file\n\n${USAGE}`);
+  const config = convert(file);
+  for (const doubt of doubtsAbout(config)) console.error(printable(`pi-steering import-json: ${file}: ${doubt}`));
+  if (values.output === undefined) {
+    process.stdout.write(moduleOf(config));
+  } else {
+    save(values.output, moduleOf(config), values.force === true);
+    print(`Wrote ${printable(values.output)}`);
+  }
+  return 0;
+});
+
+export const run = reportingRefusals("import-json", importJson);

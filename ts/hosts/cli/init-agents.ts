@@ -22,9 +22,8 @@ export function initAgents(names: readonly string[], request: Request): number {
     try {
       print(printableLines(install(agent, request).join("\n")));
     } catch (error) {
-      console.error(
-        printableLines(`pi-steering init: nothing was changed for ${AGENTS[agent].title}: ${messageOf(error)}`),
-      );
+      const fault = `nothing was changed for ${AGENTS[agent].title}: ${messageOf(error)}`;
+      console.error(printableLines(`pi-steering init: ${fault}`));
       code = 2;
     }
   }
@@ -38,11 +37,8 @@ export async function offerAgents(request: Request): Promise<number> {
   );
   if (unguarded.length === 0) return 0;
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
-    print(
-      printableLines(
-        `To guard the other agents on this machine: ${commandForUser(`init --agent ${unguarded.join(",")}`)}`,
-      ),
-    );
+    const command = commandForUser(`init --agent ${unguarded.join(",")}`);
+    print(printableLines(`To guard the other agents on this machine: ${command}`));
     return 0;
   }
   const terminal = createInterface({ input: process.stdin, output: process.stdout });

@@ -5,7 +5,7 @@ import { projectOf } from "../../config/project.js";
 import { printable } from "../../terminal/text.js";
 import { checkPi } from "../doctor/pi.js";
 import { configTarget, initConfig } from "../shared/first-config.js";
-import { readFlags } from "./flags.js";
+import { subcommand } from "./flags.js";
 import { initAgents, offerAgents } from "./init-agents.js";
 import { print } from "./output.js";
 import { directoryOf } from "./project.js";
@@ -33,16 +33,10 @@ const OPTIONS = {
   remove: { type: "boolean" },
   "dry-run": { type: "boolean" },
   cwd: { type: "string" },
-  help: { type: "boolean", short: "h" },
 } as const;
 
-export async function run(args: string[]): Promise<number> {
-  const { values } = readFlags(args, OPTIONS, 0);
-  const { global, agent, project, remove = false, "dry-run": dryRun = false, cwd: directory, help } = values;
-  if (help) {
-    print(USAGE);
-    return 0;
-  }
+export const run = subcommand({ usage: USAGE, options: OPTIONS, most: 0 }, async ({ values }) => {
+  const { global, agent, project, remove = false, "dry-run": dryRun = false, cwd: directory } = values;
   const cwd = directoryOf(directory);
   if (global && project) throw new Error("--global and --project exclude each other");
   const request = { cwd, project: project ? projectOf(cwd) : undefined, remove, dryRun };
@@ -54,4 +48,4 @@ export async function run(args: string[]): Promise<number> {
   const [pi] = checkPi(cwd);
   if (pi?.remedy !== undefined) print(printable(`pi: ${pi.text} ${pi.remedy}`));
   return offerAgents(request);
-}
+});

@@ -37,7 +37,8 @@ const CAUSES: Record<string, string> = {
 function jsonEncodingOf(bytes: Uint8Array): string {
   const [first, second] = bytes;
   if (first !== 0 && second === 0) return "utf-16le";
-  return first === 0 && second !== 0 ? "utf-16be" : encodingOf(bytes);
+  if (first === 0 && second !== 0) return "utf-16be";
+  return encodingOf(bytes);
 }
 
 function placeOf(file: string, text: string, offset: number): string {
@@ -111,8 +112,11 @@ export function parseJson(file: string, text: string, dialect: Dialect): JsonFil
     value: JSON.parse(stripComments(text, " ")),
     locate(path) {
       const steps = [...path.matchAll(/\.([^.[]+)|\[(\d+)\]/g)].map(([, key, index]) => key ?? Number(index));
-      const around = steps.map((_, dropped) => findNodeAtLocation(root, steps.slice(0, steps.length - dropped)));
-      return placeOf(file, text, (around.find((node) => node) ?? root).offset);
+      for (; steps.length > 0; steps.pop()) {
+        const node = findNodeAtLocation(root, steps);
+        if (node) return placeOf(file, text, node.offset);
+      }
+      return placeOf(file, text, root.offset);
     },
   };
 }

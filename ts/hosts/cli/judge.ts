@@ -8,7 +8,7 @@ import { encodingOf } from "../../terminal/encoding.js";
 import { type Style, styleOf } from "../../terminal/style.js";
 import { localExec } from "../shared/local-exec.js";
 import { MemoryLog } from "../shared/memory-log.js";
-import { readFlags } from "./flags.js";
+import { type Run, subcommand } from "./flags.js";
 import { print } from "./output.js";
 import { openProject } from "./project.js";
 
@@ -24,10 +24,9 @@ interface Presenter<Judged extends { verdict: Verdict }> {
 const OPTIONS = {
   json: { type: "boolean" },
   cwd: { type: "string" },
-  help: { type: "boolean", short: "h" },
 } as const;
 
-function usage({ name, purpose }: { name: string; purpose: string }): string {
+function usageOf({ name, purpose }: { name: string; purpose: string }): string {
   return `Usage: pi-steering ${name} [--json] [--cwd <dir>] ['<command>']
 
 ${purpose}
@@ -40,33 +39,26 @@ Options:
 Exit code: 0 for allow or warn, 1 for block or ask, 2 for a usage or config error.`;
 }
 
-export async function judgeAndPrint<Judged extends { verdict: Verdict }>(
-  args: string[],
-  presenter: Presenter<Judged>,
-): Promise<number> {
-  const { values, positionals } = readFlags(args, OPTIONS, 1, "put the whole command in one pair of quotes");
-  if (values.help) {
-    print(usage(presenter));
-    return 0;
-  }
-  const [argument] = positionals;
-  const command = argument === undefined || argument === "-" ? await readInput(argument === "-") : argument;
-  if (command.trim() === "") throw new Error(`no command was given\n\n${usage(presenter)}`);
+export function judgingSubcommand<Judged extends { verdict: Verdict }>(presenter: Presenter<Judged>): Run {
+  const usage = usageOf(presenter);
+  const excess = "put the whole command in one pair of quotes";
+  return subcommand({ usage, options: OPTIONS, most: 1, excess }, async ({ values, positionals: [argument] }) => {
+    const command = await commandOf(argument);
+    if (command.trim() === "") throw new Error(`no command was given\n\n${usage}`);
 
-  const { cwd, policy } = await openProject(values.cwd);
-  const guard = new Guard({ policy, host: { exec: localExec, appendEntry: () => {} } });
-  const judged = await presenter.judge(guard, command, { cwd, sessionManager: new MemoryLog() });
-  const { verdict } = judged;
-  print(
-    values.json
-      ? JSON.stringify({ ...verdictJson(verdict), ...presenter.json?.(judged) }, null, 2)
-      : presenter.text(judged, styleOf(process.stdout)),
-  );
-  return verdict.block ? 1 : 0;
+    const { cwd, policy } = await openProject(values.cwd);
+    const guard = new Guard({ policy, host: { exec: localExec, appendEntry: () => {} } });
+    const judged = await presenter.judge(guard, command, { cwd, sessionManager: new MemoryLog() });
+    const { verdict } = judged;
+    if (values.json) print(JSON.stringify({ ...verdictJson(verdict), ...presenter.json?.(judged) }, null, 2));
+    else print(presenter.text(judged, styleOf(process.stdout)));
+    return verdict.block ? 1 : 0;
+  });
 }
 
-async function readInput(evenFromTerminal: boolean): Promise<string> {
-  if (process.stdin.isTTY && !evenFromTerminal) return "";
+async function commandOf(argument: string | undefined): Promise<string> {
+  if (argument !== undefined && argument !== "-") return argument;
+  if (argument === undefined && process.stdin.isTTY) return "";
   const bytes = await buffer(process.stdin);
   // Typed or saved on Windows, `--force` would end in a carriage return and match nothing.
   return new TextDecoder(encodingOf(bytes)).decode(bytes).replaceAll("\r\n", "\n");

@@ -8,7 +8,7 @@ import { styleOf } from "../../terminal/style.js";
 import { paragraphs, printable } from "../../terminal/text.js";
 import { packListing, packSummary, renderPacks } from "../shared/pack-list.js";
 import { isTrustedOutsidePi } from "../shared/trust-store.js";
-import { Refusal, readFlags, reportingRefusals } from "./flags.js";
+import { Refusal, reportingRefusals, subcommand } from "./flags.js";
 import { formatListing, listingOf } from "./listing.js";
 import { divertConsole, print } from "./output.js";
 
@@ -27,47 +27,38 @@ const OPTIONS = {
   format: { type: "string", default: "text" },
   packs: { type: "boolean" },
   json: { type: "boolean" },
-  help: { type: "boolean", short: "h" },
 } as const;
 
-export function run(args: string[]): Promise<number> {
-  return reportingRefusals("list", async () => {
-    const { help, format, json, packs } = readFlags(args, OPTIONS, 0).values;
-    if (help) {
-      print(USAGE);
-      return 0;
-    }
-    if (format !== "text" && format !== "json") {
-      throw new Refusal(`unknown --format value ${JSON.stringify(format)}: use text or json`);
-    }
-    const cwd = process.cwd();
-    // Without the addon the config would load unchecked, and seem sound.
-    addon();
-    divertConsole();
-    const { policy, merged, diagnostics, files, problem } = await loadPolicy(cwd, {
-      trust: (file) => isTrustedOutsidePi(file, cwd),
-    });
-    for (const found of diagnostics) console.error(printable(`[pi-steering] ${formatDiagnostic(found)}`));
-    if (problem !== undefined) console.error("[pi-steering] The config is broken: mend it before pi next loads it.");
-    const exitCode = diagnostics.some(({ type }) => type === "error") ? 1 : 0;
-    if (packs) {
-      const rows = packListing(policy);
-      print(
-        json || format === "json"
-          ? JSON.stringify({ packs: rows }, null, 2)
-          : renderPacks(rows, styleOf(process.stdout)),
-      );
-      return exitCode;
-    }
-    const listing = listingOf(merged, !diagnostics.some(({ kind }) => kind === "layer-project-untrusted"));
-    const notInForce = await configsBelow(cwd);
-    if (json || format === "json") {
-      print(JSON.stringify({ ...listing, ...(notInForce.length > 0 && { notInForce }) }, null, 2));
-    } else {
-      const none = `No steering config ${diagnostics.length > 0 ? "loaded" : "found"}. The built-in rules apply.`;
-      const inForce = files.length > 0 ? formatListing(listing, files) : none;
-      print(paragraphs([[inForce], packSummary(policy), notInForceLines(notInForce, cwd).map(printable)]));
-    }
-    return exitCode;
+const list = subcommand({ usage: USAGE, options: OPTIONS, most: 0 }, async ({ values: { format, json, packs } }) => {
+  if (format !== "text" && format !== "json") {
+    throw new Refusal(`unknown --format value ${JSON.stringify(format)}: use text or json`);
+  }
+  const isJson = json || format === "json";
+  const cwd = process.cwd();
+  // Without the addon the config would load unchecked, and seem sound.
+  addon();
+  divertConsole();
+  const { policy, merged, diagnostics, files, problem } = await loadPolicy(cwd, {
+    trust: (file) => isTrustedOutsidePi(file, cwd),
   });
-}
+  for (const found of diagnostics) console.error(printable(`[pi-steering] ${formatDiagnostic(found)}`));
+  if (problem !== undefined) console.error("[pi-steering] The config is broken: mend it before pi next loads it.");
+  const exitCode = diagnostics.some(({ type }) => type === "error") ? 1 : 0;
+  if (packs) {
+    const rows = packListing(policy);
+    print(isJson ? JSON.stringify({ packs: rows }, null, 2) : renderPacks(rows, styleOf(process.stdout)));
+    return exitCode;
+  }
+  const listing = listingOf(merged, !diagnostics.some(({ kind }) => kind === "layer-project-untrusted"));
+  const notInForce = await configsBelow(cwd);
+  if (isJson) {
+    print(JSON.stringify(notInForce.length > 0 ? { ...listing, notInForce } : listing, null, 2));
+  } else {
+    const none = `No steering config ${diagnostics.length > 0 ? "loaded" : "found"}. The built-in rules apply.`;
+    const inForce = files.length > 0 ? formatListing(listing, files) : none;
+    print(paragraphs([[inForce], packSummary(policy), notInForceLines(notInForce, cwd).map(printable)]));
+  }
+  return exitCode;
+});
+
+export const run = reportingRefusals("list", list);

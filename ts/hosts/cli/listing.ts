@@ -98,7 +98,7 @@ function section(title: string, lines: readonly string[]): string[] {
 export function formatListing(listing: Listing, files: readonly string[]): string {
   const { plugins, exemptions, disabled } = listing;
   const own: Group = { rules: listing.userRules, observers: listing.userObservers };
-  const total = (part: keyof Group): number => [own, ...plugins].reduce((sum, group) => sum + group[part].length, 0);
+  const total = (part: keyof Group): number => [own, ...plugins].flatMap<unknown>((group) => group[part]).length;
   const totals = [
     count(plugins.length, "plugin"),
     count(total("rules"), "rule"),

@@ -11,7 +11,7 @@ import { momentOf } from "../log/period.js";
 import { type LogRecord, readRecords, sessionFolders } from "../log/records.js";
 import { renderSummary, summarize, timeOf } from "../log/summary.js";
 import { sessionFiles } from "../replay/session-file.js";
-import { readFlags } from "./flags.js";
+import { subcommand } from "./flags.js";
 import { print } from "./output.js";
 
 const USAGE = `Usage: pi-steering log [options] [session file or folder]...
@@ -38,18 +38,12 @@ const OPTIONS = {
   cwd: { type: "string" },
   all: { type: "boolean" },
   json: { type: "boolean" },
-  help: { type: "boolean", short: "h" },
 } as const;
 const RECORDS_PER_RULE = 3;
 
 const notice = (text: string): void => console.error(printable(text));
 
-export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = readFlags(args, OPTIONS);
-  if (values.help) {
-    print(USAGE);
-    return 0;
-  }
+export const run = subcommand({ usage: USAGE, options: OPTIONS }, async ({ values, positionals }) => {
   if (values.agent !== undefined && values.agent !== "pi" && !isAgentName(values.agent)) {
     throw new Error(`--agent: "${values.agent}" is not one of pi, ${AGENT_NAMES.join(", ")}`);
   }
@@ -75,9 +69,9 @@ export async function run(args: string[]): Promise<number> {
       if (positionals.length === 0 && statSync(path).mtimeMs < (since ?? 0)) continue;
       const read = await readRecords(path);
       const [firstDamaged] = read.damagedLines;
+      const damage = count(read.damagedLines.length, "damaged line");
       if (!read.isSession) notice(`${path}: not a session`);
-      else if (firstDamaged)
-        notice(`${path}:${firstDamaged}: skipped ${count(read.damagedLines.length, "damaged line")}`);
+      else if (firstDamaged) notice(`${path}:${firstDamaged}: skipped ${damage}`);
       for (const [key, record] of read.records) if (!records.has(key) && isWanted(record)) records.set(key, record);
     } catch (error) {
       notice(`${path}: ${messageOf(error)}`);
@@ -88,4 +82,4 @@ export async function run(args: string[]): Promise<number> {
   const limit = values.all ? Number.POSITIVE_INFINITY : RECORDS_PER_RULE;
   print(values.json ? JSON.stringify(summary, null, 2) : renderSummary(summary, limit, styleOf(process.stdout)));
   return unreadable > 0 ? 2 : 0;
-}
+});

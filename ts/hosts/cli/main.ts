@@ -48,9 +48,8 @@ async function main([name = "--help", ...args]: string[]): Promise<number> {
   }
   const subcommand = SUBCOMMANDS.get(name);
   if (subcommand) return (await subcommand.load()).run(args);
-  console.error(
-    `pi-steering: unknown ${name.startsWith("-") ? "flag" : "subcommand"} ${printableJson(JSON.stringify(name))}\n\n${USAGE}`,
-  );
+  const kind = name.startsWith("-") ? "flag" : "subcommand";
+  console.error(`pi-steering: unknown ${kind} ${printableJson(JSON.stringify(name))}\n\n${USAGE}`);
   return 1;
 }
 

@@ -40,7 +40,6 @@ export async function openProject(directory?: string): Promise<Project> {
 export function requireRule(name: string, { rules, packRules }: Policy): void {
   const names = [...rules, ...packRules].map(({ rule }) => rule.name);
   if (names.includes(name)) return;
-  throw new Error(
-    `no active rule is called "${name}"${suggestion(name, names) || `. The rules are: ${names.join(", ")}`}`,
-  );
+  const hint = suggestion(name, names) || `. The rules are: ${names.join(", ")}`;
+  throw new Error(`no active rule is called "${name}"${hint}`);
 }

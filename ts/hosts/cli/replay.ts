@@ -8,7 +8,7 @@ import { Replayer, type ReplayOptions } from "../replay/replayer.js";
 import { Report } from "../replay/report.js";
 import { readEntries, sessionFiles } from "../replay/session-file.js";
 import { localExec } from "../shared/local-exec.js";
-import { readFlags } from "./flags.js";
+import { subcommand } from "./flags.js";
 import { print } from "./output.js";
 import { openProject, requireRule } from "./project.js";
 
@@ -32,7 +32,6 @@ const OPTIONS = {
   exec: { type: "boolean" },
   cwd: { type: "string" },
   json: { type: "boolean" },
-  help: { type: "boolean", short: "h" },
 } as const;
 const CALLS_PER_RULE = 10;
 const DAMAGE_NOTICES_PER_FILE = 20;
@@ -45,12 +44,7 @@ interface Job extends ReplayOptions {
   seen: Map<string, boolean>;
 }
 
-export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = readFlags(args, OPTIONS);
-  if (values.help) {
-    print(USAGE);
-    return 0;
-  }
+export const run = subcommand({ usage: USAGE, options: OPTIONS }, async ({ values, positionals }) => {
   if (positionals.length === 0) throw new Error(`name a session file or a folder of them\n\n${USAGE}`);
   const files = sessionFiles(positionals);
   if (files.length === 0) throw new Error(`no .jsonl session files in ${positionals.join(", ")}`);
@@ -76,7 +70,7 @@ export async function run(args: string[]): Promise<number> {
   if (report.sessions === 0) throw new Error(`no pi session was found in ${positionals.join(", ")}`);
   print(values.json ? JSON.stringify(report, null, 2) : report.render(styleOf(process.stdout)));
   return unreadable > 0 ? 2 : 0;
-}
+});
 
 async function replayFile(file: string, job: Job): Promise<void> {
   const { report, progress, seen } = job;
@@ -98,7 +92,8 @@ async function replayFile(file: string, job: Job): Promise<void> {
     }
     for (const call of (await replayer?.feed(read.entry)) ?? []) {
       const key = `${call.timestamp} ${call.id}`;
-      if (isFork ? seen.has(key) : seen.get(key)) continue;
+      const isCopy = seen.has(key) && (isFork || seen.get(key));
+      if (isCopy) continue;
       seen.set(key, isFork);
       report.add(call, { file, line });
     }

@@ -50,10 +50,8 @@ export class Stage {
     for (const { oldText, newText } of call.edit.edits) {
       const text = readFileSync(file, "utf8");
       if (!text.includes(oldText)) throw new Error(`${call.edit.path} does not hold ${JSON.stringify(oldText)}`);
-      this.#write(
-        file,
-        text.replace(oldText, () => newText),
-      );
+      const edited = text.replace(oldText, () => newText);
+      this.#write(file, edited);
     }
   }
 

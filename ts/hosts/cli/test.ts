@@ -7,8 +7,8 @@ import { styleOf } from "../../terminal/style.js";
 import { count, printable } from "../../terminal/text.js";
 import type { SteeringDiagnostic, SteeringDiagnosticKind } from "../../types/index.js";
 import { expand, summarize } from "../testing/events.js";
-import { type Outcome, spelled, tryExamples } from "./examples.js";
-import { readFlags } from "./flags.js";
+import { inFull, type Outcome, tryExamples } from "./examples.js";
+import { subcommand } from "./flags.js";
 import { print } from "./output.js";
 import { openProject, requireRule } from "./project.js";
 
@@ -25,7 +25,7 @@ Options:
 Exit code: 0 when every example holds, 1 when one does not, 2 for a usage or config error
 or a config that was skipped.`;
 
-const OPTIONS = { cwd: { type: "string" }, json: { type: "boolean" }, help: { type: "boolean", short: "h" } } as const;
+const OPTIONS = { cwd: { type: "string" }, json: { type: "boolean" } } as const;
 
 /** What to do about each way in which a config can be passed over without counting as broken. */
 const REMEDIES: Partial<Record<SteeringDiagnosticKind, string>> = {
@@ -47,21 +47,15 @@ function linesFor({ rule: { name }, path }: ActiveRule, outcomes: readonly Outco
   const failures = own.filter(({ failure }) => failure !== undefined);
   if (own.length === 0) return [paint("muted", `-     ${name}  no examples`)];
   if (failures.length === 0) return [`${paint("success", "ok")}    ${name}  ${count(own.length, "example")}`];
-  return [
-    `${paint("error", "FAIL")}  ${name}${path === undefined ? "" : `  ${printable(path)}`}`,
-    ...failures.flatMap(({ failure, example, error }) => [
-      printable(`        ${failure} ${summarize(expand(spelled(example)).event)}`),
-      ...(error === undefined ? [] : [printable(`          ${error}`)]),
-    ]),
-  ];
+  const lines = [`${paint("error", "FAIL")}  ${name}${path === undefined ? "" : `  ${printable(path)}`}`];
+  for (const { failure, example, error } of failures) {
+    lines.push(printable(`        ${failure} ${summarize(expand(inFull(example)).event)}`));
+    if (error !== undefined) lines.push(printable(`          ${error}`));
+  }
+  return lines;
 }
 
-export async function run(args: string[]): Promise<number> {
-  const { values, positionals: wanted } = readFlags(args, OPTIONS);
-  if (values.help) {
-    print(USAGE);
-    return 0;
-  }
+export const run = subcommand({ usage: USAGE, options: OPTIONS }, async ({ values, positionals: wanted }) => {
   const { cwd, policy, diagnostics } = await openProject(values.cwd);
   requireEveryConfig(diagnostics);
   for (const line of notInForceLines(await configsBelow(cwd), cwd)) console.error(printable(line));
@@ -83,4 +77,4 @@ export async function run(args: string[]): Promise<number> {
     print(`\n${count(total, "example")}: ${total - failed} passed, ${failed} failed`);
   }
   return failed === 0 ? 0 : 1;
-}
+});

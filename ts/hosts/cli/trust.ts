@@ -5,7 +5,7 @@ import { agentDir, projectConfigs, TRUST_FILE_OF_PI } from "../../config/places.
 import { projectOf } from "../../config/project.js";
 import { printable } from "../../terminal/text.js";
 import { saveAnswer, savedDecision } from "../shared/trust-store.js";
-import { readFlags } from "./flags.js";
+import { subcommand } from "./flags.js";
 import { print } from "./output.js";
 import { directoryOf } from "./project.js";
 
@@ -23,29 +23,20 @@ Exit code: 0, 1 when pi's own saved "no" overrules the answer, or 2 for a usage 
 const OPTIONS = {
   revoke: { type: "boolean" },
   cwd: { type: "string" },
-  help: { type: "boolean", short: "h" },
 } as const;
 
-export async function run(args: string[]): Promise<number> {
-  const { help, revoke, cwd: given } = readFlags(args, OPTIONS, 0).values;
-  if (help) {
-    print(USAGE);
-    return 0;
-  }
-  const cwd = directoryOf(given);
+export const run = subcommand({ usage: USAGE, options: OPTIONS, most: 0 }, async ({ values }) => {
+  const { revoke } = values;
+  const cwd = directoryOf(values.cwd);
   const found = projectConfigs(cwd);
   const files = found.length > 0 ? found : [join(projectOf(cwd), ".pi", "steering.ts")];
   for (const file of files) {
     saveAnswer(file, !revoke);
-    print(
-      printable(`${revoke ? "Not trusted" : "Trusted"}: ${file}${found.length > 0 ? "" : " (it does not exist yet)"}`),
-    );
+    const note = found.length > 0 ? "" : " (it does not exist yet)";
+    print(printable(`${revoke ? "Not trusted" : "Trusted"}: ${file}${note}`));
   }
   if (revoke || files.every((file) => savedDecision(file, cwd))) return 0;
-  console.error(
-    printable(
-      `It still does not run, because ${join(agentDir(), TRUST_FILE_OF_PI)} refuses this folder. Use /trust in pi.`,
-    ),
-  );
+  const savedByPi = join(agentDir(), TRUST_FILE_OF_PI);
+  console.error(printable(`It still does not run, because ${savedByPi} refuses this folder. Use /trust in pi.`));
   return 1;
-}
+});

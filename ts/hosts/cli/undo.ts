@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { styleOf } from "../../terminal/style.js";
 import { NOTHING_TO_UNDO, renderList, renderUndo } from "../../terminal/undo.js";
 import { checkpointId, listCheckpoints, undo } from "../shared/undo.js";
-import { Refusal, readFlags, reportingRefusals } from "./flags.js";
+import { Refusal, reportingRefusals, subcommand } from "./flags.js";
 import { print } from "./output.js";
 
 const USAGE = `Usage: pi-steering undo [id] [options]
@@ -22,12 +22,11 @@ Options:
 Exit code: 0 if all is back, 1 if something is not or there is no such call, and
 2 if the store cannot be used.`;
 
-const FLAGS = {
+const OPTIONS = {
   list: { type: "boolean" },
   "dry-run": { type: "boolean" },
   json: { type: "boolean" },
   cwd: { type: "string" },
-  help: { type: "boolean", short: "h" },
 } as const;
 
 /** A shell that stands in a removed folder still knows its name. */
@@ -40,30 +39,25 @@ function folderOf(given = "."): string {
   }
 }
 
-export function run(args: string[]): Promise<number> {
-  return reportingRefusals("undo", async () => {
-    const { values, positionals } = readFlags(args, FLAGS, 1, "it takes one id");
-    if (values.help) {
-      print(USAGE);
-      return 0;
-    }
-    const [given] = positionals;
-    const id = given === undefined ? undefined : checkpointId(given);
-    if (given !== undefined && id === undefined)
-      throw new Refusal(`${JSON.stringify(given)} is not an id. See --list.`);
-    const cwd = folderOf(values.cwd);
-    const style = styleOf(process.stdout);
-    if (values.list) {
-      const all = (await listCheckpoints(cwd)).filter((checkpoint) => id === undefined || checkpoint.id === id);
-      print(values.json ? JSON.stringify({ version: 1, checkpoints: all }, null, 2) : renderList(all, style));
-      return 0;
-    }
-    const dryRun = values["dry-run"] === true;
-    const done = await undo(cwd, { id, dryRun });
-    if (!done)
-      throw new Refusal(id === undefined ? NOTHING_TO_UNDO : `this project has no checkpoint ${id}. See --list.`);
-    const view = { isPlan: dryRun, program: "pi-steering undo" };
-    print(values.json ? JSON.stringify({ version: 1, dryRun, ...done }, null, 2) : renderUndo(done, view, style));
-    return done.steps.some(({ kind, action }) => action === "skip" && kind !== "staged") ? 1 : 0;
-  });
-}
+const SYNTAX = { usage: USAGE, options: OPTIONS, most: 1, excess: "it takes one id" };
+
+const undoCall = subcommand(SYNTAX, async ({ values, positionals: [given] }) => {
+  const id = given === undefined ? undefined : checkpointId(given);
+  if (given !== undefined && id === undefined) throw new Refusal(`${JSON.stringify(given)} is not an id. See --list.`);
+  const cwd = folderOf(values.cwd);
+  const style = styleOf(process.stdout);
+  if (values.list) {
+    const all = (await listCheckpoints(cwd)).filter((checkpoint) => id === undefined || checkpoint.id === id);
+    print(values.json ? JSON.stringify({ version: 1, checkpoints: all }, null, 2) : renderList(all, style));
+    return 0;
+  }
+  const dryRun = values["dry-run"] === true;
+  const done = await undo(cwd, { id, dryRun });
+  if (!done)
+    throw new Refusal(id === undefined ? NOTHING_TO_UNDO : `this project has no checkpoint ${id}. See --list.`);
+  const view = { isPlan: dryRun, program: "pi-steering undo" };
+  print(values.json ? JSON.stringify({ version: 1, dryRun, ...done }, null, 2) : renderUndo(done, view, style));
+  return done.steps.some(({ kind, action }) => action === "skip" && kind !== "staged") ? 1 : 0;
+});
+
+export const run = reportingRefusals("undo", undoCall);
