@@ -1,6 +1,7 @@
 /** Measures, cuts and wraps text in terminal columns. */
 
 import { eastAsianWidth } from "get-east-asian-width";
+import type { Style } from "./style.js";
 import { printable, printableLines } from "./text.js";
 
 const ZERO_WIDTH = /^[\p{Mark}\p{Default_Ignorable_Code_Point}]+$/u;
@@ -13,7 +14,10 @@ let segmenter: Intl.Segmenter | undefined;
 
 /** The columns that printable text takes. */
 export function widthOf(text: string): number {
-  return ASCII.test(text) ? text.length : graphemes(text).reduce((sum, each) => sum + graphemeWidth(each), 0);
+  if (ASCII.test(text)) return text.length;
+  let width = 0;
+  for (const grapheme of graphemes(text)) width += graphemeWidth(grapheme);
+  return width;
 }
 
 /** The start of the text, printable, in at most `columns`. */
@@ -35,19 +39,26 @@ export function tail(text: string, columns: number): string {
 
 /** Printable lines, broken at spaces. A word that is longer than a line stays whole. */
 export function wrap(text: string, columns: number): string[] {
-  return printableLines(text)
-    .split("\n")
-    .flatMap((paragraph) => {
-      const lines: string[] = [];
-      let room = 0;
-      for (const word of paragraph.split(" ")) {
-        const width = widthOf(word);
-        const fits = width < room;
-        lines.push(fits ? `${lines.pop()} ${word}` : word);
-        room = (fits ? room - 1 : columns) - width;
+  const lines: string[] = [];
+  for (const paragraph of printableLines(text).split("\n")) {
+    let room = 0;
+    for (const word of paragraph.split(" ")) {
+      const width = widthOf(word);
+      if (width < room) {
+        lines.push(`${lines.pop()} ${word}`);
+        room -= width + 1;
+      } else {
+        lines.push(word);
+        room = columns - width;
       }
-      return lines;
-    });
+    }
+  }
+  return lines;
+}
+
+/** Indented lines that fit the terminal. Without one, nothing is wrapped. */
+export function prose(text: string, indent: string, { columns = Number.POSITIVE_INFINITY }: Style): string[] {
+  return wrap(text, columns - indent.length).map((line) => indent + line);
 }
 
 /** The text's first `rows` rows, printable. A row ends at a space if its second half has one. */
@@ -79,9 +90,9 @@ function graphemeWidth(grapheme: string): number {
 
 function take(all: string[], columns: number): string[] {
   let used = 0;
-  const end = all.findIndex((grapheme) => {
+  for (const [index, grapheme] of all.entries()) {
     used += graphemeWidth(grapheme);
-    return used > columns;
-  });
-  return end < 0 ? all : all.slice(0, end);
+    if (used > columns) return all.slice(0, index);
+  }
+  return all;
 }

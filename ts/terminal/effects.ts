@@ -1,7 +1,7 @@
 /** Renders what a command would do to files, for `explain` and `/steering explain`. */
 
 import { isAbsolute, relative } from "node:path";
-import type { Effects, Effect } from "../runtime/api.js";
+import type { Effect, Effects } from "../runtime/api.js";
 import { head } from "./columns.js";
 import { lineWidth, type Style } from "./style.js";
 import { count } from "./text.js";
@@ -30,19 +30,14 @@ export function effectLines({ effects, complete }: Effects, cwd: string, style: 
   const listed = effects.slice(0, MAX_LISTED_EFFECTS);
   const width = Math.max(...listed.map(({ kind }) => kind.length));
   const room = lineWidth(style) - width - 4;
-  const rows = listed.flatMap((effect) => {
-    const notes = [effect.certainty === "possible" && "perhaps", effect.realm !== "local" && effect.realm].filter(
-      Boolean,
-    );
+  const lines = [complete ? "Its effects:" : "Its effects, as far as they are known:"];
+  for (const effect of listed) {
+    const notes = effect.certainty === "possible" ? ["perhaps"] : [];
+    if (effect.realm !== "local") notes.push(effect.realm);
     const target = effect.target + (notes.length > 0 ? ` (${notes.join(", ")})` : "");
-    return [
-      `  ${paint("accent", effect.kind.padEnd(width))}  ${paint("text", head(target, room))}`,
-      ...pathsLine(effect, cwd).map((line) => " ".repeat(width + 4) + paint("muted", head(line, room))),
-    ];
-  });
-  return [
-    complete ? "Its effects:" : "Its effects, as far as they are known:",
-    ...rows,
-    ...(effects.length > listed.length ? [`  and ${effects.length - listed.length} more`] : []),
-  ];
+    lines.push(`  ${paint("accent", effect.kind.padEnd(width))}  ${paint("text", head(target, room))}`);
+    for (const line of pathsLine(effect, cwd)) lines.push(" ".repeat(width + 4) + paint("muted", head(line, room)));
+  }
+  if (effects.length > listed.length) lines.push(`  and ${effects.length - listed.length} more`);
+  return lines;
 }

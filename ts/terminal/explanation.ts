@@ -20,22 +20,21 @@ const MAX_LISTED_COMMANDS = 40;
 export function renderVerdict(verdict: Verdict, style: Style): string {
   const findings = findingsOf(verdict);
   const lines = findings.flatMap((finding) => findingLines(finding, style));
-  return [...(findings.length > 0 ? lines : [allowed(style)]), ...overrideLines(verdict, style)].join("\n");
+  if (findings.length === 0) lines.push(allowed(style));
+  return [...lines, ...overrideLines(verdict, style)].join("\n");
 }
 
 export function renderExplanation({ command: source, cwd, verdict, walk, effects }: Explanation, style: Style): string {
   const findings = findingsOf(verdict);
   const { commands = [], syntaxErrors = [] } = walk ?? {};
   const culprits = new Map(findings.map((finding) => [finding, culprit(commands, finding)]));
-  const sections = [
-    ...(findings.length === 0 ? [[allowed(style)]] : []),
-    ...findings.map((finding) => explainFinding(source, finding, culprits.get(finding), style)),
-    overrideLines(verdict, style),
-    // The parser resumes after an error, so those that follow it are mostly echoes.
-    ...syntaxErrors.slice(0, 1).map((error) => explainSyntaxError(source, error, style)),
-    walk ? commandList(source, commands, culprits, style) : [],
-    effects && commands.length > 0 ? effectLines(effects, cwd, style) : [],
-  ];
+  const sections = findings.map((finding) => explainFinding(source, finding, culprits.get(finding), style));
+  if (findings.length === 0) sections.push([allowed(style)]);
+  sections.push(overrideLines(verdict, style));
+  // The parser resumes after an error, so those that follow it are mostly echoes.
+  if (syntaxErrors[0]) sections.push(explainSyntaxError(source, syntaxErrors[0], style));
+  if (walk) sections.push(commandList(source, commands, culprits, style));
+  if (effects && commands.length > 0) sections.push(effectLines(effects, cwd, style));
   return paragraphs(sections);
 }
 
@@ -69,7 +68,8 @@ function explainFinding(source: string, finding: Finding, command: WalkedCommand
   if (!finding.span) return findingLines(finding, style);
   const span = command ? narrowed(source, command) : finding.span;
   const isAsWritten = subject === "" || source.slice(span.start, span.end) === subject;
-  const label = isAsWritten ? undefined : `${subject === command?.text ? "runs as" : "matched"}: ${subject}`;
+  const verb = subject === command?.text ? "runs as" : "matched";
+  const label = isAsWritten ? undefined : `${verb}: ${subject}`;
   return [...findingLines(finding, style), ...snippet(source, { ...span, tone: TONES[action], label }, style)];
 }
 
@@ -112,13 +112,11 @@ function commandList(
     const fired = [...culprits.keys()].filter((finding) => culprits.get(finding) === command);
     if (index >= MAX_LISTED_COMMANDS && fired.length === 0) continue;
     listed++;
-    lines.push(
-      `  ${paint("accent", String(index + 1).padStart(digits))}  ${paint("text", head(commandLine(source, command), room))}`,
-      ...facts(command, room).map((fact) => indent + paint("muted", fact)),
-      ...fired.map(
-        (finding) => indent + paint(TONES[finding.action], `${finding.action}: ${finding.rule}@${finding.source}`),
-      ),
-    );
+    const number = paint("accent", String(index + 1).padStart(digits));
+    lines.push(`  ${number}  ${paint("text", head(commandLine(source, command), room))}`);
+    for (const fact of facts(command, room)) lines.push(indent + paint("muted", fact));
+    for (const { action, rule, source } of fired)
+      lines.push(indent + paint(TONES[action], `${action}: ${rule}@${source}`));
   }
   if (listed < commands.length) lines.push(`${indent}and ${commands.length - listed} more`);
   return lines;
@@ -136,14 +134,16 @@ function commandLine(source: string, { program, args, redirects, start, end, scr
 }
 
 function facts({ cwd, wrappers, opaque, unread, script }: WalkedCommand, room: number): string[] {
-  return [
-    ...(script ? [`from ${tail(script.trail.join(" > "), room - 5)}`] : []),
-    ...(script && script.realm !== "local"
-      ? [script.realm === "remote" ? "on another machine" : "in a container"]
-      : []),
-    ...cwd.map((dir, index) => `${index === 0 ? "in" : "or"} ${tail(dir ?? "an unknown directory", room - 3)}`),
-    ...(wrappers.length > 0 && !script ? [`via ${tail(wrappers.join(" > "), room - 4)}`] : []),
-    ...(unread ? wrap(`runs a script that the guard cannot read: ${unread}`, room) : []),
-    ...(opaque && !unread ? ["runs text that the guard cannot read"] : []),
-  ];
+  const lines: string[] = [];
+  if (script) {
+    lines.push(`from ${tail(script.trail.join(" > "), room - 5)}`);
+    if (script.realm !== "local") lines.push(script.realm === "remote" ? "on another machine" : "in a container");
+  }
+  for (const [index, dir] of cwd.entries()) {
+    lines.push(`${index === 0 ? "in" : "or"} ${tail(dir ?? "an unknown directory", room - 3)}`);
+  }
+  if (wrappers.length > 0 && !script) lines.push(`via ${tail(wrappers.join(" > "), room - 4)}`);
+  if (unread) lines.push(...wrap(`runs a script that the guard cannot read: ${unread}`, room));
+  else if (opaque) lines.push("runs text that the guard cannot read");
+  return lines;
 }

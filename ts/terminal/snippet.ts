@@ -37,7 +37,8 @@ export function snippet(source: string, mark: Mark, style: Style): string[] {
     const number = paint("accent", `${String(line.number).padStart(margin.length)} |`);
     const text = `${number} ${paint("text", before + marked + after)}`;
     if (marked === "" && lines.length > 1) return [text];
-    const [indent, length] = [widthOf(before), Math.max(widthOf(marked), 1)];
+    const indent = widthOf(before);
+    const length = Math.max(widthOf(marked), 1);
     const underline = `${bar} ${" ".repeat(indent)}${paint(mark.tone, "^".repeat(length))}`;
     if (line !== last || !mark.label) return [text, underline];
     const label = head(mark.label, room);

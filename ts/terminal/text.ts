@@ -29,6 +29,19 @@ export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
+/** The length of the longest text, or 0 if there is none. */
+export function longest(texts: readonly string[]): number {
+  let most = 0;
+  for (const text of texts) most = Math.max(most, text.length);
+  return most;
+}
+
+/** As `2026-03-01 09:30`, in the local time zone. */
+export function localTime(moment: number): string {
+  const shifted = new Date(moment - new Date(moment).getTimezoneOffset() * 60_000);
+  return shifted.toISOString().slice(0, 16).replace("T", " ");
+}
+
 /** Groups of lines with a blank line between them. An empty group leaves no gap. */
 export function paragraphs(groups: readonly (readonly string[])[]): string {
   return groups

@@ -1,8 +1,8 @@
 /** The list of checkpoints, and what an undo does. */
 
-import { head, tail, widthOf, wrap } from "./columns.js";
+import { head, prose, tail, widthOf } from "./columns.js";
 import { lineWidth, type Style } from "./style.js";
-import { printable } from "./text.js";
+import { localTime, longest, printable } from "./text.js";
 
 export interface Checkpoint {
   id: number;
@@ -16,7 +16,7 @@ export interface Checkpoint {
   stashes: string[];
 }
 
-export interface UndoStep {
+interface UndoStep {
   kind: "file" | "staged" | "branch" | "stash";
   name: string;
   action: "restore" | "overwrite" | "none" | "skip";
@@ -41,8 +41,7 @@ const KINDS = { file: "", staged: "staged version of ", branch: "branch ", stash
 function when(time: number): string {
   const minutes = Math.max(0, Math.floor((Date.now() - time) / 60_000));
   if (minutes < 60) return minutes === 0 ? "just now" : `${minutes} min ago`;
-  const local = new Date(time - new Date(time).getTimezoneOffset() * 60_000);
-  return local.toISOString().slice(5, 16).replace("T", " ");
+  return localTime(time).slice("2026-".length);
 }
 
 const oneLine = (command: string): string => command.trim().replace(/\s*\n\s*/g, " ↵ ");
@@ -70,10 +69,10 @@ function groupsOf({ files, branches, stashes }: Checkpoint): [string, string[]][
 }
 
 function leadsOf(checkpoints: Checkpoint[]): string[] {
-  const widest = (texts: string[]): number => texts.reduce((most, text) => Math.max(most, text.length), 0);
   const ids = checkpoints.map(({ id }) => String(id));
   const times = checkpoints.map(({ time }) => when(time));
-  const [idWidth, timeWidth] = [widest(ids), widest(times)];
+  const idWidth = longest(ids);
+  const timeWidth = longest(times);
   return ids.map((id, at) => `${id.padStart(idWidth)}  ${times[at]?.padEnd(timeWidth)}  `);
 }
 
@@ -102,9 +101,8 @@ export function renderChoices(checkpoints: Checkpoint[], columns: number): strin
   return checkpoints.map((checkpoint, at) => {
     const command = commands[at] ?? "";
     const names = groupsOf(checkpoint).flatMap(([, names]) => names);
-    return (
-      leads[at] + command + " ".repeat(commandWidth - widthOf(command) + 2) + fitNames(names, room - commandWidth - 2)
-    );
+    const gap = " ".repeat(commandWidth - widthOf(command) + 2);
+    return leads[at] + command + gap + fitNames(names, room - commandWidth - 2);
   });
 }
 
@@ -118,38 +116,38 @@ interface UndoView {
   maxRows?: number;
 }
 
-export function renderUndo(
-  undo: Undo,
-  { isPlan, program, maxRows = Number.POSITIVE_INFINITY }: UndoView,
-  style: Style,
-): string {
-  const { checkpoint, savedAs } = undo;
-  const width = lineWidth(style);
-  const prose = (text: string, indent = ""): string[] =>
-    wrap(text, (style.columns ?? Number.POSITIVE_INFINITY) - indent.length).map((line) => indent + line);
+/** The lines of each step, the gravest first. */
+function stepLines({ steps }: Undo, { isPlan }: UndoView, style: Style): string[][] {
   const verbs = isPlan ? PLANNED : DONE;
-  const steps = undo.steps.toSorted((a, b) => ORDER.indexOf(a.action) - ORDER.indexOf(b.action));
-  const verbWidth = steps.reduce((most, { action }) => Math.max(most, verbs[action].length), 0);
+  const verbWidth = longest(steps.map(({ action }) => verbs[action]));
   const indent = " ".repeat(verbWidth + 4);
-  const blocks = steps.map(({ kind, name, action, reason, copy }) => [
-    `  ${style.paint(TONES[action], verbs[action].padEnd(verbWidth))}  ${style.paint("text", tail(KINDS[kind] + name, width - indent.length))}`,
-    ...(reason === undefined ? [] : prose(reason, indent)),
+  const sorted = steps.toSorted((a, b) => ORDER.indexOf(a.action) - ORDER.indexOf(b.action));
+  return sorted.map(({ kind, name, action, reason, copy }) => {
+    const verb = style.paint(TONES[action], verbs[action].padEnd(verbWidth));
+    const lines = [`  ${verb}  ${style.paint("text", tail(KINDS[kind] + name, lineWidth(style) - indent.length))}`];
+    if (reason !== undefined) lines.push(...prose(reason, indent, style));
     // Not cut, so that it can be copied.
-    ...(copy === undefined || isPlan ? [] : [`${indent}its copy: ${printable(copy)}`]),
-  ]);
+    if (copy !== undefined && !isPlan) lines.push(`${indent}its copy: ${printable(copy)}`);
+    return lines;
+  });
+}
+
+function notesOn({ checkpoint, steps, savedAs }: Undo, { isPlan, program }: UndoView): string[] {
   const overwrites = steps.some(({ action }) => action === "overwrite");
-  const notes = [
-    ...(checkpoint.finished ? [] : ["This call's end was not seen, so later changes may be among these."]),
-    ...(isPlan && overwrites ? ["What is overwritten is saved first. Nothing is deleted."] : []),
-    ...(savedAs === null ? [] : [`To get back what was overwritten: ${program} ${savedAs}`]),
-    ...(steps.every(({ action }) => action === "none") ? ["All is as it was before this call."] : []),
-  ].flatMap((note) => prose(note));
-  const rows = [
-    style.paint(
-      "text",
-      head(`Checkpoint ${checkpoint.id}, ${when(checkpoint.time)}: ${oneLine(checkpoint.command)}`, width),
-    ),
-  ];
+  const notes: string[] = [];
+  if (!checkpoint.finished) notes.push("This call's end was not seen, so later changes may be among these.");
+  if (isPlan && overwrites) notes.push("What is overwritten is saved first. Nothing is deleted.");
+  if (savedAs !== null) notes.push(`To get back what was overwritten: ${program} ${savedAs}`);
+  if (steps.every(({ action }) => action === "none")) notes.push("All is as it was before this call.");
+  return notes;
+}
+
+export function renderUndo(undo: Undo, view: UndoView, style: Style): string {
+  const { id, time, command } = undo.checkpoint;
+  const { maxRows = Number.POSITIVE_INFINITY } = view;
+  const blocks = stepLines(undo, view, style);
+  const notes = notesOn(undo, view).flatMap((note) => prose(note, "", style));
+  const rows = [style.paint("text", head(`Checkpoint ${id}, ${when(time)}: ${oneLine(command)}`, lineWidth(style)))];
   for (const [at, block] of blocks.entries()) {
     const isLast = at === blocks.length - 1;
     if (rows.length + block.length + notes.length + (isLast ? 0 : 1) > maxRows) {

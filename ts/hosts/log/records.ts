@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { readTextFileIfPresent } from "../../config/files.js";
 import { agentDir, homeDir, sessionsDir } from "../../config/places.js";
+import { texts } from "../agents/fields.js";
 import { readEntries } from "../replay/session-file.js";
 import { DECISION_ENTRY } from "../shared/decisions.js";
 
@@ -26,7 +27,7 @@ export interface LogRecord {
   line: number;
 }
 
-export interface SessionRecords {
+interface SessionRecords {
   isSession: boolean;
   /** By a key that a fork's copy of the record has too. */
   records: Map<string, LogRecord>;
@@ -34,7 +35,7 @@ export interface SessionRecords {
 }
 
 type Fields = Record<string, unknown>;
-type Told = Pick<LogRecord, "outcome" | "rule" | "source" | "subject" | "reason">;
+type Decision = Pick<LogRecord, "outcome" | "rule" | "source" | "subject" | "reason">;
 
 const TAG = /^\[steering:([\w-]+)@([\w-]+)\]/;
 const MAX_SUBJECT_LENGTH = 500;
@@ -43,13 +44,12 @@ const MAX_SUBJECT_LENGTH = 500;
 export function sessionFolders(cwd: string): string[] {
   const settings = [resolve(cwd, ".pi/settings.json"), resolve(agentDir(), "settings.json")];
   const chosen = settings.map((file): unknown => parse(readTextFileIfPresent(file) ?? "")?.sessionDir);
-  return [resolve(agentDir(), "sessions"), sessionsDir(), process.env.PI_CODING_AGENT_SESSION_DIR, ...chosen].flatMap(
-    (folder) =>
-      typeof folder === "string" && folder !== "" ? resolve(cwd, folder.replace(/^~(?=$|[\\/])/, homeDir)) : [],
-  );
+  const folders = [resolve(agentDir(), "sessions"), sessionsDir(), process.env.PI_CODING_AGENT_SESSION_DIR, ...chosen];
+  const named = texts(folders).filter((folder) => folder !== "");
+  return named.map((folder) => resolve(cwd, folder.replace(/^~(?=$|[\\/])/, homeDir)));
 }
 
-function stored({ customType, data }: Fields): Told | undefined {
+function storedDecision({ customType, data }: Fields): Decision | undefined {
   const { outcome, rule, source, subject, command, path, reason } = Object(data);
   if (typeof rule !== "string") return undefined;
   if (customType === DECISION_ENTRY) return { outcome: `${outcome}`, rule, source, subject: `${subject ?? ""}` };
@@ -62,7 +62,7 @@ class UnstoredBlocks {
   /** The subject of each call of the latest message for which no decision is stored. */
   #subjects = new Map<unknown, string>();
 
-  see({ type, customType, data, message }: Fields): Told | undefined {
+  see({ type, customType, data, message }: Fields): Decision | undefined {
     if (customType === DECISION_ENTRY) this.#subjects.delete(Object(data).toolCallId);
     const { role, content, toolCallId, isError } = Object(type === "message" ? message : undefined);
     const parts: Fields[] = Array.isArray(content) ? content.map((part) => Object(part)) : [];
@@ -82,21 +82,26 @@ class UnstoredBlocks {
 export async function readRecords(file: string): Promise<SessionRecords> {
   const read: SessionRecords = { isSession: false, records: new Map(), damagedLines: [] };
   const unstored = new UnstoredBlocks();
-  let [cwd, agent] = ["", "pi"];
+  let cwd = "";
+  let agent = "pi";
   for await (const { number: line, ...found } of readEntries(file, () => {})) {
     if ("damage" in found) {
       read.damagedLines.push(line);
       continue;
     }
     const { entry } = found;
-    if (entry.type === "session") [cwd, agent] = [`${entry.cwd ?? ""}`, `${entry.agent ?? "pi"}`];
-    const told = unstored.see(entry) ?? (entry.type === "custom" ? stored(entry) : undefined);
-    read.isSession ||= entry.type === "session" || told !== undefined;
-    if (!told) continue;
+    if (entry.type === "session") {
+      read.isSession = true;
+      cwd = `${entry.cwd ?? ""}`;
+      agent = `${entry.agent ?? "pi"}`;
+    }
+    const decision = unstored.see(entry) ?? (entry.type === "custom" ? storedDecision(entry) : undefined);
+    if (!decision) continue;
+    read.isSession = true;
     const timestamp = `${entry.timestamp ?? ""}`;
-    const subject = told.subject.slice(0, MAX_SUBJECT_LENGTH);
-    const key = JSON.stringify([timestamp, entry.id ?? [file, line], told.outcome, told.rule, subject]);
-    read.records.set(key, { timestamp, ...told, subject, agent, cwd, file, line });
+    const subject = decision.subject.slice(0, MAX_SUBJECT_LENGTH);
+    const key = JSON.stringify([timestamp, entry.id ?? [file, line], decision.outcome, decision.rule, subject]);
+    read.records.set(key, { timestamp, ...decision, subject, agent, cwd, file, line });
   }
   return read;
 }

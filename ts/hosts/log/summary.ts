@@ -2,7 +2,7 @@
 
 import { head } from "../../terminal/columns.js";
 import { lineWidth, type Style } from "../../terminal/style.js";
-import { count, paragraphs, printable } from "../../terminal/text.js";
+import { count, localTime, longest, paragraphs, printable } from "../../terminal/text.js";
 import type { LogRecord } from "./records.js";
 
 type Counts = Record<string, number>;
@@ -16,7 +16,7 @@ interface RuleSummary {
   records: LogRecord[];
 }
 
-export interface Summary {
+interface Summary {
   since: string | null;
   until: string | null;
   /** How many of the sessions have a record in the period. */
@@ -65,26 +65,21 @@ function tally(counts: Counts): string {
   return printable(parts.join(", "));
 }
 
-/** To the minute, in the local time zone. */
-function localTime(moment: number): string {
-  const shifted = new Date(moment - new Date(moment).getTimezoneOffset() * 60_000);
-  return shifted.toISOString().slice(0, 16).replace("T", " ");
-}
-
 function ruleLines({ rule, source, outcomes, records }: RuleSummary, limit: number, style: Style): string[] {
   const shown = records.slice(0, limit);
-  const width = shown.reduce((widest, { outcome }) => Math.max(widest, outcome.length), 0);
-  const rows = shown.flatMap((record) => [
-    `  ${localTime(timeOf(record))}  ${spoken(record.outcome).padEnd(width)}  ${record.agent === "pi" ? "" : `(${record.agent}) `}${record.subject}`,
-    ...(record.reason ? [`${" ".repeat(20)}because: ${record.reason}`] : []),
-  ]);
-  return [
-    `${style.paint("accent", printable(source === null ? rule : `${rule}@${source}`))}: ${tally(outcomes)}`,
-    ...rows.map((row) => head(row, lineWidth(style))),
-    ...(records.length > limit
-      ? [style.paint("muted", `  and ${records.length - limit} more (--all shows them)`)]
-      : []),
-  ];
+  const width = longest(shown.map(({ outcome }) => outcome));
+  const rows: string[] = [];
+  for (const record of shown) {
+    const agent = record.agent === "pi" ? "" : `(${record.agent}) `;
+    rows.push(`  ${localTime(timeOf(record))}  ${spoken(record.outcome).padEnd(width)}  ${agent}${record.subject}`);
+    if (record.reason) rows.push(`${" ".repeat(20)}because: ${record.reason}`);
+  }
+  const name = printable(source === null ? rule : `${rule}@${source}`);
+  const heading = `${style.paint("accent", name)}: ${tally(outcomes)}`;
+  const lines = [heading, ...rows.map((row) => head(row, lineWidth(style)))];
+  if (records.length > limit)
+    lines.push(style.paint("muted", `  and ${records.length - limit} more (--all shows them)`));
+  return lines;
 }
 
 /** `limit` is the number of records to show for each rule. */

@@ -29,11 +29,7 @@ const MAIN_FIELDS = new Map([
 ]);
 
 /** A dismissed dialog, or an aborted run, refuses. */
-export async function askAbout(
-  { toolName, input }: ToolCall,
-  question: Question,
-  ctx: Context,
-): Promise<Reply> {
+export async function askAbout({ toolName, input }: ToolCall, question: Question, ctx: Context): Promise<Reply> {
   const choices = Object.keys(CHOICES).filter((choice) => choice !== ALWAYS || question.offersAlways);
   const main: unknown = Object(input)[MAIN_FIELDS.get(toolName) ?? ""];
   const call = { lead: "  ", text: typeof main === "string" ? main : JSON.stringify(input ?? {}) };
@@ -49,11 +45,12 @@ export async function askAbout(
   // The last line takes the row of a heading.
   const fit = (...passages: Passage[]): string => fitDialog([...stakes, ...passages, last], ctx, choices.length - 1);
   const brief = fit(call);
-  const isNoted = isAbsolute(matched.text) && facts.join().includes(relative(ctx.cwd, matched.text) || matched.text);
-  const isPlain =
-    isNoted || matched.text === call.text || (call.text.includes(matched.text) && brief.includes(matched.text));
+  // What the rule matched gets a line only if the user cannot see it already.
+  const isInFacts = isAbsolute(matched.text) && facts.join().includes(relative(ctx.cwd, matched.text) || matched.text);
+  const isInCall = matched.text === call.text || (call.text.includes(matched.text) && brief.includes(matched.text));
+  const text = isInFacts || isInCall ? brief : fit(call, matched);
   const options = { signal: ctx.signal, blockedKind: "permission" } as const;
-  const choice = await ctx.ui?.select(isPlain ? brief : fit(call, matched), choices, options);
+  const choice = await ctx.ui?.select(text, choices, options);
   if (choice !== INSTRUCT) return { kind: CHOICES[choice ?? ""] ?? "refused" };
   const instruction = await ctx.ui?.input("What should the agent do instead?", undefined, options);
   return { kind: "refused", instruction: instruction?.trim() ?? "" };

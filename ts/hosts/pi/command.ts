@@ -54,16 +54,9 @@ async function respond(args: string, session: GuardedSession, ctx: Context, styl
   const below = notInForceLines(await configsBelow(ctx.cwd), ctx.cwd)
     .flatMap((line, index) => (index === 0 ? wrap(line, lineWidth(style)) : head(line, lineWidth(style))))
     .map((line) => style.paint("warning", line));
-  const sections =
-    args === "rules"
-      ? [rules(session, Number.POSITIVE_INFINITY, style), below, problems(session, style)]
-      : [
-          rules(session, OVERVIEW.rules, style),
-          below,
-          problems(session, style),
-          decisions(ctx, OVERVIEW.decisions, style),
-          [USAGE],
-        ];
+  const limit = args === "rules" ? Number.POSITIVE_INFINITY : OVERVIEW.rules;
+  const sections = [rules(session, limit, style), below, problems(session, style)];
+  if (args === "") sections.push(decisions(ctx, OVERVIEW.decisions, style), [USAGE]);
   return paragraphs(sections);
 }
 
@@ -88,37 +81,30 @@ function rules({ rules: { policy, files } }: GuardedSession, limit: number, styl
     return start + paint("muted", printable(traits(active).join(", ")));
   };
   const hidden = policy.rules.length - shown.length;
-  return [
-    paint("accent", `${count(policy.rules.length, "rule")}, ${count(policy.observers.length, "observer")}`),
-    ...shown.map(row),
-    ...(hidden > 0 ? [`  and ${hidden} more: /steering rules`] : []),
-    ...(policy.onOpaque === "allow" ? [] : [`  onOpaque: ${policy.onOpaque}`]),
-    "",
-    paint("accent", "Packs"),
-    ...packSummary(policy)
-      .flatMap((line) => wrap(line, lineWidth(style) - 2))
-      .map((line) => `  ${line}`),
-    "",
-    paint("accent", "Config"),
-    ...(files.length > 0 ? files : ["none loaded"]).map((file) => `  ${tail(file, lineWidth(style) - 2)}`),
-  ];
+  const totals = `${count(policy.rules.length, "rule")}, ${count(policy.observers.length, "observer")}`;
+  const lines = [paint("accent", totals), ...shown.map(row)];
+  if (hidden > 0) lines.push(`  and ${hidden} more: /steering rules`);
+  if (policy.onOpaque !== "allow") lines.push(`  onOpaque: ${policy.onOpaque}`);
+  const room = lineWidth(style) - 2;
+  lines.push("", paint("accent", "Packs"));
+  for (const line of packSummary(policy).flatMap((summary) => wrap(summary, room))) lines.push(`  ${line}`);
+  lines.push("", paint("accent", "Config"));
+  for (const file of files) lines.push(`  ${tail(file, room)}`);
+  if (files.length === 0) lines.push("  none loaded");
+  return lines;
 }
 
 function traits({ rule, source, overridable }: ActiveRule): string[] {
-  return [
-    rule.tool,
-    ...(source === "user" ? [] : [`from ${source}`]),
-    ...(rule.locked ? ["locked"] : []),
-    ...(overridable ? ["overridable"] : []),
-  ];
+  const words: string[] = [rule.tool];
+  if (source !== "user") words.push(`from ${source}`);
+  if (rule.locked) words.push("locked");
+  if (overridable) words.push("overridable");
+  return words;
 }
 
 function problems({ rules: { diagnostics, broken }, callbackProblems }: GuardedSession, style: Style): string[] {
-  const items = [
-    ...(broken ? [FALLBACKS[broken.fallback]] : []),
-    ...diagnostics.map(formatDiagnostic),
-    ...callbackProblems,
-  ];
+  const items = [...diagnostics.map(formatDiagnostic), ...callbackProblems];
+  if (broken) items.unshift(FALLBACKS[broken.fallback]);
   if (items.length === 0) return [];
   const room = (style.columns ?? Number.POSITIVE_INFINITY) - 4;
   const lines = items.flatMap((item) => wrap(item, room).map((line, index) => (index === 0 ? "  " : "    ") + line));
@@ -135,5 +121,6 @@ function decisions(ctx: Context, limit: number, style: Style): string[] {
     const line = `  ${outcome.replaceAll("-", " ").padEnd(outcomeWidth)}  ${rule}${shown && `: ${shown}`}`;
     return paint("text", head(line, lineWidth(style)));
   });
-  return [paint("accent", "Latest decisions"), ...(rows.length > 0 ? rows : ["  none in this session"])];
+  if (rows.length === 0) rows.push("  none in this session");
+  return [paint("accent", "Latest decisions"), ...rows];
 }

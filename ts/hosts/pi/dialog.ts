@@ -44,8 +44,10 @@ export function fitDialog(passages: Passage[], ctx: Context, choices = 3): strin
     const left = blocks.length - done;
     const beforeMinor = minorRows > 0 && left > 1 ? Math.floor((spare - minorRows) / (left - 1)) : 0;
     const share = Math.max(Math.floor(spare / left), beforeMinor);
-    if (rows.length > share)
-      rows.splice(share - 1, rows.length, head(rows[share - 1] ?? "", room - CUT.length).replace(/…$/, "") + CUT);
+    if (rows.length > share) {
+      const lastRow = head(rows[share - 1] ?? "", room - CUT.length).replace(/…$/, "");
+      rows.splice(share - 1, rows.length, lastRow + CUT);
+    }
     spare -= rows.length;
   }
   const hasRoom = spare >= blocks.filter(({ isJoined }) => !isJoined).length - 1;

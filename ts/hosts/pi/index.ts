@@ -11,6 +11,8 @@ import type { Context, Pi } from "./pi.js";
 import type { GuardedSession } from "./session.js";
 import { notify, showStatus } from "./ui.js";
 
+const SUBCOMMANDS = ["rules", "packs", "log", "explain", "undo", "init", "allow", "approvals", "revoke"];
+
 /** Registers the guard with pi. The parameter is pi's `ExtensionAPI`, typed loosely for those who lack pi's types. */
 export default function steering(api: object): void {
   const pi = api as Pi;
@@ -77,9 +79,7 @@ export default function steering(api: object): void {
   pi.registerCommand?.("steering", {
     description: "Show the guard's rules and latest decisions, or explain a command",
     getArgumentCompletions: (typed) => {
-      const items = ["rules", "packs", "log", "explain", "undo", "init", "allow", "approvals", "revoke"].filter(
-        (name) => name.startsWith(typed) && name !== typed,
-      );
+      const items = SUBCOMMANDS.filter((name) => name.startsWith(typed) && name !== typed);
       // With nothing typed, a menu would turn Enter into its first item.
       return typed !== "" && items.length > 0 ? items.map((name) => ({ value: name, label: name })) : null;
     },

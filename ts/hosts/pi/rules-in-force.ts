@@ -31,12 +31,16 @@ const GO_ON = "Go on with the rules that did load? If not, tool calls are blocke
 
 export async function loadRules(options: TrustOptions & { isReplacement: boolean }): Promise<RulesInForce> {
   const { ctx, onQuestion, isReplacement } = options;
+  // One for each config that is not run, in the order of their diagnostics.
   const remedies: (string | undefined)[] = [];
   const unanswered: string[] = [];
   const trust = async (file: string): Promise<boolean> => {
     const trusted = await isTrusted(file, options);
-    if (trusted === undefined) unanswered.push(file);
-    if (!trusted) remedies.push(trusted === false ? howToTrust(file) : undefined);
+    if (trusted === false) remedies.push(howToTrust(file));
+    if (trusted === undefined) {
+      unanswered.push(file);
+      remedies.push(undefined);
+    }
     return trusted === true;
   };
   const { problem, ...rules } = await loadPolicy(ctx.cwd, {

@@ -9,7 +9,7 @@ import { messageOf } from "../../config/values.js";
 import { printable } from "../../terminal/text.js";
 import { saveAnswer } from "./trust-store.js";
 
-export interface ConfigTarget {
+interface ConfigTarget {
   file: string;
   exists: boolean;
   isGlobal: boolean;

@@ -29,7 +29,8 @@ const abortableExec: Exec = async (command, args, { cwd = ".", timeout, signal }
       output[stderr ? "stderr" : "stdout"].push(chunk);
     },
   });
-  const [stdout, stderr] = [Buffer.concat(output.stdout).toString(), Buffer.concat(output.stderr).toString()];
+  const stdout = Buffer.concat(output.stdout).toString();
+  const stderr = Buffer.concat(output.stderr).toString();
   if (result.ok) return { stdout, stderr, code: result.value.exitCode, killed: false };
   return { stdout, stderr: stderr || result.error.message, code: 1, killed: result.error.code !== "spawn_error" };
 };
@@ -41,13 +42,13 @@ const attachedExec: Exec = (command, args, options) =>
     const child = execFile(command, args, settings, (error, stdout, stderr) => {
       if (!error) return resolve({ stdout, stderr, code: 0, killed: false });
       const { code, killed = false, message } = error;
-      const exited = typeof code === "number";
-      resolve({ stdout, stderr: exited ? stderr : stderr || message, code: exited ? code : 1, killed });
+      if (typeof code === "number") resolve({ stdout, stderr, code, killed });
+      else resolve({ stdout, stderr: stderr || message, code: 1, killed });
     });
     child.stdin?.end();
   });
 
 /** Like pi's `exec`, it reports a failure to start as exit code 1 and does not reject. */
 export const localExec = onThisMachine((command, args, options) =>
-  (options?.signal ? abortableExec : attachedExec)(command, args, options),
+  options?.signal ? abortableExec(command, args, options) : attachedExec(command, args, options),
 );

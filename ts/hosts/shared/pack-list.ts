@@ -3,7 +3,7 @@
 import { builtInCatalog } from "../../config/built-in.js";
 import type { PackStatus, Policy } from "../../config/policy.js";
 import type { Action } from "../../runtime/api.js";
-import { wrap } from "../../terminal/columns.js";
+import { prose } from "../../terminal/columns.js";
 import { TONES } from "../../terminal/explanation.js";
 import type { Style } from "../../terminal/style.js";
 import { paragraphs } from "../../terminal/text.js";
@@ -14,6 +14,11 @@ interface PackRow extends PackStatus {
 }
 
 const STATES = { on: "on", off: "off", replaced: "replaced by a plugin of that name" };
+const HEADINGS = {
+  on: "Packs that are on",
+  replaced: "Packs that a plugin of the same name replaces",
+  off: "Packs that are off",
+};
 
 export function packListing({ packs, packRules }: Policy): PackRow[] {
   return builtInCatalog().packs.map(({ name, summary, rules }) => ({
@@ -33,28 +38,26 @@ export function packListing({ packs, packRules }: Policy): PackRow[] {
   }));
 }
 
-export function renderPacks(packs: readonly PackRow[], { paint, columns = Number.POSITIVE_INFINITY }: Style): string {
-  const prose = (text: string, indent: string): string[] =>
-    wrap(text, columns - indent.length).map((line) => indent + line);
-  const linesOf = ({ name, state, summary, rules }: PackRow): string[] => [
-    `${paint("accent", name)}: ${STATES[state]}`,
-    ...prose(summary, "  "),
-    ...rules.flatMap(({ name, active, action, locked, reason }) => [
-      `  ${active ? paint(TONES[action], action.padEnd(5)) : paint("muted", "off  ")}  ${name}${locked ? "  (locked)" : ""}`,
-      ...prose(reason, " ".repeat(9)).map((line) => paint("muted", line)),
-    ]),
-  ];
+export function renderPacks(packs: readonly PackRow[], style: Style): string {
+  const { paint } = style;
+  const linesOf = ({ name, state, summary, rules }: PackRow): string[] => {
+    const lines = [`${paint("accent", name)}: ${STATES[state]}`, ...prose(summary, "  ", style)];
+    for (const rule of rules) {
+      const action = rule.active ? paint(TONES[rule.action], rule.action.padEnd(5)) : paint("muted", "off  ");
+      lines.push(`  ${action}  ${rule.name}${rule.locked ? "  (locked)" : ""}`);
+      for (const line of prose(rule.reason, " ".repeat(9), style)) lines.push(paint("muted", line));
+    }
+    return lines;
+  };
   return paragraphs(packs.map(linesOf));
 }
 
-/** A line on the packs that are on, and one on those that are off. */
+/** A line for each state that some pack is in. */
 export function packSummary({ packs }: Policy): string[] {
-  const names = (wanted: PackStatus["state"]): string =>
-    packs.flatMap(({ name, state }) => (state === wanted ? name : [])).join(", ");
-  const [on, off, replaced] = [names("on"), names("off"), names("replaced")];
-  return [
-    ...(on ? [`Packs that are on: ${on}.`] : []),
-    ...(replaced ? [`Packs that a plugin of the same name replaces: ${replaced}.`] : []),
-    ...(off ? [`Packs that are off: ${off}.`] : []),
-  ];
+  const lines: string[] = [];
+  for (const [state, heading] of Object.entries(HEADINGS)) {
+    const names = packs.filter((pack) => pack.state === state).map(({ name }) => name);
+    if (names.length > 0) lines.push(`${heading}: ${names.join(", ")}.`);
+  }
+  return lines;
 }

@@ -14,7 +14,7 @@ interface Pass {
   source: string;
 }
 
-export interface StoppedCall extends Omit<Pass, "call"> {
+interface StoppedCall extends Omit<Pass, "call"> {
   /** Absent when no pass can help, and in entries of earlier releases. */
   call: string | undefined;
   subject: string;
@@ -30,16 +30,15 @@ export function granted({ call, rule, source }: Pass): unknown {
 
 /** The session's calls that were blocked or refused, oldest first. */
 export function stoppedCalls(log: SessionLog): StoppedCall[] {
-  return log
-    .getEntries()
-    .flatMap(({ type, customType, data }) => (type === "custom" && customType === DECISION_ENTRY ? Object(data) : []))
-    .filter(({ outcome }) => STOPPING_OUTCOMES.includes(`${outcome}`))
-    .map(({ call, rule, source, subject }) => ({
-      call: typeof call === "string" ? call : undefined,
-      rule: `${rule}`,
-      source: `${source}`,
-      subject: `${subject ?? ""}`,
-    }));
+  const stopped: StoppedCall[] = [];
+  for (const { type, customType, data } of log.getEntries()) {
+    if (type !== "custom" || customType !== DECISION_ENTRY) continue;
+    const { outcome, call, rule, source, subject } = Object(data);
+    if (!STOPPING_OUTCOMES.includes(`${outcome}`)) continue;
+    const id = typeof call === "string" ? call : undefined;
+    stopped.push({ call: id, rule: `${rule}`, source: `${source}`, subject: `${subject ?? ""}` });
+  }
+  return stopped;
 }
 
 const keyOf = ({ call, rule, source }: Pass): string => `${call} ${rule}@${source}`;

@@ -18,7 +18,8 @@ export function savedDecision(configFile: string, cwd: string): boolean | undefi
 
 function decisionOn(project: string, cwd: string): boolean | undefined {
   const ours = savedAnswer(project);
-  return ours === false ? false : (savedByPi(project, cwd) ?? ours);
+  if (ours === false) return false;
+  return savedByPi(project, cwd) ?? ours;
 }
 
 /** What the user can do to have a skipped config loaded. */
@@ -31,7 +32,8 @@ export function howToTrust(configFile: string): string {
 function savedByPi(project: string, cwd: string): boolean | undefined {
   const saved = readObject(TRUST_FILE_OF_PI);
   const nearest = ancestorsOf(cwd).find((folder) => typeof saved[folder] === "boolean");
-  return nearest === undefined ? undefined : saved[nearest] === true && saved[project] !== false;
+  if (nearest === undefined) return undefined;
+  return saved[nearest] === true && saved[project] !== false;
 }
 
 function savedAnswer(project: string): boolean | undefined {
