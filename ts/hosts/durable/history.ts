@@ -53,7 +53,7 @@ export class History {
 
   /** Reads the entries that were committed since the last time. */
   async catchUp(api: HookApi, context: Context): Promise<void> {
-    const query = { order: "ascending", ...(this.#lastRead && { minEntryId: this.#lastRead.id }) } as const;
+    const query = { order: "ascending", minEntryId: this.#lastRead?.id } as const;
     let cursor: Cursor | undefined;
     do {
       const page = await api.entries(query, PAGE_SIZE, cursor, context);

@@ -64,8 +64,8 @@ export class Replayer {
   /** Takes the session's next entry, and gives the verdict on each tool call in it. */
   async feed(entry: Fields): Promise<ReplayedCall[]> {
     // After a damaged line the parent is unknown, and the entry before it is the best guess.
-    const start = entry.parentId === null ? { leafId: null, loop: 0, calls: new Map() } : undefined;
-    this.#position = start ?? this.#positions.get(entry.parentId) ?? this.#position;
+    this.#position = this.#positions.get(entry.parentId) ?? this.#position;
+    if (entry.parentId === null) this.#position = { leafId: null, loop: 0, calls: new Map() };
     this.#log.leafId = this.#position.leafId;
     if (typeof entry.timestamp === "string") this.#timestamp = entry.timestamp;
     const calls = await this.#apply(entry);
@@ -88,10 +88,11 @@ export class Replayer {
   async #assistant({ content, stopReason }: Fields): Promise<ReplayedCall[]> {
     // pi never tries the calls of a message that broke off.
     const parts = stopReason === "error" || stopReason === "aborted" ? [] : objects(content);
-    const made = parts.flatMap((part) => {
+    const made: [id: string, call: ToolCall][] = [];
+    for (const part of parts) {
       const call = part.type === "toolCall" && recordedCall(part);
-      return call ? [[String(part.id), call] as const] : [];
-    });
+      if (call) made.push([String(part.id), call]);
+    }
     this.#position = { ...this.#position, calls: new Map(made) };
     const replayed: ReplayedCall[] = [];
     for (const [id, call] of made) {
@@ -119,13 +120,8 @@ export class Replayer {
     const refusals = this.#execRefusals;
     const options = { loop: this.#position.loop, only: this.#only, unfinished };
     const verdict = (await this.#guard.judge(call, this.#session, options)) ?? ALLOWED;
-    return {
-      verdict,
-      id,
-      tool: call.toolName,
-      timestamp: this.#timestamp,
-      neededExec: this.#execRefusals > refusals,
-    };
+    const neededExec = this.#execRefusals > refusals;
+    return { verdict, id, tool: call.toolName, timestamp: this.#timestamp, neededExec };
   }
 
   async #observe(call: ToolCall, content: Fields[], details: unknown, isError: boolean): Promise<void> {

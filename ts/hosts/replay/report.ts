@@ -47,7 +47,8 @@ export class Report {
   }
 
   get calls(): number {
-    return Object.values(this.#verdicts).reduce((sum, calls) => sum + calls);
+    const { allow, warn, ask, block } = this.#verdicts;
+    return allow + warn + ask + block;
   }
 
   add({ verdict, tool, timestamp, neededExec }: ReplayedCall, place: Place): void {
@@ -57,7 +58,8 @@ export class Report {
       const key = `${rule}@${source}`;
       const group = this.#groups.get(key) ?? { rule, source, action, count: 0, calls: [] };
       this.#groups.set(key, group);
-      if (group.count++ >= this.#limit) continue;
+      group.count++;
+      if (group.count > this.#limit) continue;
       group.calls.push({ ...place, timestamp, tool, subject: subject.slice(0, MAX_SUBJECT_LENGTH), neededExec });
     }
   }

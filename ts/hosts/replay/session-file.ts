@@ -17,8 +17,8 @@ export function sessionFiles(paths: string[]): { path: string; bytes: number }[]
       const stats = statSync(path);
       // A pipe is read only when it is named: one that lies in a folder would wait for a writer.
       if (stats.isFile()) found.set(realpathSync(path), { path, bytes: stats.size });
-      else if (!stats.isDirectory() && isNamed) found.set(path, { path, bytes: 0 });
       else if (stats.isDirectory()) visitFolder(path);
+      else if (isNamed) found.set(path, { path, bytes: 0 });
     } catch {
       // A dead link or a closed folder is reported when it is read, and does not stop the other files.
       found.set(path, { path, bytes: 0 });
@@ -33,7 +33,7 @@ export function sessionFiles(paths: string[]): { path: string; bytes: number }[]
     for (const entry of entries)
       if (entry.isDirectory() || entry.name.endsWith(".jsonl")) visit(join(folder, entry.name));
   };
-  paths.forEach(visit);
+  for (const path of paths) visit(path);
   return [...found.values()];
 }
 

@@ -147,10 +147,7 @@ export async function testObserver(
   const guard = new Guard({ policy, host: STOCK_HOST });
   await guard.observe(result, mockExtensionContext(ctx.cwd), { loop: ctx.agentLoopIndex });
 
-  if (watchMatched)
-    await runnable(observer).onResult(
-      { toolName, input, output, ...(exitCode === undefined ? {} : { exitCode }) },
-      ctx,
-    );
+  const seen = exitCode === undefined ? { toolName, input, output } : { toolName, input, output, exitCode };
+  if (watchMatched) await runnable(observer).onResult(seen, ctx);
   return { entries: getAppendedEntries(ctx), watchMatched };
 }

@@ -23,8 +23,8 @@ export function mismatch(message: string, { rule, reason }: ExpectBlocksOptions)
   if (rule !== undefined && rule !== fired && rule !== `${fired}@${source}`) {
     return `expected rule "${rule}" to fire, got "${fired}": ${message}`;
   }
-  const matches =
-    reason === undefined || (typeof reason === "string" ? message === reason : message.search(reason) >= 0);
+  if (reason === undefined) return undefined;
+  const matches = typeof reason === "string" ? message === reason : message.search(reason) >= 0;
   return matches ? undefined : `reason did not match\n  expected: ${reason}\n  actual:   ${message}`;
 }
 

@@ -35,17 +35,15 @@ function wantedOf({ expect }: MatrixCase): { verdict: "block" | "allow"; rule?: 
 
 async function runCase(harness: Harness, one: MatrixCase): Promise<MatrixCaseResult> {
   const block = await harness.evaluate(...sceneOf(one.event, one.cwd));
-  const actual = block ? "block" : "allow";
   const { verdict, rule } = wantedOf(one);
-  const wrong = `expected ${verdict}, got ${actual}${block ? `: ${block.reason}` : ""}`;
-  const errorMessage = actual === verdict ? block && mismatch(block.reason, { rule }) : wrong;
-  return {
-    case: one,
-    passed: errorMessage === undefined,
-    actual,
-    ...(block && { reason: block.reason }),
-    ...(errorMessage === undefined ? {} : { errorMessage }),
-  };
+  if (!block) {
+    if (verdict === "allow") return { case: one, passed: true, actual: "allow" };
+    return { case: one, passed: false, actual: "allow", errorMessage: `expected ${verdict}, got allow` };
+  }
+  const { reason } = block;
+  const errorMessage = verdict === "block" ? mismatch(reason, { rule }) : `expected ${verdict}, got block: ${reason}`;
+  if (errorMessage === undefined) return { case: one, passed: true, actual: "block", reason };
+  return { case: one, passed: false, actual: "block", reason, errorMessage };
 }
 
 export async function runMatrix(harness: Harness, cases: readonly MatrixCase[]): Promise<MatrixResult> {
