@@ -20,7 +20,7 @@ import {
 } from "node:fs";
 import { dirname, resolve } from "node:path";
 
-export interface WriteOptions {
+interface WriteOptions {
   /** Fail with `EEXIST` if there is a file already. */
   exclusive?: boolean;
   /** The mode of a new file. One that exists keeps its own. */
@@ -124,7 +124,7 @@ export function updateFile(
 }
 
 /** Runs `work` while no other process holds the file's lock. The file's folder must exist. */
-export function whileLocked<T>(file: string, work: () => T): T {
+function whileLocked<T>(file: string, work: () => T): T {
   const lock = `${file}.lock`;
   while (!tryLock(lock)) sleep(2 + 8 * Math.random());
   try {

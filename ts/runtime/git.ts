@@ -12,7 +12,7 @@ export const GIT_KEY = Symbol.for("pi-steering.gitKey");
 export const GIT_HEADS = Symbol.for("pi-steering.gitHeads");
 
 /** On an `exec` that runs programs on this machine, so that the engine may read a repository's files itself. */
-export const IS_LOCAL = Symbol.for("pi-steering.isLocal");
+export const IS_LOCAL = Symbol("isLocal");
 
 /** A test's host is not marked, and so is asked every question. */
 export function onThisMachine(exec: Host["exec"]): Host["exec"] {
