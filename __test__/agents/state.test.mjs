@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { appendFileSync, cpSync, existsSync, mkdirSync, rmSync, utimesSync } from "node:fs";
 import { test } from "node:test";
-import { banning, configOf, workflowConfig } from "../pi/support/workspace.mjs";
+import { banning, COUNTING_WALKS, configOf, workflowConfig } from "../pi/support/workspace.mjs";
 import { AGENTS, Agent, Project, refusalIn, ruleIn } from "./support.mjs";
 
 const SESSIONS = "../.local/state/pi-steering-native/sessions";
@@ -226,4 +226,14 @@ test("a cached config is never stale", (t) => {
     project.variables = { WORD };
     bans(WORD);
   }
+});
+
+test("each of a call's two hooks walks it once", (t) => {
+  const project = new Project(t, { ".pi/steering.ts": COUNTING_WALKS }).trusted();
+  const agent = new Agent("claude", project);
+  const call = agent.call("touch a");
+  agent.before(call);
+  assert.equal(project.read("walks"), "a");
+  agent.after(call, 0, "");
+  assert.equal(project.read("walks"), "aa");
 });

@@ -4,7 +4,7 @@ import { cpSync, readdirSync, rmSync, symlinkSync, truncateSync } from "node:fs"
 import { join } from "node:path";
 import { test } from "node:test";
 import { piFor } from "./support/pi.mjs";
-import { banning, configOf, outcomeOf, packageRoot } from "./support/workspace.mjs";
+import { banning, COUNTING_WALKS, configOf, outcomeOf, packageRoot } from "./support/workspace.mjs";
 
 test("default rules and a user's rule block in real pi, started in a subfolder", async (t) => {
   const inProd = `{ name: "not-in-prod", tool: "bash", command: "npm", when: { cwd: /prod$/ }, reason: "Not there." }`;
@@ -152,4 +152,10 @@ test("the git plugin reads the branch from the repository, and starts no git for
   pi.workspace.write({ ".git/HEAD": "ref: refs/heads/topic\n" });
   assert.deepEqual(await pi.outcomes("git commit -m b"), ["ran"]);
   assert.deepEqual(pi.workspace.takeStubCalls(), ["git commit -m b"]);
+});
+
+test("a call is walked once, for its verdict, its checkpoint and its observers together", async (t) => {
+  const pi = await piFor(t, { files: { ".pi/steering.ts": COUNTING_WALKS } }).start();
+  assert.deepEqual(await pi.outcomes("touch a", "touch b"), ["ran", "ran"]);
+  assert.equal(pi.workspace.read("walks"), "ab");
 });

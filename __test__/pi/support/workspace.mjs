@@ -89,3 +89,14 @@ export function outcomeOf({ isError, text }) {
   if (!isError) return "ran";
   return /^(?:<harness>\n\[error\] Tool call blocked: )?\[steering:([\w-]+)@/.exec(text)?.[1] ?? "failed";
 }
+
+/** A config that notes in the file `walks` each time that a `touch` is walked. Its rule and observer watch that command. */
+export const COUNTING_WALKS = `import { appendFileSync } from "node:fs";
+const note = ([file], value, { cwd }) => (appendFileSync(cwd + "/walks", file.value), value);
+const walks = { initial: 0, unknown: 0, modifiers: { touch: { scope: "sequential", apply: note } } };
+const missing = { event: "touched", in: "session", sinceChange: ["src/**"] };
+export default {
+  plugins: [{ name: "counting", trackers: { walks } }],
+  observers: [{ name: "touches", writes: ["touched"], watch: { inputMatches: { command: /^touch/ } } }],
+  rules: [{ name: "r", tool: "bash", command: "touch", action: "warn", when: { missing }, reason: "Touch first." }],
+};`;
