@@ -15,7 +15,9 @@ const CALLS_PER_STATE: usize = 8;
 const ALL_THAT_IS_LEFT: &str = r#"
 grep -rh --exclude-dir='*.git' work- ..
 git log -p -m --format= --branches --tags --remotes --ignore-missing HEAD --
-for stash in $(git stash list --format=%H) $(cat .git/rebase-merge/autostash); do git stash show -p -u $stash; done
+for stash in $(git stash list --format=%H) $(cat .git/rebase-merge/autostash); do
+  git grep -h work- $stash; git grep -h work- $stash^3
+done
 git -C ../origin.git log -p --format= --branches"#;
 
 fn setting(name: &str, default: u64) -> u64 {
