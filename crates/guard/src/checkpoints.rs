@@ -5,7 +5,7 @@ use std::io;
 use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
-use std::thread;
+use std::thread::{self, ScopedJoinHandle};
 use steering_effects::Effects;
 use steering_env::runtime::Cancel;
 use steering_project::git::ObjectId;
@@ -47,7 +47,8 @@ pub(crate) fn context_of(session: &Session, cancel: Cancel) -> Context {
 /// What came of the work around a call. The secret files are read beside the work on the store, which hides that cost.
 pub(crate) struct Done {
     pub notices: io::Result<Vec<String>>,
-    pub secret_problems: Vec<String>,
+    /// `None` if the secrets were not read.
+    pub secret_problems: Option<Vec<String>>,
 }
 
 /// A call that is about to run, and may write.
@@ -58,12 +59,16 @@ pub(crate) struct Beginning {
     pub effects: Effects,
 }
 
+fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
+}
+
 pub(crate) fn save(call: Beginning, session: &Session, masking: &Masking, cancel: &Cancel) -> Done {
     thread::scope(|scope| {
         let reading = scope.spawn(|| masking.refresh());
-        let mut secret_problems = Vec::new();
+        let mut secret_problems = None;
         let label = || {
-            secret_problems = reading.join().unwrap_or_else(|panic| resume_unwind(panic));
+            secret_problems = Some(joined(reading));
             masking.redact(&call.label)
         };
         let Writes { at_risk, written, understood, exact, gap } =
@@ -75,10 +80,10 @@ pub(crate) fn save(call: Beginning, session: &Session, masking: &Masking, cancel
 }
 
 /// Compares the project with the call's checkpoint. The notice says what the call destroyed.
-pub(crate) fn compare(id: &str, session: &Session, masking: &Masking) -> Done {
+pub(crate) fn compare(id: &str, session: &Session, masking: Option<&Masking>) -> Done {
     thread::scope(|scope| {
-        let reading = scope.spawn(|| masking.refresh());
+        let reading = masking.map(|masking| scope.spawn(|| masking.refresh()));
         let notices = session.after(id).map(Vec::from_iter);
-        Done { notices, secret_problems: reading.join().unwrap_or_else(|panic| resume_unwind(panic)) }
+        Done { notices, secret_problems: reading.map(joined) }
     })
 }

@@ -183,7 +183,9 @@ impl Guard {
     async fn take_in(&self, channel: &Channel, done: Result<Done, Failure>) -> Vec<String> {
         let fault = match done {
             Ok(Done { notices, secret_problems }) => {
-                self.note_secrets_read(channel, secret_problems);
+                if let Some(problems) = secret_problems {
+                    self.note_secrets_read(channel, problems);
+                }
                 match notices {
                     Ok(notices) => return notices,
                     Err(error) => error.to_string(),

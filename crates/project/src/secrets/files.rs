@@ -17,6 +17,9 @@ const NEAR_FOLDERS: usize = 64;
 /// The others are looked at this often, at most, so that a burst of calls does not pay for the whole tree each time.
 const SWEEP_PAUSE: Duration = Duration::from_secs(2);
 
+/// Shared, since each look at the near folders queues thousands of others that it then does not visit.
+type Folder = Arc<Path>;
+
 pub(super) struct SecretFiles {
     project: PathBuf,
     /// False where the project is the home folder, or lies above it.
@@ -24,9 +27,9 @@ pub(super) struct SecretFiles {
     kinds: Arc<Kinds>,
     files_outside: Vec<PathBuf>,
     /// The project, and the folders of secrets outside it.
-    tops: Vec<PathBuf>,
+    tops: Vec<Folder>,
     /// Each holds for as long as its folder has that stamp.
-    listings: FxHashMap<PathBuf, (Stamp, Listing)>,
+    listings: FxHashMap<Folder, (Stamp, Listing)>,
     swept: Option<Instant>,
     /// What the last sweep found beyond the near folders.
     far: Vec<PathBuf>,
@@ -35,7 +38,7 @@ pub(super) struct SecretFiles {
 #[derive(Default)]
 struct Listing {
     /// Those that may hold secret files.
-    folders: Vec<PathBuf>,
+    folders: Vec<Folder>,
     secrets: Vec<PathBuf>,
     entries: usize,
 }
@@ -48,16 +51,19 @@ struct Search<'a> {
 #[derive(Default)]
 struct Found {
     secrets: Vec<PathBuf>,
-    new_listings: Vec<(PathBuf, (Stamp, Listing))>,
+    new_listings: Vec<(Folder, (Stamp, Listing))>,
 }
 
 impl SecretFiles {
     pub fn new(project: &Path, home: &Path, kinds: Arc<Kinds>) -> Self {
-        let mut tops = vec![project.to_owned()];
+        let mut tops = vec![project.into()];
         let mut files_outside = Vec::new();
         for path in kinds.secrets_outside(&names::text_of(project), &names::text_of(home)) {
-            let list = if path.ends_with('/') { &mut tops } else { &mut files_outside };
-            list.push(names::path_of(&path).into_owned());
+            if path.ends_with('/') {
+                tops.push(names::path_of(&path).into());
+            } else {
+                files_outside.push(names::path_of(&path).into_owned());
+            }
         }
         Self {
             project: project.to_owned(),
@@ -114,7 +120,7 @@ impl SecretFiles {
                     listing.secrets.push(path);
                 }
             } else if descends && entry.name != ".git" && !self.kinds.can_pass_over(&names::text_of(&path)) {
-                listing.folders.push(path);
+                listing.folders.push(path.into());
             }
         }
         listing
@@ -122,7 +128,7 @@ impl SecretFiles {
 }
 
 impl Search<'_> {
-    fn take_in(&self, listing: &Listing, found: &mut Found) -> Vec<PathBuf> {
+    fn take_in(&self, listing: &Listing, found: &mut Found) -> Vec<Folder> {
         self.room.take(listing.entries);
         found.secrets.extend_from_slice(&listing.secrets);
         listing.folders.clone()
@@ -130,10 +136,10 @@ impl Search<'_> {
 }
 
 impl Visitor for Search<'_> {
-    type Folder = PathBuf;
+    type Folder = Folder;
     type Found = Found;
 
-    fn visit(&self, folder: PathBuf, found: &mut Found) -> Vec<PathBuf> {
+    fn visit(&self, folder: Folder, found: &mut Found) -> Vec<Folder> {
         if self.room.left() == 0 {
             return Vec::new();
         }

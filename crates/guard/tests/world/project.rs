@@ -3,8 +3,11 @@
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::process::{Command, Output};
-use steering_policy::{Answer, Evaluation, Fields, Host, Need, Operation, Pattern, Policy, ShellCall, Terms, ToolCall};
-use steering_shell::{Arena, walk};
+use std::rc::Rc;
+use steering_guard::{Call, Guard, Options, Part};
+use steering_policy::{Host, Pattern};
+
+pub type Policy = Rc<steering_policy::Policy>;
 
 const SET_UP: &str = r#"
 git config --global user.name dev; git config --global user.email dev@example.com
@@ -43,7 +46,7 @@ impl Host for NoJavaScript {
 }
 
 pub fn policy_of(rules: Value) -> Policy {
-    Policy::new(serde_json::from_value(json!({ "rules": rules })).unwrap()).unwrap()
+    Rc::new(steering_policy::Policy::new(serde_json::from_value(json!({ "rules": rules })).unwrap()).unwrap())
 }
 
 pub fn keeping_unsaved_work() -> Policy {
@@ -96,22 +99,11 @@ impl Project {
 
     /// What the model is told, if the call is stopped. The call is not run, and neither is git.
     pub fn judge(&self, policy: &Policy, command: &str) -> Option<String> {
-        let arena = Arena::new();
-        let walk = walk(&arena, command, &policy.walk_options(&self.cwd, None), None).unwrap();
-        let operation = Operation::Shell(ShellCall { walk: &walk, has_timeout: false, files: None });
-        let call =
-            ToolCall { tool: "bash", cwd: &self.cwd, fields: &Fields::new(), operation, effects: &Default::default() };
-        let terms = Terms { is_local: true, ..Terms::default() };
-        let mut evaluation = Evaluation::start(policy, &call, &NoJavaScript, terms)?;
-        let mut answer = Answer::Unknown;
-        loop {
-            answer = match evaluation.resume(policy, &call, &NoJavaScript, answer, None) {
-                Ok(verdict) => return Some(verdict.block?.report),
-                Err(Need::Disk(work)) => work(&Default::default()),
-                Err(Need::Git(question)) => panic!("{command} starts git {:?}", question.arguments),
-                Err(_) => Answer::Unknown,
-            };
-        }
+        let guard = Guard::new(policy.clone(), Rc::new(NoJavaScript), Options { is_local: true, ..Options::default() });
+        let call = Call { cwd: self.cwd.clone(), parts: vec![Part::bash(command)], ..Call::default() };
+        let verdict =
+            guard.judge(guard.analyse(call, None), None).run(|_| panic!("{command} needs its host, as for git"));
+        Some(verdict.block?.report)
     }
 
     #[track_caller]
