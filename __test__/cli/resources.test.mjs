@@ -5,9 +5,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { policyOf } from "../../dist/config/resolve.js";
-import { Guard } from "../../dist/runtime/guard.js";
 import { localExec } from "../../dist/hosts/shared/local-exec.js";
 import { MemoryLog } from "../../dist/hosts/shared/memory-log.js";
+import { Guard } from "../../dist/runtime/guard.js";
 import { cliIn } from "./support.mjs";
 
 const RULES = `

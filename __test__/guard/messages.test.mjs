@@ -27,7 +27,8 @@ function sessionWith(config, cwd = "/work") {
     check,
     /** The lines after the tag and the reason. */
     told: async (...args) => (await check(...args)).block.split("\n").slice(1),
-    ran: (command, exitCode = 0) => guard.after({ parts: [bash(command)] }, { details: { exitCode } }, session, { loop: 0 }),
+    ran: (command, exitCode = 0) =>
+      guard.after({ parts: [bash(command)] }, { details: { exitCode } }, session, { loop: 0 }),
   };
 }
 

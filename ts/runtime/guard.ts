@@ -48,11 +48,20 @@ export class Guard {
     this.policy = policy;
     this.#options = options;
     this.#compiled = compiled(policy);
-    this.#native = new (addon().Guard)(this.#compiled.engine, IS_LOCAL in Object(host.exec), live?.store, live?.settings);
+    this.#native = new (addon().Guard)(
+      this.#compiled.engine,
+      IS_LOCAL in Object(host.exec),
+      live?.store,
+      live?.settings,
+    );
   }
 
   /** What the rules say of a call, or the rule named `only`. Never throws. Synchronous `undefined` is a plain allow. */
-  judge(part: ToolCall, session: Session, options: CallOptions & { only?: string | undefined }): Promise<Verdict> | undefined {
+  judge(
+    part: ToolCall,
+    session: Session,
+    options: CallOptions & { only?: string | undefined },
+  ): Promise<Verdict> | undefined {
     const errand = { call: { parts: [part] }, session, options };
     return this.#verdict(errand, (json, trackers) => this.#native.judge(json, trackers, options.only));
   }
@@ -61,7 +70,13 @@ export class Guard {
   async explain(command: string, session: Session, options: CallOptions): Promise<Explanation> {
     const errand = { call: { parts: [{ toolName: "bash", input: { command } }] }, session, options, isDry: true };
     const outcome = await this.#run(errand, (json, trackers) => this.#native.explain(json, trackers));
-    return { command, cwd: session.cwd, verdict: outcome?.verdict ?? ALLOWED, walk: outcome?.walk, effects: outcome?.effects };
+    return {
+      command,
+      cwd: session.cwd,
+      verdict: outcome?.verdict ?? ALLOWED,
+      walk: outcome?.walk,
+      effects: outcome?.effects,
+    };
   }
 
   /** Shows a finished call to the observers, and does nothing else. Never rejects. */
@@ -124,7 +139,8 @@ export class Guard {
     if (this.#hasRecalled) return;
     const kinds = addon().consentKinds();
     for (const { type, customType = "", data } of sessionManager.getEntries()) {
-      if (type === "custom" && kinds.includes(customType)) this.#native.recall(customType, JSON.stringify(data ?? null));
+      if (type === "custom" && kinds.includes(customType))
+        this.#native.recall(customType, JSON.stringify(data ?? null));
     }
     this.#hasRecalled = true;
   }
@@ -169,7 +185,8 @@ export class Guard {
       compiled: this.#compiled,
       tracking,
       report: (problem) => this.#report(problem, session),
-      addNeighbour: (other) => this.#native.addNeighbour(task, this.#json(other, session, options), this.#trackerCalls(other)),
+      addNeighbour: (other) =>
+        this.#native.addNeighbour(task, this.#json(other, session, options), this.#trackerCalls(other)),
       questions: this.#questions,
     });
     return driver.drive();

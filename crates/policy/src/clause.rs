@@ -26,7 +26,7 @@ pub(crate) enum Test {
     Git(Key),
     PushesTo(Vec<Pattern>),
     KubeContext(Vec<Pattern>),
-    Arguments(Tests),
+    Arguments(Box<Tests>),
     Function(Function),
     Not(Clause),
 }
@@ -59,7 +59,7 @@ impl Test {
             "cwd" => Self::Cwd(patterns().unwrap_or_default()),
             "missing" | "happened" => Self::Missing(Missing::deserialize(value)?),
             "subcommand" | "flag" | "operand" | "option" | "env" | "stdin" | "reaches" => {
-                Self::Arguments(Tests::deserialize(json!({ key: value }))?)
+                Self::Arguments(Box::deserialize(json!({ key: value }))?)
             }
             "not" => Self::Not(Clause::deserialize(value)?),
             _ => return Err(serde::de::Error::custom("there is no such test")),
@@ -91,6 +91,8 @@ impl Clause {
     }
 
     pub fn argument_tests(&self) -> impl Iterator<Item = &Tests> {
-        self.leaves.iter().filter_map(|leaf| if let Test::Arguments(tests) = &leaf.test { Some(tests) } else { None })
+        self.leaves
+            .iter()
+            .filter_map(|leaf| if let Test::Arguments(tests) = &leaf.test { Some(&**tests) } else { None })
     }
 }

@@ -1,7 +1,7 @@
 //! The resumable part of a verdict.
 //!
-//! A task runs until it lacks an answer, and is run again from its start once it has it. So nothing is borrowed while
-//! the embedder calls the user's code, and evaluations can overlap.
+//! A job runs until it lacks an answer, and is run again from its start once it has it. So nothing is borrowed while
+//! the host calls the user's code, and evaluations can overlap.
 
 mod conditions;
 mod events;
@@ -116,7 +116,7 @@ enum Question {
 
 /// In the order that they are done: no one is asked until every rule has had its chance to block.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Task {
+enum Job {
     Block(usize),
     Judge(usize),
     Ask(usize),
@@ -145,14 +145,14 @@ pub struct Evaluation {
     /// What the file rules have yet to learn from the disk.
     survey: Option<Survey>,
     candidates: Vec<Candidate>,
-    tasks: BTreeSet<Task>,
+    jobs: BTreeSet<Job>,
     /// The last rule that fired or was overridden. Its other candidates are passed over.
     settled_rule: Option<usize>,
     asked: Option<Question>,
     answers: FxHashMap<Question, Answer>,
     outputs: OnceCell<Vec<Destination>>,
     proofs: FxHashMap<Proof, Vec<Mark>>,
-    /// What the tests of the current task have noted.
+    /// What the tests of the current job have noted.
     notes: Vec<Note>,
 
     /// The rule that blocks the call, and then the others that its report names.
@@ -184,14 +184,15 @@ impl Evaluation {
         let command_of =
             |candidate: &Candidate| call.walk().zip(candidate.command).map(|(walk, at)| &walk.commands[at]);
         candidates.retain(|candidate| {
-            let (rule, command) = (&policy.rules[candidate.rule], command_of(candidate));
-            rule.sees(command) && (policy.opaque_rule != Some(candidate.rule) || Rule::sees_opacity(command))
+            let command = command_of(candidate);
+            policy.rules[candidate.rule].sees(command)
+                && (policy.opaque_rule != Some(candidate.rule) || Rule::sees_opacity(command))
         });
         candidates.sort_by_key(|candidate| {
             let order = |command: &Command| (command.standing(), command.wrappers().next().is_some(), command.position);
             (candidate.rule, command_of(candidate).map(order))
         });
-        self.tasks = (0..self.candidates.len()).map(Task::Judge).collect();
+        self.jobs = (0..self.candidates.len()).map(Job::Judge).collect();
     }
 
     pub fn candidates(&self) -> &[Candidate] {
@@ -222,13 +223,12 @@ impl Evaluation {
             (Some(question), answer) => drop(self.answers.insert(question, answer)),
             (None, _) => {}
         }
-        while let Some(&task) = self.tasks.first() {
-            let (Task::Block(index) | Task::Judge(index) | Task::Ask(index) | Task::Warn(index) | Task::Also(index)) =
-                task;
+        while let Some(&job) = self.jobs.first() {
+            let (Job::Block(index) | Job::Judge(index) | Job::Ask(index) | Job::Warn(index) | Job::Also(index)) = job;
             let rule = &policy.rules[self.candidates[index].rule];
             let command = call.walk().zip(self.candidates[index].command).map(|(walk, at)| &walk.commands[at]);
-            Run { evaluation: self, policy, call, host, session, index, rule, command }.perform(task)?;
-            self.tasks.remove(&task);
+            Run { evaluation: self, policy, call, host, session, index, rule, command }.perform(job)?;
+            self.jobs.remove(&job);
             self.answers.clear();
             self.notes.clear();
         }
@@ -242,12 +242,12 @@ impl Evaluation {
     fn reopen_after(&mut self, index: usize) {
         let rule = self.candidates[index].rule;
         let later = (index + 1..self.candidates.len()).take_while(|later| self.candidates[*later].rule == rule);
-        self.tasks.extend(later.map(Task::Judge));
+        self.jobs.extend(later.map(Job::Judge));
         self.settled_rule = None;
     }
 }
 
-/// One task on one candidate.
+/// One job on one candidate.
 struct Run<'r, 'a> {
     evaluation: &'r mut Evaluation,
     policy: &'r Policy,
@@ -260,16 +260,16 @@ struct Run<'r, 'a> {
 }
 
 impl<'r> Run<'r, '_> {
-    fn perform(&mut self, task: Task) -> Result<(), Need> {
-        match task {
-            Task::Judge(_) => return self.judge(),
-            Task::Also(_) => return self.also(),
-            Task::Warn(_) => {
+    fn perform(&mut self, job: Job) -> Result<(), Need> {
+        match job {
+            Job::Judge(_) => return self.judge(),
+            Job::Also(_) => return self.also(),
+            Job::Warn(_) => {
                 let warning = self.finding()?;
                 self.evaluation.verdict.warnings.push(warning);
                 return Ok(());
             }
-            Task::Ask(_) => {
+            Job::Ask(_) => {
                 let target = target_of(self.policy, self.call, &self.evaluation.candidates[self.index]);
                 let finding = Finding { target, ..self.finding()? };
                 match self.answer(Question::Ask, || Need::Ask(Box::new(finding)))? {
@@ -281,24 +281,25 @@ impl<'r> Run<'r, '_> {
                     _ => {}
                 }
             }
-            Task::Block(_) => {}
+            Job::Block(_) => {}
         }
         if let Some(on_fire) = self.rule.on_fire {
             self.function(on_fire)?;
         }
         self.evaluation.verdict.block = Some(self.finding()?);
         self.evaluation.broken.push(self.evaluation.candidates[self.index].rule);
-        let rest = std::mem::take(&mut self.evaluation.tasks).into_iter().filter_map(|task| match task {
-            Task::Judge(index) | Task::Ask(index) => Some(Task::Also(index)),
+        let rest = std::mem::take(&mut self.evaluation.jobs).into_iter().filter_map(|job| match job {
+            Job::Judge(index) | Job::Ask(index) => Some(Job::Also(index)),
             _ => None,
         });
-        self.evaluation.tasks = rest.collect();
+        self.evaluation.jobs = rest.collect();
         Ok(())
     }
 
     /// No function of the user's is run for this, since one may do more than answer.
     fn also(&mut self) -> Result<(), Need> {
-        let (rule, broken) = (self.evaluation.candidates[self.index].rule, &self.evaluation.broken);
+        let rule = self.evaluation.candidates[self.index].rule;
+        let broken = &self.evaluation.broken;
         if self.rule.action == Action::Warn
             || broken.contains(&rule)
             || broken.len() > MAX_ALSO_BROKEN
@@ -315,7 +316,9 @@ impl<'r> Run<'r, '_> {
             Err(need) => return Err(need),
         }
         let line = also_broken(self.rule, &self.evaluation.candidates[self.index], self.call);
-        self.evaluation.verdict.block.iter_mut().for_each(|block| block.report.extend(["\n", &line]));
+        if let Some(block) = &mut self.evaluation.verdict.block {
+            block.report.extend(["\n", &line]);
+        }
         self.evaluation.broken.push(rule);
         Ok(())
     }
@@ -349,7 +352,8 @@ impl<'r> Run<'r, '_> {
     }
 
     fn judge(&mut self) -> Result<(), Need> {
-        let (rule, index) = (self.evaluation.candidates[self.index].rule, self.index);
+        let index = self.index;
+        let rule = self.evaluation.candidates[index].rule;
         if self.evaluation.settled_rule == Some(rule) || !self.fires()? {
             return Ok(());
         }
@@ -359,10 +363,10 @@ impl<'r> Run<'r, '_> {
             }
             None => {
                 self.evaluation.candidates[index].notes.append(&mut self.evaluation.notes);
-                self.evaluation.tasks.insert(match self.rule.action_on(self.command) {
-                    Action::Block => Task::Block(index),
-                    Action::Ask => Task::Ask(index),
-                    Action::Warn => Task::Warn(index),
+                self.evaluation.jobs.insert(match self.rule.action_on(self.command) {
+                    Action::Block => Job::Block(index),
+                    Action::Ask => Job::Ask(index),
+                    Action::Warn => Job::Warn(index),
                 });
             }
         }

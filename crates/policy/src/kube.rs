@@ -242,7 +242,7 @@ impl Kube {
                 return tested;
             }
         }
-        let Some(states) = self.fold.after(&walk.steps, walk.commands[at].after, &self.switches) else {
+        let Some(states) = self.fold.after(walk.steps, walk.commands[at].after, &self.switches) else {
             return Tested::unknown(unknown());
         };
         let files = client.files();

@@ -23,8 +23,7 @@ fn long_lines(path: &Path) -> Vec<String> {
 
 #[test]
 fn no_line_of_data_is_over_120_characters() {
-    let mut long = long_lines(Path::new("data"));
-    long.retain(|place| !place.contains("git.toml"));
+    let long = long_lines(Path::new("data"));
     assert!(long.is_empty(), "{}", long.join("\n"));
 }
 

@@ -10,13 +10,13 @@ use steering_env::runtime::Cancel;
 use super::key::Key;
 use super::look::{Look, State};
 use super::outcome::trim_unfinished;
-use super::record::{Backup, Fate, Record, SavedRefs};
+use super::record::{Backup, Fate, Record, SavedFile, SavedRefs};
 use super::refs::id_of;
 use super::restore::{Restorer, obstacle, reference};
 use super::save::{Draft, Wanted};
 use super::store::{Store, object_path, project_folder, read_record, record_files};
 use super::{Checkpoints, Limits};
-use steering_project::git::Location;
+use steering_project::git::{Location, Repository};
 use steering_project::{Project, RealPath, Stamp};
 
 /// A checkpoint, as the list shows it.
@@ -97,13 +97,14 @@ impl Step {
     }
 
     fn skip(&mut self, reason: impl ToString) {
-        (self.action, self.reason) = (Action::Skip, Some(reason.to_string()));
+        self.action = Action::Skip;
+        self.reason = Some(reason.to_string());
     }
 }
 
 impl Summary {
     fn of(record: &Record) -> Self {
-        let listed = |(key, file): (&Key, &super::record::SavedFile)| ListedFile {
+        let listed = |(key, file): (&Key, &SavedFile)| ListedFile {
             path: key.shown(),
             fate: file.fate.unwrap_or(Fate::Changed),
             saved: file.copy.content().is_some(),
@@ -147,9 +148,10 @@ impl Checkpoints {
         let (mut steps, present) = plan_files(&record, &root, &limits);
         let saved_as =
             if request.dry_run { None } else { restore_files(store, &record, &root, &mut steps, present, &limits) };
-        for (step, file) in steps.iter_mut().zip(record.files.values()).filter(|(step, _)| step.action == Action::Skip)
-        {
-            step.copy = file.copy.content().map(|content| object_path(&self.folder, content).display().to_string());
+        for (step, file) in steps.iter_mut().zip(record.files.values()) {
+            if step.action == Action::Skip {
+                step.copy = file.copy.content().map(|content| object_path(&self.folder, content).display().to_string());
+            }
         }
         for (key, stage) in &record.staged {
             let mut step = Step::new(Kind::Staged, key.shown(), Action::Skip);
@@ -214,34 +216,47 @@ impl Checkpoints {
 
 /// A step for each of the record's files, in their order, and the files that are in their way.
 fn plan_files(record: &Record, root: &RealPath, limits: &Limits) -> (Vec<Step>, Vec<Wanted>) {
-    let (mut steps, mut present) = (Vec::new(), Vec::new());
+    let mut steps = Vec::new();
+    let mut present = Vec::new();
     for (key, file) in &record.files {
-        let (path, mut step) = (key.path(root), Step::new(Kind::File, key.shown(), Action::Restore));
-        match (&file.copy, obstacle(&path)) {
-            (Backup::NotSaved(reason), _) => step.skip(format!("it was not saved: {reason}")),
-            (_, Some(obstacle)) => step.skip(obstacle),
-            (Backup::Content(content), None) => {
-                let state = State::of(&path, Stamp::at(&path), limits.file);
-                match state.stamp {
-                    None => {}
-                    Some(it)
-                        if state.content.as_ref() == Some(content) && (it.kind, it.mode) == (file.kind, file.mode) =>
-                    {
-                        step.action = Action::None;
-                    }
-                    Some(_) if state.content.is_none() => {
-                        step.skip("the file that is there now is too large to save, or unreadable")
-                    }
-                    Some(_) => {
-                        step.action = Action::Overwrite;
-                        present.push(Wanted { key: key.clone(), state, stored: false, users: true, indexed: None });
-                    }
-                }
+        let mut step = Step::new(Kind::File, key.shown(), Action::Restore);
+        match plan_file(&key.path(root), file, limits) {
+            Ok(Present::Nothing) => {}
+            Ok(Present::Same) => step.action = Action::None,
+            Ok(Present::Other(state)) => {
+                step.action = Action::Overwrite;
+                present.push(Wanted { key: key.clone(), state, stored: false, users: true, indexed: None });
             }
+            Err(reason) => step.skip(reason),
         }
         steps.push(step);
     }
     (steps, present)
+}
+
+/// What is where a saved file belongs.
+enum Present {
+    Nothing,
+    Same,
+    Other(State),
+}
+
+/// The error says why the file cannot come back.
+fn plan_file(path: &Path, file: &SavedFile, limits: &Limits) -> Result<Present, String> {
+    let content = match &file.copy {
+        Backup::Content(content) => content,
+        Backup::NotSaved(reason) => return Err(format!("it was not saved: {reason}")),
+    };
+    if let Some(obstacle) = obstacle(path) {
+        return Err(obstacle.to_string());
+    }
+    let state = State::of(path, Stamp::at(path), limits.file);
+    let Some(stamp) = state.stamp else { return Ok(Present::Nothing) };
+    match &state.content {
+        None => Err("the file that is there now is too large to save, or unreadable".to_owned()),
+        Some(now) if now == content && stamp.kind == file.kind && stamp.mode == file.mode => Ok(Present::Same),
+        Some(_) => Ok(Present::Other(state)),
+    }
 }
 
 /// Gives the id of the checkpoint that it made first, if it overwrote anything.
@@ -256,71 +271,105 @@ fn restore_files(
     store.usage.undone = Stamp::now();
     _ = store.write_usage();
     // With no room to save them, the files that are in the way stay, and the missing ones still come back.
-    let command = format!("pi-steering undo {}", record.id);
-    let mut own = Ok(Record::default());
-    if !present.is_empty() {
-        let draft =
-            Draft { root, command: &command, files: present, staged: Vec::new(), keep: record.contents().collect() };
-        own = store.save(draft, limits, &Cancel::default()).map(|own| Record { undoes: Some(record.id), ..own });
-        own = own.and_then(|own| store.write_record(root, &own).map(|()| own));
-    }
+    let own = save_present(&mut store, record, root, present, limits);
     let mut restorer = Restorer { store: store.folder, root, folder_modes: &record.folders, to_seal: Vec::new() };
     for (step, (key, file)) in steps.iter_mut().zip(&record.files) {
-        let (path, replaces) = (key.path(root), step.action == Action::Overwrite);
-        let Some(content) = file.copy.content().filter(|_| replaces || step.action == Action::Restore) else {
-            continue;
-        };
-        let in_the_way = own.as_ref().map(|own| own.files.get(key)).map_err(ToString::to_string);
-        let safe = in_the_way.and_then(|saved| match saved.map(|saved| (&saved.copy, &saved.before)) {
-            Some((Backup::NotSaved(reason), _)) => Err(reason.clone()),
-            Some((_, Some(before))) if Stamp::at(&path) != Some(before.stamp) => Err("it keeps changing".to_owned()),
-            _ => Ok(()),
-        });
-        match (safe, obstacle(&path)) {
-            (Err(cause), _) if replaces => step.skip(format!("the file that is there now could not be saved: {cause}")),
-            (_, Some(obstacle)) => step.skip(obstacle),
-            _ => restorer.file(&path, file, content, replaces).unwrap_or_else(|error| step.skip(error)),
+        let (Action::Restore | Action::Overwrite, Some(content)) = (step.action, file.copy.content()) else { continue };
+        let path = key.path(root);
+        let replaces = step.action == Action::Overwrite;
+        if replaces && let Err(cause) = check_saved(&own, key, &path) {
+            step.skip(format!("the file that is there now could not be saved: {cause}"));
+        } else if let Some(obstacle) = obstacle(&path) {
+            step.skip(obstacle);
+        } else if let Err(error) = restorer.file(&path, file, content, replaces) {
+            step.skip(error);
         }
     }
     restorer.finish();
+
     let mut own = own.ok().filter(|own| own.undoes.is_some())?;
-    let left = steps.iter().zip(record.files.keys()).filter(|(step, _)| step.action != Action::Overwrite);
-    left.for_each(|(_, key)| _ = own.files.remove(key));
-    own.files.values_mut().for_each(|file| (file.fate, file.before) = (Some(Fate::Changed), None));
+    for (step, key) in steps.iter().zip(record.files.keys()) {
+        if step.action != Action::Overwrite {
+            own.files.remove(key);
+        }
+    }
+    for file in own.files.values_mut() {
+        file.fate = Some(Fate::Changed);
+        file.before = None;
+    }
     own.finished = true;
     // If this fails, the unfinished record has the same copies.
     _ = store.close_record(root, &own);
     Some(own.id).filter(|_| own.has_copies())
 }
 
+/// The undo's own checkpoint, which has the files that it is about to overwrite.
+fn save_present(
+    store: &mut Store,
+    record: &Record,
+    root: &RealPath,
+    files: Vec<Wanted>,
+    limits: &Limits,
+) -> io::Result<Record> {
+    if files.is_empty() {
+        return Ok(Record::default());
+    }
+    let command = &format!("pi-steering undo {}", record.id);
+    let draft = Draft { root, command, files, staged: Vec::new(), keep: record.contents().collect() };
+    let own = Record { undoes: Some(record.id), ..store.save(draft, limits, &Cancel::default())? };
+    store.write_record(root, &own)?;
+    Ok(own)
+}
+
+/// Whether the undo's own checkpoint has the file at `path` as it is now.
+fn check_saved(own: &io::Result<Record>, key: &Key, path: &Path) -> Result<(), String> {
+    let own = own.as_ref().map_err(ToString::to_string)?;
+    let Some(saved) = own.files.get(key) else { return Ok(()) };
+    if let Backup::NotSaved(reason) = &saved.copy {
+        return Err(reason.clone());
+    }
+    if saved.before.as_ref().is_some_and(|before| Stamp::at(path) != Some(before.stamp)) {
+        return Err("it keeps changing".to_owned());
+    }
+    Ok(())
+}
+
 fn restore_refs(refs: &SavedRefs, root: &RealPath, dry_run: bool) -> Vec<Step> {
     let repository = LazyCell::new(|| Location::at(root).ok().flatten().and_then(|location| location.open().ok()));
     let branches = refs.branches.iter().map(|(name, tip)| (Kind::Branch, name, tip));
     let stashes = refs.stashes.iter().rev().map(|stash| (Kind::Stash, &stash.message, &stash.commit));
-    let restore = |kind, name: &str, commit: &str| {
-        let repository = repository.as_ref().ok_or("the repository is gone")?;
-        let commit =
-            id_of(commit).filter(|id| repository.gix().has_object(id)).ok_or("git no longer has its commit")?;
-        let (full_name, message) = match kind {
-            Kind::Branch => (format!("refs/heads/{name}"), "pi-steering undo"),
-            _ => ("refs/stash".to_owned(), name),
-        };
-        match kind {
-            Kind::Branch if repository.commit(&full_name) == Some(commit) => return Ok(Action::None),
-            Kind::Branch if repository.has_ref(&full_name) => {
-                return Err(format!("that name is in use; it was at {commit}"));
-            }
-            Kind::Stash if repository.stashes().is_ok_and(|all| all.iter().any(|it| it.commit == commit)) => {
-                return Ok(Action::None);
-            }
-            _ if !dry_run => reference(repository, &full_name, commit, message)?,
-            _ => {}
+    let mut steps = Vec::new();
+    for (kind, name, commit) in branches.chain(stashes) {
+        let mut step = Step::new(kind, name.clone(), Action::Restore);
+        match restore_ref(repository.as_ref(), &step, commit, dry_run) {
+            Ok(action) => step.action = action,
+            Err(reason) => step.skip(reason),
         }
-        Ok(Action::Restore)
+        steps.push(step);
+    }
+    steps
+}
+
+fn restore_ref(repository: Option<&Repository>, step: &Step, commit: &str, dry_run: bool) -> Result<Action, String> {
+    let repository = repository.ok_or("the repository is gone")?;
+    let commit = id_of(commit).filter(|id| repository.gix().has_object(id)).ok_or("git no longer has its commit")?;
+    let (full_name, message) = if step.kind == Kind::Branch {
+        let full_name = format!("refs/heads/{}", step.name);
+        if repository.commit(&full_name) == Some(commit) {
+            return Ok(Action::None);
+        }
+        if repository.has_ref(&full_name) {
+            return Err(format!("that name is in use; it was at {commit}"));
+        }
+        (full_name, "pi-steering undo")
+    } else {
+        if repository.stashes().is_ok_and(|all| all.iter().any(|stash| stash.commit == commit)) {
+            return Ok(Action::None);
+        }
+        ("refs/stash".to_owned(), step.name.as_str())
     };
-    let step = |(kind, name, commit): (Kind, &String, &String)| match restore(kind, name, commit) {
-        Ok(action) => Step::new(kind, name.clone(), action),
-        Err(reason) => Step { reason: Some(reason), ..Step::new(kind, name.clone(), Action::Skip) },
-    };
-    branches.chain(stashes).map(step).collect()
+    if !dry_run {
+        reference(repository, &full_name, commit, message)?;
+    }
+    Ok(Action::Restore)
 }

@@ -60,7 +60,14 @@ export class Conversation {
       askUser &&
       (async ({ rule, message: reason, risk, facts }: Question): Promise<Reply> => {
         const stakes = [risk, ...facts].join("\n");
-        const answer = await askUser({ ...part, conversationId: this.#id, signal: moment.signal, rule, reason, stakes });
+        const answer = await askUser({
+          ...part,
+          conversationId: this.#id,
+          signal: moment.signal,
+          rule,
+          reason,
+          stakes,
+        });
         return { kind: REPLIES[answer] ?? "refused" };
       });
     const options = { ...this.#callOptions(moment), unfinished, ask };

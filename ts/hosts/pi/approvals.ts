@@ -37,7 +37,9 @@ export function listApprovals(ctx: Context, style: Style): string {
 /** With no id, the user picks one. */
 export async function revoke(ids: string[], ctx: Context, style: Style): Promise<string> {
   if (ids.length === 0) {
-    const rows = openStore().approvals(ctx.cwd).map((one) => head(`${one.id}  ${one.subject}`, lineWidth(style) - 4));
+    const rows = openStore()
+      .approvals(ctx.cwd)
+      .map((one) => head(`${one.id}  ${one.subject}`, lineWidth(style) - 4));
     if (rows.length === 0) return NONE;
     const chosen = await userInterface(ctx)?.select("Revoke which approval?", rows);
     if (chosen === undefined) return "Nothing was revoked.";

@@ -192,8 +192,7 @@ impl Shell<'_> {
             Token::Mark('=') if statement.last_variable.is_some() => statement.start_assignment(),
             Token::Mark(mark @ ('&' | '=')) => statement.push(mark.to_string(), true),
             Token::Mark('>') => self.redirect(Operation::Write, tokens),
-            // This mark stands for `>>`.
-            Token::Mark('a') => self.redirect(Operation::Append, tokens),
+            Token::Append => self.redirect(Operation::Append, tokens),
             Token::Mark('|') => {
                 statement.input = Some(self.command(&std::mem::take(&mut statement.words), statement.input.as_deref()));
             }

@@ -15,8 +15,10 @@ pub(super) enum Token {
         pieces: Vec<Piece>,
         is_quoted: bool,
     },
-    /// One of `( ) { } | , = &`, `;` for whatever ends a statement, `>` and `a` for writing and appending.
+    /// One of `( ) { } | , = &`, `;` for whatever ends a statement, and `>` for writing.
     Mark(char),
+    /// `>>`
+    Append,
 }
 
 pub(super) struct Tokens<'t> {
@@ -41,10 +43,8 @@ impl Tokens<'_> {
     }
 
     fn word(&mut self) -> Token {
-        let (mut pieces, is_quoted) = (
-            Vec::new(),
-            self.rest.starts_with(['\'', '"']) || self.rest.starts_with("@'") || self.rest.starts_with("@\""),
-        );
+        let mut pieces = Vec::new();
+        let is_quoted = ["'", "\"", "@'", "@\""].iter().any(|quote| self.rest.starts_with(quote));
         let mut is_in_string = false;
         loop {
             let is_assigned = matches!(pieces[..], [Piece::Variable(_)]) && self.rest.starts_with('=');
@@ -111,7 +111,7 @@ impl Iterator for Tokens<'_> {
     type Item = Token;
 
     fn next(&mut self) -> Option<Token> {
-        const MARKS: [(&str, char); 19] = [
+        const MARKS: [(&str, char); 18] = [
             ("\n", ';'),
             (";", ';'),
             ("&&", ';'),
@@ -126,7 +126,6 @@ impl Iterator for Tokens<'_> {
             ("}", '}'),
             (",", ','),
             ("=", '='),
-            (">>", 'a'),
             (">", '>'),
             ("2>", '>'),
             ("*>", '>'),
@@ -141,6 +140,9 @@ impl Iterator for Tokens<'_> {
             } else if !self.eat("`\n") && !self.eat("2>&1") && !self.eat("*>&1") {
                 break;
             }
+        }
+        if self.eat(">>") {
+            return Some(Token::Append);
         }
         let mark = MARKS.iter().find(|(text, _)| self.eat(text)).map(|(_, mark)| Token::Mark(*mark));
         if matches!(mark, Some(Token::Mark('|' | ','))) {

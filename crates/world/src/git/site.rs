@@ -44,11 +44,14 @@ pub(crate) struct Found {
     refs: OnceCell<Result<Vec<Ref>>>,
 }
 
+/// Where git starts to look, and what tells it to look elsewhere.
+type Search = (PathBuf, Overrides);
+
 /// One call's repositories. Each is looked for once.
 pub(crate) struct Sites {
     /// The host runs commands on this machine. A test's host does not: the disk then only tells one tree from another.
     pub is_local: bool,
-    searches: RefCell<FxHashMap<(PathBuf, Overrides), Result<Option<Location>>>>,
+    searches: RefCell<FxHashMap<Search, Result<Option<Location>>>>,
     found: RefCell<FxHashMap<Location, Rc<Found>>>,
 }
 

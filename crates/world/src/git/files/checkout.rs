@@ -213,7 +213,7 @@ impl FilePlay<'_> {
         for (path, mut versions) in self.tree.tracked(|path| !cone.iter().any(|kept| path.starts_with(kept)))? {
             let mut folders = path.find_iter("/").map(|slash| &path[..=slash]);
             let outside = folders.find(|folder| !cone.iter().any(|kept| kept.starts_with(folder)));
-            leaving.extend(outside.map(|folder| RepoPath::new(folder)));
+            leaving.extend(outside.map(RepoPath::new));
             if (outside.is_some() || self.has(Mode::Partly)) && versions.disk == versions.index {
                 self.touch(path.as_bstr(), Kind::Delete);
                 versions.skips_work_tree = true;
