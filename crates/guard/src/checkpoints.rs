@@ -2,10 +2,9 @@
 
 use crate::masking::Masking;
 use std::io;
-use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
-use std::thread::{self, ScopedJoinHandle};
+use std::thread;
 use steering_effects::Effects;
 use steering_env::runtime::Cancel;
 use steering_project::git::ObjectId;
@@ -44,7 +43,7 @@ pub(crate) fn context_of(session: &Session, cancel: Cancel) -> Context {
     Context { views: session.views().clone(), session: Some(Arc::new(owner)), cancel }
 }
 
-/// What came of the work around a call. The secret files are read beside the work on the store, which hides that cost.
+/// What came of the work around a call.
 pub(crate) struct Done {
     pub notices: io::Result<Vec<String>>,
     /// `None` if the secrets were not read.
@@ -57,33 +56,43 @@ pub(crate) struct Beginning {
     pub cwd: String,
     pub label: String,
     pub effects: Effects,
+    /// If so, the label is masked with them, and again with newer ones when the call ends.
+    pub has_read_secrets: bool,
 }
 
-fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
+/// Masks a label, once the secrets have been read.
+type Redact<'r> = &'r mut dyn FnMut(&str) -> String;
+
+/// The secret files are read beside the work on the store, which hides that cost.
+fn beside_reading(masking: &Masking, work: impl FnOnce(Redact) -> io::Result<Vec<String>>) -> Done {
+    let problems = OnceLock::new();
+    let read = || problems.get_or_init(|| masking.refresh());
+    let notices = thread::scope(|scope| {
+        // If no thread can start, this one reads them.
+        _ = thread::Builder::new().spawn_scoped(scope, read);
+        work(&mut |label| {
+            read();
+            masking.redact(label)
+        })
+    });
+    Done { notices, secret_problems: Some(read().clone()) }
 }
 
-pub(crate) fn save(call: Beginning, session: &Session, masking: &Masking, cancel: &Cancel) -> Done {
-    thread::scope(|scope| {
-        let reading = scope.spawn(|| masking.refresh());
-        let mut secret_problems = None;
-        let label = || {
-            secret_problems = Some(joined(reading));
-            masking.redact(&call.label)
-        };
+pub(crate) fn save(beginning: Beginning, session: &Session, masking: &Masking, cancel: &Cancel) -> Done {
+    let Beginning { id, cwd, label, effects, has_read_secrets } = beginning;
+    let work = |redact: Redact| {
         let Writes { at_risk, written, understood, exact, gap } =
-            Writes::of(&call.effects, &context_of(session, cancel.clone()));
-        let call = Call { id: call.id, cwd: call.cwd.into(), at_risk, written, understood, exact, gap };
-        let notices = session.before(&call, label, cancel);
-        Done { notices, secret_problems }
-    })
+            Writes::of(&effects, &context_of(session, cancel.clone()));
+        let call = Call { id, cwd: cwd.into(), at_risk, written, understood, exact, gap };
+        session.before(&call, || redact(&label), cancel)
+    };
+    if has_read_secrets {
+        return Done { notices: work(&mut |label| masking.redact(label)), secret_problems: None };
+    }
+    beside_reading(masking, work)
 }
 
 /// Compares the project with the call's checkpoint. The notice says what the call destroyed.
-pub(crate) fn compare(id: &str, session: &Session, masking: Option<&Masking>) -> Done {
-    thread::scope(|scope| {
-        let reading = masking.map(|masking| scope.spawn(|| masking.refresh()));
-        let notices = session.after(id).map(Vec::from_iter);
-        Done { notices, secret_problems: reading.map(joined) }
-    })
+pub(crate) fn compare(id: &str, session: &Session, masking: &Masking) -> Done {
+    beside_reading(masking, |redact| session.after(id, redact).map(Vec::from_iter))
 }

@@ -17,8 +17,9 @@ use super::store::{Store, read_record};
 use super::{Checkpoints, Session, notices};
 
 impl Session {
-    /// Gives the notice for the user and the model, if the call destroyed work of the user's.
-    pub fn after(&self, call_id: &str) -> io::Result<Option<String>> {
+    /// Gives the notice for the user and the model, if the call destroyed work of the user's. `redact` gets the stored
+    /// label once more, since more secrets may be known by now.
+    pub fn after(&self, call_id: &str, redact: impl FnOnce(&str) -> String) -> io::Result<Option<String>> {
         if !self.file.exists() {
             return Ok(None);
         }
@@ -42,6 +43,7 @@ impl Session {
         let maker = if ran_undo { None } else { Some(&call) };
         ledger.advance(&look, maker, &Stashed::new(&record.refs.stashes, &refs));
 
+        record.command = redact(&record.command);
         let record = self.finished(record);
         let notice = if self.limits.is_some() { notices::of_losses(&losses, &record) } else { None };
         let written = store.close_record(&root, &record).and_then(|()| self.memo.write(file, session));

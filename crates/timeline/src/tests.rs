@@ -49,7 +49,7 @@ impl Scene {
     fn call(&self, act: impl FnOnce()) -> Option<String> {
         self.begin("call", Call::default());
         act();
-        self.session().after("call").unwrap()
+        self.session().after("call", str::to_owned).unwrap()
     }
 
     fn run(&self, commands: &str) -> Option<String> {
@@ -274,15 +274,15 @@ fn parallel_calls_and_calls_that_never_end() {
     scene.write("by first", "x");
     scene.begin("second", Call::default());
     assert!(!scene.owns("by first"));
-    scene.session().after("first").unwrap();
-    scene.session().after("second").unwrap();
+    scene.session().after("first", str::to_owned).unwrap();
+    scene.session().after("second", str::to_owned).unwrap();
     assert!(scene.owns("by first"));
 
     scene.begin("refused", Call::default());
     scene.write("a", "the user");
     scene.begin("exact", Call { written: [scene.root.join("named")].into(), exact: true, ..Call::default() });
     ["named", "meanwhile"].iter().for_each(|file| scene.write(file, file));
-    scene.session().after("exact").unwrap();
+    scene.session().after("exact", str::to_owned).unwrap();
     scene.session().abandon(None).unwrap();
     assert_eq!(["a", "named", "meanwhile"].map(|file| scene.owns(file)), [false, true, false]);
 
@@ -300,7 +300,7 @@ fn what_the_user_does_during_an_exact_call_stays_theirs() {
     scene.begin("exact", Call { at_risk: [scene.root.join("src/named")].into(), exact: true, ..Call::default() });
     ["src/named", "edited", "clean", "src/new"].iter().for_each(|file| scene.write(file, "later"));
     scene.git("checkout -q reverted");
-    assert_eq!(scene.session().after("exact").unwrap(), None);
+    assert_eq!(scene.session().after("exact", str::to_owned).unwrap(), None);
 
     let undone = scene.undo(None).unwrap();
     assert_eq!(Vec::from_iter(actions(&undone).into_iter().map(|(name, _)| name)), ["reverted", "src/named"]);
@@ -316,7 +316,7 @@ fn a_loss_between_two_exact_calls_is_kept_by_the_one_that_saved_the_file() {
     scene.begin("first", writing("one"));
     scene.git("checkout -q a");
     scene.begin("second", writing("two"));
-    ["second", "first"].iter().for_each(|call| _ = scene.session().after(call).unwrap());
+    ["second", "first"].iter().for_each(|call| _ = scene.session().after(call, str::to_owned).unwrap());
     scene.undo(None).unwrap();
     assert_eq!(scene.read("a").unwrap(), "unsaved");
 }
@@ -355,7 +355,7 @@ fn at_home_only_named_files_are_saved() {
     let call = || Call { cwd: scene.base.to_path_buf(), at_risk: [scene.base.join("named")].into(), ..Call::default() };
     assert_eq!(scene.begin("call", call()), [notices::ONLY_NAMED_FILES]);
     scene.remove("../named");
-    assert!(scene.session().after("call").unwrap().unwrap().contains("Removed: named\n"));
+    assert!(scene.session().after("call", str::to_owned).unwrap().unwrap().contains("Removed: named\n"));
     assert_eq!(scene.begin("call", call()), [""; 0]);
     assert_eq!(fs::read_dir(scene.checkpoints().folder.join("objects")).unwrap().count(), 1);
     assert!(scene.undo(None).is_none());
@@ -372,7 +372,7 @@ fn the_store_keeps_its_limits_and_names_what_it_leaves_out() {
     let told = "huge (larger than 0.05 MB); large (past the 0.1 MB that one checkpoint may hold).";
     assert!(scene.begin("call", Call::default())[0].ends_with(told));
     ["huge", "large"].iter().for_each(|file| scene.remove(file));
-    let notice = scene.session().after("call").unwrap().unwrap();
+    let notice = scene.session().after("call", str::to_owned).unwrap().unwrap();
     assert!(notice.contains("cannot come back: huge") && !notice.contains("pi-steering undo"), "{notice}");
     for round in 10..30 {
         scene.call(|| scene.write("medium", &round.to_string().repeat(20_000)));

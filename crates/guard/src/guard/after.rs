@@ -64,10 +64,12 @@ impl Guard {
             Some(begun) => begun.may_write(),
             None => !self.is_lasting() && analysis.may_write(),
         };
-        if has_checkpoint && let Some(session) = self.timeline.clone() {
-            let masking = self.masking(&call.cwd).filter(|_| self.masks_results);
+        if has_checkpoint
+            && let Some(session) = self.timeline.clone()
+            && let Some(masking) = self.masking(&call.cwd)
+        {
             let id = call.id.clone();
-            let done = channel.off_thread(move || compare(&id, &session, masking.as_deref())).await;
+            let done = channel.off_thread(move || compare(&id, &session, &masking)).await;
             return self.take_in(channel, done).await;
         }
         if self.masks_results

@@ -82,8 +82,13 @@ impl Guard {
         let call = &analysis.call;
         let Some(session) = self.timeline.clone().filter(|_| analysis.may_write()) else { return };
         let Some(masking) = self.masking(&call.cwd) else { return };
-        let beginning =
-            Beginning { id: call.id.clone(), cwd: call.cwd.clone(), label: call.label(), effects: analysis.writes() };
+        let beginning = Beginning {
+            id: call.id.clone(),
+            cwd: call.cwd.clone(),
+            label: call.label(),
+            effects: analysis.writes(),
+            has_read_secrets: self.has_read_secrets.get(),
+        };
         let cancel = channel.cancel.clone();
         let done = channel.off_thread(move || save(beginning, &session, &masking, &cancel)).await;
         for notice in self.take_in(channel, done).await {

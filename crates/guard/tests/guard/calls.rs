@@ -114,6 +114,19 @@ fn an_undecided_config_refuses_only_what_may_write() {
 }
 
 #[test]
+fn a_label_hides_a_secret_that_is_newer_than_the_last_call() {
+    let scratch = Scratch::with(&[("a", "1")]);
+    let store = store_in(&scratch, true);
+    let session = session_in(&scratch, &store, None);
+    assert!(session.before("1", "ls").is_empty());
+    scratch.write(".env", "KEY=q7Zk2Lm9Xw4Rt8Vb\n");
+    assert!(session.before("2", "rotate q7Zk2Lm9Xw4Rt8Vb").is_empty());
+    scratch.write(".env", "KEY=q7Zk2Lm9Xw4Rt8Vb\nMORE=1\n");
+    session.after("2", "rotate q7Zk2Lm9Xw4Rt8Vb");
+    assert_eq!(store.checkpoints.list(&scratch.root).unwrap()[0].command, "rotate [secret:KEY]");
+}
+
+#[test]
 fn a_secret_is_masked_and_its_mark_is_not_written_back() {
     let scratch = Scratch::with(&[("a", "1")]);
     scratch.write(".env", "KEY=q7Zk2Lm9Xw4Rt8Vb\n");

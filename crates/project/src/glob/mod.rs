@@ -60,7 +60,7 @@ fn split_base(glob: &str) -> (&str, &str) {
     }
 }
 
-fn hint_of(line: &str) -> &str {
+pub(crate) fn hint_of(line: &str) -> &str {
     let plain = line.split(['[', '{', '\\']).next().unwrap_or_default();
     plain.split(['*', '?', '/']).map(str::trim).max_by_key(|piece| piece.len()).unwrap_or_default()
 }

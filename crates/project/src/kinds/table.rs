@@ -1,6 +1,6 @@
 //! The built-in table, read on first use. A scan asks it about every untracked file, so its patterns are indexed.
 
-use crate::glob::Line;
+use crate::glob::{Line, hint_of};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -54,7 +54,8 @@ pub(super) struct Patterns {
     by_name: FxHashMap<String, Vec<Line>>,
     /// By what follows the last dot, where that has none.
     by_extension: FxHashMap<String, Vec<Line>>,
-    others: Vec<Line>,
+    /// Each with text that the last name of any match holds.
+    others: Vec<(String, Line)>,
 }
 
 impl From<String> for Patterns {
@@ -86,7 +87,7 @@ impl Patterns {
         } else if let Some(extension) = extension(name).filter(|extension| is_literal(extension)) {
             self.by_extension.entry(extension.to_owned()).or_default().push(pattern);
         } else {
-            self.others.push(pattern);
+            self.others.push((hint_of(name).to_owned(), pattern));
         }
     }
 
@@ -94,8 +95,13 @@ impl Patterns {
         let name = last_name(path);
         let by_name = self.by_name.get(name);
         let by_extension = extension(name).and_then(|extension| self.by_extension.get(extension));
-        let mut candidates = by_name.into_iter().chain(by_extension).flatten().chain(&self.others);
-        candidates.any(|line| line.is_for_folders() == is_folder && line.matches(path, is_folder))
+        let is_of_kind = |line: &Line| line.is_for_folders() == is_folder;
+        let mut indexed = by_name.into_iter().chain(by_extension).flatten();
+        indexed.any(|line| is_of_kind(line) && line.matches(path, is_folder))
+            || self
+                .others
+                .iter()
+                .any(|(hint, line)| is_of_kind(line) && name.contains(hint) && line.matches(path, is_folder))
     }
 
     /// Here and below, `path` is in lower case, and has no slash at either end.
