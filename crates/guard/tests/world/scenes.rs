@@ -127,6 +127,34 @@ fn a_call_with_too_many_paths_is_unknown_only_where_that_matters() {
 }
 
 #[test]
+fn many_deletions_that_may_fail_are_followed() {
+    let each = "for b in b1 b2 b3 b4 b5 b6 b7; do git branch -D $b 2>/dev/null || true; done";
+    let stopped = [&*format!("{each}; git branch -D topic"), "git branch -D none || git branch -D topic"];
+    check(TOPIC, &stopped, &[each]);
+    check(&format!("{TOPIC}; for n in 1 2 3 4 5 6 7; do git branch b$n; done"), &stopped, &[each]);
+}
+
+#[test]
+fn after_a_step_that_cannot_be_followed_a_rule_on_paths_fires_for_its_changed_files() {
+    let project = Project::new();
+    project.prepare("echo edit >> docs/guide.md; git add docs");
+    let guarding =
+        |path| policy_of(json!([{ "name": "r", "tool": "file", "access": "write", "paths": [path], "reason": "No." }]));
+    let discard = "git frobnicate && git checkout .";
+    project.check(&guarding("./docs"), &[discard], &["git checkout .", "git frobnicate && git branch -D merged"]);
+    project.check(&guarding("./src"), &[], &[discard]);
+}
+
+#[test]
+fn taking_a_side_drops_only_what_was_resolved_by_hand() {
+    let sides = ["git checkout --theirs .", "git checkout --ours README.md", "git restore --merge README.md"];
+    for start in ["git merge clash", "git switch -q clash; git rebase main"] {
+        check(&format!("{CLASH}; {start} || :"), &[], &sides);
+        check(&format!("{CLASH}; {start} || :; echo both > README.md"), &sides, &[]);
+    }
+}
+
+#[test]
 fn a_stash_passes_over_hidden_changes_and_needs_a_commit() {
     let hidden = |flag| format!("echo edit >> src/index.js; git update-index --{flag} src/index.js");
     check(&hidden("assume-unchanged"), &["git stash -u && git checkout .", "git stash && rm -rf src"], &["git stash"]);

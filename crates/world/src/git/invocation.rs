@@ -76,6 +76,8 @@ pub(crate) struct Outcome {
     pub gap: Option<String>,
     /// What it destroys depends on an earlier step that could not be followed.
     pub is_in_doubt: bool,
+    /// The files that it may then reach as well.
+    pub maybe_reached: Vec<String>,
     pub outlook: Outlook,
     /// It may succeed and still change nothing, as when its operand turns out to be a path and no branch.
     pub may_do_nothing: bool,

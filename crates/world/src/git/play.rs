@@ -122,7 +122,7 @@ impl<'g> Git<'g> {
         let mut files = FilePlay::new(git, state, site, old_head, disk, outcome)?;
         files.play(&split)?;
         if files.destroys(&split) && self.state.is_in_doubt(site, self.disk) {
-            files.outcome.is_in_doubt |= files.may_lose_anything()?;
+            files.note_doubt()?;
         }
         files.finish();
         Ok(())

@@ -130,8 +130,10 @@ impl Worlds {
         }
         for world in self.at(Self::deciding_moment(effect)) {
             let view = world.view(&self.ground);
-            if let Some(played) = view.touches(effect, interest, visit)? {
-                played.outcome.check_doubt()?;
+            let Some(played) = view.touches(effect, interest, visit)? else { continue };
+            let search = PathSearch { disk: &view.disk, git: &view.git(), interest, kind: effect.kind, visit };
+            for path in &played.outcome.maybe_reached {
+                search.entry(&normalised(path))?;
             }
         }
         Ok(())

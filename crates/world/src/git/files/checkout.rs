@@ -60,9 +60,10 @@ impl FilePlay<'_> {
                 continue;
             }
             if wanted == Some(Content::Conflicted) {
-                // Taking one side is how a conflict is resolved.
+                // Taking one side is how a conflict is resolved, but it replaces what has been resolved by hand.
                 if self.has(Mode::Conflicts) {
-                    self.touch(path.as_bstr(), Kind::Edit);
+                    let is_untouched = versions.disk.is_none() || self.looks_unresolved(path.as_bstr())?;
+                    self.touch(path.as_bstr(), if is_untouched { Kind::Edit } else { Kind::Discard });
                 }
                 continue;
             }

@@ -126,9 +126,7 @@ impl FilePlay<'_> {
             return Ok(());
         }
         self.scan()?;
-        if self.tree.noted_in(&["AUTO_MERGE"]).is_none() {
-            self.pass_over_unresolved()?;
-        }
+        self.pass_over_unresolved()?;
         let start = self.tree.noted_in(&REBASE_STARTS).filter(|_| !self.has(Mode::Soft));
         let source = start.map_or(Source::Head, |start| Source::Commit(Snapshot::of(start)));
         self.check_out(&source, if self.has(Mode::Force) { Changes::Discard } else { Changes::DiscardStaged })?;
@@ -138,10 +136,9 @@ impl FilePlay<'_> {
         self.end_operation()
     }
 
-    /// Where git has not noted how it left the files, one that still has its conflict markers counts as untouched.
     fn pass_over_unresolved(&mut self) -> Flow {
         for (path, mut versions) in self.tree.changed(|_, versions| versions.index == Some(Content::Conflicted)) {
-            if self.has_markers(path.as_bstr())? {
+            if self.looks_unresolved(path.as_bstr())? {
                 self.touch(path.as_bstr(), Kind::Edit);
                 versions.set_all(versions.head);
                 self.put(path, versions);
@@ -150,7 +147,11 @@ impl FilePlay<'_> {
         Ok(())
     }
 
-    fn has_markers(&self, path: &BStr) -> Flow<bool> {
+    /// Where git has not noted how it left the files, one that still has its conflict markers counts as untouched.
+    pub(super) fn looks_unresolved(&self, path: &BStr) -> Flow<bool> {
+        if self.tree.noted_in(&["AUTO_MERGE"]).is_some() {
+            return Ok(false);
+        }
         Ok(self.git.disk.read(&self.tree.path_of(path))?.lines().any(|line| line.starts_with(b"<<<<<<< ")))
     }
 

@@ -134,23 +134,28 @@ impl<'p> FilePlay<'p> {
             && (!only_switches || self.has(Mode::Force) || self.has(Mode::All))
     }
 
-    /// Whether it could, whatever an earlier step has done to the index and the refs.
-    pub fn may_lose_anything(&mut self) -> Flow<bool> {
-        let reaches_ignored = match self.git.command.select {
-            Select::Clean => true,
-            Select::Checkout | Select::Restore | Select::Remove => false,
-            Select::Reset | Select::Switch if !self.has(Mode::Replace) && !self.git.command.revision.is_given() => {
-                false
+    /// An earlier step may have done anything to the index and the refs, so the command may reach any changed file.
+    pub fn note_doubt(&mut self) -> Flow {
+        let select = self.git.command.select;
+        let only_takes_changes = match select {
+            Select::Clean | Select::Checkout | Select::Restore | Select::Remove => true,
+            Select::Reset | Select::Switch => !self.has(Mode::Replace) && !self.git.command.revision.is_given(),
+            Select::Abort | Select::Sparse => false,
+            // It lets go of a ref, a stash or a whole work tree.
+            _ => {
+                self.outcome.is_in_doubt = true;
+                return Ok(());
             }
-            _ => return Ok(true),
         };
         self.scan()?;
         let mut rules = self.ignore_rules();
-        let is_work = |(path, versions): (&BStr, &Versions)| {
+        let changed = self.tree.changed(|path, versions| {
             let has_changed = versions.first_disk != versions.first_head || versions.is_changed();
-            has_changed && (reaches_ignored || versions.is_tracked() || !rules.ignores(path, false))
-        };
-        Ok(self.tree.known().any(is_work))
+            has_changed && (select == Select::Clean || versions.is_tracked() || !rules.ignores(path, false))
+        });
+        self.outcome.is_in_doubt |= !only_takes_changes || !changed.is_empty();
+        self.outcome.maybe_reached.extend(changed.iter().map(|(path, _)| self.tree.path_of(path.as_bstr())));
+        Ok(())
     }
 
     fn has(&self, mode: Mode) -> bool {

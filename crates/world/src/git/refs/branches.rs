@@ -176,11 +176,22 @@ impl RefPlay<'_> {
                 self.state.shared_mut(&site).stashes = Some(Vec::new());
             } else if spares_work && self.follows_files && !self.is_merged(name) {
                 self.outcome.expect(Outlook::MayFail(format!("{name} is not merged")));
-            } else if prefix != "refs/heads/" || !is_checked_out() {
+            } else if (prefix == "refs/heads/" && is_checked_out()) || self.is_missing(&self.full_name(prefix, name)) {
+                self.outcome.expect(Outlook::MayFail(format!("{name} is checked out, or is not there")));
+            } else {
                 self.state.set_ref(&site, &self.full_name(prefix, name), None);
             }
         }
-        self.outcome.expect(Outlook::Unforeseen);
+        // Each deletion that might go either way would double the worlds.
+        if self.follows_files && !self.git.operands.contains(&None) {
+            self.expect_success();
+        } else {
+            self.outcome.expect(Outlook::Unforeseen);
+        }
+    }
+
+    fn is_missing(&self, full_name: &str) -> bool {
+        self.follows_files && self.site.stored().is_some() && self.state.ref_target(&self.site, full_name).is_none()
     }
 
     /// Whether the head or its own upstream has all of a branch's work.
