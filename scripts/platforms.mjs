@@ -38,8 +38,15 @@ function packageFor(target, platform, flags = [], env = {}) {
 
 const CHECKS = {
   clippy() {
+    // Clippy links nothing, so tree-sitter's C needs no compiler for these targets. Only its library has to exist.
+    const archiver = join(root, ".cache", "empty-archiver");
+    const script = '#!/bin/sh\nfor word; do case $word in -out:*) : > "$(echo "$word" | cut -c6-)" ;; esac; done\n';
+    mkdirSync(join(root, ".cache"), { recursive: true });
+    writeFileSync(archiver, script, { mode: 0o755 });
+    const env = { ...process.env, TARGET_CC: "true", TARGET_AR: archiver };
     for (const target of ["aarch64-apple-darwin", "x86_64-pc-windows-msvc"]) {
-      step("cargo", ["clippy", "--workspace", "--all-targets", "--locked", "--target", target, "--", "-D", "warnings"]);
+      const flags = ["--workspace", "--all-targets", "--locked", "--target", target];
+      step("cargo", ["clippy", ...flags, "--", "-D", "warnings"], { env });
     }
   },
   arm64() {

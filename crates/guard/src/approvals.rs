@@ -159,3 +159,15 @@ fn private_folder() -> DirBuilder {
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_approval_has_the_key_that_users_have_stored() {
+        let finding = Finding::block("ship", "user", String::new());
+        let target = ["ship é", "/no/such"].map(str::to_owned);
+        assert_eq!(Approval::new("/no/such", &finding, &target, "").id(), "5878e4d1");
+    }
+}

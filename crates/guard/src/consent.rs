@@ -94,3 +94,16 @@ impl Consent {
         self.passes.extend(passes);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::call::Part;
+
+    #[test]
+    fn a_pass_has_the_id_that_sessions_have_stored() {
+        let parts = vec![Part::bash("wipe \"é\"\n")];
+        let call = Call { tool: "bash".to_owned(), cwd: "/no/such".to_owned(), parts, ..Call::default() };
+        assert_eq!(pass_id(&call), "1a3742afb4d5");
+    }
+}

@@ -45,7 +45,7 @@ fn a_push_needs_tests_in_each_labelled_workflow() {
         for call in earlier {
             session.after("", call);
         }
-        if session.judge(last).is_some() != (case["expect"] == "block") {
+        if session.before("", last).block.is_some() != (case["expect"] == "block") {
             faults.push(case.to_string());
         }
     }
