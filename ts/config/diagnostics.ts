@@ -15,6 +15,11 @@ export function formatDiagnostic({ type, path, message }: SteeringDiagnostic): s
   return `[${type}] ${path === undefined ? "" : `${path}: `}${message}`;
 }
 
+/** Whether it says that a config was left out. In a config that is not broken, nothing else would show that. */
+export function isSkippedLayer({ kind }: SteeringDiagnostic): boolean {
+  return kind === "layer-foreign-owner" || kind === "layer-import-failed";
+}
+
 /** One text for all that makes the config broken, or undefined when nothing does. */
 export function problemOf(diagnostics: readonly SteeringDiagnostic[], failOnWarnings = true): string | undefined {
   const errors = diagnostics.filter(({ type }) => type === "error");

@@ -5,9 +5,10 @@ use crate::verdict::Finding;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use steering_env::fs::private_dirs;
 use steering_project::Project;
 
 const ID_LENGTH: usize = 8;
@@ -139,7 +140,7 @@ impl Approvals {
     fn replace(&self, change: impl FnOnce(&mut Vec<Approval>)) -> io::Result<()> {
         let file = dunce::canonicalize(&self.0).unwrap_or_else(|_| self.0.clone());
         let folder = file.parent().unwrap_or(Path::new("."));
-        private_folder().recursive(true).create(folder)?;
+        private_dirs().recursive(true).create(folder)?;
         let lock = File::create(self.0.with_extension("lock"))?;
         lock.lock()?;
         let mut approvals = self.read()?;
@@ -150,14 +151,6 @@ impl Approvals {
         new.persist(&file)?;
         Ok(())
     }
-}
-
-fn private_folder() -> DirBuilder {
-    #[cfg_attr(not(unix), expect(unused_mut))]
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder
 }
 
 #[cfg(all(test, unix))]

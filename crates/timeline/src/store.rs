@@ -1,12 +1,12 @@
 //! The store's files. Each appears whole, by a rename, and only while the store's lock is held.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use steering_env::fs::{open_regular, read_small};
+use steering_env::fs::{open_regular, private_dirs, read_small};
 
 use super::Limits;
 use super::record::{Content, Record, VERSION};
@@ -59,10 +59,7 @@ pub(super) fn object_path(store: &Path, content: &Content) -> PathBuf {
 fn with_folder<T>(path: &Path, attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
     match attempt() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            let mut builder = DirBuilder::new();
-            #[cfg(unix)]
-            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-            builder.recursive(true).create(path.parent().unwrap_or(path))?;
+            private_dirs().recursive(true).create(path.parent().unwrap_or(path))?;
             attempt()
         }
         outcome => outcome,

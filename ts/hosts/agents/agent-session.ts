@@ -1,7 +1,7 @@
 /** The guard that pi uses, for one event of another agent's session. */
 
 import { existsSync } from "node:fs";
-import { formatDiagnostic } from "../../config/diagnostics.js";
+import { formatDiagnostic, isSkippedLayer } from "../../config/diagnostics.js";
 import { loadPolicy } from "../../config/session-policy.js";
 import { messageOf } from "../../config/values.js";
 import type { Call, Question, Result, Session, ToolCall } from "../../runtime/api.js";
@@ -35,8 +35,6 @@ type Rules = Awaited<ReturnType<typeof loadPolicy>>;
 
 /** Marks a notice as given, so that a session gets it once. */
 const NOTICE_ENTRY = "steering-notice";
-/** The diagnostics that leave a config out without making it broken. */
-const SKIPS = ["layer-foreign-owner", "layer-import-failed"];
 const PASS_TAKEN =
   "[steering:pass@internal] The user allowed this call once, and an identical call has just used that.";
 
@@ -101,7 +99,7 @@ export class AgentSession {
       const remedy = `The user can read it, and then run \`${commandForUser("trust")}\` in the project.`;
       session.#noticeOnce(`${file} is not trusted, so only the global and default rules apply. ${remedy}`);
     }
-    const skipped = rules.problem === undefined ? rules.diagnostics.filter(({ kind }) => SKIPS.includes(kind)) : [];
+    const skipped = rules.problem === undefined ? rules.diagnostics.filter(isSkippedLayer) : [];
     for (const found of skipped) session.#noticeOnce(formatDiagnostic(found));
     return session;
   }

@@ -3,7 +3,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { addon } from "../../addon.js";
-import { formatDiagnostic } from "../../config/diagnostics.js";
+import { formatDiagnostic, isSkippedLayer } from "../../config/diagnostics.js";
 import { writeFileSafely } from "../../config/files.js";
 import { checkpointsDir, sessionsDir, stateDir } from "../../config/places.js";
 import { loadPolicy } from "../../config/session-policy.js";
@@ -34,8 +34,7 @@ export async function checkConfig(cwd: string, { hasHooks }: { hasHooks: boolean
   const remedy = `Read it, and run \`${commandForUser("trust")}\`.`;
   const checks = skipped.map((file) => wrong("trust", `${file} is not trusted, so its rules are off.`, remedy));
   if (problem !== undefined) return [wrong("config", problem, "Calls are refused until it is mended."), ...checks];
-  for (const found of diagnostics) {
-    if (found.kind !== "layer-foreign-owner" && found.kind !== "layer-import-failed") continue;
+  for (const found of diagnostics.filter(isSkippedLayer)) {
     checks.push(wrong("config", formatDiagnostic(found), "Its rules are off until that is mended."));
   }
   compiled(policy);

@@ -14,7 +14,7 @@ pub use info::{Entry, Info, Kind, cached_info, exists, info};
 pub use open::{open_regular, read_small};
 pub use readers::{BinaryReader, LineReader};
 pub use scan::LineScan;
-pub use temp::{create_temp_dir, create_temp_file};
+pub use temp::{create_temp_dir, create_temp_file, private_dirs};
 
 /// Node's largest read into one buffer.
 const MAX_BUFFER_BYTES: u64 = (1 << 31) - 1;

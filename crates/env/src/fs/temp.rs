@@ -10,10 +10,17 @@ use crate::error::During;
 
 const LETTERS: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 
-pub fn create_temp_dir(parent: &str, prefix: &str) -> Result<String> {
-    let builder = &mut DirBuilder::new();
+/// Makes directories that only the user can enter.
+pub fn private_dirs() -> DirBuilder {
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut builder = DirBuilder::new();
     #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
+}
+
+pub fn create_temp_dir(parent: &str, prefix: &str) -> Result<String> {
+    let builder = private_dirs();
     let parent = parent.trim_end_matches(MAIN_SEPARATOR);
     loop {
         let mut path = format!("{parent}{MAIN_SEPARATOR}{prefix}");
