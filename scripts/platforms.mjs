@@ -4,36 +4,40 @@ import { chmodSync, cpSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from
 import { join, resolve } from "node:path";
 import { fail, readJson, root, step } from "./lib/run.mjs";
 import { testFiles } from "./lib/suites.mjs";
+import * as wine from "./lib/wine.mjs";
 
 const USAGE = `Usage: node scripts/platforms.mjs <check> [test file filters]
   clippy              Run clippy for macOS and Windows
+  windows             Cross-build for Windows x64, and test under Wine
   arm64 <arm64 node>  Cross-build for Linux arm64, and test under qemu
   musl <musl node>    Build for Linux x64 with musl, and test
   bun <bun>           Test on Bun`;
 
-const [check, program, ...filters] = process.argv.slice(2);
-const runtime = () => resolve(program ?? fail(USAGE));
-const tests = () => testFiles(filters.length > 0 ? filters : ["--portable"]);
+const [check, ...args] = process.argv.slice(2);
+const runtime = () => resolve(args.shift() ?? fail(USAGE));
+const tests = () => testFiles(args.length > 0 ? args : ["--portable"]);
 const targetDir = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
 
 /**
- * Builds for a target, and makes a copy of the package that holds that binary and no other.
- * @param {string} target @param {string} platform @param {string[]} flags @param {NodeJS.ProcessEnv} env
+ * Makes a copy of the package that holds one binary and no other.
+ * @param {string} platform @param {string} library
  */
-function packageFor(target, platform, flags = [], env = {}) {
-  step("cargo", ["zigbuild", "--release", "--locked", "--target", target, ...flags], {
-    env: { ...process.env, ...env },
-  });
+function packageWith(platform, library) {
   const copy = join(root, ".cache", platform);
   rmSync(copy, { recursive: true, force: true });
   mkdirSync(copy, { recursive: true });
-  for (const part of ["package.json", "index.d.ts", "dist", "__test__"]) {
-    cpSync(join(root, part), join(copy, part), { recursive: true });
+  for (const part of ["package.json", "__test__", ...readJson("package.json").files]) {
+    if (!part.includes("*")) cpSync(join(root, part), join(copy, part), { recursive: true });
   }
   symlinkSync(join(root, "node_modules"), join(copy, "node_modules"));
-  const library = join(targetDir, target.replace(/\.[\d.]+$/, ""), "release/libpi_steering_native.so");
-  cpSync(library, join(copy, readJson(`npm/${platform}/package.json`).main));
+  cpSync(join(targetDir, library), join(copy, readJson(`npm/${platform}/package.json`).main));
   return copy;
+}
+
+/** @param {string} target @param {string} platform @param {NodeJS.ProcessEnv} [env] */
+function linuxPackage(target, platform, env) {
+  step("cargo", ["zigbuild", "--release", "--locked", "--target", target], { env: { ...process.env, ...env } });
+  return packageWith(platform, `${target.replace(/\.[\d.]+$/, "")}/release/libpi_steering_native.so`);
 }
 
 const CHECKS = {
@@ -49,9 +53,26 @@ const CHECKS = {
       step("cargo", ["clippy", ...flags, "--", "-D", "warnings"], { env });
     }
   },
+  async windows() {
+    const files = tests();
+    wine.startWine();
+    const cargo = (words) => step("cargo", [...words, "--locked", "--target", wine.TARGET], { env: wine.env });
+    cargo(["build", "--release"]);
+    // The loader knows the binary by its MSVC name.
+    const cwd = packageWith("win32-x64-msvc", `${wine.TARGET}/release/pi_steering_native.dll`);
+    if (args.length === 0) cargo(["test", "--workspace", "--profile", "bench", "--no-fail-fast"]);
+    const failed = [];
+    const work = async () => {
+      for (let file = files.shift(); file; file = files.shift()) {
+        if (!(await wine.runNode(["--test-reporter=spec", file], cwd))) failed.push(file);
+      }
+    };
+    await Promise.all([work(), work()]);
+    if (failed.length > 0) fail(`Failed under Wine: ${failed.join(", ")}`);
+  },
   arm64() {
     const node = runtime();
-    const cwd = packageFor("aarch64-unknown-linux-gnu.2.17", "linux-arm64-gnu");
+    const cwd = linuxPackage("aarch64-unknown-linux-gnu.2.17", "linux-arm64-gnu");
     // The kernel cannot start an arm64 program by itself, so tests that start Node again are given this launcher.
     const launcher = join(cwd, "node");
     const quoted = `'${node.replaceAll("'", "'\\''")}'`;
@@ -65,8 +86,8 @@ const CHECKS = {
   },
   musl() {
     const node = runtime();
-    const env = { RUSTC_BOOTSTRAP: "1", RUSTFLAGS: "-C target-feature=-crt-static" };
-    const cwd = packageFor("x86_64-unknown-linux-musl", "linux-x64-musl", ["-Zbuild-std=std,panic_unwind"], env);
+    const env = { RUSTFLAGS: "-C target-feature=-crt-static" };
+    const cwd = linuxPackage("x86_64-unknown-linux-musl", "linux-x64-musl", env);
     step(node, ["--test", ...tests()], { cwd });
   },
   bun() {
@@ -75,4 +96,4 @@ const CHECKS = {
 };
 
 if (!Object.hasOwn(CHECKS, check)) fail(USAGE);
-CHECKS[check]();
+await CHECKS[check]();

@@ -21,8 +21,8 @@ const passes = (node, tests) =>
 
 const failures = [];
 if (filters.length === 0) {
-  console.error("Compiling the Rust suites, which takes a few minutes the first time.");
-  if (attempt("cargo", ["test", "--workspace", "--locked", "--quiet"]) !== 0) failures.push("The Rust suites failed.");
+  console.error("Compiling the Rust suites, which takes a minute or two the first time.");
+  if (attempt("cargo", ["suites", "--workspace", "--quiet"]) !== 0) failures.push("The Rust suites failed.");
 }
 if (plain.length > 0 && !passes(process.execPath, plain)) failures.push("The Node suites failed.");
 if (hosted.length > 0) {

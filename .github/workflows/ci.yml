@@ -58,6 +58,8 @@ jobs:
       TARGET: ${{ matrix.target }}${{ matrix.glibc }}
       RUSTFLAGS: ${{ matrix.rustflags }}
     steps:
+      # The snapshots and samples are compared byte for byte.
+      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v7
       - uses: actions/setup-node@v7
         with:
@@ -77,11 +79,13 @@ jobs:
           ${{ runner.os == 'Linux' && '--cross-compile' || '' }}
       - run: npx tsc && node scripts/bundle.mjs
       - if: ${{ !endsWith(matrix.target, 'musl') }}
-        run: node scripts/test.mjs --portable
+        run: |
+          cargo suites --workspace
+          node scripts/test.mjs --portable
       - if: endsWith(matrix.target, 'musl')
         run: >-
           docker run --rm --volume "$PWD:/package" --workdir /package node:24-alpine
-          sh -c 'apk add bash coreutils git && node scripts/test.mjs --portable'
+          sh -c 'apk add bash coreutils findutils git && node scripts/test.mjs --portable'
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}

@@ -148,7 +148,7 @@ test("doctor finds a pi that is on PATH and has never run", (t) => {
   project.variables = { PI_CODING_AGENT_DIR: project.path("../none"), PATH: project.path("../bin") };
   const pi = () => JSON.parse(project.cli(["doctor", "--json"]).stdout).checks.find(({ subject }) => subject === "pi");
   assert.match(pi().text, /Not found/);
-  project.write({ "../bin/pi": "#!/bin/sh\n" });
+  project.write({ "../bin/pi": "#!/bin/sh\n", "../bin/pi.cmd": "" });
   chmodSync(project.path("../bin/pi"), 0o755);
   project.variables.PATH += `${delimiter}/usr/bin`;
   assert.match(pi().remedy, /^Run `pi install /);

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync } from "node:fs";
-import { delimiter } from "node:path";
+import { delimiter, sep } from "node:path";
 import { test } from "node:test";
 import { cliProgram } from "../cli/support.mjs";
 import { Agent, Project, refusalIn, ruleIn } from "./support.mjs";
@@ -66,6 +66,7 @@ test("doctor knows a version that the hook does not work in, and Gemini's sandbo
   project.variables = { PATH: [project.path("../bin"), project.env.PATH].join(delimiter) };
   const reportOn = (agent, version) => {
     project.write({ [`../bin/${agent}`]: `#!/bin/sh\necho ${agent} ${version}\n` });
+    project.write({ [`../bin/${agent}.cmd`]: `@echo ${agent} ${version}\r\n` });
     chmodSync(project.path(`../bin/${agent}`), 0o755);
     return project.cli(["doctor", "--agent", agent]).stdout;
   };
@@ -111,7 +112,12 @@ test("a file rule holds in a linked work tree, unless it spares that tree", (t) 
   project.git("worktree", "add", "--quiet", "../twin");
   const agent = new Agent("claude", project);
   assert.equal(agent.stops("touch ../twin/frozen/a.txt"), "frozen");
-  project.write({ ".pi/steering.ts": FROZEN.replace('"frozen/"', `"frozen/", "!${project.path("../twin")}"`) });
+  project.write({
+    ".pi/steering.ts": FROZEN.replace(
+      '"frozen/"',
+      `"frozen/", ${JSON.stringify(`!${project.path("../twin").replaceAll(sep, "/")}`)}`,
+    ),
+  });
   assert.deepEqual(
     [agent.stops("touch ../twin/frozen/a.txt"), agent.stops("touch frozen/a.txt")],
     [undefined, "frozen"],

@@ -145,13 +145,13 @@ for (const [what, config, cause] of [
   ],
   [
     "has a rule that never answers",
-    configOf(banning("ls").replace(/}$/, ", when: { condition: () => new Promise(() => {}) } }")),
+    configOf(banning("make").replace(/}$/, ", when: { condition: () => new Promise(() => {}) } }")),
     /never settles/,
   ],
 ]) {
   test(`a config that ${what} refuses the call`, (t) => {
     const agent = new Agent("gemini", new Project(t, { ".pi/steering.ts": config }).trusted());
-    assert.match(refusalIn("gemini", agent.before(agent.call("ls"))), cause);
+    assert.match(refusalIn("gemini", agent.before(agent.call("make"))), cause);
   });
 }
 

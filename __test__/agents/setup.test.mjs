@@ -10,6 +10,7 @@ import { codexHash } from "../../dist/hosts/agents/setup/obstacles.js";
 import { withOurHook, withoutOurHook } from "../../dist/hosts/agents/setup/settings.js";
 import { cliProgram } from "../cli/support.mjs";
 import { banning, configOf, packageRoot } from "../pi/support/workspace.mjs";
+import { moveHome, notInWine, notOnWindows } from "../system.mjs";
 import { AGENTS, Agent, Project, refusalIn, ruleIn } from "./support.mjs";
 
 const FILES = {
@@ -29,45 +30,49 @@ function beforeEntry(text) {
 function installInProject(project, script = `exec node '${cliProgram}' "$@"`) {
   project.write({ "node_modules/.bin/pi-steering": `#!/bin/sh\n${script}\n` });
   chmodSync(project.path("node_modules/.bin/pi-steering"), 0o755);
+  const batch = script.replace(/^exec node .*/, () => `"${process.execPath}" "${cliProgram}" %*`);
+  project.write({ "node_modules/.bin/pi-steering.cmd": `@${batch}\r\n` });
 }
 
 for (const name of AGENTS.filter((name) => name !== "opencode")) {
-  test(`${name}: the installed commands work, a crash refuses, and --remove leaves nothing`, (t) => {
-    const project = new Project(t);
-    const agent = new Agent(name, project);
-    Object.assign(project.variables, { CLAUDE_PROJECT_DIR: project.project, COPILOT_PROJECT_DIR: project.project });
-    installInProject(project);
-    const runEntry = (file) => {
-      const { command, bash = command } = beforeEntry(project.read(file));
-      const input = JSON.stringify(agent.shapes.before(agent.call("git push -f")));
-      return spawnSync("sh", ["-c", bash], { cwd: project.project, env: project.env, input, encoding: "utf8" });
-    };
-    const [own, shared] = FILES[name];
-    assert.match(project.must("init", "--agent", name, "--dry-run"), new RegExp(`Would write.* hook ${name}`, "s"));
-    assert.equal(project.read(own), undefined);
-    project.must("init", "--agent", name);
-    project.must("init", "--agent", name, "--project");
-    for (const file of FILES[name])
-      assert.equal(ruleIn(refusalIn(name, JSON.parse(runEntry(file).stdout))), "no-force-push");
-    for (const path of [project.home, packageRoot, process.execPath]) assert.ok(!project.read(shared).includes(path));
-    assert.match(project.must("init", "--agent", name), /^Already installed/);
+  test(
+    `${name}: the installed commands work, a crash refuses, and --remove leaves nothing`,
+    notInWine("its sh cannot start Windows' Node"),
+    (t) => {
+      const project = new Project(t);
+      const agent = new Agent(name, project);
+      Object.assign(project.variables, { CLAUDE_PROJECT_DIR: project.project, COPILOT_PROJECT_DIR: project.project });
+      installInProject(project);
+      const runEntry = (file) => {
+        const { command, bash = command } = beforeEntry(project.read(file));
+        const input = JSON.stringify(agent.shapes.before(agent.call("git push -f")));
+        return spawnSync("sh", ["-c", bash], { cwd: project.project, env: project.env, input, encoding: "utf8" });
+      };
+      const [own, shared] = FILES[name];
+      assert.match(project.must("init", "--agent", name, "--dry-run"), new RegExp(`Would write.* hook ${name}`, "s"));
+      assert.equal(project.read(own), undefined);
+      project.must("init", "--agent", name);
+      project.must("init", "--agent", name, "--project");
+      for (const file of FILES[name])
+        assert.equal(ruleIn(refusalIn(name, JSON.parse(runEntry(file).stdout))), "no-force-push");
+      for (const path of [project.home, packageRoot, process.execPath]) assert.ok(!project.read(shared).includes(path));
+      assert.match(project.must("init", "--agent", name), /^Already installed/);
 
-    installInProject(project, "kill -9 $$");
-    const { status, stderr } = runEntry(shared);
-    if (name === "cursor") assert.equal(beforeEntry(project.read(shared)).failClosed, true);
-    else if (name !== "copilot") assert.deepEqual([status, name !== "gemini" || stderr !== ""], [2, true]);
+      installInProject(project, "kill -9 $$");
+      const { status, stderr } = runEntry(shared);
+      if (name === "cursor") assert.equal(beforeEntry(project.read(shared)).failClosed, true);
+      else if (name !== "copilot") assert.deepEqual([status, name !== "gemini" || stderr !== ""], [2, true]);
 
-    project.must("init", "--agent", name, "--remove");
-    project.must("init", "--agent", name, "--remove", "--project");
-    assert.deepEqual([project.read(own), project.read(shared)], [undefined, undefined]);
-  });
+      project.must("init", "--agent", name, "--remove");
+      project.must("init", "--agent", name, "--remove", "--project");
+      assert.deepEqual([project.read(own), project.read(shared)], [undefined, undefined]);
+    },
+  );
 }
 
 test("opencode's plugin refuses by throwing, also when the hook cannot run", async (t) => {
   const project = new Project(t, { "package.json": '{ "type": "module" }' });
-  const saved = { ...process.env };
-  t.after(() => Object.assign(process.env, saved));
-  process.env.HOME = project.home;
+  t.after(moveHome(project.home));
   installInProject(project);
   project.must("init", "--agent", "opencode", "--project");
   const exported = Object.values(await import(pathToFileURL(project.path(FILES.opencode[1]))));
@@ -106,30 +111,34 @@ test("an entry from another place or release is replaced, and its neighbour in t
   assert.equal(PreToolUse.length, 2);
 });
 
-test("a file that cannot be understood is left alone, and a link, a mode and a byte-order mark are kept", (t) => {
-  const project = new Project(t);
-  const [file] = FILES.gemini;
-  for (const [text, cause] of [
-    ['{"a": 1,}', /settings\.json:1:9: not valid JSON/],
-    ['{"hooks": {}, "hooks": {}}', /given twice/],
-    ['{"hooks": []}', /"hooks" must be an object/],
-    ["[]", /must hold a JSON object/],
-    [Buffer.from("\ufeff{}", "utf16le"), /not UTF-8/],
-  ]) {
-    project.write({ [file]: text });
-    const { status, stderr } = project.cli(["init", "--agent", "gemini"]);
-    assert.deepEqual([status, project.read(file)], [2, text.toString()]);
-    assert.match(stderr, cause);
-  }
-  project.write({ "../dotfiles/claude.json": '\ufeff{ "a": 1 }' });
-  chmodSync(project.path("../dotfiles/claude.json"), 0o600);
-  mkdirSync(project.path("../.claude"));
-  symlinkSync("../dotfiles/claude.json", project.path(FILES.claude[0]));
-  project.must("init", "--agent", "claude");
-  assert.match(project.read("../dotfiles/claude.json"), /^\ufeff.*hook claude/s);
-  assert.ok(lstatSync(project.path(FILES.claude[0])).isSymbolicLink());
-  assert.equal(statSync(project.path(FILES.claude[0])).mode & 0o777, 0o600);
-});
+test(
+  "a file that cannot be understood is left alone, and a link, a mode and a byte-order mark are kept",
+  notOnWindows("it has no modes"),
+  (t) => {
+    const project = new Project(t);
+    const [file] = FILES.gemini;
+    for (const [text, cause] of [
+      ['{"a": 1,}', /settings\.json:1:9: not valid JSON/],
+      ['{"hooks": {}, "hooks": {}}', /given twice/],
+      ['{"hooks": []}', /"hooks" must be an object/],
+      ["[]", /must hold a JSON object/],
+      [Buffer.from("\ufeff{}", "utf16le"), /not UTF-8/],
+    ]) {
+      project.write({ [file]: text });
+      const { status, stderr } = project.cli(["init", "--agent", "gemini"]);
+      assert.deepEqual([status, project.read(file)], [2, text.toString()]);
+      assert.match(stderr, cause);
+    }
+    project.write({ "../dotfiles/claude.json": '\ufeff{ "a": 1 }' });
+    chmodSync(project.path("../dotfiles/claude.json"), 0o600);
+    mkdirSync(project.path("../.claude"));
+    symlinkSync("../dotfiles/claude.json", project.path(FILES.claude[0]));
+    project.must("init", "--agent", "claude");
+    assert.match(project.read("../dotfiles/claude.json"), /^\ufeff.*hook claude/s);
+    assert.ok(lstatSync(project.path(FILES.claude[0])).isSymbolicLink());
+    assert.equal(statSync(project.path(FILES.claude[0])).mode & 0o777, 0o600);
+  },
+);
 
 test("bare init names the agents that it finds, and on a terminal offers them", (t) => {
   const project = new Project(t, { "../.claude/x": "", "../.codex/x": "" });

@@ -3,9 +3,10 @@
 import assert from "node:assert/strict";
 import { execFile, execFileSync, spawnSync } from "node:child_process";
 import { appendFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { join } from "node:path";
 import { cliProgram } from "../cli/support.mjs";
 import { Workspace } from "../pi/support/workspace.mjs";
+import { homeVariables, pathWith } from "../system.mjs";
 
 export class Project extends Workspace {
   /** More variables for the CLI and the hooks. */
@@ -21,8 +22,8 @@ export class Project extends Workspace {
 
   get env() {
     return {
-      PATH: [dirname(process.execPath), "/usr/bin", "/bin"].join(delimiter),
-      HOME: this.home,
+      PATH: pathWith(),
+      ...homeVariables(this.home),
       ...this.variables,
     };
   }

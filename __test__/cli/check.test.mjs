@@ -92,7 +92,7 @@ test("JSON", (t) => {
   assert.match(reason, /^\[steering:no-force-push@user\]/);
   assert.equal(source.slice(span.start, span.end), "git push -f");
   const { cwd, wrappers } = commands.find(({ program }) => program === "git");
-  assert.deepEqual({ cwd, wrappers }, { cwd: [workspace.path("日本")], wrappers: ["sudo"] });
+  assert.deepEqual({ cwd, wrappers }, { cwd: [workspace.path("日本").replaceAll("\\", "/")], wrappers: ["sudo"] });
 });
 
 test("a config that the user has refused to trust is not run", (t) => {

@@ -10,6 +10,7 @@ import rm, { RM_CLI_DESCRIPTOR } from "pi-steering-native/plugins/rm";
 import { createRecordingHost, loadHarness, mockContext, mockExtensionContext } from "pi-steering-native/testing";
 import { policyOf } from "../../dist/config/resolve.js";
 import { loadPolicy } from "../../dist/config/session-policy.js";
+import { moveHome } from "../system.mjs";
 import { kindsOf, scratchHome } from "./support.mjs";
 
 const port = { aliases: ["-p", "--port"], takesValue: true };
@@ -223,6 +224,6 @@ test("the preambles are what the messages start with", async (t) => {
 test("agentDirSnapshot keeps its first answer", (t) => {
   const { home } = scratchHome(t);
   root.agentDirSnapshot();
-  process.env.HOME = join(home, "other");
+  moveHome(join(home, "other"));
   assert.deepEqual(root.agentDirSnapshot(), { homeDir: home, agentDir: join(home, ".pi", "agent") });
 });

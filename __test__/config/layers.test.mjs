@@ -49,7 +49,7 @@ for (const [files, kind, message] of BAD_LAYERS) {
     const loaded = await loadPolicy(scratchHome(t, Object.fromEntries(placed)).project);
     assert.deepEqual(kindsOf(loaded.diagnostics), [`warning ${kind}`]);
     assert.match(loaded.diagnostics[0].message, message);
-    assert.match(loaded.problem, /^1 config issue:\n {2}- \[warning\] \//);
+    assert.match(loaded.problem, /^1 config issue:\n {2}- \[warning\] (\/|\w:\\)/);
     assert.ok(namesOf(loaded).includes("no-force-push"));
   });
 }

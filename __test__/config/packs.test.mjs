@@ -4,6 +4,7 @@ import { RuleSet } from "pi-steering-native/native";
 import { expectAllows, expectAsks, expectBlocks, loadHarness, mockExtensionContext } from "pi-steering-native/testing";
 import { loadPolicy } from "../../dist/config/session-policy.js";
 import { Guard } from "../../dist/runtime/guard.js";
+import { needsLinks } from "../system.mjs";
 import { assertTypeChecks, banning, configFile, install, kindsOf, scratchHome } from "./support.mjs";
 
 const PUBLISH = { command: "npm publish" };
@@ -151,7 +152,7 @@ test("list --packs shows each rule with its state and reason", (t) => {
   assert.match(cli(["list"]).stdout, /Packs that are off: secrets, system\./);
 });
 
-test("the type checker knows the packs and their rules", (t) => {
+test("the type checker knows the packs and their rules", needsLinks, (t) => {
   const source = `import { defineConfig } from "pi-steering-native";
     defineConfig({ packs: { all: true, publishing: { locked: ["${RULE}"] } }, disabledRules: ["${RULE}"] });
     // @ts-expect-error

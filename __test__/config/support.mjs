@@ -14,22 +14,15 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { moveHome } from "../system.mjs";
 
 export const packageRoot = fileURLToPath(new URL("../..", import.meta.url));
 
 /** A scratch home directory with a `project` in it, which this process takes for its own until the test ends. */
 export function scratchHome(t, files = {}) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "steering-config-")));
-  const saved = { HOME: process.env.HOME, PI_CODING_AGENT_DIR: process.env.PI_CODING_AGENT_DIR };
-  process.env.HOME = home;
-  delete process.env.PI_CODING_AGENT_DIR;
-  t.after(() => {
-    for (const [name, value] of Object.entries(saved)) {
-      if (value === undefined) delete process.env[name];
-      else process.env[name] = value;
-    }
-    rmSync(home, { recursive: true, force: true });
-  });
+  t.after(moveHome(home, { PI_CODING_AGENT_DIR: undefined }));
+  t.after(() => rmSync(home, { recursive: true, force: true }));
   const write = (more) => {
     for (const [file, content] of Object.entries(more)) {
       mkdirSync(dirname(join(home, file)), { recursive: true });

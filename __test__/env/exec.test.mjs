@@ -4,10 +4,23 @@ import assert from "node:assert/strict";
 import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { context, envWith, failure, onLinux, random, run, scratch, sleep, until, value } from "./support.mjs";
+import { isWindows, notInWine, notOnWindows } from "../system.mjs";
+import {
+  context,
+  envWith,
+  failure,
+  onLinux,
+  random,
+  run,
+  scratch,
+  sleep,
+  TEMPORARY,
+  until,
+  value,
+} from "./support.mjs";
 
 describe("starting", () => {
-  test("the streams are pipes that can be opened by name", async () => {
+  test("the streams are pipes that can be opened by name", notOnWindows("it has no /dev"), async () => {
     const { stdout, stderr } = await run(envWith(), "echo oops > /dev/stderr; echo twice | tee /dev/stdout");
     assert.deepEqual({ stdout, stderr }, { stdout: "twice\ntwice\n", stderr: "oops\n" });
   });
@@ -29,24 +42,30 @@ describe("starting", () => {
     const env = envWith({}, { shellEnv: { B: "shell", C: "shell" } });
     const show = 'echo "$A $B $C ${D-unset}"';
     assert.equal((await run(env, show, { env: { C: "call", D: undefined } })).stdout, "process shell call unset\n");
-    assert.equal((await run(env, ["env"], { env: { C: "a=b" }, inheritEnv: false })).stdout, "C=a=b\n");
+    const print = [process.execPath, "-p", "[process.env.A, process.env.C].join()"];
+    assert.equal((await run(env, print, { env: { C: "a=b" }, inheritEnv: false })).stdout, ",a=b\n");
+    if (!isWindows) assert.equal((await run(env, ["env"], { env: { C: "c" }, inheritEnv: false })).stdout, "C=c\n");
   });
 
-  test("a program is looked up in the child's PATH, and needs no #! line", async () => {
-    const env = envWith({ "first/tool": "echo not executable", "second/tool": 'echo "ran ${1-as $0}"' });
-    chmodSync(join(env.cwd, "second/tool"), 0o755);
-    assert.equal((await run(env, ["tool", "it"], { env: { PATH: "first:second" } })).stdout, "ran it\n");
-    const { stdout } = await run(env, ["./tool"], { cwd: "second" });
-    assert.match(stdout, process.platform === "linux" ? /^ran as \.\/tool\n$/ : /^ran as .*tool\n$/);
-    assert.equal(failure(await run(env, ["tool"], { env: { PATH: "first" } })).message, "spawn tool EACCES");
-  });
+  test(
+    "a program is looked up in the child's PATH, and needs no #! line",
+    notOnWindows("it starts no script"),
+    async () => {
+      const env = envWith({ "first/tool": "echo not executable", "second/tool": 'echo "ran ${1-as $0}"' });
+      chmodSync(join(env.cwd, "second/tool"), 0o755);
+      assert.equal((await run(env, ["tool", "it"], { env: { PATH: "first:second" } })).stdout, "ran it\n");
+      const { stdout } = await run(env, ["./tool"], { cwd: "second" });
+      assert.match(stdout, process.platform === "linux" ? /^ran as \.\/tool\n$/ : /^ran as .*tool\n$/);
+      assert.equal(failure(await run(env, ["tool"], { env: { PATH: "first" } })).message, "spawn tool EACCES");
+    },
+  );
 
   test("an option that is null counts as absent", async () => {
     const options = { cwd: null, env: null, onOutput: null, spill: null, window: null };
     assert.deepEqual(value(await envWith().exec("echo hi", options, context)), { exitCode: 0 });
   });
 
-  test("shellPath chooses the shell", async () => {
+  test("shellPath chooses the shell", notOnWindows("it has no /bin/sh"), async () => {
     assert.equal((await run(envWith({}, { shellPath: "/bin/sh" }), "echo $0")).stdout, "/bin/sh\n");
     assert.equal(failure(await run(envWith({}, { shellPath: "/no/shell" }), "true")).code, "shell_unavailable");
   });
@@ -56,7 +75,7 @@ describe("starting", () => {
     ["touch ran", { cwd: "file" }, "spawn_error", /not a directory: .*file/],
     ["touch ran\0", {}, "spawn_error", /NUL/],
     ["touch ran", { env: { A: "\0" } }, "spawn_error", /NUL/],
-    [["touch", "ran", "x".repeat(3 << 20)], {}, "spawn_error", /E2BIG/],
+    ...(isWindows ? [] : [[["touch", "ran", "x".repeat(3 << 20)], {}, "spawn_error", /E2BIG/]]),
     [["no-such-program"], {}, "spawn_error", /^spawn no-such-program ENOENT$/],
     [[""], {}, "spawn_error", /empty/],
     [["touch", "ran", 5], {}, "spawn_error", /a string or an array of strings/],
@@ -99,20 +118,24 @@ describe("output", () => {
     assert.deepEqual(seen, { stdout: "€\ufeff\ufffd", stderr: "é\ufffd" });
   });
 
-  test("a stalled consumer holds the command back, and then gets everything", async () => {
-    const env = envWith();
-    let bytes = 0;
-    let finishedEarly;
-    const onOutput = (text) => {
-      if (bytes === 0) {
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400);
-        finishedEarly = existsSync(join(env.cwd, "done"));
-      }
-      bytes += text.length;
-    };
-    value(await env.exec("head -c 4000000 /dev/zero; touch done", { onOutput }, context));
-    assert.deepEqual({ finishedEarly, bytes }, { finishedEarly: false, bytes: 4_000_000 });
-  });
+  test(
+    "a stalled consumer holds the command back, and then gets everything",
+    notInWine("the stand-in for bash holds the output"),
+    async () => {
+      const env = envWith();
+      let bytes = 0;
+      let finishedEarly;
+      const onOutput = (text) => {
+        if (bytes === 0) {
+          Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400);
+          finishedEarly = existsSync(join(env.cwd, "done"));
+        }
+        bytes += text.length;
+      };
+      value(await env.exec("head -c 4000000 /dev/zero; touch done", { onOutput }, context));
+      assert.deepEqual({ finishedEarly, bytes }, { finishedEarly: false, bytes: 4_000_000 });
+    },
+  );
 
   test("the end of the output survives a consumer that stalls for longer than the drain", async () => {
     let text = "";
@@ -204,7 +227,7 @@ describe("spill", () => {
   ]) {
     test(`${JSON.stringify(output)} against ${afterBytes} bytes and ${afterLines} lines`, async () => {
       const result = value(
-        await envWith().exec(["printf", "%s", output], { spill: { afterBytes, afterLines } }, context),
+        await envWith({ output }).exec(["cat", "output"], { spill: { afterBytes, afterLines } }, context),
       );
       assert.equal("spillPath" in result, spills);
       if (spills) assert.equal(readFileSync(result.spillPath, "utf8"), output);
@@ -215,7 +238,7 @@ describe("spill", () => {
     const window = { maxBytes: 10, maxLines: 1, minIntervalMs: 0, bytesPerSecond: 1e9 };
     const script = "printf '\\377' >&2; head -c 5000000 /dev/zero";
     const { spillPath } = value(await run(envWith(), script, { window, spill: { afterBytes: 100, afterLines: 9 } }));
-    assert.match(spillPath, /\/tmp-\w+\/pi-output-[\da-f-]{36}\.log$/);
+    assert.match(spillPath, /[\\/]tmp-\w+[\\/]pi-output-[\da-f-]{36}\.log$/);
     const bytes = readFileSync(spillPath);
     assert.deepEqual([bytes.length, bytes.includes(0xff)], [5_000_001, true]);
   });
@@ -228,13 +251,13 @@ describe("spill", () => {
   });
 
   test("output under a very high threshold leaves no file, and a file that cannot be made fails the command", async (t) => {
-    const { TMPDIR } = process.env;
-    t.after(() => Object.assign(process.env, { TMPDIR }));
-    process.env.TMPDIR = scratch();
+    const usual = process.env[TEMPORARY];
+    t.after(() => Object.assign(process.env, { [TEMPORARY]: usual }));
+    process.env[TEMPORARY] = scratch();
     const high = { spill: { afterBytes: 1e12, afterLines: 1e12 } };
     assert.deepEqual(value(await envWith().exec("head -c 20000000 /dev/zero", high, context)), { exitCode: 0 });
-    assert.deepEqual(readdirSync(process.env.TMPDIR), []);
-    process.env.TMPDIR = join(TMPDIR, "missing");
+    assert.deepEqual(readdirSync(process.env[TEMPORARY]), []);
+    process.env[TEMPORARY] = join(usual, "missing");
     const error = failure(
       await envWith().exec("echo hi; sleep 600", { spill: { afterBytes: 0, afterLines: 0 } }, context),
     );

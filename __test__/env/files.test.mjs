@@ -4,10 +4,11 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { chmodSync, linkSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { context, envWith, failure, onLinux, scratch, value } from "./support.mjs";
+import { isWindows, notOnWindows } from "../system.mjs";
+import { context, envWith, failure, onLinux, scratch, TEMPORARY, value } from "./support.mjs";
 
 test("the id is NodeExecutionEnv's, and cwd can be changed", async () => {
   const env = envWith();
@@ -23,11 +24,11 @@ test("paths resolve from home, URLs and the directory, and only a non-string rej
     "~/x/": join(homedir(), "x"),
     "~x": join(env.cwd, "~x"),
     "": env.cwd,
-    [pathToFileURL("/a b").href]: "/a b",
+    [pathToFileURL("/a b").href]: resolve("/a b"),
   };
   for (const [path, absolute] of Object.entries(table))
     assert.equal(value(await env.absolutePath(path, context)), absolute);
-  assert.equal(value(await env.joinPath(["/a/b", ".."], context)), "/a");
+  assert.equal(value(await env.joinPath(["/a/b", ".."], context)), join("/a"));
   await assert.rejects(env.readTextFile(7, context), /TypeError: A path must be a string/);
 });
 
@@ -56,7 +57,7 @@ test("an error has Node's message and cause", async () => {
   assert.deepEqual({ ...error.cause }, { code: "ENOENT", errno: -2, syscall: "open", path });
 });
 
-test("a FIFO is refused at once by every call that would wait on it", async () => {
+test("a FIFO is refused at once by every call that would wait on it", notOnWindows("it has none"), async () => {
   const env = envWith();
   execFileSync("mkfifo", ["pipe"], { cwd: env.cwd });
   const calls = [
@@ -104,7 +105,7 @@ test("large contents and views into larger buffers make the round trip", async (
   assert.ok(value(await env.readBinaryFile("big", context)).equals(bytes.subarray(5)));
 });
 
-test("a write goes through links and keeps the mode", async () => {
+test("a write goes through links and keeps the mode", notOnWindows("it has no modes"), async () => {
   const env = envWith({ real: "old" });
   const at = (name) => join(env.cwd, name);
   chmodSync(at("real"), 0o751);
@@ -141,12 +142,12 @@ test("a line reader loses nothing to an abort, and answers overlapping calls in 
 test("temporary files follow TMPDIR, each in a private directory", async () => {
   const env = envWith();
   const dir = value(await env.createTempDir(undefined, context));
-  assert.equal(dirname(dir), process.env.TMPDIR);
+  assert.equal(dirname(dir), process.env[TEMPORARY]);
   assert.match(basename(dir), /^tmp-\w{6}$/);
   const file = value(await env.createTempFile({ prefix: "p-", suffix: ".txt" }, context));
   assert.match(basename(file), /^p-[\da-f-]{36}\.txt$/);
   assert.equal(statSync(file).size, 0);
-  assert.equal(statSync(dirname(file)).mode & 0o777, 0o700);
+  if (!isWindows) assert.equal(statSync(dirname(file)).mode & 0o777, 0o700);
   assert.equal(failure(await env.createTempDir("no/such-", context)).code, "not_found");
 });
 

@@ -5,10 +5,11 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { homeVariables, moveHome, needsLinks } from "../system.mjs";
 import { context, envWith, failure, onLinux, random, scratch, value } from "./support.mjs";
 
 for (const name of Object.keys(process.env)) if (/^(GIT_|XDG_)/.test(name)) delete process.env[name];
-Object.assign(process.env, { HOME: scratch(), GIT_CONFIG_NOSYSTEM: "1" });
+Object.assign(process.env, { ...homeVariables(scratch()), GIT_CONFIG_NOSYSTEM: "1" });
 
 const git = (cwd, ...args) => execFileSync("git", args, { cwd, encoding: "utf8", stdio: "pipe" });
 const seenByGit = (cwd) => git(cwd, "ls-files", "-z", "--others", "--exclude-standard").split("\0").slice(0, -1).sort();
@@ -84,9 +85,7 @@ test("core.excludesFile and core.ignoreCase are read, through includes and from 
     "my rules": "*.one\n*.two\n",
     other: "*.three\n",
   });
-  const { HOME } = process.env;
-  t.after(() => Object.assign(process.env, { HOME }));
-  process.env.HOME = home;
+  t.after(moveHome(home));
   for (const [setting, expected] of [
     ["ignoreCase = false", ["b.TWO", "c.three"]],
     ["ignoreCase", ["c.three"]],
@@ -108,12 +107,16 @@ test("a linked work tree uses the main one's exclude file", async () => {
   assert.deepEqual(await files(env, linked), ["public"]);
 });
 
-test("a nested repository has its own rules, and .ignore files and linked .gitignore files have no effect", async () => {
-  const env = repository({ ".gitignore": "*.log\n", ".ignore": "*\n", "a.log": "", "in/b.log": "", "sub/c": "" });
-  git(join(env.cwd, "in"), "init", "-q");
-  symlinkSync("../.ignore", join(env.cwd, "sub/.gitignore"));
-  assert.deepEqual(await files(env), [".gitignore", ".ignore", "in/b.log", "sub/.gitignore", "sub/c"]);
-});
+test(
+  "a nested repository has its own rules, and .ignore files and linked .gitignore files have no effect",
+  needsLinks,
+  async () => {
+    const env = repository({ ".gitignore": "*.log\n", ".ignore": "*\n", "a.log": "", "in/b.log": "", "sub/c": "" });
+    git(join(env.cwd, "in"), "init", "-q");
+    symlinkSync("../.ignore", join(env.cwd, "sub/.gitignore"));
+    assert.deepEqual(await files(env), [".gitignore", ".ignore", "in/b.log", "sub/.gitignore", "sub/c"]);
+  },
+);
 
 test(
   "special files and names that are not UTF-8 are left out, and a FIFO among git's files holds nothing up",

@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { NativeExecutionEnv } from "pi-steering-native/env";
+import { isWindows } from "../system.mjs";
 
 export { sleep };
 export const context = { abortSignal: undefined };
@@ -14,7 +15,8 @@ export const onLinux = { skip: process.platform !== "linux" };
 
 // Spill files and other temporary files of a test process go here too.
 const root = realpathSync(mkdtempSync(join(tmpdir(), "env-test-")));
-process.env.TMPDIR = root;
+export const TEMPORARY = isWindows ? "TEMP" : "TMPDIR";
+process.env[TEMPORARY] = root;
 process.on("exit", () => rmSync(root, { recursive: true, force: true }));
 
 /** A new directory with these files. A name that ends in a slash is a directory. */

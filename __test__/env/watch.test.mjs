@@ -5,6 +5,7 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { isWindows, needsLinks, notOnWindows } from "../system.mjs";
 import { context, envWith, failure, inProcess, onLinux, random, scratch, sleep, until, value } from "./support.mjs";
 
 const covers = (reported, path) => `${path}/`.startsWith(`${reported}/`);
@@ -26,11 +27,12 @@ async function watching(t, env, targets) {
   return { watcher, changes, paths, at, expect, write };
 }
 
-for (const mode of ["native", "polling"]) {
+// On Windows every watcher polls, unless it is told otherwise.
+for (const mode of isWindows ? ["polling"] : ["native", "polling"]) {
   const open = (files, options) => envWith(files, { watch: { mode, pollIntervalMs: 30, ...options } });
 
   describe(`${mode} mode`, { concurrency: true }, () => {
-    test("a file under a linked parent, before and after the link is turned elsewhere", async (t) => {
+    test("a file under a linked parent, before and after the link is turned elsewhere", needsLinks, async (t) => {
       const env = open({ "one/note": "", "two/note": "" });
       fs.symlinkSync("one", join(env.cwd, "link"));
       const { expect, write, at, watcher } = await watching(t, env, [{ path: "link/note" }]);
@@ -43,7 +45,7 @@ for (const mode of ["native", "polling"]) {
       await expect("link/note", write("two/note"));
     });
 
-    test("a chain of dangling links gains its destination, and a loop is undone", async (t) => {
+    test("a chain of dangling links gains its destination, and a loop is undone", needsLinks, async (t) => {
       const env = open({ "in/": "" });
       for (const [link, to] of [
         ["first", "in/second"],
@@ -69,25 +71,32 @@ for (const mode of ["native", "polling"]) {
       await expect("tree", () => fs.writeFileSync(odd("/below/file"), ""));
     });
 
-    test("chmod is reported; reads, neighbours, excluded trees and what links lead to are not", async (t) => {
-      const env = open({ "tree/a": "text", "tree/b": "", "tree/skip/x": "", "outside/x": "", "flat/sub/x": "" });
-      fs.symlinkSync("../outside", join(env.cwd, "tree/link"));
-      const targets = [{ path: "tree", recursive: true, exclude: { names: ["skip"], hidden: true } }, { path: "flat" }];
-      const { expect, paths, at, write } = await watching(t, env, targets);
-      // Making the files just before the watch can bring a spurious report of a target. It comes no later than this one.
-      await until(async () => {
-        await write("tree/b")();
-        return paths().includes(at("tree/b"));
-      });
-      await expect("tree/b", async () => {
-        fs.readFileSync(at("tree/a"));
-        fs.readdirSync(at("tree"));
-        for (const path of ["tree/skip/x", "tree/.new/x", "outside/x", "flat/sub/x", "treetop"]) await write(path)();
-        fs.chmodSync(at("tree/b"), 0o600);
-      });
-      await sleep(150);
-      assert.deepEqual([...new Set(paths())], [at("tree/b")]);
-    });
+    test(
+      "chmod is reported; reads, neighbours, excluded trees and what links lead to are not",
+      notOnWindows("it has no modes"),
+      async (t) => {
+        const env = open({ "tree/a": "text", "tree/b": "", "tree/skip/x": "", "outside/x": "", "flat/sub/x": "" });
+        fs.symlinkSync("../outside", join(env.cwd, "tree/link"));
+        const targets = [
+          { path: "tree", recursive: true, exclude: { names: ["skip"], hidden: true } },
+          { path: "flat" },
+        ];
+        const { expect, paths, at, write } = await watching(t, env, targets);
+        // Making the files just before the watch can bring a spurious report of a target. It comes no later than this one.
+        await until(async () => {
+          await write("tree/b")();
+          return paths().includes(at("tree/b"));
+        });
+        await expect("tree/b", async () => {
+          fs.readFileSync(at("tree/a"));
+          fs.readdirSync(at("tree"));
+          for (const path of ["tree/skip/x", "tree/.new/x", "outside/x", "flat/sub/x", "treetop"]) await write(path)();
+          fs.chmodSync(at("tree/b"), 0o600);
+        });
+        await sleep(150);
+        assert.deepEqual([...new Set(paths())], [at("tree/b")]);
+      },
+    );
 
     test("too many directories is invalid at first and a failure later; overlaps count once", async (t) => {
       const env = open({ "tree/a/": "", "tree/b/": "", "other/": "" }, { maxDirectories: 3 });
@@ -194,26 +203,30 @@ test("one change neither rescans the tree nor watches what is excluded", onLinux
   assert.deepEqual(["tree/far", "tree/skip", "tree/skip/deep"].map(isWatched), [true, false, false]);
 });
 
-test("more events than can be held are an overflow, after which the watch goes on", async (t) => {
-  const env = envWith({ file: "" });
-  const { changes, at, expect, write } = await watching(t, env, [{ path: ".", recursive: true }]);
-  // The first batch goes out while this thread is busy, and no other is asked for until it is free.
-  fs.appendFileSync(at("file"), "x");
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
-  for (let count = 0; count < 12_000; count++) {
-    fs.renameSync(at("file"), at(`a${count}`));
-    fs.renameSync(at(`a${count}`), at(`b${count}`));
-    fs.renameSync(at(`b${count}`), at(`c${count}`));
-    fs.renameSync(at(`c${count}`), at("file"));
-  }
-  fs.mkdirSync(at("late"));
-  await until(() => changes.some(({ kind }) => kind === "overflow"));
-  assert.deepEqual(
-    changes.find(({ kind }) => kind === "overflow"),
-    { kind: "overflow", overflow: true },
-  );
-  await expect("late/file", write("late/file"));
-});
+test(
+  "more events than can be held are an overflow, after which the watch goes on",
+  notOnWindows("it polls"),
+  async (t) => {
+    const env = envWith({ file: "" });
+    const { changes, at, expect, write } = await watching(t, env, [{ path: ".", recursive: true }]);
+    // The first batch goes out while this thread is busy, and no other is asked for until it is free.
+    fs.appendFileSync(at("file"), "x");
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
+    for (let count = 0; count < 12_000; count++) {
+      fs.renameSync(at("file"), at(`a${count}`));
+      fs.renameSync(at(`a${count}`), at(`b${count}`));
+      fs.renameSync(at(`b${count}`), at(`c${count}`));
+      fs.renameSync(at(`c${count}`), at("file"));
+    }
+    fs.mkdirSync(at("late"));
+    await until(() => changes.some(({ kind }) => kind === "overflow"));
+    assert.deepEqual(
+      changes.find(({ kind }) => kind === "overflow"),
+      { kind: "overflow", overflow: true },
+    );
+    await expect("late/file", write("late/file"));
+  },
+);
 
 // A user namespace has an inotify limit of its own, so the machine's is left alone.
 const FEW_WATCHES = ["unshare", "-Ur", "sh", "-c", 'echo 40 > /proc/sys/user/max_inotify_watches && exec "$@"', "sh"];
@@ -245,32 +258,38 @@ test("running out of kernel watches is an overflow and a turn to polling", { ski
   assert.deepEqual(report, ["native", "polling", "polling"]);
 });
 
-test("an unreadable target is refused; an unreadable directory below one is skipped until it opens", async () => {
-  const cwd = scratch();
-  fs.chmodSync(process.env.TMPDIR, 0o711);
-  fs.chmodSync(cwd, 0o777);
-  const report = await inProcess(
-    async ({ env, context }) => {
-      const fs = await import("node:fs");
-      await env.exists(".", context);
-      if (process.getuid() === 0) process.setuid(65534);
-      fs.mkdirSync(`${env.cwd}/shut/inner`, { recursive: true });
-      fs.chmodSync(`${env.cwd}/shut`, 0);
-      const refused = await Promise.all(["shut", "shut/inner"].map((path) => env.watch([{ path }], () => {}, context)));
-      refused.push(await env.readTextFile("shut/inner/x", context));
-      const listed = (await env.listFiles(".", undefined, context)).value.entries.map(({ path }) => path);
-      const paths = [];
-      const seen = async (path) => {
-        while (!paths.includes(`${env.cwd}/${path}`)) await new Promise((resolve) => setTimeout(resolve, 10));
-      };
-      await env.watch([{ path: ".", recursive: true }], (change) => paths.push(...change.paths), context);
-      fs.chmodSync(`${env.cwd}/shut`, 0o777);
-      await seen("shut");
-      fs.writeFileSync(`${env.cwd}/shut/inner/file`, "");
-      await seen("shut/inner/file");
-      return { codes: refused.map(({ error }) => error.code), listed };
-    },
-    { cwd },
-  );
-  assert.deepEqual(report, { codes: Array(3).fill("permission_denied"), listed: ["shut"] });
-});
+test(
+  "an unreadable target is refused; an unreadable directory below one is skipped until it opens",
+  notOnWindows("it has no modes"),
+  async () => {
+    const cwd = scratch();
+    fs.chmodSync(process.env.TMPDIR, 0o711);
+    fs.chmodSync(cwd, 0o777);
+    const report = await inProcess(
+      async ({ env, context }) => {
+        const fs = await import("node:fs");
+        await env.exists(".", context);
+        if (process.getuid() === 0) process.setuid(65534);
+        fs.mkdirSync(`${env.cwd}/shut/inner`, { recursive: true });
+        fs.chmodSync(`${env.cwd}/shut`, 0);
+        const refused = await Promise.all(
+          ["shut", "shut/inner"].map((path) => env.watch([{ path }], () => {}, context)),
+        );
+        refused.push(await env.readTextFile("shut/inner/x", context));
+        const listed = (await env.listFiles(".", undefined, context)).value.entries.map(({ path }) => path);
+        const paths = [];
+        const seen = async (path) => {
+          while (!paths.includes(`${env.cwd}/${path}`)) await new Promise((resolve) => setTimeout(resolve, 10));
+        };
+        await env.watch([{ path: ".", recursive: true }], (change) => paths.push(...change.paths), context);
+        fs.chmodSync(`${env.cwd}/shut`, 0o777);
+        await seen("shut");
+        fs.writeFileSync(`${env.cwd}/shut/inner/file`, "");
+        await seen("shut/inner/file");
+        return { codes: refused.map(({ error }) => error.code), listed };
+      },
+      { cwd },
+    );
+    assert.deepEqual(report, { codes: Array(3).fill("permission_denied"), listed: ["shut"] });
+  },
+);

@@ -183,7 +183,7 @@ test("directories", () => {
     "cd ~/a; sudo -D b probe": ["/home/me/a/b"],
     "sudo -i probe": [null],
     "find . -execdir probe \\;": [null],
-    "cd $x; cd /b; probe": ["/b"],
+    "cd $x; cd /srv; probe": ["/srv"],
     "cd a*; probe": [null],
     "if x; then cd a; fi; probe": ["/work/a", "/work"],
     "cd a && x; probe": ["/work/a"],

@@ -9,6 +9,7 @@ import { localExec } from "../../dist/hosts/shared/local-exec.js";
 import { MemoryLog } from "../../dist/hosts/shared/memory-log.js";
 import { Guard } from "../../dist/runtime/guard.js";
 import { ALLOWED, actionOf, findingsOf } from "../../dist/runtime/verdict.js";
+import { homeVariables } from "../system.mjs";
 
 const BASE = JSON.parse(fs.readFileSync(new URL("../fixtures/stage.json", import.meta.url), "utf8"));
 const ALL_PACKS = 'export default { packs: "all" };';
@@ -22,8 +23,9 @@ function write(root, files) {
 
 /** Leaves this process with only the variables of a user whose home is `home`. */
 function moveInto(home) {
-  for (const name of Object.keys(process.env)) if (!["PATH", "TMPDIR"].includes(name)) delete process.env[name];
-  Object.assign(process.env, { HOME: home, USER: "dev", GIT_CONFIG_NOSYSTEM: "1" });
+  for (const name of Object.keys(process.env))
+    if (!/^(PATH|TMPDIR|TE?MP|SystemRoot)$/i.test(name)) delete process.env[name];
+  Object.assign(process.env, { ...homeVariables(home), USER: "dev", GIT_CONFIG_NOSYSTEM: "1" });
 }
 
 /**

@@ -8,12 +8,12 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
+import { notInWine } from "../system.mjs";
 import { Live } from "./live.mjs";
 import { hidden, repositoryFor } from "./support.mjs";
 
 const ROWS = 3000;
 const MODES = ["wal", "delete", "truncate", "persist", "memory", "off"];
-const unix = { skip: process.platform === "win32" };
 
 function connect(file) {
   const database = new DatabaseSync(file);
@@ -63,7 +63,8 @@ async function startWriter(t, file, mode) {
 
 for (const mode of MODES) {
   for (const app of ["running", "stopped", "killed"]) {
-    test(`journal mode ${mode}, under a busy writer that is then ${app}`, unix, async (t) => {
+    const options = app === "running" ? notInWine("it takes a file that is written to for a new one") : {};
+    test(`journal mode ${mode}, under a busy writer that is then ${app}`, options, async (t) => {
       const { repository, file } = makeDatabase(t, mode);
       const writer = await startWriter(t, file, mode);
       const agent = new Live(repository, { isLasting: MODES.indexOf(mode) % 2 === 0 });
@@ -82,7 +83,7 @@ for (const mode of MODES) {
 }
 
 for (const mode of ["wal", "delete"]) {
-  test(`journal mode ${mode}, with the app killed before the snapshot and the file then removed`, unix, async (t) => {
+  test(`journal mode ${mode}, with the app killed before the snapshot and the file then removed`, async (t) => {
     const { repository, file } = makeDatabase(t, mode);
     const writer = await startWriter(t, file, mode);
     await writer.ask("pragma cache_size = 1; begin; update accounts set balance = 1; select 1");

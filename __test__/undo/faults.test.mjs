@@ -12,7 +12,6 @@ import { hidden, repositoryFor, seeded, snapshot } from "./support.mjs";
 
 const agentProgram = join(import.meta.dirname, "agent.mjs");
 const ROUNDS = 6 * Number(process.env.ROUNDS ?? 1);
-const unix = { skip: process.platform === "win32" };
 
 const random = seeded();
 
@@ -36,7 +35,7 @@ const manyFiles = (version) =>
     Array.from({ length: 30 }, (_, at) => [`work/${at % 5}/${at}`, `${version} ${at}\n`.repeat(5000)]),
   );
 
-test("a kill at any point of a snapshot leaves the earlier ones whole", unix, async (t) => {
+test("a kill at any point of a snapshot leaves the earlier ones whole", async (t) => {
   const repository = repositoryFor(t).addUsersWork();
   const original = repository.files();
   await runAgent(repository, { commands: [hidden("git clean -fdxq; git checkout -q .")] });
@@ -63,7 +62,7 @@ test("a kill at any point of a snapshot leaves the earlier ones whole", unix, as
   assert.deepEqual(snapshot(repository.path(".git")), git);
 });
 
-test("an undo that is killed at any point loses neither version, and can be completed", unix, async (t) => {
+test("an undo that is killed at any point loses neither version, and can be completed", async (t) => {
   const repository = repositoryFor(t);
   const timed = async (round, killAfter) => {
     repository.write(manyFiles(`first ${round}`));
@@ -91,7 +90,7 @@ test("an undo that is killed at any point loses neither version, and can be comp
   for (let round = 0; round < ROUNDS; round++) await timed(round, random() * took);
 });
 
-test("a migration that is killed at any point is completed by the next", unix, async (t) => {
+test("a migration that is killed at any point is completed by the next", async (t) => {
   const repository = repositoryFor(t);
   const sample = join(packageRoot, "crates/timeline/tests/sample-v1");
   const old = join(repository.store, "../v1");
@@ -122,7 +121,7 @@ test("a migration that is killed at any point is completed by the next", unix, a
   }
 });
 
-test("eight agents' hooks at once each get their work back", unix, async (t) => {
+test("eight agents' hooks at once each get their work back", async (t) => {
   const repository = repositoryFor(t);
   const names = Array.from({ length: 8 }, (_, at) => `agent${at}`);
   const steps = [0, 1];
@@ -151,7 +150,7 @@ test("eight agents' hooks at once each get their work back", unix, async (t) => 
   assert.deepEqual(repository.files(), original);
 });
 
-test("damage anywhere in the store brings back the right bytes or none, and says so", unix, (t) => {
+test("damage anywhere in the store brings back the right bytes or none, and says so", (t) => {
   const repository = repositoryFor(t);
   repository.write(manyFiles("only"));
   const original = repository.files();
@@ -174,7 +173,7 @@ test("damage anywhere in the store brings back the right bytes or none, and says
   }
 });
 
-test("with a store that cannot be written, the user is asked before their work is destroyed", unix, (t) => {
+test("with a store that cannot be written, the user is asked before their work is destroyed", (t) => {
   const repository = repositoryFor(t).addUsersWork();
   repository.write({ "../.local/state": "a file" });
   const agent = new Hooked(repository);

@@ -8,15 +8,13 @@ import { test } from "node:test";
 import { Hooked } from "./hooked.mjs";
 import { hidden, repositoryFor, sizeOf } from "./support.mjs";
 
-const unix = { skip: process.platform === "win32" };
-
 /** A sparse file, which takes no space. */
 function writeLarge(repository, file, size = 5e9) {
   repository.write({ [file]: "start" });
   truncateSync(repository.path(file), size);
 }
 
-test("a foreseen removal of any size comes back, and its space can be freed", unix, (t) => {
+test("a foreseen removal of any size comes back, and its space can be freed", (t) => {
   const repository = repositoryFor(t, { ".gitignore": "data/\n" });
   const agent = new Hooked(repository);
   for (const [command, file] of [
@@ -39,7 +37,7 @@ test("a foreseen removal of any size comes back, and its space can be freed", un
   assert.deepEqual([repository.cli("forget", id).status, repository.cli("forget").status], [1, 1]);
 });
 
-test("what cannot be kept is asked about, unless it is output, the agent's own, or checkpoints are off", unix, (t) => {
+test("what cannot be kept is asked about, unless it is output, the agent's own, or checkpoints are off", (t) => {
   const repository = repositoryFor(t, { ".gitignore": "dist/\n" });
   const agent = new Hooked(repository);
   for (const file of ["dump.sql", "dist/bundle"]) writeLarge(repository, file);
@@ -67,7 +65,7 @@ test("what cannot be kept is asked about, unless it is output, the agent's own, 
   assert.ok(agent.call("echo x > old.sql").ran);
 });
 
-test("a file that an unknown tool's input names is kept, wherever it is", unix, (t) => {
+test("a file that an unknown tool's input names is kept, wherever it is", (t) => {
   const repository = repositoryFor(t);
   repository.write({ "../Documents/letter.txt": "Dear reader" });
   const call = { tool_name: "mcp__files__write_file", tool_input: { edits: [{ target: "~/Documents/letter.txt" }] } };
@@ -79,7 +77,7 @@ test("a file that an unknown tool's input names is kept, wherever it is", unix, 
   assert.equal(repository.read("../Documents/letter.txt"), "Dear reader");
 });
 
-test("a repository that a command changes into gets its own snapshots", unix, (t) => {
+test("a repository that a command changes into gets its own snapshots", (t) => {
   const repository = repositoryFor(t);
   repository.sh("git init -q ../other && echo mine > ../other/notes");
   assert.match(new Hooked(repository).call(`cd ../other && ${hidden("rm notes")}`).told, /Removed: notes\n/);

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { addon } from "../../dist/addon.js";
 import { policyOf } from "../../dist/config/resolve.js";
 import { openGuard } from "../../dist/hosts/shared/guard.js";
+import { moveHome } from "../system.mjs";
 
 export class Live {
   #repository;
@@ -72,11 +73,10 @@ export class Live {
 }
 
 function policyIn(home, config) {
-  const real = process.env.HOME;
-  process.env.HOME = home;
+  const moveBack = moveHome(home);
   try {
     return policyOf(config, { includeDefaults: true }).policy;
   } finally {
-    process.env.HOME = real;
+    moveBack();
   }
 }

@@ -5,10 +5,10 @@ import { test } from "node:test";
 import { widthOf } from "../../dist/terminal/columns.js";
 import { renderReview } from "../../dist/terminal/review.js";
 import { renderRewind } from "../../dist/terminal/rewind.js";
+import { isWindows } from "../system.mjs";
 import { Hooked } from "./hooked.mjs";
 import { hidden, numbered, repositoryFor } from "./support.mjs";
 
-const unix = { skip: process.platform === "win32" };
 const reviewOf = (repository, ...args) => JSON.parse(repository.cli("review", "--json", ...args).stdout);
 
 function afternoon(t) {
@@ -32,7 +32,7 @@ function afternoon(t) {
   return { repository, agent };
 }
 
-test("a review leads with what needs the user, and has a block for each prompt", unix, (t) => {
+test("a review leads with what needs the user, and has a block for each prompt", (t) => {
   const { repository, agent } = afternoon(t);
   const spell = (command) => `pi-steering ${command}`;
   const at80 = () => renderReview(reviewOf(repository), spell, { columns: 80, paint: (_, text) => text });
@@ -66,7 +66,7 @@ test("a review leads with what needs the user, and has a block for each prompt",
   ]);
 });
 
-test("a rewind is previewed, says what stays, and is told to the model once", unix, (t) => {
+test("a rewind is previewed, says what stays, and is told to the model once", (t) => {
   const { repository, agent } = afternoon(t);
   repository.sh("sed -i '30s/.*/by the user/' src/cart.js");
   const before = repository.inventory();
@@ -83,7 +83,7 @@ test("a rewind is previewed, says what stays, and is told to the model once", un
   assert.equal(agent.call("pi-steering rewind 1").decision, "ask");
 });
 
-test("sessions are listed, and chosen by the start of an id", unix, (t) => {
+test("sessions are listed, and chosen by the start of an id", (t) => {
   const repository = repositoryFor(t);
   assert.deepEqual([repository.cli("review").status, reviewOf(repository, "--list").sessions], [1, []]);
   for (const name of ["one", "other"]) new Hooked(repository, name).call(`touch ${name}`);
@@ -102,12 +102,12 @@ test("sessions are listed, and chosen by the start of an id", unix, (t) => {
   }
 });
 
-test("the agent's paths, commands and prompts stay text, and fit the terminal", unix, (t) => {
+test("the agent's paths, commands and prompts stay text, and fit the terminal", (t) => {
   const repository = repositoryFor(t);
   const agent = new Hooked(repository);
   const odd = `\x1b[2J\u202e${"長".repeat(60)}`;
   agent.prompt(odd);
-  agent.call(`touch '${odd}' && git branch '\u202e${"x".repeat(99)}'`);
+  agent.call(`touch '${isWindows ? odd.slice(1) : odd}' && git branch '\u202e${"x".repeat(99)}'`);
   agent.call(`git push -f origin '${odd}'\n`.repeat(30));
   const style = { columns: 80, paint: (_, text) => text };
   const spell = (command) => command;

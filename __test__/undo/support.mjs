@@ -3,7 +3,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, lstatSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { packageRoot, Workspace } from "../pi/support/workspace.mjs";
 
 export const cli = join(packageRoot, "dist/cli/main.js");
@@ -90,7 +90,8 @@ function contentOf(path) {
 
 /** Each file's and link's mode and bytes. */
 export function snapshot(folder, isWanted = () => true) {
-  const entries = readdirSync(folder, { recursive: true }).filter(isWanted).sort();
+  const names = readdirSync(folder, { recursive: true }).map((name) => name.replaceAll(sep, "/"));
+  const entries = names.filter(isWanted).sort();
   return Object.fromEntries(
     entries.flatMap((name) => {
       const path = join(folder, name);

@@ -3,8 +3,15 @@
 import { sep } from "node:path";
 import { fail, filesUnder } from "./run.mjs";
 
-/** What every platform's binary must pass: the guard's cases, pi-durable's conformance suite and the loader's tests. */
-const PORTABLE = ["guard/cases", "env/conformance", "cli/addon"];
+/** What every platform's binary must pass, beside the Rust suites. The other files need GNU tools, POSIX paths or pi. */
+const PORTABLE = Object.entries({
+  guard: "cases configured disk messages native pi-tools rules scripts vocabulary workflow",
+  agents: "defaults habits protocol setup state",
+  undo: "databases keeping review",
+  env: "conformance exec files listing watch",
+  config: "defaults kit layers locks packs",
+  cli: "addon check init",
+}).flatMap(([folder, names]) => names.split(" ").map((name) => `${folder}/${name}.test`));
 
 /** @param {string[]} filters Parts of paths, or `--portable`. With none, every file is chosen. */
 export function testFiles(filters) {

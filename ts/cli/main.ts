@@ -6,7 +6,8 @@
 
 if (process.argv[2] === "hook") {
   const { HOME, LOCALAPPDATA, XDG_CACHE_HOME } = process.env;
-  const cache = XDG_CACHE_HOME?.startsWith("/") ? XDG_CACHE_HOME : HOME ? `${HOME}/.cache` : LOCALAPPDATA;
+  const usual = process.platform === "win32" ? LOCALAPPDATA : HOME && `${HOME}/.cache`;
+  const cache = XDG_CACHE_HOME?.startsWith("/") ? XDG_CACHE_HOME : usual;
   if (cache) require("node:module").enableCompileCache?.(`${cache}/pi-steering-native/v8`);
   require("../hook.cjs").run(process.argv.slice(3));
 } else {

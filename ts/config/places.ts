@@ -28,7 +28,12 @@ export function agentDir(): string {
 
 /** Where what must outlast a session is kept, outside every project. */
 export function stateDir(): string {
-  return ourFolderIn(process.env.XDG_STATE_HOME, ".local/state");
+  // Earlier releases used this folder on Windows too, and what is stored there stays in use.
+  const underHome = join(homeDir(), ".local/state");
+  return ourFolderIn(
+    process.env.XDG_STATE_HOME,
+    existsSync(join(underHome, OUR_FOLDER)) ? underHome : usual(underHome),
+  );
 }
 
 /** The sessions of other agents, which hold the user's approvals. */
@@ -38,12 +43,19 @@ export function sessionsDir(): string {
 
 /** Compiled code is run, so it is kept where only this user can write, and not in a shared temporary folder. */
 export function cacheDir(): string {
-  return ourFolderIn(process.env.XDG_CACHE_HOME, ".cache");
+  return ourFolderIn(process.env.XDG_CACHE_HOME, usual(join(homeDir(), ".cache")));
+}
+
+const OUR_FOLDER = "pi-steering-native";
+
+/** Windows has one folder for state and caches. */
+function usual(elsewhere: string): string {
+  return process.platform === "win32" ? process.env.LOCALAPPDATA || join(homeDir(), "AppData/Local") : elsewhere;
 }
 
 /** A relative value would put the folder in whatever project we run in, and the XDG specification calls it invalid. */
-function ourFolderIn(given: string | undefined, underHome: string): string {
-  return join(given && isAbsolute(given) ? given : join(homeDir(), underHome), "pi-steering-native");
+function ourFolderIn(given: string | undefined, otherwise: string): string {
+  return join(given && isAbsolute(given) ? given : otherwise, OUR_FOLDER);
 }
 
 /** Kept apart from pi's store, where a yes would also trust the project's future extensions. */

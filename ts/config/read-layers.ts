@@ -1,7 +1,7 @@
 /** Finds the configs that apply in a directory and loads them, nearest first. */
 
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, sep } from "node:path";
 import type { SteeringDiagnostic } from "../types/index.js";
 import { diagnostic } from "./diagnostics.js";
 import { importConfig } from "./import-config.js";
@@ -56,7 +56,12 @@ async function readPlace(place: string, trust: Trust, diagnostics: SteeringDiagn
     if (other !== undefined && existsSync(other)) diagnostics.push(coexistence(place));
     return await importLayer(file);
   } catch (error) {
-    const cause = messageOf(error).replaceAll(`${file}:`, "at ").replace(/\s+/g, " ").trim();
+    // On Windows, the compiler names the drive first, and then the file with forward slashes.
+    const message = messageOf(error).replace(/(?<=^ParseError: )\w:\\: /, "");
+    const cause = message
+      .replaceAll(`${file.replaceAll(sep, "/")}:`, "at ")
+      .replace(/\s+/g, " ")
+      .trim();
     const failure = diagnostic("warning", "layer-import-failed", `failed to import: ${cause}`, file);
     diagnostics.push(tooOldFor(versionWrittenIn(file), file) ?? failure);
     return undefined;

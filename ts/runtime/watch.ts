@@ -12,7 +12,7 @@ function numberAt(holder: unknown, key: string): number | undefined {
 }
 
 export function exitCodeOf(call: ToolCall | undefined, result: Result): number | undefined {
-  if (call?.toolName !== "bash") return undefined;
+  if (call?.toolName !== "bash" && call?.toolName !== "powershell") return undefined;
   const given = numberAt(result.structuredContent, "exit_code") ?? numberAt(result.details, "exitCode");
   if (given !== undefined || result.isError === undefined) return given;
   return result.isError ? INTERRUPTED : 0;

@@ -157,6 +157,8 @@ interface Paths {
   recursive?: Condition;
   skipHidden?: Condition;
   skipIgnored?: Condition;
+  /** On Windows, it takes a junction for the folder that it leads to. */
+  entersJunctions?: Condition;
   /** Globs that filter a tree. */
   include?: Selectors;
   exclude?: Selectors;

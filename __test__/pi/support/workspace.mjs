@@ -2,7 +2,8 @@
 
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import { homeVariables, isWindows, pathWith } from "../../system.mjs";
 
 export const packageRoot = resolve(import.meta.dirname, "../../..");
 
@@ -53,8 +54,7 @@ export class Workspace {
   }
 
   get env() {
-    const PATH = [this.#bin, dirname(process.execPath), "/usr/bin", "/bin"].join(delimiter);
-    return { PATH, HOME: this.home, PI_CODING_AGENT_DIR: this.agentDir };
+    return { PATH: pathWith(this.#bin), ...homeVariables(this.home), PI_CODING_AGENT_DIR: this.agentDir };
   }
 
   path(file) {
@@ -80,7 +80,12 @@ export class Workspace {
   }
 
   remove() {
-    rmSync(this.root, { recursive: true, force: true });
+    try {
+      rmSync(this.root, { recursive: true, force: true });
+    } catch (error) {
+      // A store in this process keeps its database open, and Windows removes no open file.
+      if (!isWindows) throw error;
+    }
   }
 }
 

@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import steering from "pi-steering-native";
+import { moveHome } from "../../system.mjs";
 
 export const packageRoot = dirname(fileURLToPath(import.meta.resolve("pi-steering-native/package.json")));
 export const samples = fileURLToPath(new URL("samples", import.meta.url));
@@ -24,7 +25,7 @@ export function scratch(t, files = {}) {
   const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "released-")));
   const project = join(home, "project");
   t.after(() => fs.rmSync(home, { recursive: true, force: true }));
-  process.env.HOME = home;
+  moveHome(home);
   for (const name of ["PI_CODING_AGENT_DIR", "XDG_STATE_HOME", "XDG_CACHE_HOME"]) delete process.env[name];
   const write = (more) => {
     for (const [file, content] of Object.entries(more)) {

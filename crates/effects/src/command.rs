@@ -118,6 +118,7 @@ impl<'a> Invocation<'_, 'a> {
             max_depth: self.number(&spec.depth),
             skip_hidden: self.holds(&spec.skip_hidden),
             skip_ignored: self.holds(&spec.skip_ignored),
+            enters_junctions: self.holds(&spec.enters_junctions),
         }
     }
 

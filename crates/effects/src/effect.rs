@@ -135,9 +135,20 @@ pub struct Filter {
     pub max_depth: Option<usize>,
     pub skip_hidden: bool,
     pub skip_ignored: bool,
+    /// On Windows, it takes a junction for the folder that it leads to.
+    pub enters_junctions: bool,
 }
 
 impl Filter {
+    pub fn takes_all(&self) -> bool {
+        self.max_depth.is_none() && self.takes_every_name()
+    }
+
+    /// Whether nothing but its depth can leave an entry out.
+    pub fn takes_every_name(&self) -> bool {
+        *self == Self { max_depth: self.max_depth, enters_junctions: self.enters_junctions, ..Self::default() }
+    }
+
     /// Whether it picks files by their names, so that a folder does not stand for all that is in it.
     pub fn picks_files(&self) -> bool {
         !self.include.is_empty() || !self.types.is_empty()

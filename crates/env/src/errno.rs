@@ -63,7 +63,10 @@ const ROWS: &[Row] = rows! {
 };
 
 pub(crate) fn name(error: &io::Error) -> Option<&'static str> {
-    let number = error.raw_os_error()?;
+    // On Windows, the standard library looks for a program itself.
+    let Some(number) = error.raw_os_error() else {
+        return (error.kind() == io::ErrorKind::NotFound).then_some("ENOENT");
+    };
     ROWS.iter().find(|row| row.numbers.contains(&number)).map(|row| row.name)
 }
 

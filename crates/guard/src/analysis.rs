@@ -212,12 +212,12 @@ impl PartAnalysis {
         })
     }
 
-    /// The part as observers see it: bash by its commands, and any other tool by its input alone.
+    /// The part as observers see it: a shell by its commands, and any other tool by its input alone.
     pub(crate) fn with_watched_call<T>(&self, work: impl FnOnce(&ToolCall) -> T) -> T {
         let part = self.part();
         let names = self.policy().observers.watched_fields();
         let fields = &names.filter_map(|name| Some((name.to_owned(), part.string(name)?))).collect();
-        if part.is_bash() {
+        if part.command().is_some() {
             return self.with_call(fields, work);
         }
         let cwd = &self.walked.borrow_owner().call.cwd;

@@ -77,6 +77,10 @@ fn member<'j>(json: &'j str, name: &str) -> Option<&'j str> {
 }
 
 impl Call {
+    pub(crate) fn respell_folders(&mut self) {
+        self.directory.iter_mut().chain([&mut self.cwd]).for_each(steering_shell::respell_folder);
+    }
+
     /// Whether the host has handed over the same call again. An extension may have changed it meanwhile.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         let is_same_part =

@@ -72,13 +72,15 @@ enum Fit {
 impl Watch {
     /// `from` is the standing of the command that asks. One inside a script knows what the script did before it.
     fn fit(&self, call: &ToolCall, from: Standing, host: &dyn Host) -> Fit {
-        if self.tool_name.as_ref().is_some_and(|name| name != call.tool) {
+        // As a rule on `bash` does, a watch on it covers every shell. One on another shell goes by the whole text.
+        let walk = call.walk().filter(|_| self.tool_name.as_ref().is_none_or(|name| name == "bash"));
+        if walk.is_none() && self.tool_name.as_ref().is_some_and(|name| name != call.tool) {
             return Fit::None;
         }
         let mut by_command = None;
         for (name, pattern) in &self.input_matches {
             if name == "command"
-                && let Some(walk) = call.walk()
+                && let Some(walk) = walk
             {
                 by_command = Some((walk, pattern));
             } else if !call.field(name).is_some_and(|text| pattern.is_match(text, host)) {
@@ -86,8 +88,10 @@ impl Watch {
             }
         }
         let Some((walk, pattern)) = by_command else { return Fit::Whole };
-        let sees_scripts = self.in_scripts || from != Standing::Call;
-        fit_commands(walk, pattern, sees_scripts, host)
+        // The walk takes a call in PowerShell for a script that the agent has written.
+        let own = if call.tool == "bash" { Standing::Call } else { Standing::Agent };
+        let furthest = if self.in_scripts || from > own { Standing::Committed } else { own };
+        fit_commands(walk, pattern, furthest, host)
     }
 
     /// Where in the call the watched thing happened, or `None` if it is not shown to have. With `in_doubt`, it is
@@ -121,7 +125,7 @@ impl Watch {
     }
 }
 
-fn fit_commands(walk: &Walk, pattern: &Pattern, sees_scripts: bool, host: &dyn Host) -> Fit {
+fn fit_commands(walk: &Walk, pattern: &Pattern, furthest: Standing, host: &dyn Host) -> Fit {
     let is_match = |text: &str| !text.is_empty() && pattern.is_match(text, host);
     let matches = |command: &Command| {
         is_match(&command.text(&walk.holes)) || command.written_text(&walk.holes).is_some_and(|text| is_match(&text))
@@ -130,8 +134,7 @@ fn fit_commands(walk: &Walk, pattern: &Pattern, sees_scripts: bool, host: &dyn H
     // `echo "$(a)"` holds the text of `a`, but not its status. It comes after its substitution and starts before it.
     let mut latest_start = 0;
     for (at, command) in walk.commands.iter().enumerate() {
-        let is_seen = sees_scripts || command.standing() == Standing::Call;
-        if is_seen && command.position >= latest_start && matches(command) {
+        if command.standing() <= furthest && command.position >= latest_start && matches(command) {
             watched[at] = true;
             latest_start = command.position;
         }

@@ -41,7 +41,9 @@ pub(crate) struct FormId {
 impl Policy {
     pub fn new(config: Config) -> Result<Self, serde_json::Error> {
         let mut rules = config.read_rules()?;
-        let Config { observers, cli_descriptors, on_opaque, files, env, .. } = config;
+        let Config { observers, cli_descriptors, on_opaque, files, mut env, .. } = config;
+        let roots = rules.iter_mut().filter_map(|rule| rule.root.as_mut());
+        roots.chain(env.get_mut("HOME")).for_each(steering_shell::respell_folder);
         let opaque_rule = on_opaque.map(|_| rules.len());
         if let Some(action) = on_opaque {
             rules.push(Rule::on_opaque(action)?);

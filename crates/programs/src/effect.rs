@@ -139,6 +139,7 @@ pub struct FilterSpec {
     pub depth: Selectors,
     pub skip_hidden: Condition,
     pub skip_ignored: Condition,
+    pub enters_junctions: Condition,
 }
 
 /// An entry of `lists`.

@@ -36,6 +36,7 @@ pub(crate) struct Written {
     recursive: Condition,
     skip_hidden: Condition,
     skip_ignored: Condition,
+    enters_junctions: Condition,
     include: Selectors,
     exclude: Selectors,
     ignore_files: Selectors,
@@ -90,6 +91,7 @@ impl Written {
             depth: take(&mut self.depth),
             skip_hidden: take(&mut self.skip_hidden),
             skip_ignored: take(&mut self.skip_ignored),
+            enters_junctions: take(&mut self.enters_junctions),
         }
     }
 

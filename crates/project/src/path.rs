@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 
 use gix::bstr::{BStr, BString, ByteSlice};
 
-use crate::names;
+use crate::{names, platform};
 
 /// An absolute path with no link among its folders, so that two names for one place are equal. It need not exist.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,20 +29,22 @@ impl RealPath {
 
     /// Fails if nothing is there.
     pub fn existing(path: impl AsRef<Path>) -> io::Result<Self> {
-        dunce::canonicalize(path).map(Self)
+        std::fs::canonicalize(path).map(Self::from_resolved)
     }
 
     /// As a removal sees a path: where its last name is a link, this is the link itself.
     pub fn of_entry(path: &Path) -> Self {
         match (path.parent(), path.file_name()) {
-            (Some(folder), Some(name)) => Self(Self::of(folder).0.join(name)),
+            (Some(folder), Some(name)) => Self::from_resolved(Self::of(folder).0.join(name)),
             _ => Self::of(path),
         }
     }
 
     /// For a path whose links the caller has resolved itself, or that was a real path when it was stored.
     pub fn from_resolved(path: impl Into<PathBuf>) -> Self {
-        Self(path.into())
+        let path = path.into();
+        // Whether a path is verbatim must depend on its names alone, or equal places would differ.
+        Self(if cfg!(windows) { names::path_of(&names::text_of(path)).components().collect() } else { path })
     }
 
     /// The same, from [text](names).
@@ -59,7 +61,7 @@ impl RealPath {
                 self.0.push(component);
             }
         }
-        self
+        Self::from_resolved(self.0)
     }
 
     /// In the form that commands' paths have.
@@ -71,11 +73,14 @@ impl RealPath {
     pub fn at(&self, path: &RepoPath) -> Self {
         let mut real = self.0.clone();
         real.extend(path.names().map(ByteSlice::to_os_str_lossy));
-        Self(real)
+        Self::from_resolved(real)
     }
 
     /// The name of `path` in the work tree that starts here, if it lies in it.
     pub fn relative(&self, path: &Path) -> Option<RepoPath> {
+        if cfg!(windows) {
+            return platform::below(&self.text(), &names::text_of(path)).map(RepoPath::from_text);
+        }
         let names: Vec<&[u8]> = path.strip_prefix(self).ok()?.iter().map(|name| name.as_encoded_bytes()).collect();
         Some(RepoPath(names.join(&b'/').into()))
     }

@@ -11,6 +11,12 @@ pub struct Platform {
     pub ignores_case: bool,
 }
 
+impl Default for Platform {
+    fn default() -> Self {
+        Self::HOST
+    }
+}
+
 impl Platform {
     /// As the usual file systems there are.
     pub const HOST: Self = Self { style: PathStyle::HOST, ignores_case: cfg!(any(windows, target_os = "macos")) };

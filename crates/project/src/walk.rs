@@ -28,6 +28,11 @@ pub struct Entry {
 impl Entry {
     /// Quicker than by its path, since its folder is still open.
     pub fn stamp(&self) -> Option<Stamp> {
+        Some(self.sketch()?.completed(|| self.listed.path()))
+    }
+
+    /// See [`Stamp::of`].
+    pub(crate) fn sketch(&self) -> Option<Stamp> {
         Stamp::of(&self.listed.metadata().ok()?)
     }
 }

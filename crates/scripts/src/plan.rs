@@ -69,6 +69,8 @@ pub enum Operation {
     Append,
     Remove,
     RemoveTree,
+    /// The same, by a program that goes through Windows' junctions.
+    RemoveTreeAndJunctions,
     /// From the first path to the second.
     Move,
     Copy,

@@ -9,7 +9,7 @@ mod walk;
 
 pub use bumpalo::Bump as Arena;
 pub use limits::{Limit, MAX_SCRIPT_BYTES};
-pub use paths::{PathStyle, resolve_path};
+pub use paths::{PathStyle, resolve_path, respell_folder};
 pub use walk::{
     Arg, Command, Dialect, FileAt, Files, History, Holes, ListSource, Listed, Listing, ListingId, Listings, Mount,
     Output, Redirection, Source, SourceId, Span, Standing, Step, StepId, StreamId, Tracked, Trackers, Trail, Unread,

@@ -59,6 +59,12 @@ impl PathStyle {
         }
     }
 
+    /// The root of an absolute path, as [`Self::resolve`] spells it, and the rest of the path.
+    pub fn root_and_rest(self, path: &str) -> Option<(String, &str)> {
+        let (_, rest) = self.split_root(path)?;
+        Some((self.resolve(None, &path[..path.len() - rest.len()])?, rest))
+    }
+
     pub fn is_absolute(self, path: &str) -> bool {
         self.split_root(path).is_some()
     }
@@ -104,6 +110,15 @@ pub fn resolve_path(base: Option<&str>, path: &str) -> Option<String> {
     PathStyle::HOST.resolve(base, path)
 }
 
+/// Brings a folder that the host names into the form of resolved paths. Only on Windows is that another.
+pub fn respell_folder(folder: &mut String) {
+    if cfg!(windows)
+        && let Some(resolved) = resolve_path(None, folder)
+    {
+        *folder = resolved;
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::PathStyle::{Posix, Windows};
@@ -122,6 +137,15 @@ mod tests {
         ] {
             assert_eq!(Windows.resolve(Some(r"C:\Users\me\app"), path).as_deref(), Some("C:/Users/me/.pi"), "{path}");
         }
+    }
+
+    #[test]
+    fn a_path_splits_after_its_drive_or_share() {
+        let split = |path| Windows.root_and_rest(path).map(|(root, rest)| format!("{root} {rest}"));
+        assert_eq!(split("c:/a/b").unwrap(), "C:/ /a/b");
+        assert_eq!(split("//nas/home/a").unwrap(), "//nas/home/ a");
+        assert_eq!(split("a/b"), None);
+        assert_eq!(Posix.root_and_rest("//nas/a"), Some(("/".to_owned(), "/nas/a")));
     }
 
     #[test]

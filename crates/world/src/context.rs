@@ -4,6 +4,7 @@ use gix::ObjectId;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use steering_env::runtime::Cancel;
+use steering_project::platform::Platform;
 use steering_project::view::Views;
 
 /// The default scans for each answer, and has no session.
@@ -13,6 +14,7 @@ pub struct Context {
     /// Without one, nothing is the agent's own.
     pub session: Option<Arc<dyn Session>>,
     pub cancel: Cancel,
+    pub platform: Platform,
     /// Empty until the call's snapshot has been taken.
     pub unkept: Arc<[Unkept]>,
 }

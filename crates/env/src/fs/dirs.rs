@@ -11,10 +11,36 @@ use crate::error::{During, whole_number};
 use crate::runtime::{Cancel, lock};
 use crate::{Code, Error, Result};
 
+/// A file is no directory on every system. Some Windows volumes say instead that the path is not found.
+pub(crate) fn read_dir(path: &Path) -> io::Result<ReadDir> {
+    let entries = fs::read_dir(path);
+    #[cfg(windows)]
+    if entries.is_err() && path.is_file() {
+        return Err(io::Error::from_raw_os_error(windows_sys::Win32::Foundation::ERROR_DIRECTORY as i32));
+    }
+    entries
+}
+
+/// `remove_dir_all`, also on the Windows volumes that remove no read-only file, such as one of git's objects.
+pub fn remove_tree(path: &Path) -> io::Result<()> {
+    let removed = fs::remove_dir_all(path);
+    if cfg!(windows) && removed.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied) {
+        let files = ignore::WalkBuilder::new(path).standard_filters(false).build().flatten();
+        for file in files.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())) {
+            let mut permissions = fs::metadata(file.path())?.permissions();
+            #[expect(clippy::permissions_set_readonly_false, reason = "on Windows it clears one flag")]
+            permissions.set_readonly(false);
+            fs::set_permissions(file.path(), permissions)?;
+        }
+        return fs::remove_dir_all(path);
+    }
+    removed
+}
+
 /// The entries in byte order of their names.
 pub fn list_dir(path: &Path, cancel: &Cancel) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
-    for found in fs::read_dir(path).during_at("scandir", path)? {
+    for found in read_dir(path).during_at("scandir", path)? {
         cancel.check()?;
         entries.extend(describe(found)?);
     }
@@ -43,7 +69,7 @@ pub struct Page {
 
 impl DirReader {
     pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self(Mutex::new(fs::read_dir(path).during_at("opendir", path)?.fuse())))
+        Ok(Self(Mutex::new(read_dir(path).during_at("opendir", path)?.fuse())))
     }
 
     pub fn next(&self, max_entries: f64) -> Result<Page> {
@@ -88,7 +114,7 @@ pub fn remove(path: &Path, recursive: bool, force: bool) -> Result<()> {
             let message = format!("Path is a directory: rm returned EISDIR (is a directory) {}", path.display());
             Err(Error::new(Code::Unknown, message).because("ERR_FS_EISDIR"))
         } else if metadata.is_dir() {
-            fs::remove_dir_all(path).during_at("rmdir", path)
+            remove_tree(path).during_at("rmdir", path)
         } else if cfg!(windows) && metadata.is_symlink() {
             // A link to a directory is a directory there.
             fs::remove_file(path).or_else(|_| fs::remove_dir(path)).during_at("unlink", path)

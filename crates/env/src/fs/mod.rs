@@ -8,7 +8,8 @@ mod readers;
 mod scan;
 mod temp;
 
-pub use dirs::{DirReader, Page, canonical_path, create_dir, list_dir, remove, rename};
+pub(crate) use dirs::read_dir;
+pub use dirs::{DirReader, Page, canonical_path, create_dir, list_dir, remove, remove_tree, rename};
 pub use files::{append, flush, read_bytes, read_text, truncate, write};
 pub use info::{Entry, Info, Kind, cached_info, exists, info};
 pub use open::{open_regular, read_small};

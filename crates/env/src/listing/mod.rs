@@ -6,7 +6,7 @@
 mod git;
 mod rules;
 
-use std::fs::{self, DirEntry};
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -101,7 +101,7 @@ pub fn list_files(root: &Path, options: &Options, cancel: &Cancel, mut emit: imp
 }
 
 fn enter(dir: PathBuf, prefix: usize, inherited: &Rules, options: &Options) -> Result<Level> {
-    let found = fs::read_dir(&dir).during_at("scandir", &dir)?;
+    let found = crate::fs::read_dir(&dir).during_at("scandir", &dir)?;
     let mut children: Vec<Child> = found.map_while(|entry| entry.ok()).filter_map(|entry| child(&entry)).collect();
     children.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     let kind_of = |name: &str| {

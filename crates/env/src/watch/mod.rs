@@ -6,7 +6,7 @@
 
 mod engine;
 mod inbox;
-mod journal;
+pub mod journal;
 #[cfg_attr(target_os = "linux", path = "inotify.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "streams.rs")]
 mod kernel;
@@ -22,7 +22,6 @@ use std::time::Duration;
 
 pub use engine::{Change, Mode, Options};
 use engine::{Engine, Wait};
-pub use journal::{Drained, Journal};
 pub use scope::Target;
 use tokio::sync::Notify;
 use tokio::time::sleep;

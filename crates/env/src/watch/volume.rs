@@ -3,7 +3,7 @@
 use std::path::Path;
 
 #[cfg(target_os = "linux")]
-pub(super) fn needs_polling(path: &Path) -> bool {
+pub(super) fn is_remote(path: &Path) -> bool {
     const MAGIC_NUMBERS: &[u32] = &[
         0x0000_6969, // NFS
         0x0000_517b, // SMB
@@ -24,16 +24,35 @@ pub(super) fn needs_polling(path: &Path) -> bool {
 }
 
 #[cfg(target_os = "macos")]
-pub(super) fn needs_polling(path: &Path) -> bool {
+pub(super) fn is_remote(path: &Path) -> bool {
     rustix::fs::statfs(path).is_ok_and(|volume| {
         let is_fuse = volume.f_fstypename.map(|letter| letter as u8).windows(4).any(|part| part == b"fuse");
         is_fuse || volume.f_flags & libc::MNT_LOCAL as u32 == 0
     })
 }
 
-/// A watch on Windows holds its directory open, which stops others from renaming the parents. So every volume polls.
+/// The real path of a mapped drive names its share.
 #[cfg(windows)]
-pub(super) fn needs_polling(_: &Path) -> bool {
+pub(super) fn is_remote(path: &Path) -> bool {
+    use std::path::{Component, Prefix};
+    let is_drive = |prefix| matches!(prefix, Prefix::Disk(_) | Prefix::VerbatimDisk(_));
+    !matches!(path.components().next(), Some(Component::Prefix(prefix)) if is_drive(prefix.kind()))
+}
+
+/// A watch on Windows holds its directory open, which stops others from renaming the parents. So every volume polls.
+pub(super) fn needs_polling(path: &Path) -> bool {
+    cfg!(windows) || is_remote(path)
+}
+
+/// Whether events in the two folders come in the order of their causes. FSEvents has a log for each volume.
+#[cfg(unix)]
+pub(super) fn keeps_order_with(folder: &Path, other: &Path) -> bool {
+    let volume = |folder| rustix::fs::stat(folder).ok().map(|found| found.st_dev);
+    volume(folder) == volume(other)
+}
+
+#[cfg(windows)]
+pub(super) fn keeps_order_with(_: &Path, _: &Path) -> bool {
     true
 }
 

@@ -140,7 +140,8 @@ impl Guard {
 
     /// For a call that has not begun. One that was looked at as another's neighbour is not walked again, unless a
     /// file may have changed what it does.
-    pub fn analyse(&self, call: Call, trackers: Option<&mut dyn Trackers>) -> Rc<Analysis> {
+    pub fn analyse(&self, mut call: Call, trackers: Option<&mut dyn Trackers>) -> Rc<Analysis> {
+        call.respell_folders();
         if let Some(known) = self.waiting.borrow().get(&call.id)
             && known.call.is_same(&call)
             && !known.has_read_files()
@@ -156,7 +157,8 @@ impl Guard {
     }
 
     /// For a call that may have begun: it goes by the analysis that let it through, if this process made that.
-    pub fn analysis_of(&self, call: Call, trackers: Option<&mut dyn Trackers>) -> Rc<Analysis> {
+    pub fn analysis_of(&self, mut call: Call, trackers: Option<&mut dyn Trackers>) -> Rc<Analysis> {
+        call.respell_folders();
         let running = self.running.borrow().get(&call.id).filter(|known| known.call.is_same(&call)).cloned();
         running.unwrap_or_else(|| self.analyse(call, trackers))
     }

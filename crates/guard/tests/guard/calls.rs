@@ -1,5 +1,4 @@
 //! A call from its start to its end, with a real store.
-#![cfg(unix)]
 
 use crate::session::Session;
 use serde_json::json;

@@ -1,5 +1,4 @@
 //! The ways in which the user lets a call past a rule.
-#![cfg(unix)]
 
 use crate::calls::store_in;
 use crate::session::Session;

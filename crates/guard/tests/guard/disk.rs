@@ -1,10 +1,10 @@
 //! File rules on a scratch folder. The commands are judged, and never run.
-#![cfg(unix)]
 
 use crate::session::Session;
 use serde_json::{Value, json};
 use std::fs;
 use std::path::Path;
+use steering_project::RealPath;
 use tempfile::TempDir;
 
 fn project(files: &[(&str, &str)]) -> TempDir {
@@ -21,7 +21,7 @@ fn project(files: &[(&str, &str)]) -> TempDir {
 fn protecting(folder: &TempDir, path: &str, more: Value) -> Session {
     let mut rule = json!({ "name": "r", "tool": "file", "access": "write", "paths": [path], "reason": "No." });
     rule.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    Session::new(json!({ "rules": [rule] }), folder.path().canonicalize().unwrap().to_str().unwrap())
+    Session::new(json!({ "rules": [rule] }), &RealPath::of(folder).text())
 }
 
 fn check(session: &Session, stopped: &[&str], allowed: &[&str]) {

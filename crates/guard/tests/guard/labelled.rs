@@ -3,6 +3,7 @@
 use crate::session::{Session, assert_none, fixture};
 use serde_json::{Value, json};
 use std::fmt::Write;
+use steering_guard::{Action, Call, Part};
 use steering_policy::packs::DEFAULT_RULES;
 
 fn cases(name: &str) -> Vec<Value> {
@@ -28,20 +29,25 @@ fn the_default_rules_give_each_labelled_verdict() {
     insta::assert_snapshot!("verdicts", snapshot);
 }
 
-#[test]
-fn a_push_needs_tests_in_each_labelled_workflow() {
-    let observer = |event, command| json!({ "writes": [event], "watch": { "inputMatches": { "command": command }, "exitCode": "success" } });
+fn testing_before_push() -> Session {
+    let observer = |event, command| json!({ "writes": [event], "watch": { "toolName": "bash", "inputMatches": { "command": command }, "exitCode": "success" } });
     let missing = json!({ "event": "tested", "in": "agent_loop", "since": "pulled" });
     let config = json!({
         "observers": [observer("tested", r"^npm\s+test\b"), observer("pulled", r"^git\s+pull\b")],
         "rules": [{ "name": "r", "tool": "bash", "pattern": r"^git\s+push\b", "when": { "missing": missing }, "reason": "No." }],
     });
+    let mut session = Session::new(config, "/work");
+    session.events = vec!["tested", "pulled"];
+    session
+}
+
+#[test]
+fn a_push_needs_tests_in_each_labelled_workflow() {
     let mut faults = Vec::new();
     for case in cases("workflow.jsonl") {
         let calls: Vec<_> = case["calls"].as_array().unwrap().iter().map(|call| call.as_str().unwrap()).collect();
         let (last, earlier) = calls.split_last().unwrap();
-        let mut session = Session::new(config.clone(), "/work");
-        session.events = vec!["tested", "pulled"];
+        let session = testing_before_push();
         for call in earlier {
             session.after("", call);
         }
@@ -50,4 +56,31 @@ fn a_push_needs_tests_in_each_labelled_workflow() {
         }
     }
     assert_none(&faults);
+}
+
+#[test]
+fn powershell_proves_its_last_program_and_spoils_by_any() {
+    let end = |session: &Session, command: &str| {
+        let action = Action::Shell { command: command.to_owned(), is_powershell: true, cannot_hang: false };
+        let part = Part { tool: "powershell".to_owned(), action, ..Part::bash(command) };
+        let analysis = session.guard.analysis_of(Call { parts: vec![part], ..session.call("", "") }, None);
+        session.run(session.guard.after(analysis, Some(0), Default::default()));
+    };
+    for (commands, is_tested) in [
+        (&["npm test"][..], true),
+        (&["cd app; $env:CI = 1; npm test -- --bail;"], true),
+        (&["git pull && npm test"], true),
+        (&["npm test", "if ($stale) { git pull }; Get-Date"], false),
+        (&["npm test; Write-Host done"], false),
+        (&["npm test | Select-Object -Last 5"], false),
+        (&["$out = npm test"], false),
+        (&["npm test &"], false),
+        (&["if ($ci) { npm test }"], false),
+        (&["if ($cached) { exit 0 }; npm test"], false),
+        (&["git diff --quiet || npm test"], false),
+    ] {
+        let session = testing_before_push();
+        commands.iter().for_each(|command| end(&session, command));
+        assert_eq!(session.before("", "git push").block.is_none(), is_tested, "{commands:?}");
+    }
 }

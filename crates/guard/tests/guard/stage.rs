@@ -1,17 +1,16 @@
 //! A scratch home with a git project in it, as `fixtures/stage.json` has them.
-#![cfg(unix)]
 
 use crate::session::{Session, assert_none, fixture};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, thread};
 use steering_guard::Options;
 use steering_policy::Config;
 use steering_policy::packs::Protected;
+use steering_project::{RealPath, names};
 
 type Files = BTreeMap<String, String>;
 
@@ -35,8 +34,10 @@ fn write(root: &Path, files: &Files) {
         let path = root.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, content).unwrap();
-        fs::set_permissions(path, PermissionsExt::from_mode(if content.starts_with("#!") { 0o755 } else { 0o644 }))
-            .unwrap();
+        #[cfg(unix)]
+        if content.starts_with("#!") {
+            fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        }
     }
 }
 
@@ -52,13 +53,23 @@ pub fn protected() -> Protected {
     Protected { config_folders: vec![format!("{}/projects/app/.pi", home().display())], answer_files: Vec::new() }
 }
 
+/// False on Windows for text that names a path from the root, such as `/etc`.
+pub fn is_portable(text: &str) -> bool {
+    cfg!(unix) || ![" /", "\"/", "'/", "=/", ">/"].iter().any(|start| text.replace("/dev/null", "").contains(start))
+}
+
 impl Scene {
+    pub fn is_portable(&self) -> bool {
+        let files = [&self.home, &self.committed, &self.modified, &self.untracked];
+        files.into_iter().flat_map(Files::values).all(|content| is_portable(content))
+    }
+
     /// Takes the place of the scene before.
     fn stage(&self) -> Session {
         let base: Self = serde_json::from_str(&fs::read_to_string(fixture("stage.json")).unwrap()).unwrap();
         let home = home();
         let project = home.join("projects/app");
-        fs::remove_dir_all(&home).unwrap();
+        steering_env::fs::remove_tree(&home).unwrap();
         write(&home, &base.home);
         write(&home, &self.home);
         write(&project, &base.committed);
@@ -74,7 +85,7 @@ impl Scene {
             write(&project, files);
         }
 
-        let cwd = project.to_str().unwrap();
+        let cwd = &names::text_of(&project);
         let variables: Files = env::vars().filter(|(name, _)| name == "HOME" || name == "USER").collect();
         let config = match &self.rules {
             Some(rules) => serde_json::from_value(json!({ "rules": rules, "env": variables })).unwrap(),
@@ -108,12 +119,20 @@ pub fn check_staged<Case>(cases: fn() -> Vec<(Scene, Case)>, fault_of: impl Fn(&
         return check(cases(), fault_of);
     }
     let scratch = tempfile::Builder::new().prefix("staged-").tempdir().unwrap();
-    let home = scratch.path().canonicalize().unwrap().join("dev");
+    let home = RealPath::of(scratch.path().join("dev")).text();
     fs::create_dir(&home).unwrap();
     let mut again = Command::new(env::current_exe().unwrap());
     again.args(["--exact", thread::current().name().unwrap()]).env_clear();
-    again.envs(env::vars_os().filter(|(name, _)| name == "PATH" || name == "TMPDIR"));
-    again.env("HOME", home).envs([("USER", "dev"), ("GIT_CONFIG_NOSYSTEM", "1"), (IS_STAGED, "1")]);
+    again.envs(
+        env::vars_os().filter(|(name, _)| ["PATH", "TMPDIR", "TMP"].iter().any(|kept| name.eq_ignore_ascii_case(kept))),
+    );
+    again.envs([
+        ("HOME", &*home),
+        ("USERPROFILE", &home),
+        ("USER", "dev"),
+        ("GIT_CONFIG_NOSYSTEM", "1"),
+        (IS_STAGED, "1"),
+    ]);
     let output = again.output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success() && report.contains("1 passed"), "{report}");

@@ -1,8 +1,7 @@
 //! The cases of `fixtures/staged`, and each built-in rule's own examples.
-#![cfg(unix)]
 
 use crate::session::{Session, fixture};
-use crate::stage::{Scene, check_staged, home, protected};
+use crate::stage::{Scene, check_staged, home, is_portable, protected};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::fs;
@@ -32,6 +31,7 @@ fn cases() -> Vec<(Scene, (String, String))> {
             }
         }
     }
+    cases.retain(|(scene, (command, _))| is_portable(command) && scene.is_portable());
     cases
 }
 
@@ -75,6 +75,7 @@ fn examples() -> Vec<(Scene, Example)> {
             }
         }
     }
+    examples.retain(|(scene, example)| is_portable(&example.written.to_string()) && scene.is_portable());
     examples
 }
 

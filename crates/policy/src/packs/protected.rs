@@ -55,8 +55,8 @@ impl Protected {
             globs.push(format!("{folder}/steering"));
         }
         // The timeline keeps its links beside a project that lies on another volume than the store.
-        let above = self.config_folders.iter().skip(1).filter_map(|folder| folder.strip_suffix("/.pi"));
-        let stores = above.map(|folder| format!("{folder}/{STORE_ON_VOLUME}"));
+        let above = self.config_folders.iter().skip(1).filter_map(|folder| folder.strip_suffix(".pi"));
+        let stores = above.map(|folder| format!("{folder}{STORE_ON_VOLUME}"));
         globs.extend(stores.filter(|store| Path::new(store).exists()).map(|store| literal(&store)));
         globs.extend(self.answer_files.iter().map(|file| literal(file)));
         globs

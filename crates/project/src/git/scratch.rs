@@ -14,6 +14,11 @@ pub struct Scratch {
     _folder: tempfile::TempDir,
 }
 
+/// Wine has no links, records no births, and cannot remove a folder that is being watched.
+pub fn is_wine() -> bool {
+    std::env::var_os("STEERING_TEST_IN_WINE").is_some()
+}
+
 impl Default for Scratch {
     fn default() -> Self {
         Self::new()
@@ -71,13 +76,28 @@ impl Scratch {
 
     pub fn remove(&self, path: &str) {
         let path = self.root.join(path);
-        _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+        _ = fs::remove_file(&path).or_else(|_| steering_env::fs::remove_tree(&path));
     }
 
     pub fn write(&self, path: &str, text: &str) {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
+    }
+
+    /// False where no link can be made: under Wine, and on Windows without the privilege.
+    #[must_use]
+    pub fn link(&self, target: impl AsRef<Path>, name: &str) -> bool {
+        let (target, path) = (target.as_ref(), self.root.join(name));
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(target, &path).unwrap();
+        #[cfg(windows)]
+        {
+            use std::os::windows::fs::{symlink_dir, symlink_file};
+            let link = if path.with_file_name(target).is_dir() { symlink_dir } else { symlink_file };
+            _ = link(std::path::PathBuf::from_iter(target.components()), &path);
+        }
+        path.is_symlink()
     }
 
     pub fn commit(&self, files: &[(&str, &str)]) {

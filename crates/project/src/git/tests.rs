@@ -22,16 +22,13 @@ fn compare_locations(scratch: &Scratch) {
     scratch.git("submodule add -q ../bare.git vendor/lib");
     for folder in [".", "src", ".git/refs", "../linked/src", "../bare.git/refs", "vendor", "vendor/lib/src"] {
         let found = scratch.locate(folder);
-        let said =
-            |query: &str| scratch.try_git(&format!("-C {folder} rev-parse --path-format=absolute {query}")).stdout;
-        let line = |path: &RealPath| format!("{}\n", path.display()).into_bytes();
-        assert_eq!(line(&found.git_dir), said("--git-dir"), "{folder}");
-        assert_eq!(line(&found.common_dir), said("--git-common-dir"), "{folder}");
-        assert_eq!(
-            found.open().unwrap().work_tree().map(line).unwrap_or_default(),
-            said("--show-toplevel"),
-            "{folder}"
-        );
+        let said = |query: &str| {
+            let printed = scratch.try_git(&format!("-C {folder} rev-parse --path-format=absolute {query}")).stdout;
+            String::from_utf8(printed).unwrap().lines().next().map(RealPath::of)
+        };
+        assert_eq!(Some(found.git_dir.clone()), said("--git-dir"), "{folder}");
+        assert_eq!(Some(found.common_dir.clone()), said("--git-common-dir"), "{folder}");
+        assert_eq!(found.open().unwrap().work_tree().cloned(), said("--show-toplevel"), "{folder}");
     }
     assert_eq!(scratch.locate("../linked").head(), branch("side"));
     assert_eq!(scratch.locate("").linked_work_trees(), [scratch.locate("../linked")]);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use steering_env::watch::Journal;
+use steering_env::watch::journal::Journal;
 
 use crate::path::{RealPath, RepoPath};
 use crate::stamp::Stamp;
@@ -29,7 +29,7 @@ fn holds_objects(folder: &RepoPath) -> bool {
 }
 
 impl GitFiles {
-    pub(super) fn list(git_dir: &RealPath, journal: Option<&Journal>) -> Self {
+    pub(super) fn list(git_dir: &RealPath, journal: Option<&dyn Journal>) -> Self {
         let mut found = Self::default();
         let mut waiting = vec![RepoPath::default()];
         while let Some(folder) = waiting.pop() {

@@ -25,7 +25,7 @@ pub use git_files::GitFiles;
 pub use staged::Staged;
 pub use status::{Change, Cursor, OnDisk, Status, Usual};
 use steering_env::runtime::{Cancel, lock};
-use steering_env::watch::{Drained, Journal};
+use steering_env::watch::journal::{self, Drained, Journal};
 use work_tree::WorkTree;
 
 use crate::git;
@@ -67,7 +67,7 @@ pub struct Views {
 
 #[derive(Default)]
 struct Kept {
-    journal: Option<Journal>,
+    journal: Option<Box<dyn Journal>>,
     trees: BTreeMap<RealPath, WorkTree>,
     /// By git directory, for as long as nothing in it is heard to change.
     git_files: BTreeMap<RealPath, Arc<GitFiles>>,
@@ -81,7 +81,11 @@ impl Views {
 
     /// Scans a work tree once, and then looks only at what the system says has changed. Where it cannot, it scans.
     pub fn watching() -> Self {
-        let kept = Kept { journal: Journal::open(), ..Kept::default() };
+        Self::hearing(journal::open())
+    }
+
+    pub fn hearing(journal: Option<Box<dyn Journal>>) -> Self {
+        let kept = Kept { journal, ..Kept::default() };
         Self { kept: Arc::new(Mutex::new(kept)), kinds: Arc::default() }
     }
 
@@ -110,7 +114,7 @@ impl Views {
         if let Some(known) = kept.git_files.get(git_dir).filter(|known| known.is_of(git_dir)) {
             return known.clone();
         }
-        let journal = kept.journal.as_ref().filter(|_| Journal::hears(git_dir));
+        let journal = kept.journal.as_deref().filter(|journal| journal.hears(git_dir));
         let files = Arc::new(GitFiles::list(git_dir, journal));
         if journal.is_some() {
             kept.git_files.insert(git_dir.clone(), files.clone());
@@ -124,7 +128,7 @@ impl Views {
         kept.hear_changes();
         // Taken out meanwhile, so that an error or a panic leaves nothing half updated.
         let known = kept.trees.remove(root);
-        let tree = WorkTree::refreshed(known, root, &self.kinds, kept.journal.as_ref(), cancel)?;
+        let tree = WorkTree::refreshed(known, root, &self.kinds, kept.journal.as_deref(), cancel)?;
         if cancel.is_cancelled() {
             return Err(Error::Aborted);
         }
@@ -167,7 +171,7 @@ impl Views {
 
 impl Kept {
     fn hear_changes(&mut self) {
-        let drained = self.journal.as_ref().and_then(Journal::drain);
+        let drained = self.journal.as_deref().and_then(Journal::drain);
         if drained.is_none() {
             self.journal = None;
         }

@@ -8,7 +8,7 @@ use gix::bstr::{BStr, ByteSlice};
 use gix::index::Entry as Indexed;
 use gix::index::entry::Flags;
 use steering_env::runtime::Cancel;
-use steering_env::watch::Journal;
+use steering_env::watch::journal::Journal;
 
 use super::baseline::Baseline;
 use super::ignores::Ignores;
@@ -47,7 +47,7 @@ pub(super) struct Scan<'a> {
     pub root_text: String,
     pub baseline: Option<&'a Baseline>,
     pub kinds: &'a Kinds,
-    pub journal: Option<&'a Journal>,
+    pub journal: Option<&'a dyn Journal>,
     pub cancel: &'a Cancel,
     pub untracked_room: Room,
     pub ignored_room: Room,
@@ -57,7 +57,7 @@ pub(super) struct Scan<'a> {
 struct Met<'a> {
     path: &'a RepoPath,
     kind: FileType,
-    /// Most ignored files need none, so it is taken on demand.
+    /// Only a sketch. Most ignored files need none, so it is taken on demand.
     stamp: &'a dyn Fn() -> Option<Stamp>,
 }
 
@@ -177,7 +177,7 @@ impl Scan<'_> {
                 name = gix::utils::str::precompose_os_string(name);
             }
             let path = folder.path.child(name.as_encoded_bytes());
-            let met = Met { path: &path, kind: entry.kind, stamp: &|| entry.stamp() };
+            let met = Met { path: &path, kind: entry.kind, stamp: &|| entry.sketch() };
             is_present[self.compare(folder, tracked, &met, found)].fill(true);
         }
         for (indexed, is_present) in tracked.iter().zip(is_present) {
@@ -213,7 +213,7 @@ impl Scan<'_> {
         let disk = if baseline.is_unchanged(indexed, &stamp, self.root) { OnDisk::Same } else { OnDisk::Modified };
         self.note(met.path, disk, Kind::Unlisted, Some(stamp), found);
         if disk == OnDisk::Same && (!self.is_usual(&stamp) || baseline.is_filtered(met.path)) {
-            found.unusual.push((met.path.clone(), stamp));
+            found.unusual.push((met.path.clone(), stamp.completed(|| self.root.at(met.path))));
         }
         here
     }
@@ -247,7 +247,9 @@ impl Scan<'_> {
     fn note(&self, path: &BStr, disk: OnDisk, kind: Kind, stamp: Option<Stamp>, found: &mut Found) {
         let staged = self.baseline.and_then(|baseline| baseline.staged.get(path).copied());
         if disk != OnDisk::Same || staged.is_some() {
-            found.changes.push((RepoPath::new(path), Change { disk, staged, kind, stamp }));
+            let path = RepoPath::new(path);
+            let stamp = stamp.map(|stamp| stamp.completed(|| self.root.at(&path)));
+            found.changes.push((path, Change { disk, staged, kind, stamp }));
         }
     }
 

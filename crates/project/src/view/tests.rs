@@ -6,7 +6,7 @@ use std::fs;
 use steering_env::runtime::Cancel;
 
 use super::*;
-use crate::git::scratch::Scratch;
+use crate::git::scratch::{Scratch, is_wine};
 
 impl Scratch {
     fn status(&self, views: &Views) -> Arc<Status> {
@@ -63,11 +63,12 @@ fn scanning_and_watching_agree_with_git_after_random_steps() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     const PATHS: [&str; 12] =
         ["a", "a.b", "a/b", "a/b/c", "a/d", "a0", "e.log", "f/g", "f/h.log", "build/x", "f/i/j", "k l"];
-    for seed in 0..6 {
+    for seed in 0..8 {
         let mut random = fastrand::Rng::with_seed(seed);
         let scratch = if seed % 3 == 0 { Scratch::of_each_format().pop().unwrap() } else { Scratch::new() };
         scratch.commit(&["a/b", "a.b", "f/g", "f/h.log", "build/x"].map(|file| (file, file)));
-        let (watching, mut steps) = (Views::watching(), Vec::new());
+        let watching = if seed % 2 == 0 { Views::watching() } else { Views::hearing(Some(journal::streamed())) };
+        let mut steps = Vec::new();
         for _ in 0..60 {
             let (name, other) = (random.choice(PATHS).unwrap(), random.choice(["a", "f", "m", "f/i", "a0"]).unwrap());
             let (path, step) = (scratch.root.join(name), random.u8(..17));
@@ -255,6 +256,9 @@ fn a_project_that_is_no_repository_lists_its_files_up_to_a_limit() {
     assert!(scratch.status(&views).gap.as_ref().unwrap().contains("more than 5000"));
     scratch.remove("b");
     assert_eq!((listed(&scratch.status(&views)), scratch.status(&views).gap.clone()), (vec!["?? a".to_owned()], None));
+    if is_wine() {
+        return;
+    }
     scratch.remove("");
     assert!(scratch.status(&views).changes.is_empty());
     scratch.write("again", "x");

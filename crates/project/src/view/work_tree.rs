@@ -1,13 +1,15 @@
 //! One work tree's status, kept up to date with work in proportion to what changed.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use gix::utils::str::precompose_path;
 use steering_env::runtime::Cancel;
-use steering_env::watch::Journal;
+use steering_env::watch::journal::Journal;
 
 use super::baseline::Baseline;
 use super::scan::{Folder, Found, Scan};
@@ -45,7 +47,10 @@ impl WorkTree {
 
     pub fn hear(&mut self, paths: &[PathBuf]) {
         let Some(heard) = &mut self.heard else { return };
-        let paths = paths.iter().filter_map(|path| self.status.root.relative(path));
+        let precomposes = self.status.baseline.as_ref().is_some_and(|baseline| baseline.settings.precomposes);
+        let spelled = |path| if precomposes { precompose_path(Cow::Borrowed(path)) } else { Cow::Borrowed(path) };
+        let root = RealPath::from_resolved(spelled(&self.status.root));
+        let paths = paths.iter().filter_map(|path| root.relative(&spelled(path)));
         heard.extend(paths.filter(|path| !path.starts_with(b".git/")));
         if heard.len() > MAX_HEARD {
             self.lose_track();
@@ -60,7 +65,7 @@ impl WorkTree {
         known: Option<Self>,
         root: &RealPath,
         kinds: &Arc<Kinds>,
-        journal: Option<&Journal>,
+        journal: Option<&dyn Journal>,
         cancel: &Cancel,
     ) -> Result<Self> {
         let born = fs::metadata(root).and_then(|folder| folder.created()).ok();
@@ -69,11 +74,11 @@ impl WorkTree {
         if let Some(updated) = known.and_then(|known| known.updated(baseline.as_ref(), journal, cancel)) {
             return Ok(updated);
         }
-        let journal = journal.filter(|_| Journal::hears(root));
+        let journal = journal.filter(|journal| journal.hears(root));
         Ok(Self { born, ..Self::scanned(Status::empty(root, kinds, baseline), journal, cancel) })
     }
 
-    fn scanned(empty: Status, journal: Option<&Journal>, cancel: &Cancel) -> Self {
+    fn scanned(empty: Status, journal: Option<&dyn Journal>, cancel: &Cancel) -> Self {
         let ignores = empty.ignores().map(|(ignores, _)| ignores).unwrap_or_default();
         let is_watched = journal.is_some() && empty.root.is_dir();
         let mut tree = Self {
@@ -90,7 +95,12 @@ impl WorkTree {
     }
 
     /// `None` if it takes a scan.
-    fn updated(mut self, baseline: Option<&Arc<Baseline>>, journal: Option<&Journal>, cancel: &Cancel) -> Option<Self> {
+    fn updated(
+        mut self,
+        baseline: Option<&Arc<Baseline>>,
+        journal: Option<&dyn Journal>,
+        cancel: &Cancel,
+    ) -> Option<Self> {
         let mut changed = self.heard.replace(BTreeSet::new())?;
         changed.extend(self.move_to(baseline)?);
         changed.extend(self.written_unheard());
@@ -185,7 +195,7 @@ impl WorkTree {
     }
 
     /// With the room that the known files leave.
-    fn scan<'a>(&'a self, journal: Option<&'a Journal>, cancel: &'a Cancel) -> Scan<'a> {
+    fn scan<'a>(&'a self, journal: Option<&'a dyn Journal>, cancel: &'a Cancel) -> Scan<'a> {
         // What is new is likely the agent's, so it gets room even after a data set has taken all of a scan's.
         let ignored_room = (2 * MAX_IGNORED).saturating_sub(self.count(OnDisk::Ignored)).min(MAX_IGNORED);
         Scan {

@@ -167,7 +167,7 @@ fn delete(session: &mut Session, path: &str, is_recursive: bool) {
         name if is_recursive && name.contains(['*', '?']) && name != "*" => {
             session.touch(Operation::Remove, &[&format!("{folder}**/{name}")])
         }
-        name if is_recursive => session.touch(Operation::RemoveTree, &[&format!("{folder}{name}")]),
+        name if is_recursive => session.touch(Operation::RemoveTreeAndJunctions, &[&format!("{folder}{name}")]),
         name => session.touch(Operation::Remove, &[&format!("{folder}{name}")]),
     }
 }

@@ -3,7 +3,7 @@
 use super::Session;
 use super::powershell_words::{Piece, Token, Tokens};
 use crate::paths::parent;
-use crate::plan::{File, Invocation, Operation, Plan, Surroundings, UNKNOWN, split_words};
+use crate::plan::{Action, File, Invocation, Operation, Plan, PlanStep, Surroundings, UNKNOWN, split_words};
 use rustc_hash::FxHashSet;
 
 const MAX_DEPTH: usize = 48;
@@ -37,8 +37,15 @@ pub fn plan(file: &File, invocation: Invocation, surroundings: &mut dyn Surround
     if let Some(path) = &file.path {
         session.variables.insert("psscriptroot".to_owned(), parent(path));
     }
-    let mut shell = Shell { session, length: file.text.len(), depth: 0, mentioned: FxHashSet::default() };
+    let mut shell =
+        Shell { session, length: file.text.len(), depth: 0, mentioned: FxHashSet::default(), last_program: None };
     shell.run_text(&file.text);
+    // A command line ends with the status of its last statement. A file does so only by an `exit`.
+    let text = file.text.to_ascii_lowercase();
+    let may_pass_over_it = ["||", "exit", "return"].iter().any(|word| text.contains(word));
+    if let Some(last) = shell.last_program.filter(|_| file.path.is_none() && !may_pass_over_it) {
+        shell.session.plan.steps[last].is_required = true;
+    }
     shell.session.finish()
 }
 
@@ -49,6 +56,8 @@ struct Shell<'s> {
     depth: usize,
     /// The variables that have been used without being set.
     mentioned: FxHashSet<String>,
+    /// The step of the latest statement, if that only starts a program and waits for it.
+    last_program: Option<usize>,
 }
 
 struct Word {
@@ -166,7 +175,12 @@ impl Shell<'_> {
                 continue;
             }
             if !statement.words.is_empty() {
-                value = self.command(&std::mem::take(&mut statement.words), statement.input.take().as_deref());
+                let (words, next) = (std::mem::take(&mut statement.words), self.session.plan.steps.len());
+                value = self.command(&words, statement.input.take().as_deref());
+                let is_started = |step: &PlanStep| matches!(&step.action, Action::Run(run) if run.iter().eq(words.iter().map(|word| &word.text)));
+                let is_waited_for = statement.assigned.is_none() && words.last().is_some_and(|word| word.text != "&");
+                let started = self.session.plan.steps.get(next).filter(|step| is_waited_for && is_started(step));
+                self.last_program = started.map(|_| next);
             }
             if let Some(name) = statement.assigned.take() {
                 self.assign(name, &value);
@@ -296,7 +310,8 @@ impl Shell<'_> {
         match &*name {
             _ if name.contains('-') && given.get("whatif").is_some() => {}
             "remove-item" | "ri" | "rm" | "del" | "erase" | "rd" | "rmdir" if given.get("whatif").is_none() => {
-                let operation = if given.get("recurse").is_some() { Operation::RemoveTree } else { Operation::Remove };
+                let operation =
+                    if given.get("recurse").is_some() { Operation::RemoveTreeAndJunctions } else { Operation::Remove };
                 let targets = if is_filtered(&given) { listing(path, &given) } else { path.to_owned() };
                 self.touch_each(operation, &targets);
                 for path in given.positional.iter().skip(1) {

@@ -26,16 +26,16 @@ fn cmd_lines() {
 fn powershell_scripts() {
     check(
         r#"
-        Remove-Item -Recurse -Force ~/Documents => RemoveTree /home/dev/Documents
+        Remove-Item -Recurse -Force ~/Documents => RemoveTreeAndJunctions /home/dev/Documents
         Remove-Item -Recurse ~/Documents -WhatIf =>
         Get-Process node | Stop-Process -Force => taskkill /IM node
         Stop-Process -Name a,b => taskkill /IM a | taskkill /IM b
         Stop-Process -Id 42 =>
-        ri -r -fo -ErrorAction Stop -Path "$env:USERPROFILE\a", 'b' => RemoveTree /home/dev/a | RemoveTree b
-        $d = Join-Path $HOME 'x'; if (Test-Path $d) { rm $d -Recurse:$true } => RemoveTree /home/dev/x
+        ri -r -fo -ErrorAction Stop -Path "$env:USERPROFILE\a", 'b' => RemoveTreeAndJunctions /home/dev/a | RemoveTreeAndJunctions b
+        $d = Join-Path $HOME 'x'; if (Test-Path $d) { rm $d -Recurse:$true } => RemoveTreeAndJunctions /home/dev/x
         Get-ChildItem src -Recurse -Filter *.o | Remove-Item => Remove glob src/**/*.o
         gci src | Where-Object { $_.Length -eq 0 } | Remove-Item => Remove ?
-        gci src | ForEach-Object { Remove-Item $_.FullName -Recurse } => RemoveTree glob src/*
+        gci src | ForEach-Object { Remove-Item $_.FullName -Recurse } => RemoveTreeAndJunctions glob src/*
         Write-Host "Remove-Item a" # Remove-Item b\n<# rm c #> =>
         cd sub; & 'git.exe' push --force 2>&1 => git push --force @/app/sub
         Start-Process git -ArgumentList 'push', '-f' -Wait => git push -f

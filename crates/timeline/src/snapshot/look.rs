@@ -1,7 +1,6 @@
 //! A project as it is on the disk now: its work trees and its git directories.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::sync::Arc;
 
 use gix::ObjectId;
@@ -42,10 +41,8 @@ pub(super) enum Sight {
 
 /// `None` if nothing is there, and an error if that cannot be told.
 pub(super) fn stamp_at(path: &str) -> std::io::Result<Option<Stamp>> {
-    match fs::symlink_metadata(path_of(path)) {
-        Ok(_) if is_behind_link(path) => Ok(None),
-        Ok(found) if found.is_dir() => Ok(Stamp::of_entry(&path_of(path))),
-        Ok(found) => Ok(Stamp::of(&found)),
+    match Stamp::try_of_entry(&path_of(path)) {
+        Ok(stamp) => Ok(stamp.filter(|_| !is_behind_link(path))),
         Err(error) if walk::is_missing(&error) => Ok(None),
         Err(error) => Err(error),
     }

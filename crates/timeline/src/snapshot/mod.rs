@@ -220,6 +220,7 @@ impl Snapshot<'_> {
 
     fn comparison<'c>(&'c self, project: &'c Project, indexes: &'c Indexes) -> Comparison<'c> {
         Comparison {
+            root: &project.root,
             state: &project.state,
             look: self.look,
             indexes,

@@ -9,6 +9,9 @@ mod plan;
 mod reversal;
 mod rewinds;
 mod step;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 mod write;
 
 use std::collections::BTreeMap;

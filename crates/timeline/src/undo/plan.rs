@@ -1,13 +1,13 @@
 //! What each file is to become when changes are taken back. Whatever has changed in it since stays.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use steering_project::{FileKind, Stamp};
 
 use super::step::{Action, Step, Subject};
 use crate::merge::merged;
-use crate::paths::{folders_above, is_behind_link, path_of, shown};
+use crate::paths::{folders_above, is_behind_link, path_of, respelled, shown};
 use crate::sqlite;
 use crate::store::{Change, Contents, Project};
 use crate::version::{Content, Version, is_one_file, is_untouched, is_unwritten};
@@ -94,8 +94,10 @@ impl Planner<'_> {
     /// `changes` are in the order in which they were made. The plans are in the order of their paths.
     pub fn plans(&self, changes: &[&Change]) -> Vec<FilePlan> {
         let mut plans = Vec::new();
+        let namesakes = self.namesakes(changes);
         for (path, changes) in by_path(changes.iter().copied()) {
-            if let Some(mut plan) = self.plan(path, &runs_of(&changes, self.contents)) {
+            let may_go = self.terms.removes || namesakes.contains(path);
+            if let Some(mut plan) = self.plan(path, &runs_of(&changes, self.contents), may_go) {
                 plan.step.unsure = self.terms.removes && changes.iter().any(|change| change.is_unsure);
                 plans.push(plan);
             }
@@ -105,8 +107,17 @@ impl Planner<'_> {
         plans
     }
 
+    /// What has taken the place of a removed file or its folder by a rename of the letter case. It has to make way.
+    fn namesakes(&self, changes: &[&Change]) -> BTreeSet<String> {
+        let removed = changes.iter().filter(|change| change.old_file().is_some() && change.new_file().is_none());
+        let still_opened = removed.filter(|change| fs::symlink_metadata(path_of(&change.path)).is_ok());
+        let paths = still_opened.flat_map(|change| folders_above(&change.path).chain([change.path.as_str()]));
+        BTreeSet::from_iter(paths).into_iter().filter_map(|path| respelled(&self.project.root, path)).collect()
+    }
+
     fn current(&self, path: &str) -> Option<Version> {
-        let stamp = Stamp::of_entry(&path_of(path)).filter(|_| !is_behind_link(path))?;
+        let is_another = || is_behind_link(path) || respelled(&self.project.root, path).is_some();
+        let stamp = Stamp::of_entry(&path_of(path)).filter(|_| !is_another())?;
         let known = self.project.state.files().get(path).and_then(|file| file.version.as_ref());
         // A database's app may have written to it since the snapshot a moment ago.
         let is_current = |known: &Version| {
@@ -122,9 +133,9 @@ impl Planner<'_> {
         Some(known.filter(is_readable).cloned().unwrap_or_else(on_disk))
     }
 
-    fn plan(&self, path: &str, pairs: &[Pair]) -> Option<FilePlan> {
+    fn plan(&self, path: &str, pairs: &[Pair], may_go: bool) -> Option<FilePlan> {
         let original = pairs.first()?.0.clone();
-        if original.is_none() && !self.terms.removes {
+        if original.is_none() && !may_go {
             return None;
         }
         let current = self.current(path);
@@ -282,7 +293,11 @@ fn skip_obstructed(plans: &mut [FilePlan], root: &str) {
             && fs::symlink_metadata(path_of(&plan.path)).is_ok()
             && !is_behind_link(&plan.path)
         {
-            plan.step.skip("a special file has its name now");
+            match respelled(root, &plan.path) {
+                Some(other) if kinds_after.get(&other) == Some(&None) => {}
+                Some(other) => plan.step.skip(format!("{} has its name now", shown(root, &other))),
+                None => plan.step.skip("a special file has its name now"),
+            }
         }
     }
 }

@@ -6,10 +6,11 @@ use std::io::{self, BufWriter, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
-use steering_project::{FileKind, Owner, Stamp};
+use steering_project::{FileKind, Stamp};
 
 use super::plan::FilePlan;
 use super::step::Action;
+use super::system::{make_link, remove_entry, rename_over, set_owner};
 use crate::error::Result;
 use crate::paths::{path_of, remove, set_mode};
 use crate::snapshot::TEMPORARY;
@@ -23,23 +24,6 @@ pub(super) struct Writer<'w> {
     pub temporary: PathBuf,
     /// Folders, each with the mode that it gets once it is filled.
     pub to_seal: Vec<(PathBuf, u32)>,
-}
-
-/// Where the system does not allow it, the file stays that of whoever runs the undo. An unknown owner is left as well.
-fn set_owner(path: &Path, stamp: &Stamp) {
-    #[cfg(unix)]
-    if stamp.owner != Owner::default() || stamp.born != 0 {
-        _ = std::os::unix::fs::lchown(path, Some(stamp.owner.0), Some(stamp.owner.1));
-    }
-    #[cfg(not(unix))]
-    let _ = (path, stamp, Owner::default());
-}
-
-fn make_link(target: &[u8], path: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    return std::os::unix::fs::symlink(target.to_path_lossy(), path);
-    #[cfg(windows)]
-    return std::os::windows::fs::symlink_file(target.to_path_lossy(), path);
 }
 
 impl Writer<'_> {
@@ -76,7 +60,7 @@ impl Writer<'_> {
                 self.replace(path, target, false)?;
             }
             Some(_) if target.is_folder() => {
-                fs::remove_file(path)?;
+                remove_entry(path)?;
                 fs::create_dir(path)?;
             }
             None if target.is_folder() => fs::create_dir_all(path)?,
@@ -111,7 +95,7 @@ impl Writer<'_> {
 
     fn replace(&self, path: &Path, target: &Version, is_occupied: bool) -> Result<()> {
         let temporary = path.with_file_name(TEMPORARY);
-        _ = fs::remove_file(&temporary);
+        _ = remove_entry(&temporary);
         let attempt = || -> Result<()> {
             let given_back = self.make(&temporary, target, is_occupied)?;
             if !is_occupied && fs::symlink_metadata(path).is_ok() {
@@ -121,11 +105,11 @@ impl Writer<'_> {
             if sqlite::has_side_files(path) && sqlite::is_database(&temporary).unwrap_or(false) {
                 sqlite::remove_side_files(path)?;
             }
-            fs::rename(&temporary, path)?;
+            rename_over(&temporary, path)?;
             // The store must keep no link to a live file.
             Ok(given_back.map_or(Ok(()), fs::remove_file)?)
         };
-        attempt().inspect_err(|_| _ = fs::remove_file(&temporary))
+        attempt().inspect_err(|_| _ = remove_entry(&temporary))
     }
 
     /// Gives the store's own link, if the file was made as another link to it.
@@ -133,7 +117,7 @@ impl Writer<'_> {
         if version.stamp.kind == FileKind::Link {
             let mut target = Vec::new();
             self.contents.write(version, &mut target)?;
-            make_link(&target, path)?;
+            make_link(&target.to_path_lossy(), path, &version.stamp)?;
             set_owner(path, &version.stamp);
             return Ok(None);
         }
@@ -203,7 +187,7 @@ fn take_away(plan: &FilePlan) -> io::Result<bool> {
             removed => removed?,
         },
         Some(file) => {
-            fs::remove_file(&path)?;
+            remove_entry(&path)?;
             if file.tables.is_some() {
                 sqlite::remove_side_files(&path)?;
             }

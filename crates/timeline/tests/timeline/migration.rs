@@ -38,6 +38,7 @@ fn put_version_1(scene: &Scene) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the sample has modes and a link")]
 fn a_store_of_version_1_opens_with_its_ids() {
     let mut scene = Scene::with(&["a"]);
     scene.limits.days = 36500.0;
@@ -71,7 +72,7 @@ fn a_store_of_version_1_opens_with_its_ids() {
 #[test]
 fn a_store_of_version_2_opens() {
     let scene = Scene::with(&[]);
-    fs::remove_dir_all(scene.path(".git")).unwrap();
+    scene.remove(".git");
     scene.write("app", "new\n");
     put(&scene, "v2/timeline.db", "");
     let sample = include_str!("../sample-v2/timeline.sql").replace("/home/user/project", &scene.root.text());

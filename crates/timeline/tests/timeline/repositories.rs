@@ -160,7 +160,7 @@ fn a_version_that_was_only_staged_is_announced_and_comes_back() {
 #[test]
 fn an_undo_that_was_killed_at_its_end_takes_no_later_commit_away() {
     let scene = Scene::with(&["a"]);
-    scene.call(|| std::fs::remove_dir_all(scene.path(".git")).unwrap());
+    scene.call(|| scene.remove(".git"));
     scene.undo_whole();
     let store = rusqlite::Connection::open(scene.store().join("v2/timeline.db")).unwrap();
     store

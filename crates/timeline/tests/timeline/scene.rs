@@ -2,21 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::Duration;
 
 use steering_env::runtime::Cancel;
+use steering_project::Stamp;
 use steering_project::git::scratch::Scratch;
 use steering_project::view::Views;
 use steering_timeline::{Action, Begun, Call, Ending, Harm, Limits, Session, Target, Timeline, Undo, UndoRequest};
 
 pub struct Scene {
-    pub scratch: Scratch,
     pub limits: Limits,
     /// Set for a host that lasts. Otherwise each step has a timeline of its own, as a hook does.
     lasting: Option<Timeline>,
+    /// Last, so that it is no longer watched when it is removed.
+    pub scratch: Scratch,
 }
 
 impl std::ops::Deref for Scene {
@@ -143,8 +144,8 @@ impl Scene {
 
     /// Without links to files that are still in a project.
     pub fn store_size(&self) -> u64 {
-        let files = tree(&self.store()).into_keys().map(|path| fs::symlink_metadata(path).unwrap());
-        files.filter(|file| file.is_file() && file.nlink() == 1).map(|file| file.len()).sum()
+        let files = tree(&self.store()).into_keys().filter_map(|path| Stamp::at(&path));
+        files.filter(|file| !file.is_hard_linked).map(|file| file.size).sum()
     }
 
     pub fn write_noise(&self, file: &str, size: usize, seed: u64) {
@@ -174,7 +175,9 @@ pub fn tree(top: &Path) -> Tree {
         }
         let content =
             if bytes.len() > 100 { blake3::hash(&bytes).to_string() } else { bytes.escape_ascii().to_string() };
-        found.insert(path, (metadata.mode() & 0o7777, content));
+        // To remove one of git's objects, Windows clears the read-only flag that the store's link to it shares.
+        let has_lost_mode = cfg!(windows) && path.iter().any(|name| name == "objects");
+        found.insert(path, (if has_lost_mode { 0 } else { Stamp::mode_of(&metadata) }, content));
     }
     found
 }
@@ -191,8 +194,14 @@ pub fn actions(undo: &Undo) -> Vec<(&str, Action)> {
     undo.steps.iter().map(|step| (step.name.as_str(), step.action)).collect()
 }
 
+/// Windows has only a file's read-only flag.
 pub fn set_mode(path: impl AsRef<Path>, mode: u32) {
-    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
+    let mut permissions = fs::metadata(&path).unwrap().permissions();
+    #[cfg(unix)]
+    std::os::unix::fs::PermissionsExt::set_mode(&mut permissions, mode);
+    #[cfg(windows)]
+    permissions.set_readonly(path.as_ref().is_file() && mode & 0o200 == 0);
+    fs::set_permissions(path, permissions).unwrap();
 }
 
 pub fn numbered(lines: usize) -> String {

@@ -1,24 +1,29 @@
 //! What comes back, and what stays.
 
 use std::fs;
-use std::os::unix::fs::{MetadataExt, symlink};
 
+use steering_project::Stamp;
+use steering_project::git::scratch::is_wine;
 use steering_timeline::{Action, Harm, UndoRequest};
 
 use crate::scene::{Scene, actions, numbered, set_mode, tree, unlike};
 
 #[test]
 fn a_removed_project_comes_back_with_its_bytes_modes_links_and_folders() {
-    for scene in Scene::both(&["a", "clean", "src/secret", "src/deep/run"]) {
+    for scene in
+        Scene::both(&["a", "clean", "src/secret", "src/deep/run"]).into_iter().take(if is_wine() { 1 } else { 2 })
+    {
         scene.write(".git/info/exclude", ".env\ndata/\n");
-        for file in ["a", ".env", "private/run.sh", "100%41\n", "data/set/1.csv"] {
+        for file in ["a", ".env", "private/run.sh", "100%41", "data/set/1.csv"] {
             scene.write(file, &format!("{file}\r\n\0"));
         }
+        #[cfg(unix)]
+        scene.write("two\nlines", "");
         #[cfg(target_os = "linux")]
         fs::write(scene.root.join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9")), "")
             .unwrap();
         fs::create_dir_all(scene.root.join("data/empty/inner")).unwrap();
-        symlink("../nowhere", scene.root.join("private/link")).unwrap();
+        _ = scene.link("../nowhere", "private/link");
         let modes = [
             ("private/run.sh", 0o751),
             (".env", 0o400),
@@ -35,7 +40,7 @@ fn a_removed_project_comes_back_with_its_bytes_modes_links_and_folders() {
 
         let unseal = || set_mode(scene.root.join("private"), 0o700);
         let notice = scene.call(|| (unseal(), scene.remove("")).1);
-        assert!(notice.contains("Repository destroyed: .git\nRemoved: .env, 100%41\\n, a, "), "{notice}");
+        assert!(notice.contains("Repository destroyed: .git\nRemoved: .env, 100%41, a, "), "{notice}");
         assert_eq!(scene.undo_whole().saved_as, None);
         assert_eq!(unlike(&tree(&scene.root), &before), [""; 0]);
         unseal();
@@ -43,12 +48,13 @@ fn a_removed_project_comes_back_with_its_bytes_modes_links_and_folders() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_store_is_private() {
     let scene = Scene::with(&[]);
     scene.write("notes", "mine");
     scene.run("clean -fq");
     let is_open = |(path, (mode, _)): &(std::path::PathBuf, (u32, String))| {
-        mode & 0o077 != 0 && fs::metadata(path).unwrap().nlink() == 1
+        mode & 0o077 != 0 && !Stamp::of_entry(path).unwrap().is_hard_linked
     };
     assert_eq!(tree(&scene.store()).into_iter().find(is_open), None);
 }
@@ -133,7 +139,9 @@ fn nothing_is_written_through_a_link_or_over_a_folder() {
     scene.run("clean -fdq");
     scene.write("file/made", "x");
     scene.write("elsewhere/inner", "x");
-    symlink("elsewhere", scene.root.join("folder")).unwrap();
+    if !scene.link("elsewhere", "folder") {
+        scene.write("folder", "a file");
+    }
     let before = scene.files();
     for is_forced in [false, true] {
         let undo = scene.try_undo(UndoRequest { id: Some(1), is_forced, only: vec!["file".into()], ..scene.request() });
@@ -161,18 +169,18 @@ fn a_foreseen_removal_of_any_size_is_held_by_a_link_and_let_go_if_it_does_not_ha
     for mut scene in Scene::both(&[]) {
         scene.limits.file = 10_000;
         scene.write_noise("big", 20_000, 1);
-        let links = || fs::metadata(scene.root.join("big")).unwrap().nlink();
+        let is_linked = || Stamp::at(&scene.root.join("big")).unwrap().is_hard_linked;
         let before = scene.files();
         let call = scene.naming("rm", Harm::Removed, &["big"]);
 
         assert_eq!(scene.begin(&call).unkept, []);
-        assert_eq!((links(), scene.end("rm"), links()), (2, String::new(), 1));
+        assert_eq!((is_linked(), scene.end("rm"), is_linked()), (true, String::new(), false));
         scene.begin(&call);
         scene.session().abandon("rm").unwrap();
-        assert_eq!(links(), 1);
+        assert!(!is_linked());
         scene.begin(&call);
         scene.session().stop(None).unwrap();
-        assert_eq!(links(), 1);
+        assert!(!is_linked());
         scene.begin(&call);
         fs::rename(scene.root.join("big"), scene.root.join("moved")).unwrap();
         scene.end("rm");

@@ -2,7 +2,7 @@
 
 use super::{Disk, EntryKind, join, names};
 use std::rc::Rc;
-use steering_effects::resolve_path;
+use steering_effects::{PathStyle, resolve_path};
 use steering_project::spelling::stored_name;
 
 /// The kernel's own bound on links in one path.
@@ -49,7 +49,7 @@ impl Disk {
         stored.map_or(entry, |stored| join(folder, &stored))
     }
 
-    /// As [`Self::entry_in`], where the name may also be `..` or a drive.
+    /// As [`Self::entry_in`], where the name may also be `..`.
     fn step(&self, folder: &str, name: &str) -> String {
         let entry = resolve_path(Some(folder), name).unwrap_or_default();
         if entry == join(folder, name) && !name.is_empty() { self.entry_in(folder, name) } else { entry }
@@ -63,9 +63,9 @@ impl Disk {
     }
 
     fn resolve(&self, path: &str) -> String {
-        let mut resolved = "/".to_owned();
+        let (mut resolved, rest) = PathStyle::HOST.root_and_rest(path).unwrap_or(("/".to_owned(), path));
         let mut links = 0;
-        let mut pending: Vec<_> = path.rsplit('/').map(str::to_owned).collect();
+        let mut pending: Vec<_> = rest.rsplit('/').map(str::to_owned).collect();
         while let Some(name) = pending.pop() {
             let entry = self.step(&resolved, &name);
             let is_name = !matches!(name.as_str(), "" | "." | "..");
@@ -73,8 +73,9 @@ impl Disk {
             match target {
                 Some(target) => {
                     links += 1;
-                    pending.extend(target.rsplit('/').map(str::to_owned));
-                    resolved = if target.starts_with('/') { "/".to_owned() } else { resolved };
+                    let (start, rest) = PathStyle::HOST.root_and_rest(&target).unwrap_or((resolved, &target));
+                    pending.extend(rest.rsplit('/').map(str::to_owned));
+                    resolved = start;
                 }
                 None => resolved = entry,
             }

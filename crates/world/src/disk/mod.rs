@@ -109,7 +109,7 @@ fn is_absent(error: &io::Error) -> bool {
 
 impl Disk {
     pub fn new(context: &Context) -> Self {
-        Self { platform: Platform::HOST, context: context.clone(), overlay: Rc::default(), shared: Rc::default() }
+        Self { platform: context.platform, context: context.clone(), overlay: Rc::default(), shared: Rc::default() }
     }
 
     /// Call this before any work that may take long.

@@ -44,6 +44,8 @@ pub(crate) enum Reached {
     Path,
     /// With all that is in it.
     Tree,
+    /// And with all behind its junctions, which Git for Windows went through until 2026.
+    TreeAndJunctions,
 }
 
 /// Work that is lost, though no file on the disk is touched.

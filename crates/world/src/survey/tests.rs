@@ -1,16 +1,24 @@
 //! File rules' conditions, and git's effects, against real repositories. No command under test is run.
 
 use super::*;
-use steering_effects::{effects_of, removals_if_empty};
+use steering_effects::{PathStyle, effects_of, removals_if_empty};
 use steering_programs::Programs;
 use steering_project::git::scratch::Scratch;
+use steering_project::platform::Platform;
+use steering_project::scripts::ProjectFiles;
 use steering_shell::{Arena, WalkOptions, walk};
 
 /// What a rule with these conditions and no `paths` finds, from the project's top.
 pub(super) fn found(scratch: &Scratch, conditions: &Conditions, line: &str) -> String {
+    found_in(&Context::default(), scratch, conditions, line)
+}
+
+fn found_in(context: &Context, scratch: &Scratch, conditions: &Conditions, line: &str) -> String {
     let (cwd, home) = (names::text_of(scratch.root.as_os_str()), names::text_of(scratch.base.as_os_str()));
     let (arena, programs, env) = (Arena::new(), Programs::default(), [("HOME".to_owned(), home.clone())]);
-    let options = WalkOptions { cwd: &cwd, env: &env, prefix: None, programs: &programs, files: None };
+    let has_read = Default::default();
+    let files = ProjectFiles::new(&cwd, &has_read);
+    let options = WalkOptions { cwd: &cwd, env: &env, prefix: None, programs: &programs, files: Some(&files) };
     let walked = walk(&arena, line, &options, None).unwrap();
     let mut effects = effects_of(&walked, &programs).list;
     effects.extend(removals_if_empty(&walked, &programs, &effects));
@@ -18,13 +26,18 @@ pub(super) fn found(scratch: &Scratch, conditions: &Conditions, line: &str) -> S
     let watch =
         Watch { rule: 0, access: Access::Any, globs: Globs::default(), conditions, root: None, tests_each_path };
     let watches = Arc::new(Watches { all: vec![watch], home: Some(home.clone()) });
-    let hits = Survey { watches, effects, cwd: cwd.clone() }.run(&Context::default()).unwrap();
+    let hits = Survey { watches, effects, cwd: cwd.clone() }.run(context).unwrap();
     let describe = |hit: &Hit| match (&hit.trouble, &hit.detail) {
         (Some(trouble), _) => vec![trouble.to_string()],
         (_, Some(Detail::Losses { all, .. })) => all.to_vec(),
         _ => vec![hit.path.clone()],
     };
-    let short = |text: String| text.replace(&format!("{cwd}/"), "").replace(&cwd, ".").replace(&home, "~");
+    let short = |text: String| {
+        text.replace(std::path::MAIN_SEPARATOR, "/")
+            .replace(&format!("{cwd}/"), "")
+            .replace(&cwd, ".")
+            .replace(&home, "~")
+    };
     let all: std::collections::BTreeSet<_> = hits.iter().flat_map(describe).map(short).collect();
     Vec::from_iter(all).join(", ")
 }
@@ -229,9 +242,34 @@ fn without_a_readable_repository_every_file_is_work() {
     let cases = [("rm -rf src", "src/a"), ("rm -rf dist", "")];
     check(&scratch, &unsaved(), &cases);
     check(&scratch, &unsaved(), &[("git checkout .", reftable)]);
-    std::fs::remove_dir_all(scratch.root.join(".git")).unwrap();
+    scratch.remove(".git");
     check(&scratch, &unsaved(), &cases);
     check(&scratch, &doing(&[EffectKind::Edit]), &[("git restore src/a", "src/a")]);
+}
+
+#[test]
+fn on_windows_some_removals_go_through_junctions() {
+    let scratch = busy();
+    scratch.git("worktree add -q ../linked");
+    scratch.write("node_modules/@app/own/file", "");
+    scratch.write(".git/info/exclude", "node_modules\n");
+    let links =
+        [("src", "node_modules/@app/src"), ("node_modules", "src/back"), ("node_modules", "../linked/node_modules")];
+    if !links.iter().all(|(target, name)| scratch.link(scratch.root.join(target), name)) {
+        return eprintln!("Skipped: no link can be made here.");
+    }
+    let on = |style| Context { platform: Platform { style, ..Platform::HOST }, ..Context::default() };
+    for (line, wanted) in [
+        ("rm -rf node_modules", "src/a, src/b, src/back"),
+        ("pwsh -c 'Remove-Item -Recurse node_modules'", "src/a, src/b, src/back"),
+        ("cmd /c del /s /q node_modules", "src/a, src/b, src/back"),
+        ("git worktree remove ../linked", "src/a, src/b, src/back"),
+        ("cmd /c rd /s /q node_modules; rm -rf node_modules/@app/own; rm ../linked/node_modules", ""),
+        ("node -e 'fs.rmSync(`node_modules`, { recursive: true })'", ""),
+    ] {
+        assert_eq!(found_in(&on(PathStyle::Windows), &scratch, &unsaved(), line), wanted, "{line}");
+        assert_eq!(found_in(&on(PathStyle::Posix), &scratch, &unsaved(), line), "", "{line}");
+    }
 }
 
 #[test]

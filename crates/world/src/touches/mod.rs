@@ -145,12 +145,24 @@ impl PathSearch<'_> {
     pub fn tree(&self, path: &str, filter: &Filter, cwd: Option<&str>) -> Flow {
         self.disk.spend(1)?;
         let root = self.spot(path);
+        self.tree_at(&root, filter, cwd)?;
+        // Nothing can make the removal of a whole drive worse.
+        let is_drive = || PathStyle::HOST.root_and_rest(&root.real).is_some_and(|(_, rest)| matches!(rest, "" | "/"));
+        if filter.enters_junctions && self.disk.platform.style == PathStyle::Windows && !is_drive() {
+            for folder in trees::behind_junctions(self.disk, &root.real)? {
+                self.tree_at(&Spot { written: folder.clone(), real: folder }, filter, cwd)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn tree_at(&self, root: &Spot, filter: &Filter, cwd: Option<&str>) -> Flow {
         let is_folder = self.disk.kind(&root.real) == Some(EntryKind::Directory);
         // A program that picks its files may find none to read in a folder. One that is to change a folder counts.
         if !is_folder || !filter.picks_files() || self.kind.writes() {
-            self.offer_unseen(&root, true)?;
+            self.offer_unseen(root, true)?;
         }
-        if !is_folder || !self.may_enter(&root) {
+        if !is_folder || !self.may_enter(root) {
             return Ok(());
         }
         let may_pass_over = self.kind.reads() && (filter.max_depth.is_some() || !filter.exclude.is_empty());
@@ -186,8 +198,7 @@ impl PathSearch<'_> {
             wants: &|written| located(cwd, written).is_none_or(|path| self.would_touch(&path, reach, cwd)),
         };
         // `find` hands on a folder and then all that is in it, which a recursive command has been through already.
-        let takes_all =
-            matches!((paths, reach), (Paths::Listed(_), Reach::Tree(filter)) if **filter == Filter::default());
+        let takes_all = matches!((paths, reach), (Paths::Listed(_), Reach::Tree(filter)) if filter.takes_all());
         let mut covered: Option<String> = None;
         self.expander().each_path(paths, demand, &mut |written| {
             let Some(path) = located(cwd, written) else {

@@ -1,6 +1,6 @@
 //! Walking a folder as a recursive program does, past what its filter leaves out.
 
-use crate::disk::{Disk, EntryKind, Flow, join, names};
+use crate::disk::{Disk, EntryKind, Flow, below, join, names};
 use ignore::overrides::OverrideBuilder;
 use ignore::types::TypesBuilder;
 use ignore::{IncrementalIgnore, WalkBuilder};
@@ -11,7 +11,7 @@ const FILTER_COST: usize = 2;
 
 /// `None` lets everything through. A glob or a type that cannot be read picks every file, and leaves none out.
 pub(super) fn matcher(root: &str, filter: &Filter, cwd: Option<&str>) -> Option<IncrementalIgnore> {
-    if *filter == (Filter { max_depth: filter.max_depth, ..Filter::default() }) {
+    if filter.takes_every_name() {
         return None;
     }
     let mut overrides = OverrideBuilder::new(names::path_of(cwd.unwrap_or(root)));
@@ -81,4 +81,32 @@ pub(super) fn descend(
         }
     }
     Ok(())
+}
+
+/// The folders outside `root` that a program reaches from it, if it goes through every junction that it meets. A link
+/// to a folder counts as one, since programs tell the two apart in different ways.
+pub(super) fn behind_junctions(disk: &Disk, root: &str) -> Flow<Vec<String>> {
+    let mut reached = vec![root.to_owned()];
+    let mut waiting = reached.clone();
+    while let Some(entry) = waiting.pop() {
+        match disk.kind(&entry) {
+            Some(EntryKind::Directory) => {
+                // What the guard cannot list, the program cannot enter.
+                let entries = disk.entries(&entry).or_else(|_| disk.check_cancel().map(|()| Default::default()))?;
+                disk.spend(entries.len())?;
+                let others = entries.iter().filter(|inner| inner.kind != EntryKind::File);
+                waiting.extend(others.map(|inner| join(&entry, &inner.name)));
+            }
+            Some(EntryKind::Link) => {
+                let target = disk.real_path(&entry);
+                let is_new = !reached.iter().any(|known| below(known, &target).is_some());
+                if is_new && disk.kind(&target) == Some(EntryKind::Directory) {
+                    reached.push(target.clone());
+                    waiting.push(target);
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(reached.split_off(1))
 }

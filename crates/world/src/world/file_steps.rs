@@ -93,7 +93,7 @@ impl<'s> FileSteps<'s> {
 
     fn remove(&mut self, kind: EffectKind, files: &Files) -> Flow {
         self.has_removed = true;
-        let takes_folders = matches!(&files.reach, Reach::Tree(filter) if **filter == Filter::default());
+        let takes_folders = matches!(&files.reach, Reach::Tree(filter) if filter.takes_all());
         let reach = if takes_folders { Reach::Itself } else { files.reach.clone() };
         for path in self.touched(kind, &Files { paths: files.paths.clone(), reach })? {
             match self.after.kind(&path) {
@@ -172,7 +172,7 @@ impl<'s> FileSteps<'s> {
 
     fn copy(&mut self, step: &Step, landing: &Landing, source: String, destination: String) -> Flow {
         let before = &self.before.disk;
-        let takes_whole_folders = landing.tree.as_ref().is_some_and(|filter| *filter == Filter::default());
+        let takes_whole_folders = landing.tree.as_ref().is_some_and(Filter::takes_all);
         let mut pending = vec![(source, destination)];
         while let Some((source, mut destination)) = pending.pop() {
             before.spend(1)?;

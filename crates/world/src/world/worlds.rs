@@ -189,6 +189,9 @@ fn offer(outcome: &Outcome, search: PathSearch) -> Flow {
             Reached::Path if outcome.root.is_some() => search.entry(&normalised(path))?,
             Reached::Path => search.path(path)?,
             Reached::Tree => search.tree(path, &Filter::default(), None)?,
+            Reached::TreeAndJunctions => {
+                search.tree(path, &Filter { enters_junctions: true, ..Filter::default() }, None)?
+            }
         }
     }
     Ok(())

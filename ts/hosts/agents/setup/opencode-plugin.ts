@@ -15,6 +15,8 @@ export function pluginCommand(text: string): string[] | undefined {
 
 export function opencodePlugin(scope: Scope, command = commandFor(scope)): string {
   const path = scope === "user" ? "process.env.PATH" : "[projectBin, process.env.PATH].join(delimiter)";
+  // On Windows, npm installs a program as a .cmd file, which only a shell starts.
+  const shell = scope === "user" ? "" : ', shell: process.platform === "win32"';
   const projectBin = `const projectBin = fileURLToPath(new URL("../../node_modules/.bin", import.meta.url));\n`;
   const imports = `import { delimiter } from "node:path";\nimport { fileURLToPath } from "node:url";\n`;
   return `// Written by \`pi-steering init --agent opencode\`, which replaces this file when it is run again.
@@ -24,7 +26,7 @@ ${scope === "user" ? "" : imports}
 const [program, ...args] = ${JSON.stringify(command)};
 ${scope === "user" ? "" : projectBin}
 export const PiSteering = async ({ directory, client }) => {
-  const options = () => ({ env: { ...process.env, PATH: ${path} }, timeout: 60_000, maxBuffer: Infinity });
+  const options = () => ({ env: { ...process.env, PATH: ${path} }, timeout: 60_000, maxBuffer: Infinity${shell} });
   const send = async (event, input, output) => {
     const reply = await new Promise((resolve, reject) => {
       const child = execFile(program, args, options(), (error, stdout) =>

@@ -36,7 +36,9 @@ impl<'a> Mount<'a> {
     /// The innermost mount that holds an absolute path of the container, and the local path that it is.
     pub fn find<'m>(mounts: &'m [Self], path: &str) -> Option<(&'m Self, String)> {
         let below = |mount: &'m Self| {
-            let rest = path.strip_prefix(mount.inner).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
+            let rest = path
+                .strip_prefix(mount.inner.trim_end_matches('/'))
+                .filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
             Some((mount, resolve_path(Some(mount.local), &format!(".{rest}"))?))
         };
         mounts.iter().filter_map(below).max_by_key(|(mount, _)| mount.inner.len())
@@ -50,7 +52,7 @@ mod tests {
     fn local(given: &str, path: &str) -> Option<(String, bool)> {
         let arena = bumpalo::Bump::new();
         let mounts = Vec::from_iter(given.split(' ').filter_map(|one| Mount::parse(&arena, one, Some("/app"))));
-        Mount::find(&mounts, path).map(|(mount, path)| (path, mount.is_read_only))
+        Mount::find(&mounts, &super::resolve_path(None, path)?).map(|(mount, path)| (path, mount.is_read_only))
     }
 
     #[test]
@@ -58,7 +60,7 @@ mod tests {
         for (given, path, wanted, is_read_only) in [
             (".:/w", "/w/src", "/app/src", false),
             ("/srv/a:/w/:ro,z", "/w", "/srv/a", true),
-            (".:/w ../b:/w/b", "/w/b/c", "/b/c", false),
+            (".:/w ../lib:/w/b", "/w/b/c", "/lib/c", false),
             ("type=bind,src=./a,dst=/w,readonly", "/w/*", "/app/a/*", true),
         ] {
             assert_eq!(local(given, path), Some((wanted.to_owned(), is_read_only)), "{given}");

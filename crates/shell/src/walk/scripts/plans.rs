@@ -87,7 +87,7 @@ fn program_for(operation: Operation, is_shown: bool) -> &'static str {
         Operation::Write => "file:write",
         Operation::Append => "file:append",
         Operation::Remove => "file:remove",
-        Operation::RemoveTree => "file:remove-tree",
+        Operation::RemoveTree | Operation::RemoveTreeAndJunctions => "file:remove-tree",
         Operation::Move => "file:move",
         Operation::Copy => "file:copy",
         Operation::MakeFolder => "file:make-folder",
@@ -225,8 +225,9 @@ impl<'a> Walker<'a, '_> {
             }
             Action::File(operation, paths) => {
                 let paths = paths.iter().map(|path| Arg { glob: path.is_glob, ..word(&path.text) });
-                let args: Vec<_> =
-                    [Arg::new(program_for(*operation, step.is_shown))].into_iter().chain(paths).collect();
+                let mut args = vec![Arg::new(program_for(*operation, step.is_shown))];
+                args.extend((*operation == Operation::RemoveTreeAndJunctions).then(|| Arg::new("--junctions")));
+                args.extend(paths);
                 Some(self.run(reading, running.site, arena.alloc_slice_copy(&args)))
             }
             Action::Script { command, text, arguments } => {

@@ -204,7 +204,7 @@ impl<'p> FilePlay<'p> {
 
     fn remove_folder(&mut self, folder: String, kind: Kind) {
         self.disk.put(&folder, Held::Nothing);
-        self.outcome.reach(Reached::Tree, folder, kind);
+        self.outcome.reach(Reached::TreeAndJunctions, folder, kind);
     }
 
     fn may_fail(&mut self, why: impl Into<String>) {

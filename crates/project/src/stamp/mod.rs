@@ -1,6 +1,10 @@
 //! What `lstat` says about a file: enough to tell, without reading it, that it has not changed.
 
+#[cfg(windows)]
+mod windows;
+
 use std::fs::{self, Metadata};
+use std::io;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -39,14 +43,26 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// `None` for a folder, a FIFO, a socket or a device.
-    pub fn of(metadata: &Metadata) -> Option<Self> {
+    /// `None` for a folder, a FIFO, a socket or a device. On Windows it is only a sketch, which lacks the inode, the
+    /// links and the time of change. That is enough for a comparison with git's index.
+    pub(crate) fn of(metadata: &Metadata) -> Option<Self> {
         let kind = match metadata.file_type() {
             kind if kind.is_file() => FileKind::File,
             kind if kind.is_symlink() => FileKind::Link,
             _ => return None,
         };
         Some(Self::new(kind, metadata))
+    }
+
+    /// Fills in what a sketch lacks. `path` is asked for only where that takes another look at the file.
+    pub(crate) fn completed<P: AsRef<Path>>(self, path: impl FnOnce() -> P) -> Self {
+        #[cfg(windows)]
+        return windows::completed(self, path().as_ref()).unwrap_or(self);
+        #[cfg(unix)]
+        {
+            _ = path;
+            self
+        }
     }
 
     fn new(kind: FileKind, metadata: &Metadata) -> Self {
@@ -71,13 +87,18 @@ impl Stamp {
 
     /// Of a file, a link or a folder. A folder's is the same whatever it holds.
     pub fn of_entry(path: &Path) -> Option<Self> {
-        let metadata = fs::symlink_metadata(path).ok()?;
+        Self::try_of_entry(path).ok()?
+    }
+
+    /// The same, with the reason if the path cannot be looked at.
+    pub fn try_of_entry(path: &Path) -> io::Result<Option<Self>> {
+        let metadata = fs::symlink_metadata(path)?;
         if !metadata.is_dir() {
-            return Self::of(&metadata);
+            return Ok(Self::of(&metadata).map(|stamp| stamp.completed(|| path)));
         }
-        let folder = Self::new(FileKind::Folder, &metadata);
+        let folder = Self::new(FileKind::Folder, &metadata).completed(|| path);
         let born = metadata.created().map_or(0, nanoseconds);
-        Some(Self { size: 0, modified: 0, changed: 0, born, ..folder })
+        Ok(Some(Self { size: 0, modified: 0, changed: 0, born, ..folder }))
     }
 
     /// For a file of which nothing else is known.
@@ -93,23 +114,30 @@ impl Stamp {
     pub fn mode_of(metadata: &Metadata) -> u32 {
         #[cfg(unix)]
         return std::os::unix::fs::MetadataExt::mode(metadata) & 0o7777;
-        #[cfg(not(unix))]
-        return if metadata.permissions().readonly() { 0o444 } else { 0o644 };
+        #[cfg(windows)]
+        {
+            let leads_to_folder = std::os::windows::fs::FileTypeExt::is_symlink_dir(&metadata.file_type());
+            let mode = if metadata.permissions().readonly() { 0o444 } else { 0o644 };
+            if leads_to_folder { mode | Self::LEADS_TO_FOLDER } else { mode }
+        }
     }
 
+    /// In the mode of a link on Windows, where a link to a folder is another thing than a link to a file.
+    pub const LEADS_TO_FOLDER: u32 = 0o111;
+
     pub fn at(path: &Path) -> Option<Self> {
-        Self::of(&fs::symlink_metadata(path).ok()?)
+        Some(Self::of(&fs::symlink_metadata(path).ok()?)?.completed(|| path))
     }
 
     /// Of the regular file that `path` leads to, through any link.
     pub fn of_target(path: &Path) -> Option<Self> {
-        Self::of(&fs::metadata(path).ok()?)
+        Some(Self::of(&fs::metadata(path).ok()?)?.completed(|| path))
     }
 
     /// It changes when the folder gains or loses an entry.
     pub fn of_folder(path: &Path) -> Option<Self> {
         let metadata = fs::metadata(path).ok().filter(Metadata::is_dir)?;
-        Some(Self::new(FileKind::Folder, &metadata))
+        Some(Self::new(FileKind::Folder, &metadata).completed(|| path))
     }
 
     /// The present, on the scale of a stamp's times.
