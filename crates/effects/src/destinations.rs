@@ -15,6 +15,15 @@ pub struct Destination {
 }
 
 impl Destination {
+    /// Where a command's own output goes. `None` if another command takes it.
+    pub(crate) fn direct(walk: &Walk, at: usize) -> Option<Self> {
+        match walk.commands[at].output {
+            Output::Shown => Some(Self::MODEL),
+            Output::Redirected => Some(Self { saver: Some(at), ..Self::default() }),
+            Output::Captured => None,
+        }
+    }
+
     pub(crate) const MODEL: Self = Self { model: true, network: false, saver: None };
     const NETWORK: Self = Self { model: false, network: true, saver: None };
 
@@ -93,11 +102,7 @@ impl<'a> Destinations<'a> {
 
     fn end_of_output(&self, walk: &Walk<'a>, at: usize) -> Destination {
         let Some((stream, text)) = walk.stream_written_by(at) else {
-            return match walk.commands[at].output {
-                Output::Shown => Destination::MODEL,
-                Output::Redirected => Destination { saver: Some(at), ..Destination::default() },
-                Output::Captured => Destination::default(),
-            };
+            return Destination::direct(walk, at).unwrap_or_default();
         };
         let mut end = self.of(Carrier::Pipe(stream));
         for hole in holes_in(text) {

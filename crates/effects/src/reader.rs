@@ -11,7 +11,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 use steering_programs::find::{self, Action};
 use steering_programs::{EffectKind, HOLE, Programs, Role, Runs, Trait};
-use steering_shell::{Arg, Arguments, Command, ListingId, Output, Redirection, Walk};
+use steering_shell::{Arg, Arguments, Command, ListingId, Redirection, Walk};
 
 /// No file has a longer path.
 const MAX_PATH: usize = 4096;
@@ -242,11 +242,7 @@ impl<'w, 'a> Reader<'w, 'a> {
 
     /// A file that a command prints is shown, sent or saved, by where the output ends up.
     pub fn end_of_output(&self, at: usize) -> Destination {
-        match self.walk.commands[at].output {
-            Output::Shown => Destination::MODEL,
-            Output::Redirected => Destination { saver: Some(at), ..Destination::default() },
-            Output::Captured => self.destinations().of_output(at),
-        }
+        Destination::direct(self.walk, at).unwrap_or_else(|| self.destinations().of_output(at))
     }
 
     /// The files that text is written to on its way there.

@@ -74,7 +74,11 @@ impl<'s> Secrets<'s> {
     /// `None` unless the call has written a file that is spelled so, and whose place is not known.
     pub fn holds_unplaced(&self, effect: &Effect) -> Option<bool> {
         let Target::Files(files) = &effect.target else { return None };
-        self.unplaced.borrow().iter().rfind(|(paths, _)| *paths == files.paths).map(|(_, holds)| *holds)
+        self.last_noted(&files.paths)
+    }
+
+    fn last_noted(&self, unplaced: &Paths) -> Option<bool> {
+        self.unplaced.borrow().iter().rfind(|(paths, _)| paths == unplaced).map(|(_, holds)| *holds)
     }
 
     /// As [`Worlds::touches`], where the copies that the call has made are there too.
@@ -157,7 +161,7 @@ impl<'s> Secrets<'s> {
     fn is_copy(&self, paths: &Paths) -> bool {
         match self.real_path(paths) {
             Some(path) => self.has_copy_at(&path),
-            None => self.unplaced.borrow().iter().rfind(|(own, _)| own == paths).is_some_and(|(_, holds)| *holds),
+            None => self.last_noted(paths) == Some(true),
         }
     }
 
