@@ -11,7 +11,7 @@ import { MemoryLog } from "../dist/hosts/shared/memory-log.js";
 import { lastingStore } from "../dist/hosts/shared/store.js";
 import { root } from "./lib/run.mjs";
 
-const home = realpathSync(mkdtempSync(join(tmpdir(), "steering-tour-")));
+const home = realpathSync.native(mkdtempSync(join(tmpdir(), "steering-tour-")));
 const cwd = join(home, "app");
 for (const name of Object.keys(process.env).filter((name) => /^(XDG_|GIT_|PI_)/.test(name))) delete process.env[name];
 Object.assign(process.env, { HOME: home, USERPROFILE: home, GIT_PAGER: "cat" });

@@ -20,7 +20,7 @@ export const packageRoot = fileURLToPath(new URL("../..", import.meta.url));
 
 /** A scratch home directory with a `project` in it, which this process takes for its own until the test ends. */
 export function scratchHome(t, files = {}) {
-  const home = realpathSync(mkdtempSync(join(tmpdir(), "steering-config-")));
+  const home = realpathSync.native(mkdtempSync(join(tmpdir(), "steering-config-")));
   t.after(moveHome(home, { PI_CODING_AGENT_DIR: undefined }));
   t.after(() => rmSync(home, { recursive: true, force: true }));
   const write = (more) => {

@@ -14,7 +14,7 @@ export const context = { abortSignal: undefined };
 export const onLinux = { skip: process.platform !== "linux" };
 
 // Spill files and other temporary files of a test process go here too.
-const root = realpathSync(mkdtempSync(join(tmpdir(), "env-test-")));
+const root = realpathSync.native(mkdtempSync(join(tmpdir(), "env-test-")));
 export const TEMPORARY = isWindows ? "TEMP" : "TMPDIR";
 process.env[TEMPORARY] = root;
 process.on("exit", () => rmSync(root, { recursive: true, force: true }));

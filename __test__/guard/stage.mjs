@@ -33,7 +33,7 @@ function moveInto(home) {
  * Its `config` is the text of `.pi/steering.ts`, or null for none. `judge` gives `{ verdict, findings }`, and runs nothing.
  */
 export async function stage(t, { home: inHome, committed, modified, untracked, config = ALL_PACKS } = {}) {
-  const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "staged-")));
+  const root = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "staged-")));
   t.after(() => fs.rmSync(root, { recursive: true }));
   const home = join(root, "dev");
   const cwd = join(home, "projects/app");

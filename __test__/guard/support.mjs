@@ -29,7 +29,7 @@ export function random(seed) {
 export const rounds = (count) => count * Number(process.env.ROUNDS ?? 1);
 
 export function scratch() {
-  const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "steering-")));
+  const folder = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "steering-")));
   after(() => fs.rmSync(folder, { recursive: true, force: true }));
   return folder;
 }

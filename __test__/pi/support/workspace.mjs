@@ -35,7 +35,7 @@ export const banning = (word) =>
   `{ name: "no-${word}", tool: "bash", field: "command", pattern: /${word}/, reason: "No ${word} here." }`;
 
 export class Workspace {
-  root = realpathSync(mkdtempSync(join(tmpdir(), "steering-")));
+  root = realpathSync.native(mkdtempSync(join(tmpdir(), "steering-")));
   home = join(this.root, "home");
   agentDir = join(this.home, ".pi/agent");
   project = join(this.home, "project");

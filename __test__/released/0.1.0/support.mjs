@@ -22,7 +22,7 @@ export function picked(actual, expected) {
 
 /** Paths are relative to the project. The process takes the scratch home for its own. */
 export function scratch(t, files = {}) {
-  const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "released-")));
+  const home = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "released-")));
   const project = join(home, "project");
   t.after(() => fs.rmSync(home, { recursive: true, force: true }));
   moveHome(home);

@@ -199,6 +199,7 @@ impl Policy {
                 lost.push(describe(resource));
             }
         }
+        lost.dedup();
         lost
     }
 

@@ -1,30 +1,25 @@
 //! How a volume has stored a name. Many take `Docs` for `docs`, and `é` in one Unicode form for the other.
 
 use crate::names::{path_of, text_of};
-use crate::platform::{Platform, below, fold, join};
+use crate::platform::{Platform, fold, join};
 use unicode_normalization::UnicodeNormalization;
 
 /// The name of the entry that `name` opens in `folder`, if that is spelled in another way.
 pub fn stored_name(folder: &str, name: &str) -> Option<String> {
     let opens = |name: &str| path_of(&join(folder, name)).symlink_metadata().is_ok();
     let entries = || path_of(&join(folder, "")).read_dir().into_iter().flatten().flatten();
-    // A folder may be large. On macOS and Windows, the real path mostly has the answer.
     let real_name = || {
-        let real = path_of(&join(folder, name)).canonicalize().ok().filter(|_| Platform::HOST.ignores_case)?;
-        Some(text_of(real.file_name()?)).filter(|real| real == name)
+        let path = join(folder, name);
+        let path = Some(path_of(&path)).filter(|path| Platform::HOST.ignores_case && !path.is_symlink())?;
+        Some(text_of(path.canonicalize().ok()?.file_name()?))
     };
-    stored_among(name, opens, || real_name().into_iter().chain(entries().map(|entry| text_of(entry.file_name()))))
-}
-
-/// The path that `path` opens, if one of its names below `top` is stored in another spelling.
-pub fn stored_path(top: &str, path: &str) -> Option<String> {
-    let (mut stored, mut is_other) = (top.to_owned(), false);
-    for name in below(top, path)?.split('/') {
-        let other = stored_name(&stored, name);
-        is_other |= other.is_some();
-        stored = join(&stored, other.as_deref().unwrap_or(name));
+    // Windows also has short names, such as `PROGRA~1`.
+    if cfg!(windows) && name.contains('~') {
+        return real_name().filter(|real| real != name);
     }
-    is_other.then_some(stored)
+    // A folder may be large. On macOS and Windows, the real path shows at once that a name is right.
+    let right_name = || real_name().filter(|real| real == name);
+    stored_among(name, opens, || right_name().into_iter().chain(entries().map(|entry| text_of(entry.file_name()))))
 }
 
 /// The volume itself is asked, since one system has both kinds. Only one that opens a second spelling is listed.

@@ -15,6 +15,7 @@ mod review;
 mod rewind;
 mod session;
 mod snapshot;
+mod spellings;
 mod sqlite;
 mod store;
 mod timeline;

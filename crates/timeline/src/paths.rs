@@ -1,6 +1,5 @@
 //! The timeline names a file by its real path, as [text](steering_project::names).
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io;
@@ -8,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use steering_project::names::{path_of, text_of};
 pub(crate) use steering_project::platform::below;
-use steering_project::{RepoPath, names, platform, spelling, walk};
+use steering_project::{RepoPath, names, platform, walk};
 
 pub(crate) fn join(folder: &str, path: &RepoPath) -> String {
     if path.is_top() { folder.to_owned() } else { platform::join(folder, &path.text()) }
@@ -26,17 +25,6 @@ pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 /// Whether a link has taken the place of a folder above it, so that what the path now leads to is another file.
 pub(crate) fn is_behind_link(path: &str) -> bool {
     folders_above(path).any(|folder| path_of(folder).is_symlink())
-}
-
-/// The file that `path` opens under another spelling, as `docs/a` opens `Docs/a` after a rename on macOS or Windows.
-/// The spelling of `root` is taken as it is.
-pub(crate) fn respelled(root: &str, path: &str) -> Option<String> {
-    let top = if holds(root, path) { root } else { folders_above(path).next()? };
-    let stored = spelling::stored_path(top, path)?;
-    // Git on macOS composes the accents of every name, whichever form is stored.
-    let composed = |path| gix::utils::str::precompose(Cow::Borrowed(path));
-    let is_other = composed(&stored) != composed(path);
-    is_other.then_some(stored)
 }
 
 /// The entries at and below `folder`.

@@ -17,7 +17,7 @@ export function setsScene({ branch, files, after }: Scene): boolean {
 
 /** While one is open, this process takes its home for its own. */
 export class Stage {
-  readonly #home = realpathSync(mkdtempSync(join(tmpdir(), "steering-scene-")));
+  readonly #home = realpathSync.native(mkdtempSync(join(tmpdir(), "steering-scene-")));
   readonly project = join(this.#home, "project");
   readonly #environment = { ...process.env };
 

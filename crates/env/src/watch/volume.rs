@@ -31,12 +31,24 @@ pub(super) fn is_remote(path: &Path) -> bool {
     })
 }
 
-/// The real path of a mapped drive names its share.
+/// The real path of a mapped drive names its share. A cloud's drive has a letter, and another file system.
 #[cfg(windows)]
 pub(super) fn is_remote(path: &Path) -> bool {
+    use std::os::windows::fs::OpenOptionsExt;
+    use std::os::windows::io::AsRawHandle;
     use std::path::{Component, Prefix};
-    let is_drive = |prefix| matches!(prefix, Prefix::Disk(_) | Prefix::VerbatimDisk(_));
-    !matches!(path.components().next(), Some(Component::Prefix(prefix)) if is_drive(prefix.kind()))
+    use std::ptr::null_mut as none;
+    use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_BACKUP_SEMANTICS, GetVolumeInformationByHandleW};
+
+    let Some(Component::Prefix(prefix)) = path.components().next() else { return true };
+    let (Prefix::Disk(_) | Prefix::VerbatimDisk(_)) = prefix.kind() else { return true };
+    let opened = std::fs::File::options().access_mode(0).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path);
+    let (Ok(folder), mut name) = (opened, [0u16; 16]) else { return true };
+    // SAFETY: the handle is open, and `name` has the length that is given. The other answers may be left out.
+    unsafe {
+        GetVolumeInformationByHandleW(folder.as_raw_handle(), none(), 0, none(), none(), none(), name.as_mut_ptr(), 16)
+    };
+    !matches!(String::from_utf16_lossy(&name).trim_end_matches('\0'), "NTFS" | "ReFS")
 }
 
 /// A watch on Windows holds its directory open, which stops others from renaming the parents. So every volume polls.

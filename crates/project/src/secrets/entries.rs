@@ -5,7 +5,7 @@ use serde_json::Value;
 pub(super) type Entry = (String, String);
 
 pub(super) fn read(file_name: &str, text: &str) -> Vec<Entry> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let mut entries = Vec::new();
     if let Ok(json @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(&text) {
         read_json("", &json, &mut entries);

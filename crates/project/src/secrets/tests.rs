@@ -27,6 +27,7 @@ fn a_value_is_found_however_its_file_spells_it() {
     let files = [
         (".env", "API_KEY=%", "API_KEY"),
         (".env", "\u{feff}API_KEY=%\r\nOTHER=1\r\n", "API_KEY"),
+        (".env", "OTHER=1\r# Keys\rAPI_KEY=\"%\"\r", "API_KEY"),
         (".env", "export  API_KEY = \"%\" # live", "API_KEY"),
         (".env", "API_KEY='%'", "API_KEY"),
         (".env", "API_KEY=% # live", "API_KEY"),

@@ -28,9 +28,9 @@ use steering_env::runtime::{Cancel, lock};
 use steering_env::watch::journal::{self, Drained, Journal};
 use work_tree::WorkTree;
 
-use crate::git;
 use crate::kinds::Kinds;
 use crate::path::RealPath;
+use crate::{git, names};
 
 /// The work trees that are kept between answers. More than that are seen only by a session that roams.
 const MAX_KEPT: usize = 256;
@@ -104,6 +104,13 @@ impl Views {
         kept.git_files.clear();
         for tree in kept.trees.values_mut() {
             tree.lose_track();
+        }
+    }
+
+    /// Has the next answer look at these paths itself, on a system whose events may not tell of every write.
+    pub fn suspect<'p>(&self, paths: impl Iterator<Item = &'p String>) {
+        if let Some(journal) = &lock(&self.kept).journal {
+            paths.for_each(|path| journal.suspect(&names::path_of(path)));
         }
     }
 

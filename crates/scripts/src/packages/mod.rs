@@ -35,11 +35,16 @@ pub(crate) struct Package {
     manifest: Value,
 }
 
+/// Bun allows comments and trailing commas in it.
+fn parse_manifest(text: &str) -> Option<Value> {
+    crate::tasks::document::parse("package.json", text)
+}
+
 impl Package {
     fn read(folder: &str, surroundings: &mut dyn Surroundings) -> Option<Self> {
         let file = surroundings.read(&resolve(folder, "package.json"))?;
         surroundings.charge(file.text.len() / BYTES_PER_UNIT);
-        Some(Self { manifest: serde_json::from_str(&file.text).ok()?, file, folder: folder.to_owned() })
+        Some(Self { manifest: parse_manifest(&file.text)?, file, folder: folder.to_owned() })
     }
 
     fn nearest(directory: &str, surroundings: &mut dyn Surroundings) -> Option<Self> {
@@ -150,7 +155,6 @@ pub fn concurrently(directory: &str, commands: &[&str], surroundings: &mut dyn S
 /// Whether the script whose name stands at `offset` of the manifest `now` was the same in the manifest `before`.
 pub fn is_same_script(now: &str, offset: usize, before: &str) -> bool {
     let name = now.get(offset..).and_then(|rest| serde_json::Deserializer::from_str(rest).into_iter().next()?.ok());
-    let script =
-        |text: &str, name: &str| Some(serde_json::from_str::<Value>(text).ok()?.get("scripts")?.get(name)?.clone());
+    let script = |text: &str, name: &str| Some(parse_manifest(text)?.get("scripts")?.get(name)?.clone());
     name.is_some_and(|name: String| script(now, &name).is_some_and(|now| Some(now) == script(before, &name)))
 }

@@ -9,7 +9,7 @@ const MAX_YAML_DEPTH: usize = 48;
 const MAX_COPIED: usize = 4 << 20;
 
 /// `None` if the text is not valid in the format that the name says, or is past a limit.
-pub(super) fn parse(name: &str, text: &str) -> Option<Value> {
+pub(crate) fn parse(name: &str, text: &str) -> Option<Value> {
     match name.rsplit('.').next() {
         Some("json" | "jsonc") => {
             let mut text = text.to_owned();

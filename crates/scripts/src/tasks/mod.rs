@@ -1,7 +1,7 @@
 //! Tasks that stand in a table of a settings file. The runners share one shape, and [`runners`] has what differs.
 
 mod commands;
-mod document;
+pub(crate) mod document;
 pub mod runners;
 mod sheets;
 mod templates;

@@ -42,7 +42,8 @@ pub fn plan(file: &File, invocation: Invocation, surroundings: &mut dyn Surround
     shell.run_text(&file.text);
     // A command line ends with the status of its last statement. A file does so only by an `exit`.
     let text = file.text.to_ascii_lowercase();
-    let may_pass_over_it = ["||", "exit", "return"].iter().any(|word| text.contains(word));
+    let may_pass_over_it =
+        shell.session.plan.is_cut_short || ["||", "exit", "return"].iter().any(|word| text.contains(word));
     if let Some(last) = shell.last_program.filter(|_| file.path.is_none() && !may_pass_over_it) {
         shell.session.plan.steps[last].is_required = true;
     }

@@ -11,7 +11,8 @@ use super::index::Indexes;
 use super::keep::{Keeper, NOT_YET, Wanted};
 use super::look::{Look, Sight, innermost, stamp_at};
 use super::targets::{Harm, Target};
-use crate::paths::{path_of, respelled};
+use crate::paths::path_of;
+use crate::spellings::Spellings;
 use crate::sqlite;
 use crate::store::{Role, State, Tracked};
 use crate::version::{Content, Version, is_one_file, is_untouched, is_unwritten};
@@ -56,7 +57,7 @@ impl Difference {
 }
 
 pub(super) struct Comparison<'c> {
-    pub root: &'c str,
+    pub spellings: Spellings,
     pub state: &'c State,
     pub look: &'c Look,
     pub indexes: &'c Indexes<'c>,
@@ -123,7 +124,7 @@ impl Comparison<'_> {
             // A call that names a file may end with no scan, so the state must know it by itself.
             Sight::Committed(blob) if target.is_some() => with(stamp_at(path).ok()??, blob, Role::Committed),
             Sight::Committed(blob) => Now::Committed(Version::new(stamp_at(path).ok()??, blob)),
-            Sight::Unlisted => match stamp_at(path).ok()?.filter(|_| respelled(self.root, path).is_none()) {
+            Sight::Unlisted => match stamp_at(path).ok()?.filter(|_| self.spellings.other_than(path).is_none()) {
                 None if self.is_narrow && known.is_some() => self.deleted(known),
                 None => Now::Absent,
                 Some(stamp) => self.unlisted(path, stamp, known, target),

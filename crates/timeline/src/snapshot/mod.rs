@@ -40,6 +40,7 @@ pub use targets::{Harm, Target};
 use crate::error::Result;
 use crate::limits::LONGEST_CALL;
 use crate::paths::{folders_above, holds, path_of, remove, shown, text_of};
+use crate::spellings::Spellings;
 use crate::store::{
     Change, Contents, Copier, Durability, Entry, Json, Kind, Progress, Project, Role, Shelves, State, Tracked,
 };
@@ -83,6 +84,9 @@ pub(crate) fn take(
     let looked = Stamp::now();
     let mut starting = request.starting.take();
     let is_narrow = starting.is_none() && only_named_files_can_differ(project, request.ending)?;
+    if let Some(call) = &starting {
+        request.views.suspect(call.targets.files.keys());
+    }
     let look = match is_narrow {
         true => Look::default(),
         false => Look::at(&project.root, &project.state, request.views, request.is_too_wide, request.cancel)?,
@@ -220,7 +224,7 @@ impl Snapshot<'_> {
 
     fn comparison<'c>(&'c self, project: &'c Project, indexes: &'c Indexes) -> Comparison<'c> {
         Comparison {
-            root: &project.root,
+            spellings: Spellings::of(project),
             state: &project.state,
             look: self.look,
             indexes,

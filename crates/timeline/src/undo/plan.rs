@@ -7,7 +7,8 @@ use steering_project::{FileKind, Stamp};
 
 use super::step::{Action, Step, Subject};
 use crate::merge::merged;
-use crate::paths::{folders_above, is_behind_link, path_of, respelled, shown};
+use crate::paths::{folders_above, is_behind_link, path_of, shown};
+use crate::spellings::Spellings;
 use crate::sqlite;
 use crate::store::{Change, Contents, Project};
 use crate::version::{Content, Version, is_one_file, is_untouched, is_unwritten};
@@ -33,9 +34,15 @@ pub(crate) struct FilePlan {
     pub target: Option<Version>,
     /// Where the target itself is now, if it was moved and has no copy.
     pub moved_to: Option<String>,
+    /// The path that it had, if it has been renamed only in its letter case.
+    pub old_spelling: Option<String>,
 }
 
 impl FilePlan {
+    fn new(path: &str, step: Step, current: Option<Version>, target: Option<Version>) -> Self {
+        Self { path: path.to_owned(), step, current, target, moved_to: None, old_spelling: None }
+    }
+
     /// A committed version is not known to be a database, and comes back byte for byte unless an app may have a log.
     pub fn goes_through_sqlite(&self) -> bool {
         let is_database = |version: &Option<Version>| version.as_ref().is_some_and(|it| it.tables.is_some());
@@ -94,29 +101,28 @@ impl Planner<'_> {
     /// `changes` are in the order in which they were made. The plans are in the order of their paths.
     pub fn plans(&self, changes: &[&Change]) -> Vec<FilePlan> {
         let mut plans = Vec::new();
-        let namesakes = self.namesakes(changes);
+        let spellings = &Spellings::of(self.project);
+        let mut namesakes = namesakes(changes, spellings);
         for (path, changes) in by_path(changes.iter().copied()) {
-            let may_go = self.terms.removes || namesakes.contains(path);
-            if let Some(mut plan) = self.plan(path, &runs_of(&changes, self.contents), may_go) {
+            let old_spelling = namesakes.remove(path);
+            let pairs = runs_of(&changes, self.contents);
+            let is_made = pairs.first().is_some_and(|(old, _)| old.is_none());
+            if is_made && !self.terms.removes && old_spelling.is_none() {
+                continue;
+            }
+            if let Some(mut plan) = self.plan(path, &pairs, self.current(path, spellings)) {
+                plan.old_spelling = old_spelling;
                 plan.step.unsure = self.terms.removes && changes.iter().any(|change| change.is_unsure);
                 plans.push(plan);
             }
         }
         move_back_unkept(&mut plans);
-        skip_obstructed(&mut plans, self.root);
+        skip_obstructed(&mut plans, self.root, spellings);
         plans
     }
 
-    /// What has taken the place of a removed file or its folder by a rename of the letter case. It has to make way.
-    fn namesakes(&self, changes: &[&Change]) -> BTreeSet<String> {
-        let removed = changes.iter().filter(|change| change.old_file().is_some() && change.new_file().is_none());
-        let still_opened = removed.filter(|change| fs::symlink_metadata(path_of(&change.path)).is_ok());
-        let paths = still_opened.flat_map(|change| folders_above(&change.path).chain([change.path.as_str()]));
-        BTreeSet::from_iter(paths).into_iter().filter_map(|path| respelled(&self.project.root, path)).collect()
-    }
-
-    fn current(&self, path: &str) -> Option<Version> {
-        let is_another = || is_behind_link(path) || respelled(&self.project.root, path).is_some();
+    fn current(&self, path: &str, spellings: &Spellings) -> Option<Version> {
+        let is_another = || is_behind_link(path) || spellings.other_than(path).is_some();
         let stamp = Stamp::of_entry(&path_of(path)).filter(|_| !is_another())?;
         let known = self.project.state.files().get(path).and_then(|file| file.version.as_ref());
         // A database's app may have written to it since the snapshot a moment ago.
@@ -133,12 +139,8 @@ impl Planner<'_> {
         Some(known.filter(is_readable).cloned().unwrap_or_else(on_disk))
     }
 
-    fn plan(&self, path: &str, pairs: &[Pair], may_go: bool) -> Option<FilePlan> {
+    fn plan(&self, path: &str, pairs: &[Pair], current: Option<Version>) -> Option<FilePlan> {
         let original = pairs.first()?.0.clone();
-        if original.is_none() && !may_go {
-            return None;
-        }
-        let current = self.current(path);
         let others_left = || pairs.iter().find_map(|(old, _)| old.as_ref());
         let is_folder = original.as_ref().or(current.as_ref()).or_else(others_left)?.is_folder();
         let subject = if is_folder { Subject::Folder } else { Subject::File };
@@ -167,7 +169,7 @@ impl Planner<'_> {
                         Some(_) => COLLISION.to_owned(),
                         None => "somebody else has changed it since. --force removes it".to_owned(),
                     }));
-                    return Some(FilePlan { path: path.to_owned(), step, current, target: original, moved_to: None });
+                    return Some(FilePlan::new(path, step, current, original));
                 }
             }
         }
@@ -189,7 +191,7 @@ impl Planner<'_> {
                 }
             }
         }
-        Some(FilePlan { path: path.to_owned(), step, current, target, moved_to: None })
+        Some(FilePlan::new(path, step, current, target))
     }
 
     /// Takes the change from `old` to `new` out of what is there `now`.
@@ -244,6 +246,16 @@ impl Planner<'_> {
     }
 }
 
+/// What has taken the place of a removed file or its folder by a rename of the letter case, each with that old path.
+/// It has to make way, even in an undo.
+fn namesakes(changes: &[&Change], spellings: &Spellings) -> BTreeMap<String, String> {
+    let removed = changes.iter().filter(|change| change.old_file().is_some() && change.new_file().is_none());
+    let still_opened = removed.filter(|change| fs::symlink_metadata(path_of(&change.path)).is_ok());
+    let paths = still_opened.flat_map(|change| folders_above(&change.path).chain([change.path.as_str()]));
+    let with_namesake = |path: &str| Some((spellings.other_than(path)?, path.to_owned()));
+    BTreeSet::from_iter(paths).into_iter().filter_map(with_namesake).collect()
+}
+
 fn not_saved(reason: &str) -> String {
     format!("it was not saved: {reason}")
 }
@@ -273,7 +285,7 @@ fn move_back_unkept(plans: &mut [FilePlan]) {
 }
 
 /// Nothing is written through a link, or in the place of a special file or of a folder that holds something.
-fn skip_obstructed(plans: &mut [FilePlan], root: &str) {
+fn skip_obstructed(plans: &mut [FilePlan], root: &str, spellings: &Spellings) {
     let kinds_after: BTreeMap<String, Option<FileKind>> = plans
         .iter()
         .filter(|plan| plan.step.does_something())
@@ -293,7 +305,7 @@ fn skip_obstructed(plans: &mut [FilePlan], root: &str) {
             && fs::symlink_metadata(path_of(&plan.path)).is_ok()
             && !is_behind_link(&plan.path)
         {
-            match respelled(root, &plan.path) {
+            match spellings.other_than(&plan.path) {
                 Some(other) if kinds_after.get(&other) == Some(&None) => {}
                 Some(other) => plan.step.skip(format!("{} has its name now", shown(root, &other))),
                 None => plan.step.skip("a special file has its name now"),

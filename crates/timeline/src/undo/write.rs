@@ -1,6 +1,6 @@
 //! Carrying out the plans for files. Each file appears whole, or not at all.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -146,11 +146,16 @@ impl Writer<'_> {
 fn move_back(plans: &mut [FilePlan]) -> BTreeSet<String> {
     let mut moved = BTreeSet::new();
     let mut stuck = BTreeSet::new();
+    let old_spellings: BTreeMap<_, _> =
+        plans.iter().filter_map(|plan| Some((plan.path.clone(), plan.old_spelling.clone()?))).collect();
     for plan in plans.iter_mut() {
         let Some((from, target)) = plan.moved_to.as_ref().zip(plan.target.as_ref()) else { continue };
         let path = path_of(&plan.path);
         let rename = || -> Result<()> {
             make_folders_above(&path, &target.stamp)?;
+            if old_spellings.get(from) == Some(&plan.path) {
+                return Ok(respell(&path_of(from), &path)?);
+            }
             if fs::symlink_metadata(&path).is_ok() {
                 return Err("another file has just been made there".into());
             }
@@ -168,6 +173,16 @@ fn move_back(plans: &mut [FilePlan]) -> BTreeSet<String> {
     moved
 }
 
+/// Changes the letter case of a name. It goes by a third name, since some volumes take the direct rename for none.
+fn respell(path: &Path, spelling: &Path) -> io::Result<()> {
+    let between = path.with_added_extension("pi-steering-rename");
+    if fs::exists(&between)? {
+        return Err(ErrorKind::AlreadyExists.into());
+    }
+    fs::rename(path, &between)?;
+    fs::rename(&between, spelling).inspect_err(|_| _ = fs::rename(&between, path))
+}
+
 /// What was saved must be what is overwritten. A database is put back under SQLite's own lock.
 fn check_unchanged(plan: &FilePlan) -> Result<()> {
     let is_database = |version: &&Version| version.tables.is_some();
@@ -183,7 +198,10 @@ fn take_away(plan: &FilePlan) -> io::Result<bool> {
     let path = path_of(&plan.path);
     match &plan.current {
         Some(folder) if folder.is_folder() => match fs::remove_dir(&path) {
-            Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => return Ok(false),
+            Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => match &plan.old_spelling {
+                Some(old) => respell(&path, &path_of(old))?,
+                None => return Ok(false),
+            },
             removed => removed?,
         },
         Some(file) => {

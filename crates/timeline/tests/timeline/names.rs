@@ -60,3 +60,32 @@ fn undo_leaves_the_renamed_file_once_the_user_has_edited_it() {
         assert_eq!(scene.read("README.md").unwrap(), "the user's");
     }
 }
+
+#[test]
+fn a_renamed_folder_keeps_its_files_in_a_linked_work_tree_and_with_output_in_it() {
+    let scene = Scene::with(&["docs/a"]);
+    scene.write(".git/info/exclude", "node_modules\n");
+    scene.git("worktree add -q ../linked");
+    for file in ["../linked/docs/draft", "../linked/docs/node_modules/x"] {
+        scene.write(file, file);
+    }
+    scene.prompt("one");
+    scene.call(|| rename(&scene, "../linked/docs", "../linked/Docs"));
+    let is_one_folder = fs::exists(scene.path("../linked/docs")).unwrap();
+    scene.rewind(1);
+    assert_eq!(scene.read("../linked/docs/a").unwrap(), "docs/a");
+    assert_eq!(scene.read("../linked/docs/draft").unwrap(), "../linked/docs/draft");
+    let names = fs::read_dir(scene.path("../linked")).unwrap().map(|entry| entry.unwrap().file_name());
+    assert_eq!(names.filter(|name| name == "Docs").count(), usize::from(!is_one_folder));
+}
+
+#[test]
+fn a_renamed_file_with_no_copy_is_renamed_back() {
+    let mut scene = Scene::with(&[]);
+    scene.limits.file = 1000;
+    scene.write_noise("video", 5000, 1);
+    let before = scene.files();
+    scene.call(|| rename(&scene, "video", "Video"));
+    scene.rewind(1);
+    assert_eq!(unlike(&scene.files(), &before), [""; 0]);
+}

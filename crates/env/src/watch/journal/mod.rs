@@ -14,6 +14,10 @@ pub trait Journal: Send + Sync {
     /// Adds the entries of `folder`, until it is removed. Call it before listing them, so that none falls between.
     fn watch(&self, folder: &Path);
 
+    /// Counts a file as changed, unless its writes are sure to be heard. macOS and Windows may tell of a write only
+    /// when the file is closed, and Windows not at all if it goes through another hard link.
+    fn suspect(&self, path: &Path);
+
     /// What changed since the last time. `None` once the journal is of no more use, as when a folder cannot be watched.
     fn drain(&self) -> Option<Drained>;
 }

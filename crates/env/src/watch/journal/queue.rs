@@ -59,6 +59,8 @@ impl Journal for Queue {
         }
     }
 
+    fn suspect(&self, _: &Path) {}
+
     fn drain(&self) -> Option<Drained> {
         if self.incomplete.load(Ordering::Relaxed) {
             return None;

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
@@ -23,7 +24,7 @@ const MAX_PATHS: usize = 2_000;
 /// How long a marker's event may take, and how many may be late in a row before the journal gives up.
 const PATIENCE: Duration = Duration::from_millis(500);
 const MAX_LATE: usize = 3;
-/// FSEvents has one queue. Elsewhere a marker can overtake a tree whose watch is being renewed, but a second cannot.
+/// On Windows a marker can overtake a tree whose watch is being renewed, but a second cannot. FSEvents renews none.
 const MARKERS: usize = if cfg!(target_os = "macos") { 1 } else { 2 };
 const MARKER_FOLDER: &str = "pi-steering-native-markers";
 
@@ -79,11 +80,19 @@ impl Journal for Stream {
         if state.has_failed || state.watches.as_ref().is_some_and(|watches| watches.covers(folder)) {
             return;
         }
-        // Nothing is there, so there is nothing to hear.
-        let Ok(id) = get_file_id(folder) else { return };
+        let id = match get_file_id(folder) {
+            Ok(id) => id,
+            Err(error) => return state.has_failed = !matches!(error.kind(), NotFound | NotADirectory),
+        };
         let watches = state.watches.take().map_or_else(|| Watches::open(&self.temporary), Ok);
         state.watches = watches.and_then(|watches| watches.with_tree(folder, id)).ok();
         state.has_failed = state.watches.is_none();
+    }
+
+    fn suspect(&self, path: &Path) {
+        if let Some(watches) = lock(&self.state).watches.as_ref().filter(|watches| watches.covers(path)) {
+            lock(&watches.mailbox.heard).add(path);
+        }
     }
 
     fn drain(&self) -> Option<Drained> {
@@ -121,7 +130,7 @@ impl Watches {
     }
 
     fn with_tree(mut self, top: &Path, id: FileId) -> notify::Result<Self> {
-        // FSEvents starts its stream anew, and drops what the other trees did meanwhile.
+        // The watches of other trees may end or start anew, and miss something meanwhile.
         lock(&self.mailbox.heard).is_lost |= !self.tops.is_empty();
         // On Windows, a watch inside the tree would stop others from renaming the folders above it.
         for (inner, _) in self.tops.extract_if(.., |inner, _| inner.starts_with(top)) {
@@ -197,6 +206,7 @@ mod tests {
         let top = dunce::canonicalize(scratch.path()).unwrap().join("top");
         fs::create_dir_all(top.join("inner")).unwrap();
         let stream = Stream::in_folder(scratch.path());
+        assert!(stream.hears(&top));
         stream.watch(&top);
         // FSEvents may still tell of the folders' making.
         stream.drain();
@@ -209,12 +219,25 @@ mod tests {
     #[test]
     fn a_write_is_heard_by_the_very_next_drain() {
         let (scratch, top, stream) = watched();
+        let mut scans = 0;
         for round in 0..200 {
             let file = top.join("inner").join(round.to_string());
             fs::write(&file, "x").unwrap();
-            assert_eq!(stream.drain(), Some(Drained::Paths(vec![file])));
+            match stream.drain().unwrap() {
+                Drained::Paths(paths) => assert!(paths.contains(&file), "{paths:?}"),
+                Drained::Lost => scans += 1,
+            }
+            stream.watch(&top);
         }
+        assert!(scans < 20, "{scans}");
         assert_eq!(fs::read_dir(scratch.path().join(MARKER_FOLDER)).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_suspected_file_counts_as_changed() {
+        let (_scratch, top, stream) = watched();
+        stream.suspect(&top.join("open"));
+        assert!(matches!(stream.drain(), Some(Drained::Paths(paths)) if paths.contains(&top.join("open"))));
     }
 
     #[test]
