@@ -1,8 +1,8 @@
 // Checks, from Linux x64, the platforms and runtimes that CI on one machine cannot. CONTRIBUTING.md lists what each needs.
 
 import { chmodSync, cpSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { fail, readJson, root, step } from "./lib/run.mjs";
+import { dirname, join, resolve } from "node:path";
+import { fail, readJson, root, step, withPath } from "./lib/run.mjs";
 import { testFiles } from "./lib/suites.mjs";
 import * as wine from "./lib/wine.mjs";
 
@@ -82,13 +82,13 @@ const CHECKS = {
       `#!/bin/sh\nLAUNCHER="$0" exec qemu-aarch64 -L /usr/aarch64-linux-gnu ${quoted} ${preload} "$@"\n`,
     );
     chmodSync(launcher, 0o755);
-    for (const file of tests()) step(launcher, [file], { cwd });
+    for (const file of tests()) step(launcher, [file], { cwd, env: withPath(cwd) });
   },
   musl() {
     const node = runtime();
     const env = { RUSTFLAGS: "-C target-feature=-crt-static" };
     const cwd = linuxPackage("x86_64-unknown-linux-musl", "linux-x64-musl", env);
-    step(node, ["--test", ...tests()], { cwd });
+    step(node, ["--test", ...tests()], { cwd, env: withPath(dirname(node)) });
   },
   bun() {
     step(runtime(), ["test", "--isolate", "--timeout=120000", ...tests().map((file) => `./${file}`)]);

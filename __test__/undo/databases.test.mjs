@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
-import { notInWine } from "../system.mjs";
+import { isWindows, notInWine } from "../system.mjs";
 import { Live } from "./live.mjs";
 import { hidden, repositoryFor } from "./support.mjs";
 
@@ -68,7 +68,9 @@ for (const mode of MODES) {
       const { repository, file } = makeDatabase(t, mode);
       const writer = await startWriter(t, file, mode);
       const agent = new Live(repository, { isLasting: MODES.indexOf(mode) % 2 === 0 });
-      const { told } = await agent.call(hidden("migrate"), () => using(file, (it) => it.exec("drop table orders")));
+      // On Windows, a connection in another mode could not delete the journal that the writer keeps open.
+      const migration = `${isWindows ? `pragma journal_mode = ${mode};` : ""} drop table orders`;
+      const { told } = await agent.call(hidden("migrate"), () => using(file, (it) => it.exec(migration)));
       assert.match(told, /Tables emptied or dropped: orders in dev\.db\nTo bring/);
       if (app !== "running") await writer.end(app === "killed" ? "SIGKILL" : "SIGTERM");
       const { status, stdout } = repository.undo();

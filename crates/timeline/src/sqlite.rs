@@ -236,6 +236,10 @@ pub(crate) fn restore(copy: &Path, database: &Path) -> Result<bool> {
     }
     let source = connect(copy, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     let mut target = connect(database, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    // An app may keep its journal open between writes, and Windows then lets no commit delete it.
+    if cfg!(windows) && side_file(database, "-journal").exists() && !side_file(database, "-wal").exists() {
+        _ = target.execute_batch("PRAGMA journal_mode = TRUNCATE");
+    }
     match transfer(&source, &mut target, RESTORE_PATIENCE) {
         Ok(()) => Ok(true),
         Err(error) => match error.sqlite_error_code() {

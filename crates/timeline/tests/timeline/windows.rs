@@ -94,3 +94,13 @@ fn a_junction_comes_back_as_one_and_goes_without_its_target() {
     assert_eq!(unlike(&scene.files(), &before), [""; 0]);
     assert!(junction::exists(scene.path("old")).unwrap());
 }
+
+#[test]
+fn a_database_goes_back_under_an_app_that_keeps_its_journal_open() {
+    let scene = Scene::with(&[]);
+    let app = rusqlite::Connection::open(scene.path("dev.db")).unwrap();
+    app.execute_batch("PRAGMA journal_mode = TRUNCATE; CREATE TABLE orders(a); INSERT INTO orders VALUES (7)").unwrap();
+    scene.call(|| app.execute_batch("DELETE FROM orders").unwrap());
+    scene.undo_whole();
+    assert_eq!(app.query_row("SELECT a FROM orders", [], |row| row.get(0)), Ok(7));
+}
