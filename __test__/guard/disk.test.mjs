@@ -62,5 +62,5 @@ test("a listing that fails fires the rule, and says why", realBash, () => {
     project,
   ];
   const output = execFileSync("sh", args, { cwd: import.meta.dirname, encoding: "utf8" });
-  assert.match(output, /keep-env.*could not check every file.*node_modules: Too many open files/);
+  assert.match(output, /keep-env.*could not check every file.*node_modules: .*os error 24/);
 });

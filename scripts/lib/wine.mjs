@@ -12,12 +12,12 @@ const COMPILER = "x86_64-w64-mingw32-gcc";
 /** The tests start these, and Git for Windows has them all. */
 const LINUX_PROGRAMS = ["git", "sh", "bash", "tar", "cat"];
 
-/** With random addresses, about one start in a thousand finds Windows' fixed ones taken, and fails. */
+/** With random addresses, a process now and then finds Windows' fixed ones taken, and fails. */
 const WINE = ["setarch", "--addr-no-randomize", "wine"];
 
 const folder = join(root, ".cache", "wine");
 const bin = join(folder, "bin");
-export const windowsNode = join(folder, "node", "node.exe");
+const windowsNode = join(folder, "node", "node.exe");
 
 /** Wine's drive Z is the root. @param {string} path */
 const inWine = (path) => `Z:${path.replaceAll("/", "\\")}`;

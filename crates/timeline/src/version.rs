@@ -118,7 +118,10 @@ impl Version {
 
 /// Whether both are one file, under whatever names.
 pub(crate) fn is_one_file(one: &Stamp, other: &Stamp) -> bool {
-    one.born != 0 && (one.kind, one.inode, one.born) == (other.kind, other.inode, other.born)
+    // With musl, and on some volumes, no birth is known and the time of the last write stands in. That tells nothing.
+    let has_no_birth = |stamp: &Stamp| stamp.born == stamp.modified && stamp.inode != 0;
+    let is_as_old = one.born == other.born || (has_no_birth(one) && has_no_birth(other));
+    one.born != 0 && is_as_old && (one.kind, one.inode) == (other.kind, other.inode)
 }
 
 /// Whether nothing has been written to the file between the two. It may have been moved or linked.
@@ -130,4 +133,17 @@ pub(crate) fn is_unwritten(one: &Stamp, other: &Stamp) -> bool {
 pub(crate) fn is_untouched(one: &Stamp, other: &Stamp) -> bool {
     let is_same_folder = one.kind == FileKind::Folder && *one == *other;
     is_same_folder || (one.kind != FileKind::Folder && is_unwritten(one, other) && one.changed == other.changed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_stays_the_same_one_through_a_write_whether_or_not_its_birth_is_known() {
+        let stamp = |inode, born, modified| Stamp { inode, born, modified, ..Stamp::blank(FileKind::File) };
+        assert!(is_one_file(&stamp(7, 1, 2), &stamp(7, 1, 3)) && is_one_file(&stamp(7, 2, 2), &stamp(7, 3, 3)));
+        assert!(!is_one_file(&stamp(7, 1, 2), &stamp(7, 3, 3)) && !is_one_file(&stamp(7, 2, 2), &stamp(8, 3, 3)));
+        assert!(!is_unwritten(&stamp(7, 2, 2), &stamp(7, 3, 3)));
+    }
 }
