@@ -79,7 +79,7 @@ const CHECKS = {
     const preload = `--import 'data:text/javascript,process.execPath=process.env.LAUNCHER'`;
     writeFileSync(
       launcher,
-      `#!/bin/sh\nLAUNCHER="$0" exec qemu-aarch64 -L /usr/aarch64-linux-gnu ${quoted} ${preload} "$@"\n`,
+      `#!/bin/sh\nLAUNCHER="$0" exec /usr/bin/qemu-aarch64 -L /usr/aarch64-linux-gnu ${quoted} ${preload} "$@"\n`,
     );
     chmodSync(launcher, 0o755);
     for (const file of tests()) step(launcher, [file], { cwd, env: withPath(cwd) });
