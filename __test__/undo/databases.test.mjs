@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
-import { isWindows, notInWine } from "../system.mjs";
+import { isWindows } from "../system.mjs";
 import { Live } from "./live.mjs";
 import { hidden, repositoryFor } from "./support.mjs";
 
@@ -63,8 +63,7 @@ async function startWriter(t, file, mode) {
 
 for (const mode of MODES) {
   for (const app of ["running", "stopped", "killed"]) {
-    const options = mode === "delete" ? notInWine("it may put off a journal's deletion, and then take the next") : {};
-    test(`journal mode ${mode}, under a busy writer that is then ${app}`, options, async (t) => {
+    test(`journal mode ${mode}, under a busy writer that is then ${app}`, async (t) => {
       const { repository, file } = makeDatabase(t, mode);
       const writer = await startWriter(t, file, mode);
       const agent = new Live(repository, { isLasting: MODES.indexOf(mode) % 2 === 0 });

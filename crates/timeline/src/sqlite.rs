@@ -92,7 +92,11 @@ pub(crate) fn remove_side_files(database: &Path) -> io::Result<()> {
 pub(crate) struct OpenFiles(Vec<Stamp>);
 
 impl OpenFiles {
+    /// None on Windows, where a lock belongs to its own handle.
     pub fn now() -> Self {
+        if cfg!(windows) {
+            return Self(Vec::new());
+        }
         let descriptors = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
         Self(descriptors.filter_map(|descriptor| Stamp::of_target(&descriptor.path())).collect())
     }
