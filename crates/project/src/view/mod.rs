@@ -18,6 +18,7 @@ mod work_tree;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 pub use fingerprint::{Fingerprint, work_trees};
@@ -28,9 +29,9 @@ use steering_env::runtime::{Cancel, lock};
 use steering_env::watch::journal::{self, Drained, Journal};
 use work_tree::WorkTree;
 
+use crate::git;
 use crate::kinds::Kinds;
 use crate::path::RealPath;
-use crate::{git, names};
 
 /// The work trees that are kept between answers. More than that are seen only by a session that roams.
 const MAX_KEPT: usize = 256;
@@ -108,9 +109,9 @@ impl Views {
     }
 
     /// Has the next answer look at these paths itself, on a system whose events may not tell of every write.
-    pub fn suspect<'p>(&self, paths: impl Iterator<Item = &'p String>) {
+    pub fn suspect(&self, paths: impl Iterator<Item = PathBuf>) {
         if let Some(journal) = &lock(&self.kept).journal {
-            paths.for_each(|path| journal.suspect(&names::path_of(path)));
+            paths.for_each(|path| journal.suspect(&path));
         }
     }
 

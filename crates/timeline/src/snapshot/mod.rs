@@ -84,8 +84,12 @@ pub(crate) fn take(
     let looked = Stamp::now();
     let mut starting = request.starting.take();
     let is_narrow = starting.is_none() && only_named_files_can_differ(project, request.ending)?;
-    if let Some(call) = &starting {
-        request.views.suspect(call.targets.files.keys());
+    if !is_narrow {
+        // An app keeps its database open, and macOS and Windows may tell of no write until it is closed.
+        let databases = project.state.databases().iter().map(|path| path_of(path));
+        let databases = databases.flat_map(|path| [sqlite::side_file(&path, "-wal"), path.into_owned()]);
+        let named = starting.iter().flat_map(|call| call.targets.files.keys()).map(|path| path_of(path).into_owned());
+        request.views.suspect(named.chain(databases));
     }
     let look = match is_narrow {
         true => Look::default(),

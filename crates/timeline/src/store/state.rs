@@ -129,6 +129,7 @@ struct Digest {
     unsettled: BTreeSet<String>,
     awaiting: BTreeSet<String>,
     not_kept: BTreeSet<String>,
+    databases: BTreeSet<String>,
     copied_bytes: u64,
     /// How many of the user's unsaved files have each content.
     users_copies: FxHashMap<Hash, usize>,
@@ -141,6 +142,7 @@ impl Digest {
             (&mut self.unsettled, file.is_unsettled),
             (&mut self.awaiting, file.awaits.is_some()),
             (&mut self.not_kept, is_not_kept),
+            (&mut self.databases, file.version.as_ref().is_some_and(|version| version.tables.is_some())),
         ];
         for (set, _) in sets.into_iter().filter(|(_, is_in)| *is_in) {
             set.insert(path.to_owned());
@@ -152,7 +154,7 @@ impl Digest {
     }
 
     fn remove(&mut self, path: &str, file: &Tracked) {
-        for set in [&mut self.unsettled, &mut self.awaiting, &mut self.not_kept] {
+        for set in [&mut self.unsettled, &mut self.awaiting, &mut self.not_kept, &mut self.databases] {
             set.remove(path);
         }
         if let Some(Version { content: Content::Copy(hash), stamp, .. }) = &file.version {
@@ -223,6 +225,10 @@ impl State {
 
     pub fn unsettled(&self) -> &BTreeSet<String> {
         &self.digest.unsettled
+    }
+
+    pub fn databases(&self) -> &BTreeSet<String> {
+        &self.digest.databases
     }
 
     /// The unsaved work that has no copy, with the reasons.

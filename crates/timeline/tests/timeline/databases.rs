@@ -1,9 +1,14 @@
 //! A SQLite database is kept and put back whole. `__test__/undo` has those with an app in another process.
 
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
 use rusqlite::Connection;
+use steering_env::watch::journal::{Drained, Journal};
+use steering_project::view::Views;
 use steering_timeline::Harm;
 
-use crate::scene::Scene;
+use crate::scene::{Scene, tick};
 
 fn database(scene: &Scene, mode: &str, rows: usize) -> Connection {
     let app = Connection::open(scene.path("app.data")).unwrap();
@@ -127,4 +132,39 @@ fn a_rewind_keeps_the_rows_that_the_user_has_added_since() {
     execute(&scene, "INSERT INTO t VALUES (1)");
     assert!(scene.rewind(1).steps[0].has_failed());
     assert_eq!(rows(&scene), 101);
+}
+
+/// What macOS and Windows may tell of files that stay open: nothing. It has only the suspects.
+#[derive(Default)]
+struct Silent(Mutex<Vec<PathBuf>>);
+
+impl Journal for Silent {
+    fn hears(&self, _: &Path) -> bool {
+        true
+    }
+
+    fn watch(&self, _: &Path) {}
+
+    fn suspect(&self, path: &Path) {
+        self.0.lock().unwrap().push(path.to_owned());
+    }
+
+    fn drain(&self) -> Option<Drained> {
+        Some(Drained::Paths(std::mem::take(&mut self.0.lock().unwrap())))
+    }
+}
+
+#[test]
+fn writes_that_no_event_tells_of_are_kept() {
+    for mode in ["wal", "delete"] {
+        let scene = Scene::with(&[]).lasting(Views::hearing(Some(Box::<Silent>::default())));
+        drop(database(&scene, mode, 100));
+        scene.call(|| ());
+        execute_and_die(&scene, "INSERT INTO t VALUES (1)");
+        tick();
+        let told = scene.call(|| execute_and_die(&scene, "DELETE FROM t"));
+        assert!(told.contains("Tables emptied or dropped: t in app.data\n"), "{mode}: {told}");
+        scene.undo_whole();
+        assert_eq!(rows(&scene), 101, "{mode}");
+    }
 }

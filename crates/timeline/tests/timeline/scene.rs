@@ -45,9 +45,11 @@ impl Scene {
 
     /// One with hooks, and one with a host that lasts.
     pub fn both(files: &[&str]) -> [Self; 2] {
-        let scene = Self::with(files);
-        let lasting = Some(Timeline::new(&scene.store(), &scene.base, Views::watching()));
-        [Self::with(files), Self { lasting, ..scene }]
+        [Self::with(files), Self::with(files).lasting(Views::watching())]
+    }
+
+    pub fn lasting(self, views: Views) -> Self {
+        Self { lasting: Some(Timeline::new(&self.store(), &self.base, views)), ..self }
     }
 
     pub fn store(&self) -> PathBuf {
