@@ -5,6 +5,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use steering_env::fs::{remove_entry, remove_tree};
 pub(crate) use steering_project::names::{path_of, text_of};
 pub(crate) use steering_project::platform::below;
 use steering_project::{RepoPath, names, platform, walk};
@@ -64,8 +65,8 @@ pub(crate) fn files_below(folder: &Path) -> io::Result<Vec<PathBuf>> {
 /// Removes a file or a folder of the store's, if it is there.
 pub(crate) fn remove(path: &Path) -> io::Result<()> {
     match fs::symlink_metadata(path) {
-        Ok(found) if found.is_dir() => steering_env::fs::remove_tree(path),
-        Ok(_) => fs::remove_file(path),
+        Ok(found) if found.is_dir() => remove_tree(path),
+        Ok(_) => remove_entry(path),
         Err(error) if walk::is_missing(&error) => Ok(()),
         Err(error) => Err(error),
     }

@@ -6,7 +6,7 @@ use std::iter::Fuse;
 use std::path::Path;
 use std::sync::Mutex;
 
-use super::{Entry, Info};
+use super::{Entry, Info, remove_entry, remove_tree};
 use crate::error::{During, whole_number};
 use crate::runtime::{Cancel, lock};
 use crate::{Code, Error, Result};
@@ -19,22 +19,6 @@ pub(crate) fn read_dir(path: &Path) -> io::Result<ReadDir> {
         return Err(io::Error::from_raw_os_error(windows_sys::Win32::Foundation::ERROR_DIRECTORY as i32));
     }
     entries
-}
-
-/// `remove_dir_all`, also on the Windows volumes that remove no read-only file, such as one of git's objects.
-pub fn remove_tree(path: &Path) -> io::Result<()> {
-    let removed = fs::remove_dir_all(path);
-    if cfg!(windows) && removed.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied) {
-        let files = ignore::WalkBuilder::new(path).standard_filters(false).build().flatten();
-        for file in files.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())) {
-            let mut permissions = fs::metadata(file.path())?.permissions();
-            #[expect(clippy::permissions_set_readonly_false, reason = "on Windows it clears one flag")]
-            permissions.set_readonly(false);
-            fs::set_permissions(file.path(), permissions)?;
-        }
-        return fs::remove_dir_all(path);
-    }
-    removed
 }
 
 /// The entries in byte order of their names.
@@ -115,11 +99,8 @@ pub fn remove(path: &Path, recursive: bool, force: bool) -> Result<()> {
             Err(Error::new(Code::Unknown, message).because("ERR_FS_EISDIR"))
         } else if metadata.is_dir() {
             remove_tree(path).during_at("rmdir", path)
-        } else if cfg!(windows) && metadata.is_symlink() {
-            // A link to a directory is a directory there.
-            fs::remove_file(path).or_else(|_| fs::remove_dir(path)).during_at("unlink", path)
         } else {
-            fs::remove_file(path).during_at("unlink", path)
+            remove_entry(path).during_at("unlink", path)
         }
     });
     removed.or_else(|error| if force && error.code == Code::NotFound { Ok(()) } else { Err(error) })

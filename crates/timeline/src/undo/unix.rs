@@ -6,8 +6,6 @@ use std::path::Path;
 
 use steering_project::{Owner, Stamp};
 
-pub(super) use std::fs::{remove_file as remove_entry, rename as rename_over};
-
 /// Where the system does not allow it, the file stays that of whoever runs the undo. An unknown owner is left as well.
 pub(super) fn set_owner(path: &Path, stamp: &Stamp) {
     if stamp.owner != Owner::default() || stamp.born != 0 {

@@ -6,11 +6,12 @@ use std::io::{self, BufWriter, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
+use steering_env::fs::{remove_entry, rename_over};
 use steering_project::{FileKind, Stamp};
 
 use super::plan::FilePlan;
 use super::step::Action;
-use super::system::{make_link, remove_entry, rename_over, set_owner};
+use super::system::{make_link, set_owner};
 use crate::error::Result;
 use crate::paths::{path_of, remove, set_mode};
 use crate::snapshot::TEMPORARY;
