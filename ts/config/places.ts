@@ -28,12 +28,10 @@ export function agentDir(): string {
 
 /** Where what must outlast a session is kept, outside every project. */
 export function stateDir(): string {
-  // Earlier releases used this folder on Windows too, and what is stored there stays in use.
   const underHome = join(homeDir(), ".local/state");
-  return ourFolderIn(
-    process.env.XDG_STATE_HOME,
-    existsSync(join(underHome, OUR_FOLDER)) ? underHome : usual(underHome),
-  );
+  // Earlier releases used that folder on Windows too, and what is stored there stays in use.
+  const isInUse = process.platform === "win32" && existsSync(join(underHome, OUR_FOLDER));
+  return ourFolderIn(process.env.XDG_STATE_HOME, isInUse ? underHome : usual(underHome));
 }
 
 /** The sessions of other agents, which hold the user's approvals. */

@@ -23,6 +23,15 @@ pub(crate) fn parse(name: &str, text: &str) -> Option<Value> {
     }
 }
 
+pub(crate) fn below<'v>(document: &'v Value, keys: &[&str]) -> &'v Value {
+    keys.iter().fold(document, |outer, key| &outer[key])
+}
+
+/// A list's items, or the one value that is written in its place.
+pub(crate) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
 /// The library's own tree has no bound on its depth, or on what aliases expand to.
 struct Yaml<'y> {
     parser: Parser<std::str::Chars<'y>>,
@@ -80,7 +89,7 @@ impl Yaml<'_> {
                 entries.insert(key.as_str().unwrap_or_default().to_owned(), value);
                 continue;
             }
-            for (key, merged) in super::items(&value).iter().filter_map(Value::as_object).flatten() {
+            for (key, merged) in items(&value).iter().filter_map(Value::as_object).flatten() {
                 entries.entry(key).or_insert_with(|| merged.clone());
             }
         }

@@ -3,6 +3,7 @@
 //! Each reader gives a [`Plan`], and asks its [`Surroundings`] for other files and for variables. Nothing is executed.
 
 pub mod code;
+mod document;
 mod ecmascript;
 pub mod just;
 pub mod make;

@@ -60,7 +60,7 @@ impl<'p> Placed<'p> {
 
     fn bases(&self, at: usize) -> &[String] {
         self.bases.get_or_init(|| vec![OnceCell::new(); self.globs.all.len()].into())[at].get_or_init(|| {
-            let base = self.globs.all[at].base_from(self.root, self.home, self.disk.platform);
+            let base = self.globs.all[at].base_from(self.root, self.home, self.disk.platform());
             let real = self.disk.real_path(&format!("{base}/"));
             let mut bases = vec![base, real.clone()];
             if let Some((own, others)) = self.work_trees.map(|work_trees| work_trees())
@@ -79,7 +79,7 @@ impl<'p> Placed<'p> {
 impl Interest for Placed<'_> {
     /// The last glob that covers a path decides.
     fn wants(&self, path: &str, is_directory: &dyn Fn() -> bool) -> bool {
-        let platform = self.disk.platform;
+        let platform = self.disk.platform();
         let covers = |(at, glob): &(usize, &Glob)| {
             let mut relative =
                 std::iter::once_with(|| self.bases(*at)).flatten().filter_map(|base| platform.below(base, path));
@@ -90,7 +90,7 @@ impl Interest for Placed<'_> {
     }
 
     fn may_want_inside(&self, folder: &str) -> bool {
-        let platform = self.disk.platform;
+        let platform = self.disk.platform();
         self.globs.all.iter().enumerate().filter(|(_, glob)| !glob.is_negated()).any(|(at, glob)| {
             let reaches = |base: &String| match platform.below(base, folder) {
                 Some(relative) => glob.reaches_below(relative, platform),
@@ -112,8 +112,7 @@ mod tests {
 
     /// Whether a rule in the project `app`, in the home folder, covers a path that is written there.
     fn covers(platform: Platform, home: &str, glob: &str, written: &str) -> bool {
-        let mut disk = Disk::new(&crate::Context::default());
-        disk.platform = platform;
+        let disk = Disk::new(&crate::Context { platform, ..Default::default() });
         let (globs, root) = (Globs::from_iter([Glob::try_from(glob.to_owned()).unwrap()]), format!("{home}/app"));
         let path = platform.style.resolve(Some(&root), written).unwrap();
         Placed::new(&globs, &root, Some(home), &disk).wants(&path, &|| false)

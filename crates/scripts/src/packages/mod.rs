@@ -37,7 +37,7 @@ pub(crate) struct Package {
 
 /// Bun allows comments and trailing commas in it.
 fn parse_manifest(text: &str) -> Option<Value> {
-    crate::tasks::document::parse("package.json", text)
+    crate::document::parse("package.json", text)
 }
 
 impl Package {

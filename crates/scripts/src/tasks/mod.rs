@@ -1,13 +1,13 @@
 //! Tasks that stand in a table of a settings file. The runners share one shape, and [`runners`] has what differs.
 
 mod commands;
-pub(crate) mod document;
 pub mod runners;
 mod sheets;
 mod templates;
 
 pub use sheets::are_same;
 
+use crate::document::{below, items};
 use crate::paths::{ancestors, fits, resolve};
 use crate::plan::{Action, File, Plan, PlanStep, Surroundings, quoted};
 use runners::{Passed, Runner, Text};
@@ -86,14 +86,6 @@ pub fn plan(request: &TaskCommand, surroundings: &mut dyn Surroundings) -> Optio
 
 fn spelled(arguments: &[&str]) -> String {
     arguments.iter().map(|argument| format!(" {}", quoted(argument))).collect()
-}
-
-fn below<'v>(document: &'v Value, keys: &[&str]) -> &'v Value {
-    keys.iter().fold(document, |outer, key| &outer[key])
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 impl<'t> Tasks<'t> {

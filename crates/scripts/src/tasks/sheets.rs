@@ -1,7 +1,8 @@
 //! The files that hold a runner's tasks: those in the directory and above it, and those that they include.
 
 use super::runners::Runner;
-use super::{DIRECTORY_KEYS, TaskCommand, below, document, items};
+use super::{DIRECTORY_KEYS, TaskCommand};
+use crate::document::{self, below, items};
 use crate::paths::{ancestors, parent, resolve};
 use crate::plan::{File, Surroundings};
 use serde_json::{Map, Value};

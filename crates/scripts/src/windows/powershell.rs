@@ -178,7 +178,8 @@ impl Shell<'_> {
             if !statement.words.is_empty() {
                 let (words, next) = (std::mem::take(&mut statement.words), self.session.plan.steps.len());
                 value = self.command(&words, statement.input.take().as_deref());
-                let is_started = |step: &PlanStep| matches!(&step.action, Action::Run(run) if run.iter().eq(words.iter().map(|word| &word.text)));
+                let texts = || words.iter().map(|word| &word.text);
+                let is_started = |step: &PlanStep| matches!(&step.action, Action::Run(run) if run.iter().eq(texts()));
                 let is_waited_for = statement.assigned.is_none() && words.last().is_some_and(|word| word.text != "&");
                 let started = self.session.plan.steps.get(next).filter(|step| is_waited_for && is_started(step));
                 self.last_program = started.map(|_| next);

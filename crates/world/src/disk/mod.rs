@@ -72,7 +72,6 @@ pub struct Entry {
 
 #[derive(Clone)]
 pub struct Disk {
-    pub platform: Platform,
     pub(crate) context: Context,
     pub(crate) overlay: Rc<Overlay>,
     shared: Rc<Shared>,
@@ -109,7 +108,11 @@ fn is_absent(error: &io::Error) -> bool {
 
 impl Disk {
     pub fn new(context: &Context) -> Self {
-        Self { platform: context.platform, context: context.clone(), overlay: Rc::default(), shared: Rc::default() }
+        Self { context: context.clone(), overlay: Rc::default(), shared: Rc::default() }
+    }
+
+    pub fn platform(&self) -> Platform {
+        self.context.platform
     }
 
     /// Call this before any work that may take long.

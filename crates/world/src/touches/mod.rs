@@ -148,7 +148,7 @@ impl PathSearch<'_> {
         self.tree_at(&root, filter, cwd)?;
         // Nothing can make the removal of a whole drive worse.
         let is_drive = || PathStyle::HOST.root_and_rest(&root.real).is_some_and(|(_, rest)| matches!(rest, "" | "/"));
-        if filter.enters_junctions && self.disk.platform.style == PathStyle::Windows && !is_drive() {
+        if filter.enters_junctions && self.disk.platform().style == PathStyle::Windows && !is_drive() {
             for folder in trees::behind_junctions(self.disk, &root.real)? {
                 self.tree_at(&Spot { written: folder.clone(), real: folder }, filter, cwd)?;
             }
