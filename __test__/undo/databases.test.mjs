@@ -3,12 +3,12 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
-import { isWindows } from "../system.mjs";
+import { isWindows, notInWine } from "../system.mjs";
 import { Live } from "./live.mjs";
 import { hidden, repositoryFor } from "./support.mjs";
 
@@ -46,13 +46,13 @@ const STATE =
   "select (select count(*) from orders) as orders, count(*) as accounts, sum(balance) as total from accounts";
 const WHOLE = { orders: ROWS, accounts: ROWS, total: 0 };
 
-function assertWhole(database) {
+function assertWhole(database, state = WHOLE) {
   assert.equal(database.prepare("pragma integrity_check").get().integrity_check, "ok");
-  assert.deepEqual({ ...database.prepare(STATE).get() }, WHOLE);
+  assert.deepEqual({ ...database.prepare(STATE).get() }, state);
 }
 
-async function startWriter(t, file, mode) {
-  const child = spawn(process.execPath, ["--no-warnings", join(import.meta.dirname, "writer.mjs"), file, mode]);
+async function startWriter(t, ...args) {
+  const child = spawn(process.execPath, ["--no-warnings", join(import.meta.dirname, "writer.mjs"), ...args]);
   t.after(() => child.kill("SIGKILL"));
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   await lines.next();
@@ -63,7 +63,8 @@ async function startWriter(t, file, mode) {
 
 for (const mode of MODES) {
   for (const app of ["running", "stopped", "killed"]) {
-    test(`journal mode ${mode}, under a busy writer that is then ${app}`, async (t) => {
+    const options = mode === "delete" ? notInWine("there, a mere stat of the journal can make the writer fail") : {};
+    test(`journal mode ${mode}, under a busy writer that is then ${app}`, options, async (t) => {
       const { repository, file } = makeDatabase(t, mode);
       const writer = await startWriter(t, file, mode);
       const agent = new Live(repository, { isLasting: MODES.indexOf(mode) % 2 === 0 });
@@ -93,6 +94,19 @@ for (const mode of ["wal", "delete"]) {
     await new Live(repository, { isLasting: false }).call(hidden("clean"), () => rmSync(file));
     assert.equal(repository.undo().status, 0);
     using(file, assertWhole);
+  });
+}
+
+for (const mode of ["wal", "truncate"]) {
+  test(`journal mode ${mode}, with the file emptied under an app that then goes on`, async (t) => {
+    const { repository, file } = makeDatabase(t, mode);
+    const writer = await startWriter(t, file, mode, "idle");
+    await writer.ask("insert into orders values (1); select 1");
+    await new Live(repository, { isLasting: false }).call(hidden("reset"), () => truncateSync(file));
+    assert.equal(repository.undo().status, 0);
+    await writer.ask("insert into orders values (2); select 1");
+    await writer.end("SIGTERM");
+    using(file, (database) => assertWhole(database, { ...WHOLE, orders: ROWS + 2 }));
   });
 }
 

@@ -1,15 +1,15 @@
-// An app that keeps writing to its database, and answers each query on its standard input.
+// An app that keeps writing to its database unless it is told to be "idle", and answers each query on its standard input.
 
 import { createInterface } from "node:readline";
 import { DatabaseSync } from "node:sqlite";
 
-const [file, mode] = process.argv.slice(2);
+const [file, mode, pace] = process.argv.slice(2);
 const database = new DatabaseSync(file);
 database.exec(`pragma busy_timeout = 60000; pragma journal_mode = ${mode}; pragma synchronous = off`);
 
 let round = 0;
 const timer = setInterval(() => {
-  if (database.isTransaction) return;
+  if (pace === "idle" || database.isTransaction) return;
   const change = (amount, id) =>
     `update accounts set balance = balance + ${amount}, padding = randomblob(500) where id = ${id};`;
   const transfers = Array.from(

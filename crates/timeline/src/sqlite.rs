@@ -252,3 +252,13 @@ pub(crate) fn restore(copy: &Path, database: &Path) -> Result<bool> {
         },
     }
 }
+
+/// For a database that has just been given the bytes of `copy`. Its log is of another version, but a running app
+/// may write to it, so it gets those pages too and is not removed.
+pub(crate) fn overrule_log(copy: &Path, database: &Path) -> Result<()> {
+    remove(&side_file(database, "-journal"))?;
+    if side_file(database, "-wal").exists() && !restore(copy, database)? {
+        remove_side_files(database)?;
+    }
+    Ok(())
+}

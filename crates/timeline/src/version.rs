@@ -114,6 +114,11 @@ impl Version {
     pub fn is_folder(&self) -> bool {
         self.stamp.kind == FileKind::Folder
     }
+
+    /// The same for all the names of one file.
+    pub fn identity(&self) -> (u64, i64) {
+        (self.stamp.inode, self.stamp.born)
+    }
 }
 
 /// Whether both are one file, under whatever names.

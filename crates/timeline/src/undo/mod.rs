@@ -3,11 +3,13 @@
 mod diff;
 mod git;
 mod git_plan;
+mod in_place;
 mod list;
 mod made;
 mod plan;
 mod reversal;
 mod rewinds;
+mod seals;
 mod step;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]

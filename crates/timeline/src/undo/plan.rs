@@ -15,6 +15,7 @@ use crate::version::{Content, Version, is_one_file, is_untouched, is_unwritten};
 
 const COLLISION: &str = "it has changed since, and the changes collide. --force overwrites it";
 const CHANGED_DATABASE: &str = "it had changed since, and those changes are gone from it";
+const NEW_DATABASE: &str = "restart any app that had it open, or that app goes on writing to the removed file";
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Terms {
@@ -36,11 +37,13 @@ pub(crate) struct FilePlan {
     pub moved_to: Option<String>,
     /// The path that it had, if it has been renamed only in its letter case.
     pub old_spelling: Option<String>,
+    /// The changes wrote into this very file, and a new one would not reach its other names or the app that has it open.
+    pub is_in_place: bool,
 }
 
 impl FilePlan {
     fn new(path: &str, step: Step, current: Option<Version>, target: Option<Version>) -> Self {
-        Self { path: path.to_owned(), step, current, target, moved_to: None, old_spelling: None }
+        Self { path: path.to_owned(), step, current, target, moved_to: None, old_spelling: None, is_in_place: false }
     }
 
     /// A committed version is not known to be a database, and comes back byte for byte unless an app may have a log.
@@ -136,7 +139,9 @@ impl Planner<'_> {
                 if stamp.kind == FileKind::Folder { Content::None } else { Content::OnDisk(path.to_owned()) },
             )
         };
-        Some(known.filter(is_readable).cloned().unwrap_or_else(on_disk))
+        let mut current = known.filter(is_readable).cloned().unwrap_or_else(on_disk);
+        current.stamp.is_hard_linked = stamp.is_hard_linked;
+        Some(current)
     }
 
     fn plan(&self, path: &str, pairs: &[Pair], current: Option<Version>) -> Option<FilePlan> {
@@ -191,7 +196,14 @@ impl Planner<'_> {
                 }
             }
         }
-        Some(FilePlan::new(path, step, current, target))
+        let is_database = target.as_ref().is_some_and(|target| target.tables.is_some());
+        let same_file = current.as_ref().filter(|now| original.is_some_and(|old| is_one_file(&old.stamp, &now.stamp)));
+        if is_database && same_file.is_none() && step.does_something() {
+            step.reason.get_or_insert_with(|| NEW_DATABASE.to_owned());
+        }
+        let is_in_place = target.as_ref().is_some_and(|target| target.stamp.kind == FileKind::File)
+            && same_file.is_some_and(|now| is_database || now.stamp.is_hard_linked);
+        Some(FilePlan { is_in_place, ..FilePlan::new(path, step, current, target) })
     }
 
     /// Takes the change from `old` to `new` out of what is there `now`.
@@ -262,17 +274,16 @@ fn not_saved(reason: &str) -> String {
 
 /// A file with no copy may only have been moved, and then its new name must not simply be removed.
 fn move_back_unkept(plans: &mut [FilePlan]) {
-    let identity = |version: &Version| (version.stamp.inode, version.stamp.born);
     let is_leaving = |plan: &FilePlan| plan.step.action == Action::Remove;
     let leaving = plans.iter().enumerate().filter(|(_, plan)| is_leaving(plan));
     let mut leaving: BTreeMap<_, _> =
-        leaving.filter_map(|(at, plan)| Some((identity(plan.current.as_ref()?), at))).collect();
+        leaving.filter_map(|(at, plan)| Some((plan.current.as_ref()?.identity(), at))).collect();
     for at in 0..plans.len() {
         let FilePlan { target: Some(target), current, step, .. } = &plans[at] else { continue };
         if step.action != Action::Skip || target.content.why_not_kept().is_none() {
             continue;
         }
-        let Some(twin) = leaving.remove(&identity(target)) else { continue };
+        let Some(twin) = leaving.remove(&target.identity()) else { continue };
         let is_same = plans[twin].current.as_ref().is_some_and(|moved| is_unwritten(&target.stamp, &moved.stamp));
         if is_same && current.is_none() {
             plans[at].moved_to = Some(plans[twin].path.clone());

@@ -161,7 +161,7 @@ impl Reversal<'_> {
         let entry = if has_work { self.save_what_is_there(project, &mut plans)? } else { None };
 
         let contents = &Contents::of(project);
-        let writer = || Writer { contents, temporary: project.temporary_database(), to_seal: Vec::new() };
+        let writer = || Writer::new(contents, project.temporary_database());
         // A repository that goes has blobs that other files need, and is in the way of the folders around it.
         let is_around = |plan: &mut FilePlan| plans.made.going().any(|git_dir| holds(&plan.path, git_dir));
         let mut around: Vec<_> = plans.files.extract_if(.., is_around).collect();
@@ -210,8 +210,8 @@ impl Reversal<'_> {
         for plan in
             plans.files.iter().chain(plans.repositories.values().flatten()).filter(|it| it.step.does_something())
         {
-            // A file is replaced by a rename, and only a database is written to.
-            let harm = if plan.goes_through_sqlite() { Harm::Overwritten } else { Harm::Removed };
+            // A link saves a file that is replaced by a rename, but not one that is written to.
+            let harm = if plan.is_in_place || plan.goes_through_sqlite() { Harm::Overwritten } else { Harm::Removed };
             targets.files.insert(plan.path.clone(), Target { harm, is_scratch: false });
         }
         for from in plans.files.iter().filter_map(|plan| plan.moved_to.clone()) {
@@ -299,7 +299,7 @@ impl Reversal<'_> {
         let folder = project.folder().join(OLD_VERSIONS).join(format!("{}-{number}", self.changes.first()?.entry));
         let copy = folder.join(path_of(path).file_name()?);
         private_dirs().recursive(true).create(&folder).and_then(|()| remove(&copy)).ok()?;
-        let writer = Writer { contents, temporary: copy.clone(), to_seal: Vec::new() };
+        let writer = Writer::new(contents, copy.clone());
         writer.fill(&copy, old).inspect_err(|_| _ = remove(&copy)).ok().map(|_| text_of(copy))
     }
 }

@@ -1,4 +1,4 @@
-//! Carrying out the plans for files. Each file appears whole, or not at all.
+//! Carrying out the plans for files. A file is replaced by a rename, so it appears whole or not at all.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -10,44 +10,54 @@ use steering_env::fs::{remove_entry, rename_over};
 use steering_project::{FileKind, Stamp};
 
 use super::plan::FilePlan;
+use super::seals::Seals;
 use super::step::Action;
 use super::system::{make_link, set_owner};
 use crate::error::Result;
-use crate::paths::{path_of, remove, set_mode};
+use crate::paths::{path_of, set_mode};
 use crate::snapshot::TEMPORARY;
-use crate::sqlite::{self, OpenFiles};
+use crate::sqlite;
 use crate::store::{Contents, private};
 use crate::version::{Content, Version, is_unwritten};
 
 pub(super) struct Writer<'w> {
-    pub contents: &'w Contents<'w>,
-    /// Where a database is put together.
+    contents: &'w Contents<'w>,
+    /// Where a file is put together before it is written in place.
     pub temporary: PathBuf,
-    /// Folders, each with the mode that it gets once it is filled.
-    pub to_seal: Vec<(PathBuf, u32)>,
+    pub seals: Seals,
 }
 
-impl Writer<'_> {
+impl<'w> Writer<'w> {
+    pub fn new(contents: &'w Contents<'w>, temporary: PathBuf) -> Self {
+        Self { contents, temporary, seals: Seals::default() }
+    }
+
     /// What goes comes first, from the deepest, since something else may take its name.
     pub fn apply(mut self, plans: &mut [FilePlan]) {
+        for plan in plans.iter().filter(|plan| plan.step.does_something()) {
+            self.seals.open_above(&path_of(&plan.path));
+        }
         let moved = move_back(plans);
         let is_to_go = |plan: &&mut FilePlan| plan.step.action == Action::Remove && !moved.contains(&plan.path);
         for plan in plans.iter_mut().rev().filter(is_to_go) {
             match check_unchanged(plan).and_then(|()| Ok(take_away(plan)?)) {
-                Ok(true) => {}
+                Ok(true) => self.seals.forget(&path_of(&plan.path)),
                 Ok(false) => plan.step.action = Action::None,
                 Err(error) => plan.step.skip(error),
             }
         }
+        let mut rewritten = BTreeMap::new();
         for plan in plans.iter_mut().filter(|plan| plan.step.does_something() && plan.moved_to.is_none()) {
-            if let Some(target) = &plan.target
-                && let Err(error) = check_unchanged(plan).and_then(|()| self.put(plan, target))
-            {
-                plan.step.skip(error);
+            let Some(target) = &plan.target else { continue };
+            // One write serves all the names of a file.
+            let file = plan.current.as_ref().filter(|_| plan.is_in_place).map(Version::identity);
+            if self.contents.is_same(file.and_then(|file| rewritten.get(&file)), Some(target)) {
+                continue;
             }
-        }
-        for (folder, mode) in self.to_seal.iter().rev() {
-            _ = set_mode(folder, *mode);
+            match check_unchanged(plan).and_then(|()| self.put(plan, target)) {
+                Ok(()) => rewritten.extend(file.map(|file| (file, target.clone()))),
+                Err(error) => plan.step.skip(error),
+            }
         }
     }
 
@@ -66,35 +76,19 @@ impl Writer<'_> {
             }
             None if target.is_folder() => fs::create_dir_all(path)?,
             Some(current) if plan.goes_through_sqlite() && self.restore_database(path, current, target)? => {}
+            Some(current) if plan.is_in_place => self.rewrite(path, current, target)?,
             current => return self.replace(path, target, current.is_some()),
         }
         set_owner(path, &target.stamp);
+        self.seals.forget(path);
         match target.stamp.kind {
-            FileKind::Folder => {
-                self.to_seal.push((path.to_owned(), target.stamp.mode));
-                Ok(set_mode(path, target.stamp.mode | 0o700)?)
-            }
+            FileKind::Folder => Ok(self.seals.set_later(path, target.stamp.mode)?),
             FileKind::File => Ok(set_mode(path, target.stamp.mode)?),
             FileKind::Link => Ok(()),
         }
     }
 
-    /// False unless both are databases.
-    fn restore_database(&self, path: &Path, current: &Version, target: &Version) -> Result<bool> {
-        if current.stamp.kind != FileKind::File {
-            return Ok(false);
-        }
-        let clear = || sqlite::remove_side_files(&self.temporary).and_then(|()| remove(&self.temporary));
-        clear()?;
-        let restored = self.fill(&self.temporary, target).and_then(|_| {
-            let copy = self.temporary.as_path();
-            OpenFiles::now().apart(&current.stamp, || sqlite::restore(copy, path))
-        });
-        _ = clear();
-        restored
-    }
-
-    fn replace(&self, path: &Path, target: &Version, is_occupied: bool) -> Result<()> {
+    fn replace(&mut self, path: &Path, target: &Version, is_occupied: bool) -> Result<()> {
         let temporary = path.with_file_name(TEMPORARY);
         _ = remove_entry(&temporary);
         let attempt = || -> Result<()> {
@@ -110,7 +104,9 @@ impl Writer<'_> {
             // The store must keep no link to a live file.
             Ok(given_back.map_or(Ok(()), fs::remove_file)?)
         };
-        attempt().inspect_err(|_| _ = remove_entry(&temporary))
+        attempt().inspect_err(|_| _ = remove_entry(&temporary))?;
+        self.seals.forget(path);
+        Ok(())
     }
 
     /// Gives the store's own link, if the file was made as another link to it.

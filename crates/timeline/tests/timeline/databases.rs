@@ -168,3 +168,23 @@ fn writes_that_no_event_tells_of_are_kept() {
         assert_eq!(rows(&scene), 101, "{mode}");
     }
 }
+
+#[test]
+fn the_user_is_told_to_restart_the_app_of_a_removed_database() {
+    let scene = Scene::with(&[]);
+    drop(database(&scene, "wal", 100));
+    scene.call(|| scene.remove("app.data"));
+    assert!(scene.undo_whole().steps[0].reason.as_ref().unwrap().starts_with("restart any app"));
+}
+
+#[test]
+fn an_emptied_database_is_not_left_beside_a_later_log() {
+    let scene = Scene::with(&[]);
+    drop(database(&scene, "wal", 100));
+    scene.call(|| {
+        execute_and_die(&scene, "INSERT INTO t SELECT a FROM t; DELETE FROM t WHERE rowid % 7 = 0");
+        scene.write("app.data", "");
+    });
+    assert_eq!(scene.undo_whole().steps[0].reason, None);
+    assert_eq!(rows(&scene), 100);
+}

@@ -10,6 +10,7 @@ use crate::scene::{Scene, actions, numbered, set_mode, tree, unlike};
 
 #[test]
 fn a_removed_project_comes_back_with_its_bytes_modes_links_and_folders() {
+    // Wine cannot remove the project of a host that watches it.
     for scene in
         Scene::both(&["a", "clean", "src/secret", "src/deep/run"]).into_iter().take(if is_wine() { 1 } else { 2 })
     {
@@ -265,4 +266,78 @@ fn a_write_through_a_hard_link_is_seen() {
         scene.undo_whole();
         assert_eq!(scene.read("notes").unwrap(), "the first draft");
     }
+}
+
+#[test]
+fn a_write_through_a_hard_link_is_taken_back_under_every_name() {
+    for is_named in [true, false] {
+        for scene in Scene::both(&[]) {
+            scene.write("one", "the user's");
+            fs::hard_link(scene.path("one"), scene.path("two")).unwrap();
+            let both = || ["one", "two"].map(|name| scene.read(name).unwrap());
+            scene.begin(&if is_named {
+                scene.naming("call", Harm::Overwritten, &["one"])
+            } else {
+                scene.unread("call")
+            });
+            scene.write("one", "x");
+            scene.end("call");
+            let undo = scene.undo_whole();
+            assert_eq!(both(), ["the user's"; 2]);
+            scene.undo(undo.saved_as);
+            assert_eq!(both(), ["x"; 2]);
+        }
+    }
+}
+
+#[test]
+fn a_hard_link_that_took_a_files_place_is_not_written_through() {
+    let scene = Scene::with(&[]);
+    scene.write("one", "first");
+    scene.write("two", "second");
+    scene.call(|| {
+        fs::hard_link(scene.path("two"), scene.path("new")).unwrap();
+        fs::rename(scene.path("new"), scene.path("one")).unwrap();
+    });
+    scene.undo_whole();
+    assert_eq!(["one", "two"].map(|name| scene.read(name).unwrap()), ["first", "second"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn read_only_folders_and_databases_are_opened_and_closed_again() {
+    const CAPABILITIES_3: u32 = 0x2008_0522;
+    // SAFETY: both arrays have the layout that capset reads. It makes this one thread obey modes, even as root.
+    assert_eq!(unsafe { libc::syscall(libc::SYS_capset, [CAPABILITIES_3, 0].as_mut_ptr(), [0u32; 6].as_ptr()) }, 0);
+    let scene = Scene::with(&[]);
+    let sql = |sql| rusqlite::Connection::open(scene.path("sealed/app.db")).unwrap().execute_batch(sql).unwrap();
+    let set_modes = |folder, file| {
+        set_mode(scene.path("sealed/app.db"), file);
+        set_mode(scene.path("sealed"), folder);
+    };
+    for file in ["sealed/edited", "sealed/inner/removed"] {
+        scene.write(file, file);
+    }
+    sql("CREATE TABLE t AS SELECT 1");
+    set_modes(0o555, 0o444);
+    let modes_and_texts = || {
+        let mut files = scene.files();
+        files.get_mut(&scene.root.join("sealed/app.db")).unwrap().1.clear();
+        files
+    };
+    let before = modes_and_texts();
+    scene.prompt("one");
+    scene.call(|| {
+        set_modes(0o755, 0o644);
+        scene.write("sealed/edited", "x");
+        scene.remove("sealed/inner");
+        sql("DROP TABLE t");
+        set_modes(0o555, 0o444);
+        scene.write("made/file", "x");
+        set_mode(scene.path("made"), 0o555);
+    });
+    scene.rewind(1);
+    assert_eq!(unlike(&modes_and_texts(), &before), [""; 0]);
+    sql("SELECT * FROM t");
+    set_modes(0o755, 0o644);
 }
