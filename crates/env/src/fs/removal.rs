@@ -42,10 +42,15 @@ fn is_folder_link(_: &Path) -> bool {
     false
 }
 
+/// The file's other names share its flag, so that is cleared only on a volume that insists.
 #[cfg(windows)]
-fn with_write_access(path: &Path, act: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+fn with_write_access(path: &Path, act: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    let refusal = match act() {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => error,
+        done => return done,
+    };
     let file = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file);
-    let Some(read_only) = file.map(|file| file.permissions()).filter(fs::Permissions::readonly) else { return act() };
+    let read_only = file.map(|file| file.permissions()).filter(fs::Permissions::readonly).ok_or(refusal)?;
     let mut writable = read_only.clone();
     #[expect(clippy::permissions_set_readonly_false, reason = "on Windows it clears one flag")]
     writable.set_readonly(false);
@@ -54,7 +59,7 @@ fn with_write_access(path: &Path, act: impl FnOnce() -> io::Result<()>) -> io::R
 }
 
 #[cfg(unix)]
-fn with_write_access(_: &Path, act: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+fn with_write_access(_: &Path, act: impl Fn() -> io::Result<()>) -> io::Result<()> {
     act()
 }
 

@@ -85,7 +85,8 @@ pub(crate) fn take(
     let mut starting = request.starting.take();
     let is_narrow = starting.is_none() && only_named_files_can_differ(project, request.ending)?;
     if !is_narrow {
-        // An app keeps its database open, and macOS and Windows may tell of no write until it is closed.
+        // An app keeps its database open, and macOS and Windows may tell of no write until it is closed. A view knows a
+        // database only by the ending of its name.
         let databases = project.state.databases().iter().map(|path| path_of(path));
         let databases = databases.flat_map(|path| [sqlite::side_file(&path, "-wal"), path.into_owned()]);
         let named = starting.iter().flat_map(|call| call.targets.files.keys()).map(|path| path_of(path).into_owned());
