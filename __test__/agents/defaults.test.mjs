@@ -57,6 +57,13 @@ test("in an ignored folder, the agent may remove what it made, until the user ch
   assert.equal(agent.stops("rm -rf data/b"), "keep-unsaved-work");
 });
 
+test("a question tells a database in a file from one on a server", (t) => {
+  const { agent } = start(t);
+  const question = (command) => agent.before(agent.call(command), ASKS).hookSpecificOutput.permissionDecisionReason;
+  assert.match(question("sqlite3 app.db 'delete from orders'"), /Undo may not bring all of it back/);
+  assert.match(question("psql -c 'delete from orders'"), /Undo cannot take this back/);
+});
+
 test("a question gives the loss, then undo, then the command, and the advice goes to the model", (t) => {
   const { agent } = start(t);
   const { systemMessage, hookSpecificOutput: reply } = agent.before(agent.call("rm -rf data"), ASKS);

@@ -3,6 +3,7 @@
 use crate::git::{GitCommand, Select};
 use crate::{Moment, Named, Paths, Steps};
 use serde::Serialize;
+use std::path::Path;
 use std::sync::Arc;
 use steering_programs::{EffectKind, ListFormat, Realm};
 
@@ -64,6 +65,12 @@ impl Effect {
         let Target::Git(git) = &self.target else { return false };
         self.kind == EffectKind::Stage
             && !matches!(git.select, Select::Add | Select::Commit | Select::Unstage | Select::Remove)
+    }
+
+    /// Whether it destroys something in a database that is a file on this machine, which a snapshot may have.
+    pub fn is_in_local_database(&self) -> bool {
+        let Target::Resource(Resource { within: Some(within), .. }) = &self.target else { return false };
+        self.realm == Realm::Local && Path::new(within).is_absolute()
     }
 
     pub(crate) fn only_possible(self) -> Self {

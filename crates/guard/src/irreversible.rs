@@ -2,7 +2,6 @@
 
 use crate::analysis::{Analysis, PartAnalysis};
 use std::collections::BTreeSet;
-use std::path::Path;
 use steering_effects::git::Select;
 use steering_effects::{Effect, Realm, Resource, Target};
 use steering_policy::{Policy, Rule};
@@ -21,11 +20,9 @@ pub(crate) struct Waived {
 }
 
 fn what_of(effect: &Effect) -> Option<String> {
-    let is_local_file = |within: &String| effect.realm == Realm::Local && Path::new(within).is_absolute();
     match &effect.target {
         Target::Git(git) if git.select == Select::Push => Some("This pushes to a remote.".to_owned()),
-        // A snapshot has a database that is a file.
-        Target::Resource(Resource { within, .. }) if within.as_ref().is_some_and(is_local_file) => None,
+        _ if effect.is_in_local_database() => None,
         Target::Resource(Resource { kind, name, .. }) => {
             Some(format!("{}.", format!("This destroys the {kind} {name}").trim()))
         }

@@ -5,6 +5,7 @@ use crate::notes::{Note, quoted};
 use crate::report::short;
 use crate::rule::Rule;
 use crate::screen::Candidate;
+use steering_effects::{Effect, Target};
 use steering_world::survey::Recovery;
 
 #[derive(Clone)]
@@ -26,13 +27,13 @@ impl Stakes {
         if let Some(cause) = &candidate.trouble {
             facts.push(format!("The guard could not check every file: {cause}."));
         }
-        facts.extend(on_undo(rule, candidate).map(str::to_owned));
+        facts.extend(on_undo(rule, candidate, call).map(str::to_owned));
         Self { risk: risk.trim_end().to_owned(), facts }
     }
 }
 
 /// Nothing where the guard cannot know what a user's rule is about.
-fn on_undo(rule: &Rule, candidate: &Candidate) -> Option<&'static str> {
+fn on_undo(rule: &Rule, candidate: &Candidate, call: &ToolCall) -> Option<&'static str> {
     const PERHAPS: &str = "Undo may not bring all of it back: a checkpoint has limits.";
     Some(match candidate.recovery {
         Some(Recovery::Expected) if candidate.trouble.is_none() => "Undo can bring it back.",
@@ -40,7 +41,14 @@ fn on_undo(rule: &Rule, candidate: &Candidate) -> Option<&'static str> {
         Some(Recovery::Unkept) => "Undo cannot bring it back.",
         Some(Recovery::NoCheckpoints) => "Undo cannot bring it back: checkpoints are off.",
         None if !rule.is_of_pack() => return None,
-        None if rule.is_on_removals() => PERHAPS,
+        None if rule.is_on_removals() || destroys_only_local_data(candidate, call) => PERHAPS,
         None => "Undo cannot take this back.",
     })
+}
+
+fn destroys_only_local_data(candidate: &Candidate, call: &ToolCall) -> bool {
+    let effects = call.effects.get().into_iter().flat_map(|effects| &effects.list);
+    let is_meant = |it: &&Effect| it.command == candidate.command && matches!(it.target, Target::Resource(_));
+    let mut destroyed = effects.filter(is_meant).peekable();
+    destroyed.peek().is_some() && destroyed.all(Effect::is_in_local_database)
 }
