@@ -192,3 +192,9 @@ test("a session may be larger than the heap", (t) => {
   });
   assert.match(stdout, /^800 calls in 1 session/);
 });
+
+test("a rule that fired on a file also shows the command", (t) => {
+  const { cli, workspace } = cliIn(t, { ".env": "KEY=1\n" });
+  workspace.write({ "a.jsonl": session(["user", "ls && cat .env"], { cwd: workspace.project }) });
+  assert.match(cli(["replay", "a.jsonl"]).stdout, /^ {2}\S+\.env\n {4}by cat \.env\n {4}a\.jsonl:3$/m);
+});

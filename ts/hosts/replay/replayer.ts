@@ -16,6 +16,8 @@ export interface ReplayedCall {
   verdict: Verdict;
   id: string;
   tool: string;
+  /** Of a shell call. */
+  command: string | undefined;
   timestamp: string;
   /** A rule wanted to run a program and was not allowed to, so the verdict is a guess. */
   neededExec: boolean;
@@ -121,7 +123,9 @@ export class Replayer {
     const options = { loop: this.#position.loop, only: this.#only, unfinished };
     const verdict = (await this.#guard.judge(call, this.#session, options)) ?? ALLOWED;
     const neededExec = this.#execRefusals > refusals;
-    return { verdict, id, tool: call.toolName, timestamp: this.#timestamp, neededExec };
+    const { command }: Fields = Object(call.input);
+    const text = typeof command === "string" ? command : undefined;
+    return { verdict, id, tool: call.toolName, command: text, timestamp: this.#timestamp, neededExec };
   }
 
   async #observe(call: ToolCall, content: Fields[], details: unknown, isError: boolean): Promise<void> {

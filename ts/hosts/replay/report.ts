@@ -17,6 +17,8 @@ interface Hit extends Place {
   timestamp: string;
   tool: string;
   subject: string;
+  /** The command that the rule fired on, as it was written. */
+  command?: string | undefined;
   neededExec: boolean;
 }
 
@@ -51,16 +53,24 @@ export class Report {
     return allow + warn + ask + block;
   }
 
-  add({ verdict, tool, timestamp, neededExec }: ReplayedCall, place: Place): void {
+  add({ verdict, tool, command: text, timestamp, neededExec }: ReplayedCall, place: Place): void {
     this.#verdicts[actionOf(verdict)]++;
     if (neededExec) this.#neededExec++;
-    for (const { rule, source, action, subject } of findingsOf(verdict)) {
+    for (const { rule, source, action, subject, span } of findingsOf(verdict)) {
       const key = `${rule}@${source}`;
       const group = this.#groups.get(key) ?? { rule, source, action, count: 0, calls: [] };
       this.#groups.set(key, group);
       group.count++;
       if (group.count > this.#limit) continue;
-      group.calls.push({ ...place, timestamp, tool, subject: subject.slice(0, MAX_SUBJECT_LENGTH), neededExec });
+      const command = span && text?.slice(span.start, span.end).slice(0, MAX_SUBJECT_LENGTH);
+      group.calls.push({
+        ...place,
+        timestamp,
+        tool,
+        subject: subject.slice(0, MAX_SUBJECT_LENGTH),
+        command,
+        neededExec,
+      });
     }
   }
 
@@ -90,14 +100,19 @@ export class Report {
   }
 }
 
+const firstWord = (text: string): string | undefined => text.split(/\s/, 1)[0];
+
 function renderGroup(group: RuleGroup, style: Style): string {
   const { paint, columns } = style;
   const { action, rule, source, calls } = group;
-  const hits = calls.flatMap(({ tool, subject, file, line, neededExec }) => {
+  const hits = calls.flatMap(({ tool, subject, command, file, line, neededExec }) => {
     const place = `${file}:${line}`;
     const text = `${neededExec ? "(unsure) " : ""}${tool === "bash" ? "" : `${tool} `}${subject}`;
+    // The subject may be a path, or a command inside a script.
+    const hidesCommand = command && firstWord(command) !== firstWord(subject);
     return [
       `  ${head(text, lineWidth(style) - 2)}`,
+      ...(hidesCommand ? [`    ${head(`by ${command}`, lineWidth(style) - 4)}`] : []),
       `    ${paint("muted", columns ? tail(place, columns - 4) : printable(place))}`,
     ];
   });
