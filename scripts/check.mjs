@@ -9,7 +9,7 @@ const DATA = {
   "crates/programs/data/": "-p steering-programs -p steering-effects --test specs --test examples",
   "crates/policy/packs/": "-p steering-guard --test guard",
   "crates/policy/built-in/": "-p steering-guard --test guard",
-  "__test__/fixtures/": "-p steering-guard --test guard",
+  "__test__/fixtures/staged/": "-p steering-guard --test guard",
 };
 
 function uncommitted() {
@@ -28,6 +28,8 @@ const fromRoot = (file) => relative(root, resolve(process.env.INIT_CWD ?? ".", f
 const files = process.argv.length > 2 ? process.argv.slice(2).map(fromRoot) : uncommitted();
 const runs = new Set(files.flatMap((file) => suitesFor(file) ?? []));
 if (runs.size === 0) fail("No crate or data file is named or changed. For TypeScript, run `npm test -- <test file>`.");
+const others = files.filter((file) => !suitesFor(file));
+if (others.length > 0) console.error(`Left to \`npm test\`: ${others.join(", ")}`);
 for (const run of runs) {
   console.error(`cargo suites ${run}`);
   // With the addon among the packages, the dependencies have the features that they were compiled with.

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { packageRoot } from "../pi/support/workspace.mjs";
 import { Hooked } from "./hooked.mjs";
-import { hidden, repositoryFor, seeded, snapshot } from "./support.mjs";
+import { hidden, needsCopies, repositoryFor, seeded, snapshot } from "./support.mjs";
 
 const agentProgram = join(import.meta.dirname, "agent.mjs");
 const ROUNDS = 6 * Number(process.env.ROUNDS ?? 1);
@@ -184,7 +184,7 @@ test("with a store that cannot be written, the user is asked before their work i
 const canMount = spawnSync("unshare", ["-rm", "mount", "-t", "tmpfs", "none", import.meta.dirname]).status === 0;
 
 test("on a full disk the agent goes on, is stopped where it would destroy, and earlier losses come back", {
-  skip: !canMount,
+  skip: !canMount || needsCopies.skip,
 }, (t) => {
   const repository = repositoryFor(t).addUsersWork();
   const original = repository.files();

@@ -6,15 +6,15 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, syml
 import { join } from "node:path";
 import { test } from "node:test";
 import { Hooked } from "./hooked.mjs";
-import { hidden, repositoryFor, sizeOf } from "./support.mjs";
+import { hidden, needsCopies, repositoryFor, sizeOf } from "./support.mjs";
 
-/** A sparse file, which takes no space. */
+/** A sparse file, which takes no space except on NTFS. */
 function writeLarge(repository, file, size = 5e9) {
   repository.write({ [file]: "start" });
   truncateSync(repository.path(file), size);
 }
 
-test("a foreseen removal of any size comes back, and its space can be freed", (t) => {
+test("a foreseen removal of any size comes back", (t) => {
   const repository = repositoryFor(t, { ".gitignore": "data/\n" });
   const agent = new Hooked(repository);
   for (const [command, file] of [
@@ -29,6 +29,12 @@ test("a foreseen removal of any size comes back, and its space can be freed", (t
     const { size, nlink } = statSync(repository.path(file));
     assert.deepEqual([size, nlink], [5e9, 1]);
   }
+});
+
+test("the space that a removed file holds can be freed", (t) => {
+  const repository = repositoryFor(t, { ".gitignore": "data/\n" });
+  const agent = new Hooked(repository);
+  writeLarge(repository, "data/big");
   const [, id] = /forget (\d+)/.exec(agent.call("rm data/big").told);
   assert.match(repository.cli("doctor").stdout, /with 5\.0 GB of checkpoints/);
   assert.equal(agent.call(`pi-steering forget ${id}`).decision, "ask");
@@ -37,33 +43,37 @@ test("a foreseen removal of any size comes back, and its space can be freed", (t
   assert.deepEqual([repository.cli("forget", id).status, repository.cli("forget").status], [1, 1]);
 });
 
-test("what cannot be kept is asked about, unless it is output, the agent's own, or checkpoints are off", (t) => {
-  const repository = repositoryFor(t, { ".gitignore": "dist/\n" });
-  const agent = new Hooked(repository);
-  for (const file of ["dump.sql", "dist/bundle"]) writeLarge(repository, file);
-  for (const command of ["echo x > dump.sql", "sed -i d dump.sql", "shred -u dump.sql", "mv dump.sql a && rm a"]) {
-    const { reason } = agent.call(command);
-    assert.match(
-      reason,
-      /dump\.sql \(larger than 100 MB\)\.\nUndo cannot bring it back\..*keep-unrecoverable@work/s,
-      command,
-    );
-    assert.equal(statSync(repository.path("dump.sql")).nlink, 1);
-  }
-  agent.prompt("Go on");
-  assert.match(repository.cli("doctor").stdout, /Not kept: dump\.sql \(larger than 100 MB\)/);
-  const quiet = [
-    "echo x >> dump.sql",
-    "mv dump.sql old.sql",
-    "echo x > dist/bundle",
-    "truncate -s 1G own",
-    "echo x > own",
-  ];
-  for (const command of quiet) assert.ok(agent.call(command).ran, command);
+test(
+  "what cannot be kept is asked about, unless it is output, the agent's own, or checkpoints are off",
+  needsCopies,
+  (t) => {
+    const repository = repositoryFor(t, { ".gitignore": "dist/\n" });
+    const agent = new Hooked(repository);
+    for (const file of ["dump.sql", "dist/bundle"]) writeLarge(repository, file);
+    for (const command of ["echo x > dump.sql", "sed -i d dump.sql", "shred -u dump.sql", "mv dump.sql a && rm a"]) {
+      const { reason } = agent.call(command);
+      assert.match(
+        reason,
+        /dump\.sql \(larger than 100 MB\)\.\nUndo cannot bring it back\..*keep-unrecoverable@work/s,
+        command,
+      );
+      assert.equal(statSync(repository.path("dump.sql")).nlink, 1);
+    }
+    agent.prompt("Go on");
+    assert.match(repository.cli("doctor").stdout, /Not kept: dump\.sql \(larger than 100 MB\)/);
+    const quiet = [
+      "echo x >> dump.sql",
+      "mv dump.sql old.sql",
+      "echo x > dist/bundle",
+      "truncate -s 1G own",
+      "echo x > own",
+    ];
+    for (const command of quiet) assert.ok(agent.call(command).ran, command);
 
-  repository.write({ "../.pi/agent/steering.ts": "export default { checkpoints: false };" });
-  assert.ok(agent.call("echo x > old.sql").ran);
-});
+    repository.write({ "../.pi/agent/steering.ts": "export default { checkpoints: false };" });
+    assert.ok(agent.call("echo x > old.sql").ran);
+  },
+);
 
 test("a file that an unknown tool's input names is kept, wherever it is", (t) => {
   const repository = repositoryFor(t);

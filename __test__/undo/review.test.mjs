@@ -11,6 +11,9 @@ import { hidden, numbered, repositoryFor } from "./support.mjs";
 
 const reviewOf = (repository, ...args) => JSON.parse(repository.cli("review", "--json", ...args).stdout);
 
+/** With a backup, since the sed of macOS reads `-i` in no other way. */
+const replaceLine = (line, text) => `sed -i.old '${line}s/.*/${text}/' src/cart.js && rm src/cart.js.old`;
+
 function afternoon(t) {
   const repository = repositoryFor(t, {
     "src/cart.js": numbered(40),
@@ -24,7 +27,7 @@ function afternoon(t) {
   agent.call("ls src");
   agent.prompt("Split the cart routes");
   agent.call("git switch -qc cart && git mv src/orders.js src/purchases.js && echo price > src/price.js");
-  agent.call(hidden("sed -i '2s/.*/by the agent/' src/cart.js; echo '{}' > package-lock.json"));
+  agent.call(hidden(`${replaceLine(2, "by the agent")}; echo '{}' > package-lock.json`));
   agent.call("git add src && git commit -qm split && git push -q origin cart");
   agent.prompt("Tidy\nup");
   agent.call(hidden("rm notes.md"));
@@ -68,7 +71,7 @@ test("a review leads with what needs the user, and has a block for each prompt",
 
 test("a rewind is previewed, says what stays, and is told to the model once", (t) => {
   const { repository, agent } = afternoon(t);
-  repository.sh("sed -i '30s/.*/by the user/' src/cart.js");
+  repository.sh(replaceLine(30, "by the user"));
   const before = repository.inventory();
   const preview = repository.cli("rewind", "2", "--dry-run").stdout;
   assert.match(preview, /stays +branch cart\n +its commits are pushed.*stays +git push.*merge +src\/cart.js.*install/s);

@@ -2,7 +2,20 @@
 
 import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, lstatSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  constants,
+  copyFileSync,
+  lstatSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
 import { join, sep } from "node:path";
 import { packageRoot, Workspace } from "../pi/support/workspace.mjs";
 
@@ -10,6 +23,24 @@ export const cli = join(packageRoot, "dist/cli/main.js");
 
 /** A command whose text the guard cannot read. */
 export const hidden = (command) => `echo ${Buffer.from(command).toString("base64")} | base64 -d | sh`;
+
+function hasClones() {
+  // Node cannot ask for a clone on macOS, whose volumes all have them.
+  if (process.platform === "darwin") return true;
+  const folder = mkdtempSync(join(tmpdir(), "steering-"));
+  try {
+    writeFileSync(join(folder, "file"), "x");
+    copyFileSync(join(folder, "file"), join(folder, "clone"), constants.COPYFILE_FICLONE_FORCE);
+    return true;
+  } catch {
+    return false;
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** Options for a test of what is too large to keep. */
+export const needsCopies = { skip: hasClones() && "a clone has no size limit" };
 
 export class Repository extends Workspace {
   state = join(this.home, ".local/state");
@@ -62,9 +93,16 @@ export class Repository extends Workspace {
 
   /** One line for each file, folder, ref, stash and entry of the index, and what `git status` says. */
   inventory() {
-    const files = "find . -name .git -prune -o -printf '%p %y %m %l\\n' -type f -exec cksum {} +";
+    const isWork = (name) => !name.split(/[\\/]/).includes(".git");
+    const folders = readdirSync(this.project, { recursive: true })
+      .filter(isWork)
+      .filter((name) => lstatSync(this.path(name)).isDirectory());
     const git = "git for-each-ref; git stash list --format='%H %gs'; git ls-files --stage; git status --branch";
-    return this.sh(`${files}; ${git}`).stdout.split("\n").sort();
+    return [
+      ...folders.map((name) => `${name} ${lstatSync(this.path(name)).mode.toString(8)}`),
+      ...Object.entries(snapshot(this.project, isWork)).map((file) => file.join(" ")),
+      ...this.sh(git).stdout.split("\n"),
+    ].sort();
   }
 
   /** The project's files without `.git`. */

@@ -37,6 +37,9 @@ export const env = {
   STEERING_TEST_IN_WINE: "1",
 };
 
+/** The last thing that a new prefix gets. */
+const primitives = join(env.WINEPREFIX, "drive_c/windows/system32/bcryptprimitives.dll");
+
 function makePrefix() {
   step("wine", ["winecfg", "-v", "win10"], { env });
   // On drive Z, Linux's git and the code under test see the same scratch folders.
@@ -46,7 +49,7 @@ function makePrefix() {
   // Rust's standard library imports this, and Wine 8 lacks it.
   const exports = join(folder, "bcryptprimitives.def");
   writeFileSync(exports, "EXPORTS\nProcessPrng = advapi32.SystemFunction036\n");
-  step(COMPILER, ["-shared", exports, "-o", join(env.WINEPREFIX, "drive_c/windows/system32/bcryptprimitives.dll")]);
+  step(COMPILER, ["-shared", exports, "-o", primitives]);
 }
 
 function makePrograms() {
@@ -74,7 +77,7 @@ export function startWine() {
     const place = ["--prefix", join(folder, "node"), "--platform", "win-64", "--channel", "conda-forge"];
     step("micromamba", ["create", "--yes", "--quiet", "--no-deps", ...place, "nodejs=22"]);
   }
-  if (!existsSync(env.WINEPREFIX)) makePrefix();
+  if (!existsSync(primitives)) makePrefix();
   makePrograms();
   // Otherwise Wine's services start again for each program, and hold its output open.
   attempt("wineserver", ["--persistent"], { env });

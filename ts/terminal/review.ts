@@ -13,7 +13,7 @@ import { lineWidth, type Style, type Tone } from "./style.js";
 import { count, localTime, longest, oneLine, paragraphs, printable, printableLines, type Spelling } from "./text.js";
 import { fitNames } from "./undo.js";
 
-const NO_SESSIONS = "No agent has had a session in this project.";
+const NO_SESSIONS = "No session is on record for this project.";
 
 /** A wider page would put a prompt's figures too far from its text. */
 const MAX_WIDTH = 110;

@@ -54,7 +54,9 @@ export class Workspace {
   }
 
   get env() {
-    return { PATH: pathWith(this.#bin), ...homeVariables(this.home), PI_CODING_AGENT_DIR: this.agentDir };
+    // Git for Windows turns line endings in its system config.
+    const git = { GIT_CONFIG_NOSYSTEM: "1" };
+    return { PATH: pathWith(this.#bin), ...homeVariables(this.home), ...git, PI_CODING_AGENT_DIR: this.agentDir };
   }
 
   path(file) {

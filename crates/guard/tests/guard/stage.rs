@@ -55,7 +55,8 @@ pub fn protected() -> Protected {
 
 /// False on Windows for text that names a path from the root, such as `/etc`.
 pub fn is_portable(text: &str) -> bool {
-    cfg!(unix) || ![" /", "\"/", "'/", "=/", ">/"].iter().any(|start| text.replace("/dev/null", "").contains(start))
+    let text = text.replace("/dev/null", "").replace(" // ", " ");
+    cfg!(unix) || ![" /", "\"/", "'/", "=/", ">/"].iter().any(|start| text.contains(start))
 }
 
 impl Scene {

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::store::{Project, Store};
 use crate::timeline::Timeline;
 
-const NO_SESSION: &str = "no agent has had a session in this project.";
+const NO_SESSION: &str = "no session is on record for this project.";
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Identity {

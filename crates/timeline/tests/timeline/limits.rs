@@ -15,6 +15,9 @@ fn id_in(notice: &str) -> Option<i64> {
 #[test]
 fn what_is_too_large_is_named_once_and_again_when_it_is_lost() {
     let mut scene = Scene::with(&[]);
+    if scene.has_clones() {
+        return;
+    }
     scene.limits = Limits { file: 50_000, checkpoint: 130_000, ..Limits::default() };
     scene.write(".git/info/exclude", "*.bin\n");
     for (file, size) in [("huge.bin", 60_000), ("large.bin", 49_000), ("medium.bin", 45_000), ("small", 20_000)] {
@@ -39,6 +42,9 @@ fn what_is_too_large_is_named_once_and_again_when_it_is_lost() {
 #[test]
 fn large_versions_go_first_the_largest_project_gives_way_and_a_loss_goes_last() {
     let mut scene = Scene::with(&[]);
+    if scene.has_clones() {
+        return;
+    }
     scene.limits.store = Some(20 * MB as u64);
     scene.git("init -q ../other");
     scene.write_noise("../other/data", 2 * MB, 1);
@@ -65,6 +71,9 @@ fn large_versions_go_first_the_largest_project_gives_way_and_a_loss_goes_last() 
 #[test]
 fn the_user_is_told_when_an_announced_loss_has_to_go() {
     let mut scene = Scene::with(&[]);
+    if scene.has_clones() {
+        return;
+    }
     scene.limits.store = Some(10 * MB as u64);
     let mut told = Vec::new();
     for seed in 0..6 {
@@ -79,7 +88,7 @@ fn the_user_is_told_when_an_announced_loss_has_to_go() {
 
 #[test]
 fn old_entries_go_and_a_deleted_store_starts_anew() {
-    for mut scene in Scene::both(&[]) {
+    for (mut scene, is_lasting) in Scene::both(&[]).into_iter().zip([false, true]) {
         scene.write("first", "first");
         scene.run("clean -fq");
         scene.limits.days = 1e-7;
@@ -91,9 +100,10 @@ fn old_entries_go_and_a_deleted_store_starts_anew() {
         scene.write("third", "third");
         scene.call(|| ());
         // Windows lets nobody remove a database that a host has open.
-        if fs::remove_dir_all(scene.store()).is_err() && cfg!(windows) {
+        if is_lasting && cfg!(windows) {
             continue;
         }
+        steering_env::fs::remove_tree(&scene.store()).unwrap();
         assert!(scene.try_undo(scene.request()).is_none());
         scene.run("clean -fq");
         scene.undo_whole();
@@ -104,6 +114,9 @@ fn old_entries_go_and_a_deleted_store_starts_anew() {
 #[test]
 fn unchanged_files_and_appended_lines_cost_next_to_nothing() {
     let scene = Scene::with(&[]);
+    if scene.has_clones() {
+        return;
+    }
     scene.write_noise("data", 5 * MB, 1);
     scene.call(|| ());
     let before = scene.store_size();

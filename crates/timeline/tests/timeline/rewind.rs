@@ -206,6 +206,7 @@ fn a_moved_file_that_is_too_large_to_copy_is_moved_back() {
     scene.undo_whole();
     assert_eq!(unlike(&scene.files(), &after), [""; 0]);
 
+    // A file that is moved and then written is known by its birth, which Wine does not record.
     if is_wine() {
         return;
     }
@@ -292,7 +293,7 @@ fn a_fork_goes_on_from_its_parents_prompts_and_a_subagent_works_under_them() {
 fn a_rewind_says_what_it_lacks() {
     let scene = Scene::with(&["a"]);
     let lack = |request: RewindRequest| scene.timeline().rewind(&request).unwrap().unwrap_err();
-    assert!(lack(scene.rewinding(1)).contains("no agent"));
+    assert!(lack(scene.rewinding(1)).contains("no session"));
     scene.call(|| scene.write("a", "changed"));
     assert!(lack(scene.rewinding(2)).contains("Its last is 1"));
     assert!(lack(RewindRequest { session: Some("x".into()), ..scene.rewinding(1) }).contains("no session"));
@@ -323,7 +324,9 @@ fn nothing_is_removed_through_a_link() {
     scene.prompt("one");
     scene.call(|| scene.write("copy/x", "precious"));
     scene.remove("copy");
-    _ = scene.link("../shared", "copy");
+    if !scene.link("../shared", "copy") {
+        return;
+    }
     scene.rewind(1);
     assert_eq!(scene.read("../shared/x").unwrap(), "precious");
 }

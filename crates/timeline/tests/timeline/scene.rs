@@ -150,6 +150,11 @@ impl Scene {
         files.filter(|file| !file.is_hard_linked).map(|file| file.size).sum()
     }
 
+    /// As on APFS. The limits on copies then hold for small files alone, and a clone's size is not space that it takes.
+    pub fn has_clones(&self) -> bool {
+        reflink_copy::reflink(self.root.join(".git/HEAD"), self.base.join("clone")).is_ok()
+    }
+
     pub fn write_noise(&self, file: &str, size: usize, seed: u64) {
         let mut bytes = vec![0; size];
         fastrand::Rng::with_seed(seed).fill(&mut bytes);
