@@ -103,6 +103,7 @@ for (const mode of ["wal", "truncate"]) {
     const writer = await startWriter(t, file, mode, "idle");
     await writer.ask("insert into orders values (1); select 1");
     await new Live(repository, { isLasting: false }).call(hidden("reset"), () => truncateSync(file));
+    await writer.ask("select count(*) from sqlite_schema");
     assert.equal(repository.undo().status, 0);
     await writer.ask("insert into orders values (2); select 1");
     await writer.end("SIGTERM");

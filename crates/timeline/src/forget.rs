@@ -61,7 +61,7 @@ fn bytes_of(store: &Store) -> Result<u64> {
     for folder in shelves.chain([store.folder.clone()]) {
         let files = files_below(&folder)?.into_iter().map(|file| folder.join(file));
         let stamps = files.filter(|file| !in_use.contains(file)).filter_map(|file| Stamp::at(&file));
-        bytes += stamps.filter(|stamp| !stamp.is_hard_linked).map(|stamp| stamp.size).sum::<u64>();
+        bytes += stamps.filter(|stamp| !stamp.is_hard_linked()).map(|stamp| stamp.size).sum::<u64>();
     }
     Ok(bytes)
 }

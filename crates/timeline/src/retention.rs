@@ -383,5 +383,5 @@ fn copied_bytes(project: &Project, mirror: &str) -> u64 {
     let mirror = project.held_path(mirror);
     let files = files_below(&mirror).unwrap_or_default();
     let stamps = files.iter().filter_map(|file| Stamp::at(&mirror.join(file)));
-    stamps.take_while(|stamp| !stamp.is_hard_linked).map(|stamp| stamp.size).sum()
+    stamps.take_while(|stamp| !stamp.is_hard_linked()).map(|stamp| stamp.size).sum()
 }

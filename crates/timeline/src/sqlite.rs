@@ -76,6 +76,11 @@ pub(crate) fn has_log(database: &Path) -> bool {
     log_mark(database) != 0 && starts_like_log(&side_file(database, "-wal"))
 }
 
+/// Whether its write-ahead log has been written to since the file itself was.
+pub(crate) fn has_log_since(database: &Path, file: &Stamp) -> bool {
+    Stamp::at(&side_file(database, "-wal")).is_some_and(|log| log.size > 0 && log.modified > file.modified)
+}
+
 pub(crate) fn has_side_files(database: &Path) -> bool {
     SIDE_FILES.iter().any(|ending| side_file(database, ending).exists())
 }
@@ -253,11 +258,11 @@ pub(crate) fn restore(copy: &Path, database: &Path) -> Result<bool> {
     }
 }
 
-/// For a database that has just been given the bytes of `copy`. Its log is of another version, but a running app
-/// may write to it, so it gets those pages too and is not removed.
-pub(crate) fn overrule_log(copy: &Path, database: &Path) -> Result<()> {
+/// For a database that has just been given the bytes of `copy`. An app's cache and log are of another version, and only
+/// a transaction overrules them.
+pub(crate) fn adopt(copy: &Path, database: &Path) -> Result<()> {
     remove(&side_file(database, "-journal"))?;
-    if side_file(database, "-wal").exists() && !restore(copy, database)? {
+    if !restore(copy, database)? {
         remove_side_files(database)?;
     }
     Ok(())

@@ -32,9 +32,9 @@ pub struct Stamp {
     pub owner: Owner,
     pub size: u64,
     pub inode: u64,
-    /// It has another name, through which it can be written.
-    #[serde(skip)]
-    pub is_hard_linked: bool,
+    /// How many hard links a file has beside this name.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub other_names: u32,
     pub modified: i64,
     /// When its content or attributes last changed. Unlike `modified`, no program can set it.
     pub changed: i64,
@@ -78,7 +78,7 @@ impl Stamp {
             Self {
                 owner: Owner(metadata.uid(), metadata.gid()),
                 inode: metadata.ino(),
-                is_hard_linked: kind == FileKind::File && metadata.nlink() > 1,
+                other_names: other_names(kind, metadata.nlink()),
                 changed: metadata.ctime().saturating_mul(1_000_000_000).saturating_add(metadata.ctime_nsec()),
                 ..portable
             }
@@ -104,7 +104,12 @@ impl Stamp {
     /// For a file of which nothing else is known.
     pub fn blank(kind: FileKind) -> Self {
         let owner = Owner::default();
-        Self { kind, mode: 0, owner, size: 0, inode: 0, is_hard_linked: false, modified: 0, changed: 0, born: 0 }
+        Self { kind, mode: 0, owner, size: 0, inode: 0, other_names: 0, modified: 0, changed: 0, born: 0 }
+    }
+
+    /// Whether it can be written through another name.
+    pub fn is_hard_linked(&self) -> bool {
+        self.other_names > 0
     }
 
     pub fn modified_time(&self) -> SystemTime {
@@ -157,4 +162,12 @@ impl Stamp {
 
 fn nanoseconds(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos().try_into().unwrap_or(i64::MAX))
+}
+
+fn other_names(kind: FileKind, links: u64) -> u32 {
+    if kind == FileKind::File { links.saturating_sub(1).try_into().unwrap_or(u32::MAX) } else { 0 }
+}
+
+fn is_zero(number: &u32) -> bool {
+    *number == 0
 }

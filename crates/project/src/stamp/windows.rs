@@ -10,7 +10,7 @@ use windows_sys::Win32::Storage::FileSystem::{
     GetFileInformationByHandleEx,
 };
 
-use super::{FileKind, Stamp};
+use super::{FileKind, Stamp, other_names};
 
 /// Windows counts in steps of 100 nanoseconds, from 1601.
 const STEPS_BEFORE_1970: i64 = 116_444_736_000_000_000;
@@ -24,7 +24,7 @@ pub(super) fn completed(sketch: Stamp, path: &Path) -> Option<Stamp> {
     let current = Stamp::new(sketch.kind, &file.metadata().ok()?);
     Some(Stamp {
         inode: information.file_index(),
-        is_hard_linked: sketch.kind == FileKind::File && information.number_of_links() > 1,
+        other_names: other_names(sketch.kind, information.number_of_links()),
         changed: change_time(&file).unwrap_or(current.modified),
         ..current
     })

@@ -64,7 +64,7 @@ impl Usual {
 
     pub(super) fn fits(self, stamp: &Stamp) -> bool {
         let has_usual_mode = stamp.kind == FileKind::Link || stamp.mode == self.mode_for(stamp.mode & 0o100 != 0);
-        has_usual_mode && stamp.owner == self.owner && !stamp.is_hard_linked
+        has_usual_mode && stamp.owner == self.owner && !stamp.is_hard_linked()
     }
 }
 

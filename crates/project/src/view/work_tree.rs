@@ -129,7 +129,7 @@ impl WorkTree {
         let found = self.scan(journal, cancel).again(&paths);
         // The file's other names have become hard links too, and no event has told of that.
         let is_new_link = |(path, change): &(RepoPath, Change)| {
-            change.stamp.is_some_and(|stamp| stamp.is_hard_linked) && !known.contains(path)
+            change.stamp.is_some_and(|stamp| stamp.is_hard_linked()) && !known.contains(path)
         };
         if found.iter().flat_map(|found| &found.changes).any(is_new_link) {
             return None;
@@ -158,11 +158,11 @@ impl WorkTree {
     fn written_unheard(&self) -> Vec<RepoPath> {
         let mut suspects = Vec::new();
         for (path, change) in &self.status.changes {
-            if let Some(stamp) = change.stamp.filter(|stamp| change.kind == Kind::Data || stamp.is_hard_linked) {
+            if let Some(stamp) = change.stamp.filter(|stamp| change.kind == Kind::Data || stamp.is_hard_linked()) {
                 suspects.push((path, stamp));
             }
         }
-        let linked = self.status.unusual.iter().filter(|(_, stamp)| stamp.is_hard_linked);
+        let linked = self.status.unusual.iter().filter(|(_, stamp)| stamp.is_hard_linked());
         suspects.extend(linked.map(|(path, stamp)| (path, *stamp)));
         suspects.retain(|(path, stamp)| Stamp::at(&self.status.root.at(path)) != Some(*stamp));
         suspects.into_iter().map(|(path, _)| path.clone()).collect()

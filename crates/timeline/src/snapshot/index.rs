@@ -143,7 +143,7 @@ impl<'i> Indexes<'i> {
             let old = known.get(root);
             let index = look.trees.get(root).and_then(|status| status.index());
             let is_same = match (old, index) {
-                (Some(old), Some((_, stamp))) => old.index == stamp.map(|it| Stamp { is_hard_linked: false, ..it }),
+                (Some(old), Some((_, stamp))) => old.index == stamp,
                 (old, index) => old.is_none() && index.is_none(),
             };
             if is_same || rewritten.contains_key(root) {

@@ -248,7 +248,7 @@ fn work_tree_of(status: &Status, listing: String) -> Option<WorkTree> {
         branch: status.repository()?.head_name().ok()?.unwrap_or_default(),
         commit: status.head.map(|head| head.to_string()).unwrap_or_default(),
         listing,
-        index: status.index()?.1.map(|stamp| Stamp { is_hard_linked: false, ..stamp }),
+        index: status.index()?.1,
         usual: status.usual(),
     })
 }

@@ -169,22 +169,23 @@ const KINDS: [FileKind; 3] = [FileKind::File, FileKind::Link, FileKind::Folder];
 
 /// Nine numbers of eight bytes. A hook reads thousands, which would take several times as long from JSON.
 fn stamp_bytes(stamp: &Stamp) -> Vec<u8> {
-    let Stamp { kind, mode, owner: Owner(user, group), size, inode, modified, changed, born, .. } = *stamp;
-    let unsigned = [kind as u64, mode.into(), user.into(), group.into(), size, inode];
+    let Stamp { kind, mode, owner: Owner(user, group), size, inode, other_names, modified, changed, born } = *stamp;
+    let names_and_mode = u64::from(other_names) << 32 | u64::from(mode);
+    let unsigned = [kind as u64, names_and_mode, user.into(), group.into(), size, inode];
     unsigned.into_iter().chain([modified, changed, born].map(i64::cast_unsigned)).flat_map(u64::to_le_bytes).collect()
 }
 
 pub(crate) fn stamp_in(row: &Row, column: usize) -> rusqlite::Result<Option<Stamp>> {
     let Some(bytes) = row.get::<_, Option<[u8; 72]>>(column)? else { return Ok(None) };
-    let [kind, mode, user, group, size, inode, modified, changed, born] =
+    let [kind, names_and_mode, user, group, size, inode, modified, changed, born] =
         std::array::from_fn(|at| u64::from_le_bytes(bytes.as_chunks().0[at]));
     Ok(Some(Stamp {
         kind: *KINDS.get(kind as usize).ok_or(FromSqlError::InvalidType)?,
-        mode: mode as u32,
+        mode: names_and_mode as u32,
         owner: Owner(user as u32, group as u32),
         size,
         inode,
-        is_hard_linked: false,
+        other_names: (names_and_mode >> 32) as u32,
         modified: modified.cast_signed(),
         changed: changed.cast_signed(),
         born: born.cast_signed(),

@@ -13,9 +13,8 @@ use crate::sqlite;
 use crate::store::{Change, Contents, Project};
 use crate::version::{Content, Version, is_one_file, is_untouched, is_unwritten};
 
-const COLLISION: &str = "it has changed since, and the changes collide. --force overwrites it";
-const CHANGED_DATABASE: &str = "it had changed since, and those changes are gone from it";
-const NEW_DATABASE: &str = "restart any app that had it open, or that app goes on writing to the removed file";
+pub(super) const COLLISION: &str = "it has changed since, and the changes collide. --force overwrites it";
+pub(super) const CHANGED_DATABASE: &str = "it had changed since, and those changes are gone from it";
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Terms {
@@ -37,7 +36,7 @@ pub(crate) struct FilePlan {
     pub moved_to: Option<String>,
     /// The path that it had, if it has been renamed only in its letter case.
     pub old_spelling: Option<String>,
-    /// The changes wrote into this very file, and a new one would not reach its other names or the app that has it open.
+    /// It is written into, where other files are replaced by a rename.
     pub is_in_place: bool,
 }
 
@@ -140,7 +139,7 @@ impl Planner<'_> {
             )
         };
         let mut current = known.filter(is_readable).cloned().unwrap_or_else(on_disk);
-        current.stamp.is_hard_linked = stamp.is_hard_linked;
+        current.stamp.other_names = stamp.other_names;
         Some(current)
     }
 
@@ -196,14 +195,11 @@ impl Planner<'_> {
                 }
             }
         }
-        let is_database = target.as_ref().is_some_and(|target| target.tables.is_some());
-        let same_file = current.as_ref().filter(|now| original.is_some_and(|old| is_one_file(&old.stamp, &now.stamp)));
-        if is_database && same_file.is_none() && step.does_something() {
-            step.reason.get_or_insert_with(|| NEW_DATABASE.to_owned());
+        let mut plan = FilePlan::new(path, step, current, target);
+        if plan.step.does_something() {
+            self.choose_place(&mut plan, original.as_ref());
         }
-        let is_in_place = target.as_ref().is_some_and(|target| target.stamp.kind == FileKind::File)
-            && same_file.is_some_and(|now| is_database || now.stamp.is_hard_linked);
-        Some(FilePlan { is_in_place, ..FilePlan::new(path, step, current, target) })
+        Some(plan)
     }
 
     /// Takes the change from `old` to `new` out of what is there `now`.

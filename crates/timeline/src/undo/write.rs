@@ -34,9 +34,7 @@ impl<'w> Writer<'w> {
 
     /// What goes comes first, from the deepest, since something else may take its name.
     pub fn apply(mut self, plans: &mut [FilePlan]) {
-        for plan in plans.iter().filter(|plan| plan.step.does_something()) {
-            self.seals.open_above(&path_of(&plan.path));
-        }
+        self.seals.open_above(plans.iter().filter(|plan| plan.step.does_something()).map(|plan| plan.path.as_str()));
         let moved = move_back(plans);
         let is_to_go = |plan: &&mut FilePlan| plan.step.action == Action::Remove && !moved.contains(&plan.path);
         for plan in plans.iter_mut().rev().filter(is_to_go) {

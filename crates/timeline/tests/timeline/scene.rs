@@ -147,7 +147,7 @@ impl Scene {
     /// Without links to files that are still in a project.
     pub fn store_size(&self) -> u64 {
         let files = tree(&self.store()).into_keys().filter_map(|path| Stamp::at(&path));
-        files.filter(|file| !file.is_hard_linked).map(|file| file.size).sum()
+        files.filter(|file| !file.is_hard_linked()).map(|file| file.size).sum()
     }
 
     /// As on APFS. The limits on copies then hold for small files alone, and a clone's size is not space that it takes.

@@ -4,6 +4,7 @@ use std::fs;
 
 use steering_project::Stamp;
 use steering_project::git::scratch::is_wine;
+use steering_project::names::text_of;
 use steering_timeline::{Action, Harm, UndoRequest};
 
 use crate::scene::{Scene, actions, numbered, set_mode, tree, unlike};
@@ -55,7 +56,7 @@ fn the_store_is_private() {
     scene.write("notes", "mine");
     scene.run("clean -fq");
     let is_open = |(path, (mode, _)): &(std::path::PathBuf, (u32, String))| {
-        mode & 0o077 != 0 && !Stamp::of_entry(path).unwrap().is_hard_linked
+        mode & 0o077 != 0 && !Stamp::of_entry(path).unwrap().is_hard_linked()
     };
     assert_eq!(tree(&scene.store()).into_iter().find(is_open), None);
 }
@@ -170,7 +171,7 @@ fn a_foreseen_removal_of_any_size_is_held_by_a_link_and_let_go_if_it_does_not_ha
     for mut scene in Scene::both(&[]) {
         scene.limits.file = 10_000;
         scene.write_noise("big", 20_000, 1);
-        let is_linked = || Stamp::at(&scene.root.join("big")).unwrap().is_hard_linked;
+        let is_linked = || Stamp::at(&scene.root.join("big")).unwrap().is_hard_linked();
         let before = scene.files();
         let call = scene.naming("rm", Harm::Removed, &["big"]);
 
@@ -270,6 +271,10 @@ fn a_write_through_a_hard_link_is_seen() {
 
 #[test]
 fn a_write_through_a_hard_link_is_taken_back_under_every_name() {
+    // It records no births.
+    if is_wine() {
+        return;
+    }
     for is_named in [true, false] {
         for scene in Scene::both(&[]) {
             scene.write("one", "the user's");
@@ -288,6 +293,58 @@ fn a_write_through_a_hard_link_is_taken_back_under_every_name() {
             assert_eq!(both(), ["x"; 2]);
         }
     }
+}
+
+#[test]
+fn a_hard_link_that_is_made_after_the_write_keeps_its_bytes() {
+    for earlier in [vec![], vec!["two"]] {
+        let scene = Scene::with(&[]);
+        let link = |name| fs::hard_link(scene.path("one"), scene.path(name)).unwrap();
+        scene.write("one", "the user's");
+        earlier.into_iter().for_each(link);
+        scene.call(|| scene.write("one", "x"));
+        link("../backup");
+        assert!(scene.undo_whole().steps[0].reason.as_ref().unwrap().ends_with("no longer a hard link"));
+        assert_eq!(["one", "../backup"].map(|name| scene.read(name).unwrap()), ["the user's", "x"]);
+    }
+}
+
+#[test]
+fn the_stores_own_link_is_not_written_through() {
+    let mut scene = Scene::with(&[]);
+    scene.limits.file = 1000;
+    scene.write("one", "first");
+    fs::hard_link(scene.path("one"), scene.path("../two")).unwrap();
+    scene.begin(&scene.naming("write", Harm::Overwritten, &["one"]));
+    scene.write("one", &"x".repeat(2000));
+    scene.end("write");
+    let outside = scene.base.join("two");
+    let mut removal = scene.naming("rm", Harm::Removed, &["one"]);
+    removal.files = removal.files.into_values().map(|target| (text_of(&outside), target)).collect();
+    scene.begin(&removal);
+    fs::remove_file(&outside).unwrap();
+    scene.end("rm");
+    let [removal, write] = [0, 1].map(|at| scene.timeline().list(&scene.root).unwrap()[at].id);
+    for id in [write, removal] {
+        assert_eq!(scene.undo(Some(id)).steps.iter().filter(|step| step.has_failed()).count(), 0);
+    }
+    assert_eq!(["one", "../two"].map(|name| scene.read(name).unwrap().len()), [5, 2000]);
+}
+
+#[test]
+#[cfg(unix)]
+fn no_folder_behind_a_link_is_opened() {
+    let scene = Scene::with(&[]);
+    scene.write("folder/inner/file", "the user's");
+    scene.write("../other/inner/file", "another");
+    set_mode(scene.path("../other/inner"), 0o555);
+    scene.call(|| {
+        scene.remove("folder");
+        assert!(scene.link("../other", "folder"));
+    });
+    scene.undo_whole();
+    assert_eq!(Stamp::of_entry(&scene.base.join("other/inner")).unwrap().mode, 0o555);
+    set_mode(scene.path("../other/inner"), 0o755);
 }
 
 #[test]
