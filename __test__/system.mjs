@@ -9,6 +9,7 @@ export const isWine = process.env.STEERING_TEST_IN_WINE !== undefined;
 /** Options for a test that does not hold on Windows, or cannot run under Wine. */
 export const notOnWindows = (why) => ({ skip: isWindows && why });
 export const notInWine = (why) => ({ skip: isWine && why });
+export const setsVariables = { skip: "bun" in process.versions && "Bun keeps a change to process.env from the addon" };
 export const needsLinks = notInWine("it has no links");
 
 /** Moves all that we look for or keep in a user's folders. The state folder is the same one on every system. */

@@ -211,7 +211,11 @@ test("doctor follows the guard from nowhere to in force, and finds what stops it
       installed.replace('"hooks": [', '"matcher": "Bash", "hooks": ['),
       /^claude: .*entry for PreToolUse/,
     ],
-    [FILES.claude[0], installed.replaceAll("/dist/", "/moved/"), /^claude: .*hook that fails: .*Cannot find module/],
+    [
+      FILES.claude[0],
+      installed.replaceAll("/dist/", "/moved/"),
+      /^claude: .*hook that fails: .*(Cannot find module|Module not found)/,
+    ],
     [FILES.claude[0], `// Mine\n${installed}`, /^claude: .*has comments/],
     [FILES.claude[0], installed.slice(0, -4), /^claude: .*not valid JSON/],
     [".pi/steering.ts", "export default {{", /^config: 1 config issue/],

@@ -6,6 +6,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { walk } from "pi-steering-native/native";
+import { setsVariables } from "../system.mjs";
 import { bashRule, session } from "./session.mjs";
 import { stage } from "./stage.mjs";
 
@@ -155,7 +156,7 @@ test("a secret that a script sources stays out of the findings", async (t) => {
   assert.doesNotMatch(JSON.stringify(findings), /hunter2/);
 });
 
-test("git's aliases are followed, from its config and from the call", async (t) => {
+test("git's aliases are followed, from its config and from the call", setsVariables, async (t) => {
   const home = { ".gitconfig": "[alias]\n  pf = push --force\n  ship = !git pf\n  st = status\n  status = push -f\n" };
   await assertVerdicts((await stage(t, { home })).judge, {
     "git pf": "block",

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setsVariables } from "../system.mjs";
 import { stage } from "./stage.mjs";
 
 test("callbacks get the parsed arguments", async (t) => {
@@ -69,7 +70,7 @@ test("env tests what the command gets", async (t) => {
   });
 });
 
-test("env sees the host's environment, and ownEnv does not", async (t) => {
+test("env sees the host's environment, and ownEnv does not", setsVariables, async (t) => {
   const name = "GIT_CONFIG_NOSYSTEM";
   await check(t, `command: { program: "a", env: { ${name}: /1/ } }`, { stop: ["a"], allow: [`${name}=0 a`] });
   await check(t, `command: { program: "a", ownEnv: { ${name}: /1/ } }`, { stop: [`${name}=1 a`], allow: ["a"] });

@@ -83,6 +83,8 @@ function divertOutput(): () => boolean {
     return stderr?.get?.call(process) ?? stderr?.value;
   };
   for (const stream of ["stdout", "stderr"]) Object.defineProperty(process, stream, { get, configurable: true });
+  // Bun's own console does not go through those streams.
+  if (process.versions.bun) globalThis.console = new console.Console(process.stderr);
   return () => isUsed && process.stderr.bytesWritten !== 0;
 }
 
