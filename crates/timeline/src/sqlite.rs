@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use steering_env::fs::open_regular;
-use steering_project::Stamp;
+use steering_project::{FileKind, Stamp};
 
 use crate::error::Result;
 use crate::paths::{path_of, remove};
@@ -261,7 +261,11 @@ pub(crate) fn restore(copy: &Path, database: &Path) -> Result<bool> {
 /// For a database that has just been given the bytes of `copy`. An app's cache and log are of another version, and only
 /// a transaction overrules them.
 pub(crate) fn adopt(copy: &Path, database: &Path) -> Result<()> {
-    remove(&side_file(database, "-journal"))?;
+    // It is emptied and not removed, which Windows refuses while an app has it open.
+    let journal = side_file(database, "-journal");
+    if Stamp::at(&journal).is_some_and(|found| found.kind == FileKind::File) {
+        File::create(journal)?;
+    }
     if !restore(copy, database)? {
         remove_side_files(database)?;
     }
