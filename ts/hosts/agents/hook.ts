@@ -77,15 +77,22 @@ function exitWith(descriptor: number, text: string, code: number): never {
 /** Standard output is for the reply, so what a config prints goes to standard error. Tells whether anything has. */
 function divertOutput(): () => boolean {
   const stderr = Object.getOwnPropertyDescriptor(process, "stderr");
-  let isUsed = false;
-  const get = (): unknown => {
-    isUsed = true;
-    return stderr?.get?.call(process) ?? stderr?.value;
+  let hasPrinted = false;
+  let diverted: NodeJS.WriteStream | undefined;
+  const open = (): NodeJS.WriteStream => {
+    const stream: NodeJS.WriteStream = stderr?.get?.call(process) ?? stderr?.value;
+    const { write } = stream;
+    stream.write = (...args: unknown[]): boolean => {
+      hasPrinted = true;
+      return Reflect.apply(write, stream, args);
+    };
+    return stream;
   };
+  const get = (): NodeJS.WriteStream => (diverted ??= open());
   for (const stream of ["stdout", "stderr"]) Object.defineProperty(process, stream, { get, configurable: true });
   // Bun's own console does not go through those streams.
   if (process.versions.bun) globalThis.console = new console.Console(process.stderr);
-  return () => isUsed && process.stderr.bytesWritten !== 0;
+  return () => hasPrinted;
 }
 
 async function answerEvent(agent: AgentName, scope: string): Promise<never> {
