@@ -4,7 +4,8 @@ import { createInterface } from "node:readline";
 import { DatabaseSync } from "node:sqlite";
 
 const [file, mode, pace] = process.argv.slice(2);
-const database = new DatabaseSync(file);
+// A defensive connection ignores the journal mode "off".
+const database = new DatabaseSync(file, { defensive: false });
 database.exec(`pragma busy_timeout = 60000; pragma journal_mode = ${mode}; pragma synchronous = off`);
 
 let round = 0;

@@ -53,16 +53,17 @@ pub(crate) fn owner_of(path: &str) -> Option<&str> {
 pub(crate) fn is_side_file(name: &str, file: &Path) -> bool {
     let Some(database) = owner_of(name) else { return false };
     if !name.ends_with("-shm") {
-        return starts_like_log(file);
+        // A journal comes and goes with each transaction, so it may be missing now and back when it would be copied.
+        return starts_like_log(file).unwrap_or_else(|_| path_of(database).is_file());
     }
     // To open it would drop the locks of a host that has it open. It is a few bytes long until SQLite has mapped it.
     let size = Stamp::at(file).map_or(0, |stamp| stamp.size);
     size.is_multiple_of(SHARED_REGION) || (size <= 3 && path_of(database).is_file())
 }
 
-fn starts_like_log(file: &Path) -> bool {
-    let start = open_file(file).and_then(|mut file| Ok(start_of(&mut file)?));
-    start.is_ok_and(|start| start.is_empty() || LOG_STARTS.iter().any(|log| start.starts_with(log)))
+fn starts_like_log(file: &Path) -> Result<bool> {
+    let start = start_of(&mut open_file(file)?)?;
+    Ok(start.is_empty() || LOG_STARTS.iter().any(|log| start.starts_with(log)))
 }
 
 /// A number that changes with each write to the database's log, and is 0 while that is empty.
@@ -73,7 +74,7 @@ pub(crate) fn log_mark(database: &Path) -> i64 {
 
 /// Whether it is a database with rows that only its write-ahead log may have.
 pub(crate) fn has_log(database: &Path) -> bool {
-    log_mark(database) != 0 && starts_like_log(&side_file(database, "-wal"))
+    log_mark(database) != 0 && starts_like_log(&side_file(database, "-wal")).unwrap_or(false)
 }
 
 /// Whether its write-ahead log has been written to since the file itself was.
@@ -270,4 +271,24 @@ pub(crate) fn adopt(copy: &Path, database: &Path) -> Result<()> {
         remove_side_files(database)?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::paths::text_of;
+
+    #[test]
+    fn a_journal_is_known_between_two_transactions_too() {
+        let scratch = tempfile::tempdir().unwrap();
+        let journal = scratch.path().join("app-journal");
+        let is_journal = || is_side_file(&text_of(&journal), &journal);
+        assert!(!is_journal());
+        fs::write(scratch.path().join("app"), MAGIC).unwrap();
+        assert!(is_journal());
+        fs::write(&journal, LOG_STARTS[1]).unwrap();
+        assert!(is_journal());
+        fs::write(&journal, "Dear diary").unwrap();
+        assert!(!is_journal());
+    }
 }
