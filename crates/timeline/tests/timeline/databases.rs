@@ -8,7 +8,7 @@ use steering_env::watch::journal::{Drained, Journal};
 use steering_project::view::Views;
 use steering_timeline::Harm;
 
-use crate::scene::{Scene, tick};
+use crate::scene::{Scene, Tree, tick};
 
 fn database(scene: &Scene, mode: &str, rows: usize) -> Connection {
     let app = Connection::open(scene.path("app.data")).unwrap();
@@ -39,9 +39,14 @@ fn a_closed_database_comes_back_and_no_side_file_is_left() {
             scene.undo_whole();
             assert_eq!(scene.files(), before);
 
+            // It comes back through a transaction, which the header counts.
+            let pages = || std::fs::read(scene.path("app.data")).unwrap().split_off(100);
+            let modes = |files: Tree| Vec::from_iter(files.into_iter().map(|(path, (mode, _))| (path, mode)));
+            let pages_before = pages();
             assert!(scene.call(|| scene.write("app.data", "junk")).contains("Emptied or replaced: app.data\n"));
             scene.undo_whole();
-            assert!(scene.files().keys().eq(before.keys()));
+            assert_eq!(modes(scene.files()), modes(before));
+            assert!(pages() == pages_before, "{mode}");
             assert_eq!(rows(&scene), 100);
         }
     }
