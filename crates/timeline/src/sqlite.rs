@@ -94,6 +94,11 @@ pub(crate) fn remove_side_files(database: &Path) -> io::Result<()> {
     SIDE_FILES.iter().try_for_each(|ending| remove(&side_file(database, ending)))
 }
 
+pub(crate) fn remove_with_side_files(database: &Path) -> io::Result<()> {
+    remove_side_files(database)?;
+    remove(database)
+}
+
 /// The files that this process has open. A host may keep a database in the project, through a SQLite of its own.
 pub(crate) struct OpenFiles(Vec<Stamp>);
 
@@ -165,8 +170,7 @@ fn transfer(from: &Connection, to: &mut Connection, patience: Duration) -> rusql
 
 /// Copies a database to `copy`, as one file. Gives its tables that have rows.
 pub(crate) fn copy(database: &Path, copy: &Path) -> Result<Vec<String>> {
-    remove_side_files(copy)?;
-    remove(copy)?;
+    remove_with_side_files(copy)?;
     if copy_under_lock(database, copy).is_err() {
         copy_while_still(database, copy)?;
     }

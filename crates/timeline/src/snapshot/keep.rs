@@ -12,7 +12,7 @@ use steering_project::{FileKind, Stamp};
 use super::targets::Harm;
 use crate::error::Result;
 use crate::limits::{Limits, shown_size};
-use crate::paths::{path_of, remove};
+use crate::paths::path_of;
 use crate::sqlite::{self, OpenFiles};
 use crate::store::{CHUNK, Copier, Role, Shelves, Tracked, hash_of};
 use crate::version::{Content, Version, is_one_file, is_untouched};
@@ -218,7 +218,7 @@ impl Keeper<'_> {
             let size = copy.metadata()?.len();
             Ok((tables, self.copy(wanted, copy, size)?))
         });
-        _ = sqlite::remove_side_files(&temporary).and_then(|()| remove(&temporary));
+        _ = sqlite::remove_with_side_files(&temporary);
         let (tables, content) = copied?;
         if let Some(version) = &mut file.version {
             version.tables = Some(tables);

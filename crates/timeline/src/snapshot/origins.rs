@@ -41,7 +41,7 @@ impl<'d, T: Copy> Departed<'d, T> {
         };
         for (path, version, value) in files {
             if version.stamp.born != 0 {
-                departed.by_identity.insert((version.stamp.inode, version.stamp.born), value);
+                departed.by_identity.insert(version.identity(), value);
             }
             // An empty file is like any other empty file.
             if version.stamp.size > 0 {
@@ -58,7 +58,7 @@ impl<'d, T: Copy> Departed<'d, T> {
     /// The one that is the same file as `version`, or has the same bytes.
     pub fn find(&self, path: &str, version: &Version, contents: &Contents) -> Option<T> {
         let stamp = &version.stamp;
-        let known = self.by_identity.get(&(stamp.inode, stamp.born)).or_else(|| self.by_content.get(&version.content));
+        let known = self.by_identity.get(&version.identity()).or_else(|| self.by_content.get(&version.content));
         known.copied().or_else(|| {
             let groups = [self.by_name.get(&(stamp.size, name_of(path))), self.by_size.get(&stamp.size)];
             let mut twins = groups.into_iter().flatten().flat_map(|group| group.iter().take(MAX_TWINS));

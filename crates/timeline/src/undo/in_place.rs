@@ -9,7 +9,7 @@ use steering_project::{FileKind, Stamp};
 use super::plan::{CHANGED_DATABASE, COLLISION, FilePlan, Planner};
 use super::write::Writer;
 use crate::error::Result;
-use crate::paths::{path_of, remove};
+use crate::paths::path_of;
 use crate::sqlite::{self, OpenFiles};
 use crate::version::{Version, is_one_file};
 
@@ -22,6 +22,7 @@ impl Planner<'_> {
         let Some(target) = plan.target.as_ref().filter(|target| target.stamp.kind == FileKind::File) else { return };
         let same_file = original.zip(plan.current.as_ref()).filter(|(old, now)| is_one_file(&old.stamp, &now.stamp));
         let note = match same_file {
+            Some((_, now)) if target.tables.is_none() && !now.stamp.is_hard_linked() => None,
             Some((_, now)) if self.contents.has_same_bytes(now, target) => None,
             Some((old, now)) if now.stamp.is_hard_linked() && !self.has_same_names(&old.stamp, &now.stamp) => {
                 Some(UNLINKED).filter(|_| now.tables.is_none())
@@ -35,8 +36,8 @@ impl Planner<'_> {
                 }
                 has_later_rows.then_some(CHANGED_DATABASE)
             }
-            Some((_, now)) => {
-                plan.is_in_place = now.stamp.is_hard_linked();
+            Some(_) => {
+                plan.is_in_place = true;
                 None
             }
             None => target.tables.is_some().then_some(NEW_DATABASE),
@@ -83,11 +84,10 @@ impl Writer<'_> {
     ) -> Result<T> {
         self.seals.open(path);
         let copy = self.temporary.as_path();
-        let clear = || sqlite::remove_side_files(copy).and_then(|()| remove(copy));
-        clear()?;
+        sqlite::remove_with_side_files(copy)?;
         let written =
             self.fill(copy, target).and_then(|_| OpenFiles::now().apart(&current.stamp, || write(copy, path)));
-        _ = clear();
+        _ = sqlite::remove_with_side_files(copy);
         written
     }
 }
